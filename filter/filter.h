@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Filter and capture bytecode, in three steps. It is validated when it arrives
+ * (struct filter_code), bound once to each event that it applies to (struct
+ * filter_program), and run on that event's payload, in any context.
+ */
+#ifndef TALLYTRACE_FILTER_H
+#define TALLYTRACE_FILTER_H
+
+#include <linux/types.h>
+
+#include "ctf/types.h"
+
+#define FILTER_MAX_BYTES 65536
+/* The largest context variable: "hostname". */
+#define FILTER_MAX_VARIABLE_BYTES 65
+
+struct lttng_frame;
+struct filter_code;
+struct filter_program;
+
+enum filter_purpose {
+	FILTER_PREDICATE,
+	FILTER_CAPTURE,
+};
+
+/* Why a step failed, in printable ASCII, for the kernel log and debugfs. */
+struct filter_reason {
+	char text[128];
+};
+
+/* "$ctx.NAME". @read stores the value as it would be recorded; @field has a fixed size. */
+struct filter_variable {
+	const struct ctf_field *field;
+	void (*read)(void *value, struct lttng_frame *frame, unsigned long arg);
+	unsigned long arg;
+};
+
+/* The names that a program may use. @find_variable gets NAME without "$ctx.". */
+struct filter_scope {
+	const struct ctf_field *fields;
+	unsigned int nr_fields;
+	bool (*find_variable)(const char *name, void *data, struct filter_variable *found);
+	void *data;
+};
+
+/* Copies what it needs of @data. Returns ERR_PTR(-EINVAL), with a reason, or -ENOMEM. */
+struct filter_code *filter_code_create(const u8 *data, u32 size, u32 relocations,
+				       enum filter_purpose purpose, struct filter_reason *why);
+void filter_code_destroy(struct filter_code *code);
+
+/* Calls @visit for each "$ctx.NAME" in @code, until it returns an error. */
+int filter_code_each_variable(const struct filter_code *code,
+			      int (*visit)(const char *name, void *data), void *data);
+
+/*
+ * Returns ERR_PTR(-EINVAL), with a reason, if @code does not fit @scope, or
+ * -ENOMEM. @code and the scope's fields must outlive the program.
+ */
+struct filter_program *filter_bind(const struct filter_code *code, const struct filter_scope *scope,
+				   struct filter_reason *why);
+void filter_program_destroy(struct filter_program *program);
+
+bool filter_accepts(const struct filter_program *program, const u8 *payload, size_t size,
+		    struct lttng_frame *frame);
+
+/*
+ * Writes one MessagePack array with an element for each of @programs, and
+ * returns its size. A NULL program, an error or a lack of room gives nil.
+ * @room must be at least @count + 3.
+ */
+size_t filter_capture(struct filter_program *const *programs, unsigned int count,
+		      const u8 *payload, size_t size, struct lttng_frame *frame, u8 *out,
+		      size_t room);
+
+#endif
