@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The description of a guest."""
+
+from dataclasses import dataclass
+
+TRACERS = ("tallytrace", "lttng-modules", "none")
+
+
+@dataclass(frozen=True)
+class Machine:
+    arch: str = "arm64"
+    kernel: str = "6.1"
+    smp: int = 2
+    icount: bool = False  # One instruction per nanosecond; an idle guest skips to its next timer.
+    append: str = ""  # More kernel arguments.
+    numa: bool = False  # Two nodes, with the CPUs and the memory split between them.
+    memory_mb: int = 1024
+    tracer: str = "tallytrace"  # Whose modules are installed: the tracers share module names.
+
+    @property
+    def debug(self) -> bool:
+        return self.kernel == "debug"
+
+    @property
+    def slowness(self) -> int:
+        """The factor by which timeouts are stretched."""
+        return 4 if self.debug else 1
+
+    @property
+    def id(self) -> str:
+        """Architecture and kernel, then whatever differs from the defaults."""
+        parts = [self.arch, self.kernel,
+                 f"smp{self.smp}" if self.smp != Machine.smp else "",
+                 "icount" if self.icount else "",
+                 "numa" if self.numa else "",
+                 f"{self.memory_mb}M" if self.memory_mb != Machine.memory_mb else "",
+                 self.tracer if self.tracer != Machine.tracer else "",
+                 *self.append.split()]
+        return "-".join(filter(None, parts))
+
+
+MATRIX = (Machine("arm64", "debug"), Machine("arm64", "6.1"), Machine("x86_64", "6.12"))

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The Debian packages that the host needs, and their installation."""
+
+import os
+import subprocess
+from collections.abc import Iterable
+
+from . import debian, host
+from .arch import ARCHES, Arch
+
+_GUESTS = ("make", "gcc", "libc6-dev", "git", "kmod", "xz-utils", "zstd", "erofs-utils", "libelf1",
+           "debian-archive-keyring", "babeltrace2")
+_QEMU = {"arm64": "qemu-system-arm", "x86_64": "qemu-system-x86"}
+
+DEBUG_KERNEL = ("bc", "bison", "flex", "perl")
+TESTS = ("python3-pytest", "python3-pytest-xdist", "libcmocka-dev", "pkgconf")
+LINT = ("clang-format", "clang-tidy", "sparse", "shellcheck", "flake8", "mypy", "perl")
+
+
+def for_guests(arches: Iterable[Arch] = ARCHES.values()) -> list[str]:
+    """What it takes to build for, and to boot, guests of these architectures."""
+    packages = list(_GUESTS)
+    for arch in arches:
+        # Debian's kernel headers insist on the compiler that built the kernel.
+        suffix = f"-{arch.gnu.replace('_', '-')}-linux-gnu"
+        packages += ["gcc-12"] if arch.native else [
+            f"gcc{suffix}", f"gcc-12{suffix}", f"libc6-dev-{arch.debian}-cross"]
+        packages.append(_QEMU[arch.name])
+    return packages
+
+
+def for_check(quick: bool) -> list[str]:
+    return [*for_guests(), *TESTS, *(() if quick else (*DEBUG_KERNEL, *LINT))]
+
+
+def _apt_get(*arguments: str) -> None:
+    sudo = ["sudo"] if os.geteuid() else []
+    command = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-q", *arguments]
+    host.say(" ".join([*sudo, "apt-get", *arguments]))
+    try:
+        # Our standard output may belong to a guest's command.
+        subprocess.run(command, stdin=subprocess.DEVNULL, stdout=2, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        raise host.HarnessError(f"run this as root: apt-get {' '.join(arguments)}") from None
+
+
+def install(packages: Iterable[str]) -> None:
+    """Install those that are missing. Nothing else in the harness needs root."""
+    wanted = sorted(set(packages))
+    known = host.attempt("dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n",
+                         *wanted).stdout.splitlines()
+    missing = [package for package in wanted if f"{package} installed" not in known]
+    if missing:
+        host.say(f"installing missing packages: {' '.join(missing)}")
+    if missing or not debian.knows_mirror():
+        _apt_get("update")
+    if missing:
+        _apt_get("install", "--yes", "--no-install-recommends", *missing)
