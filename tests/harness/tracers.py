@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Builds a tracer's modules for a kernel, and installs them beside the kernel's own."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import cache, debian, host, sources
+from .arch import HOST
+from .kernels import Kernel
+
+TEST_MODULES = ("LTTNG_TEST=m", "TALLYTRACE_TEST=m")
+REFERENCE_PACKAGE = "lttng-modules-dkms"
+
+# Debug information and compression only make an emulated guest slower to load a module.
+_INSTALL_PLAIN = ("INSTALL_MOD_STRIP=1", "CONFIG_MODULE_COMPRESS_XZ=", "CONFIG_MODULE_SIG_ALL=")
+
+
+def make(kernel: Kernel, tree: Path, *arguments: str) -> str:
+    """Run make for a kernel, and return its warnings."""
+    result = host.attempt("make", "-s", f"-j{host.JOBS}", *kernel.make_variables, *arguments,
+                          cwd=tree)
+    if result.returncode:
+        raise host.HarnessError(f"make {' '.join(arguments)} failed in {tree}:\n"
+                                + host.tail(result.stdout + result.stderr, 200))
+    return "".join(line for line in result.stderr.splitlines(keepends=True)
+                   if not line.startswith("Skipping BTF generation"))
+
+
+def _install(kernel: Kernel, tree: Path, root: Path, *variables: str) -> None:
+    shutil.copytree(kernel.runtime / "lib", cache.emptied(root) / "lib")
+    make(kernel, tree, "modules_install", f"INSTALL_MOD_PATH={root}", *_INSTALL_PLAIN, *variables)
+
+
+def _reference(kernel: Kernel) -> Path:
+    """Debian's lttng-modules, to compare with."""
+    def fill(path: Path) -> None:
+        debian.unpack(HOST, [REFERENCE_PACKAGE], path / "package")
+        tree, = path.glob("package/usr/src/*")
+        # This probe does not compile against current stable kernels.
+        host.run("sed", "-i", "/lttng-probe-timer/d", tree / "src/probes/Kbuild")
+        make(kernel, tree, "modules", "KCFLAGS=-g0")
+        _install(kernel, tree, path / "root", "KCFLAGS=-g0")
+        installed, = path.glob("root/lib/modules/*")
+        host.run("depmod", "--basedir", path / "root", installed.name)
+        shutil.rmtree(path / "package")
+
+    version = debian.version(HOST, REFERENCE_PACKAGE)
+    return cache.entry(f"lttng-modules/{version}-{kernel.key}",
+                       f"building lttng-modules {version} (once; a few minutes)", fill) / "root"
+
+
+@contextmanager
+def installed(tracer: str, kernel: Kernel) -> Iterator[Path]:
+    """Hold a folder whose lib/modules has the kernel's modules and the tracer's."""
+    if tracer == "none":
+        yield kernel.runtime
+    elif tracer == "lttng-modules":
+        yield _reference(kernel)
+    elif tracer == "tallytrace":
+        files = sources.read()
+
+        def update(path: Path) -> None:
+            with host.step(f"building the modules for {kernel.key.rpartition('-')[0]}"):
+                sources.sync(files, path / "source")
+                sys.stderr.write(make(kernel, path / "source", "modules", *TEST_MODULES))
+                _install(kernel, path / "source", path / "root", *TEST_MODULES)
+
+        with cache.current(f"{sources.BUILDS}/{kernel.key}", cache.digest(files), update) as path:
+            yield path / "root"
+    else:
+        raise host.HarnessError(f"no tracer is called {tracer}")
