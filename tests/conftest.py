@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The `guest` fixture, and the ordering that lets one boot serve all the tests of a machine."""
+
+from collections import Counter
+from collections.abc import Generator, Iterator
+from typing import Any
+
+import pytest
+
+from harness import host
+from harness.guest import Guest
+from harness.machine import MATRIX, Machine
+from harness.pool import Pool
+
+_FAILED = pytest.StashKey[bool]()
+_GUEST = pytest.StashKey[Guest]()
+_NEXT_MACHINE = pytest.StashKey[Machine | None]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--machine", default="", metavar="SUBSTRING",
+                     help="run only on the machines whose id contains this")
+    parser.addoption("--quick", action="store_true",
+                     help="run only the tests marked quick, and not on the debug kernel")
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "machine" in metafunc.fixturenames:
+        marker = metafunc.definition.get_closest_marker("machines")
+        metafunc.parametrize("machine", [
+            pytest.param(machine, id=machine.id, marks=pytest.mark.xdist_group(machine.id))
+            for machine in (marker.args if marker else MATRIX)])
+
+
+def _machine_of(item: pytest.Item | None) -> Machine | None:
+    machine = item.callspec.params.get("machine") if item and hasattr(item, "callspec") else None
+    return machine if isinstance(machine, Machine) else None
+
+
+def _wanted(config: pytest.Config, item: pytest.Item) -> bool:
+    machine = _machine_of(item)
+    if config.getoption("quick") or config.getoption("markexpr") == "quick":
+        if not item.get_closest_marker("quick") or (machine and machine.debug):
+            return False
+    return config.getoption("machine") in (machine.id if machine else "")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Group by machine, longest group first, so that the workers end at about the same time."""
+    config.hook.pytest_deselected(items=[item for item in items if not _wanted(config, item)])
+    items[:] = [item for item in items if _wanted(config, item)]
+    counts = Counter(map(_machine_of, items))
+
+    def order(item: pytest.Item) -> tuple[int, str]:
+        machine = _machine_of(item)
+        return (-counts[machine] * machine.slowness, machine.id) if machine else (0, "")
+
+    items.sort(key=order)
+
+
+def _forbid_skip(report: pytest.TestReport | pytest.CollectReport) -> None:
+    if report.skipped:
+        report.outcome = "failed"
+        report.longrepr = f"a skip is a failure: {report.longrepr}"
+        vars(report).pop("wasxfail", None)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report() -> Generator[None, Any, None]:
+    _forbid_skip((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    report = (yield).get_result()
+    _forbid_skip(report)
+    if report.failed and report.when != "teardown":
+        item.stash[_FAILED] = True
+        if _GUEST in item.stash:
+            try:
+                log = item.stash[_GUEST].kernel_log()
+            except host.HarnessError as error:
+                log = str(error)
+            if not item.stash[_GUEST].alive:
+                log = item.stash[_GUEST].console()
+            report.sections.append(("kernel log", host.tail(log, 120)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item: pytest.Item, nextitem: pytest.Item | None) -> None:
+    item.stash[_NEXT_MACHINE] = _machine_of(nextitem)
+
+
+@pytest.fixture(scope="session")
+def guest_pool() -> Iterator[Pool]:
+    pool = Pool()
+    yield pool
+    pool.retire()
+
+
+@pytest.fixture
+def guest(request: pytest.FixtureRequest, machine: Machine, guest_pool: Pool) -> Iterator[Guest]:
+    """A clean guest of each of the test's machines, checked and cleaned again afterwards."""
+    stash = request.node.stash
+    stash[_GUEST] = guest_pool.acquire(machine)
+    yield stash[_GUEST]
+    if stash.get(_FAILED, False):
+        guest_pool.discard()
+    else:
+        guest_pool.release(keep=stash.get(_NEXT_MACHINE, None) == machine)
