@@ -12,6 +12,12 @@ from . import host
 HARNESS_FAILURE = 125
 
 
+def verdict(passed: int, failed: int) -> int:
+    """Print a run's last line, and return its status. A run that tested nothing has failed."""
+    print(f"{passed} passed, {failed} failed", flush=True)
+    return int(failed > 0 or passed == 0)
+
+
 def run(main: Callable[[], int]) -> NoReturn:
     """Exit with the status of `main`, cleaning up after a signal and reporting a failure."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

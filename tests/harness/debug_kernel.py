@@ -47,4 +47,4 @@ def _build(path: Path) -> None:
 def tree() -> Path:
     """A folder with the build tree in build/ and the modules in lib/modules/."""
     name = f"kernel/debug-{debian.version(HOST, PACKAGE)}-{cache.digest(_options())}"
-    return cache.entry(name, "building the debug kernel (once; about 20 minutes of CPU time)", _build)
+    return cache.entry(name, "building the debug kernel (once; 17 minutes of CPU time)", _build)

@@ -80,8 +80,9 @@ class Qemu:
 
             ours, theirs = {}, []
             for name in ("agent", "remote", "monitor"):
-                ours[name], other = map(stack.enter_context, socket.socketpair())
-                theirs.append(other)
+                one, other = socket.socketpair()
+                ours[name] = stack.enter_context(one)
+                theirs.append(stack.enter_context(other))
                 command += ["-chardev", f"socket,id={name},fd={other.fileno()}"]
             # setpriv ties QEMU's life to ours, however we end.
             with open(self._folder / "console", "ab") as console:

@@ -59,5 +59,5 @@ def image(arch: Arch) -> Path:
 
     key = cache.digest([(name, debian.version(arch, name)) for name in PACKAGES],
                        _MOUNT_POINTS, _UNUSED, _FILES, _LINKS)
-    return cache.entry(f"root/{arch.name}-{key}", f"making the {arch.name} guest's root file system",
+    return cache.entry(f"root/{arch.name}-{key}", f"making the root file system for {arch.name}",
                        fill) / "root.img"

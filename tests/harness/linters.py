@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The static checks. Each returns its complaints, and nothing when it is content."""
+
+import functools
+import re
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from . import cache, debug_kernel, host, kernels, programs, sources, tracers
+from .arch import ARCHES
+
+_TIDY_FOLDERS = ("examples/", "tools/")
+_USER_SPACE = (*_TIDY_FOLDERS, "bench/", "tests/harness/", "tests/programs/", "tests/unit/")
+
+# checkpatch's message types that do not apply, each with its reason.
+_IGNORED_IN_USER_SPACE = {
+    "PREFER_DEFINED_ATTRIBUTE_MACRO": "__packed and its like are the kernel's own macros",
+    "STRCPY": "libc has no strscpy()",
+    "STRNCPY": "libc has no strscpy()",
+    "SSCANF_TO_KSTRTO": "libc has no kstrto*()",
+    "VOLATILE": "there is no READ_ONCE(), and signal handlers need it",
+}
+
+# A loop macro starts a statement and, unlike a call, has no semicolon after its arguments.
+_ARGUMENTS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
+_LOOP_MACRO = re.compile(rf"^\t+(\w*for_each\w*) ?{_ARGUMENTS}(?!;)", re.MULTILINE)
+
+
+def _files(*suffixes: str, interpreter: str = "") -> list[str]:
+    """Files with one of the suffixes, and scripts whose first lines match `interpreter`."""
+    def wanted(path: Path) -> bool:
+        if path.suffix or not interpreter:
+            return path.suffix in suffixes
+        return bool(re.search(interpreter, path.read_text(errors="replace")[:200], re.MULTILINE))
+
+    return [name for name in sources.names() if wanted(sources.TREE / name)]
+
+
+def _tool(*command: str | Path) -> str:
+    result = host.attempt(*command, cwd=sources.TREE)
+    if not result.returncode:
+        return ""
+    return result.stdout + result.stderr or f"{command[0]}: status {result.returncode}\n"
+
+
+def _each(check: Callable[[str], str], names: list[str]) -> str:
+    with ThreadPoolExecutor(host.JOBS) as pool:
+        return "".join(pool.map(check, names))
+
+
+def _wanted_style() -> str:
+    macros = {macro for name in _files(".c", ".h")
+              for macro in _LOOP_MACRO.findall((sources.TREE / name).read_text())}
+    settings = (sources.TREE / ".clang-format").read_text().partition("\nForEachMacros:")[0]
+    listed = "".join(f"\n  - {macro}" for macro in sorted(macros))
+    return f"{settings}\nForEachMacros:{listed or ' []'}\n"
+
+
+def reformat() -> None:
+    (sources.TREE / ".clang-format").write_text(_wanted_style())
+    host.run("clang-format", "-i", *_files(".c", ".h"), cwd=sources.TREE)
+
+
+def clang_format() -> str:
+    if (sources.TREE / ".clang-format").read_text() != _wanted_style():
+        return ".clang-format: ForEachMacros is out of date; run tests/lint --format\n"
+    return "".join(f"{name}: not formatted; run tests/lint --format\n"
+                   for name in _files(".c", ".h")
+                   if _tool("clang-format", "--dry-run", "--Werror", name))
+
+
+def checkpatch() -> str:
+    script = debug_kernel.source() / "scripts/checkpatch.pl"
+
+    def check(name: str) -> str:
+        ignored = _IGNORED_IN_USER_SPACE if name.startswith(_USER_SPACE) else {}
+        return _tool("perl", script, "--no-tree", "--terse", "--no-summary", "--show-types",
+                     *(f"--ignore={kind}" for kind in ignored), "--file", name)
+
+    return _each(check, _files(".c", ".h"))
+
+
+def shellcheck() -> str:
+    return _tool("shellcheck", "--format=gcc",
+                 *_files(".sh", interpreter=r"\A#!.*sh$|^# shellcheck shell="))
+
+
+def _python_files() -> list[str]:
+    return _files(".py", interpreter=r"\A#!.*python")
+
+
+def flake8() -> str:
+    return _tool(sys.executable, "-m", "flake8", *_python_files())
+
+
+def mypy() -> str:
+    with cache.locked(f"{sources.BUILDS}/mypy") as state:
+        return _tool(sys.executable, "-m", "mypy", f"--cache-dir={state}", *_python_files())
+
+
+def clang_tidy() -> str:
+    return _each(lambda name: _tool("clang-tidy", "--quiet", name, "--", *programs.FLAGS),
+                 [name for name in _files(".c") if name.startswith(_TIDY_FOLDERS)])
+
+
+def kernel_build(arch: str, kernel_name: str) -> str:
+    """W=1 on all modules, then sparse on the tracer's own."""
+    kernel = kernels.get(arch, kernel_name)
+    files = sources.read()
+
+    def update(path: Path) -> None:
+        # From scratch, since an object that is up to date would not repeat its warnings.
+        copy = cache.emptied(path / "source")
+        sources.sync(files, copy)
+        warnings = tracers.make(kernel, copy, "modules", "W=1", *tracers.TEST_MODULES)
+        warnings += tracers.make(kernel, copy, "modules", "W=1", "C=2")
+        if warnings:
+            raise host.HarnessError(warnings.replace(f"{copy}/", ""))
+
+    with cache.current(f"{sources.BUILDS}/lint-{kernel.key}", cache.digest(files), update):
+        return ""
+
+
+CHECKS: dict[str, Callable[[], str]] = {
+    "clang-format": clang_format,
+    "checkpatch": checkpatch,
+    "shellcheck": shellcheck,
+    "flake8": flake8,
+    "mypy": mypy,
+    "clang-tidy": clang_tidy,
+    **{f"build-{arch}-{name}": functools.partial(kernel_build, arch, name)
+       for arch in ARCHES for name in kernels.DEBIAN_KERNELS},
+}
+
+
+def run(names: list[str]) -> tuple[int, int]:
+    """Run checks, print their complaints, and return how many passed and how many failed."""
+    failed = 0
+    for name in names:
+        try:
+            with host.step(f"lint: {name}"):
+                complaints = CHECKS[name]()
+        except host.HarnessError as error:
+            complaints = str(error)
+        if complaints:
+            failed += 1
+            print(f"{complaints.rstrip()}\nFAILED lint: {name}", flush=True)
+    return len(names) - failed, failed
