@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs a case under each tracer, in overwrite mode with no reader, and proves that it recorded.
+
+Each driver returns the instructions per operation. It starts and stops tracing within one guest
+command: between commands the guest's clock races, and idle events would flood the buffer.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+
+from cases import FTRACE, LTTNG, OPERATIONS, OURS, PERF, Case
+from harness import host, trace
+from harness.guest import Guest
+
+_TIMEOUT = 300
+# LTTng's name and perf's.
+_COUNTERS = {"cycles": "cycles", "instructions": "instructions", "page-fault": "page-faults"}
+
+
+def _require(condition: bool, complaint: str) -> None:
+    if not condition:
+        raise host.HarnessError(f"the measurement is void: {complaint}")
+
+
+def _require_count(case: Case, what: str, count: int, per_operation: int = 1) -> None:
+    if case.in_loop and not case.only_if:
+        _require(count >= OPERATIONS * per_operation,
+                 f"{count} records of {what} are less than one loop's")
+    else:
+        _require(0 < count < OPERATIONS / 10, f"{count} records of {what}, where a few were due")
+
+
+def untraced(guest: Guest, case: Case) -> float:
+    return float(guest.run(case.command, _TIMEOUT).stdout)
+
+
+def _check_snapshot(case: Case, events: list[trace.Event]) -> None:
+    names = ([f"syscall_{end}_{case.event_name}" for end in ("entry", "exit")] if case.syscall
+             else [case.event_name])
+    counts = Counter(event.name for event in events)
+    _require(set(counts) <= set(names), f"the trace holds other events: {dict(counts)}")
+    for name in names:
+        _require_count(case, name, counts[name])
+    if case.only_if:
+        field, value = case.only_if
+        _require(all(event.fields[field] == value for event in events), "the filter leaks")
+    if case.counters:
+        for counter in _COUNTERS:
+            field = "perf_cpu_" + counter.replace("-", "_")
+            values = [event.context.get(field, 0) for event in events]
+            _require(values == sorted(values) and values[-1] > 0, f"{field} does not count")
+            # A stale value would be cheaper than a true one. Only page faults may stand still.
+            _require(counter == "page-fault" or len(set(values)) == len(values),
+                     f"{field} repeats a value")
+
+
+def lttng(guest: Guest, case: Case) -> float:
+    """Tallytrace and lttng-modules alike: the guest has one or the other installed."""
+    contexts = " ".join(f"--type perf:cpu:{counter}" for counter in _COUNTERS)
+    rule = f"--syscall {case.event_name}" if case.syscall else case.event_name
+    if case.only_if:
+        rule += f" --filter '{case.only_if[0]} == {case.only_if[1]}'"
+    guest.run(f"""
+        pidof lttng-sessiond || lttng-sessiond --daemonize
+        lttng create bench --snapshot --output /tmp/snapshot
+        lttng enable-channel --kernel bench --overwrite --subbuf-size 1M --num-subbuf 4
+        {f"lttng add-context --kernel --channel bench {contexts}" if case.counters else ""}
+        lttng enable-event --kernel --channel bench {rule}
+        lttng start
+        {case.command} >/tmp/cost
+        lttng stop
+        lttng snapshot record
+        lttng destroy
+        rm -rf /share/snapshot
+        cp -r /tmp/snapshot /share
+        rm -r /tmp/snapshot
+    """, _TIMEOUT)
+    # The state dump belongs to starting a session, not to the loop.
+    _check_snapshot(case, [event for event in trace.read(guest.share / "snapshot").events
+                           if not event.name.startswith("lttng_statedump_")])
+    return float(guest.run("cat /tmp/cost").stdout)
+
+
+def ftrace(guest: Guest, case: Case) -> float:
+    events = ([f"syscalls:sys_{end}_{case.event_name}" for end in ("enter", "exit")]
+              if case.syscall else [case.event])
+    cost, entries, samples = guest.run(f"""
+        cd /sys/kernel/tracing
+        echo 0 >tracing_on
+        echo 4096 >buffer_size_kb
+        echo >trace
+        echo {" ".join(events)} >set_event
+        echo 1 >tracing_on
+        {case.command}
+        echo 0 >tracing_on
+        echo >set_event
+        sed -n 's/^entries: //p' per_cpu/cpu0/stats
+        head -n 100 trace | grep -c {case.event_name}
+    """, _TIMEOUT).stdout.split()
+    _require(int(samples) > 0, f"ftrace's buffer does not show {case.event_name}")
+    _require_count(case, case.event, int(entries), len(events))
+    return float(cost)
+
+
+def perf(guest: Guest, case: Case) -> float:
+    counters = list(_COUNTERS.values()) if case.counters else []
+    group = f"{{{','.join([case.event, *counters])}}}:S" if counters else case.event
+    cost = guest.run(f"""
+        perf record --quiet --all-cpus --overwrite --mmap-pages 8M --no-buildid --no-bpf-event \\
+            --output /tmp/perf.data --event '{group}' -- {case.command}
+    """, _TIMEOUT).stdout
+    report = guest.run("perf report --stats --input /tmp/perf.data", _TIMEOUT).stdout
+    samples = dict(re.findall(r"^(\S+) stats:\n +SAMPLE events: +(\d+)", report, re.MULTILINE))
+    # perf reports a member of the group only with the samples in which it has grown.
+    for name in (case.event, *counters[:2]):
+        _require_count(case, name, int(samples.get(name, 0)))
+    return float(cost)
+
+
+# For each row of the table: the modules that its guest needs, and its driver.
+DRIVERS: dict[str, tuple[str, Callable[[Guest, Case], float]]] = {
+    OURS: ("tallytrace", lttng),
+    LTTNG: ("lttng-modules", lttng),
+    FTRACE: ("none", ftrace),
+    PERF: ("none", perf),
+}
