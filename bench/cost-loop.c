@@ -18,6 +18,9 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
+/* lttng-modules pays for each character of a task's name, so the shortest is its best case. */
+#define TASK_NAME "c"
+
 static long switches_so_far(void)
 {
 	struct rusage usage;
@@ -46,7 +49,7 @@ static void loop_getppid(long count)
 static void loop_rename(long count)
 {
 	for (long i = 0; i < count; i++)
-		prctl(PR_SET_NAME, "cost-loop");
+		prctl(PR_SET_NAME, TASK_NAME);
 }
 
 static const struct operation {
@@ -104,6 +107,7 @@ int main(int argc, char **argv)
 	if (count <= 0 || count % 2 || loops <= 0)
 		errx(2, "COUNT must be positive and even, and LOOPS positive");
 
+	prctl(PR_SET_NAME, TASK_NAME);
 	/* Keeps the tracers' daemons out of the loops, and makes every yield a switch. */
 	if (sched_setscheduler(0, SCHED_FIFO, &priority))
 		err(1, "sched_setscheduler");

@@ -22,6 +22,8 @@ _IGNORED_IN_USER_SPACE = {
     "SSCANF_TO_KSTRTO": "libc has no kstrto*()",
     "VOLATILE": "there is no READ_ONCE(), and signal handlers need it",
 }
+# One file may waive a type with a comment, which must give the reason.
+_WAIVER = re.compile(r"\* checkpatch: ignore ([A-Z_0-9]+): \w")
 
 # A loop macro starts a statement and, unlike a call, has no semicolon after its arguments.
 _ARGUMENTS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
@@ -75,7 +77,9 @@ def checkpatch() -> str:
     script = debug_kernel.source() / "scripts/checkpatch.pl"
 
     def check(name: str) -> str:
-        ignored = _IGNORED_IN_USER_SPACE if name.startswith(_USER_SPACE) else {}
+        ignored = _WAIVER.findall((sources.TREE / name).read_text())
+        if name.startswith(_USER_SPACE):
+            ignored += _IGNORED_IN_USER_SPACE
         return _tool("perl", script, "--no-tree", "--terse", "--no-summary", "--show-types",
                      *(f"--ignore={kind}" for kind in ignored), "--file", name)
 
