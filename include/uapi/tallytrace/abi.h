@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * Tallytrace's own commands, which work on the descriptors of lttng-abi.h.
+ *
+ * Each argument starts with its size, so that it can grow: the module takes
+ * missing fields as zero, and gives E2BIG for unknown ones that are not zero.
+ * Unknown flags give EINVAL. Strings must end with a NUL.
+ */
+#ifndef _UAPI_TALLYTRACE_ABI_H
+#define _UAPI_TALLYTRACE_ABI_H
+
+#include <tallytrace/lttng-abi.h>
+
+#define TALLYTRACE_IOC 0xF7
+#define TALLYTRACE_PMU_LEN 64
+#define TALLYTRACE_REFUSAL_LEN 256
+
+enum tallytrace_abi_counter_flags {
+	TALLYTRACE_ABI_USER_ONLY = 1,
+	TALLYTRACE_ABI_KERNEL_ONLY = 2,
+};
+
+/* What to count. @type and the config words are those of struct perf_event_attr. */
+struct tallytrace_abi_counter {
+	__u32 type;
+	__u32 flags; /* enum tallytrace_abi_counter_flags */
+	__u64 config;
+	__u64 config1;
+	__u64 config2;
+	/* A name in /sys/bus/event_source/devices, which takes the place of @type; or empty. */
+	char pmu[TALLYTRACE_PMU_LEN];
+};
+
+enum tallytrace_abi_view {
+	TALLYTRACE_ABI_VIEW_CPU = 0, /* the running total of the CPU */
+	TALLYTRACE_ABI_VIEW_THREAD = 1, /* that of the current thread */
+	TALLYTRACE_ABI_VIEW_CALL = 2, /* its growth since the present system call began */
+};
+
+struct tallytrace_abi_context {
+	__u32 size;
+	__u32 view; /* enum tallytrace_abi_view */
+	struct tallytrace_abi_counter counter;
+	char name[LTTNG_NAME_LEN]; /* of the field */
+};
+
+enum tallytrace_abi_sampler_flags {
+	TALLYTRACE_ABI_FREQUENCY = 1, /* @period is in samples per second */
+	TALLYTRACE_ABI_FOLLOWED_ONLY = 2, /* keep only the samples of followed processes */
+};
+
+/* Its event has the fields ip, mode (0 kernel, 1 user), period and throttled. */
+struct tallytrace_abi_sampler {
+	__u32 size;
+	__u32 flags; /* enum tallytrace_abi_sampler_flags */
+	__u64 period; /* counted on each CPU */
+	struct tallytrace_abi_counter counter;
+	char name[LTTNG_NAME_LEN]; /* of the event */
+};
+
+struct tallytrace_abi_channel {
+	__u32 size;
+	__u32 cpus_size; /* in bytes */
+	__u64 cpus; /* points to a mask as for sched_setaffinity(2); other CPUs get no stream */
+	struct lttng_abi_channel channel;
+};
+
+struct tallytrace_abi_process {
+	__u32 size;
+	__s32 pid; /* as the caller sees it */
+};
+
+struct tallytrace_abi_refusal {
+	__u32 size;
+	__s32 error; /* out: the errno, or 0 if there is no text */
+	char text[TALLYTRACE_REFUSAL_LEN]; /* out: printable ASCII */
+};
+
+/*
+ * Root. Why the calling thread's last command, on any descriptor but a stream,
+ * was refused. It covers the commands of lttng-abi.h too.
+ */
+#define TALLYTRACE_IOC_REFUSAL _IO(TALLYTRACE_IOC, 0x00)
+
+/* Session. LTTNG_CHANNEL for some CPUs only. */
+#define TALLYTRACE_IOC_CHANNEL _IO(TALLYTRACE_IOC, 0x10)
+/*
+ * Session. Follows a process, and those that it forks from now on. A session that
+ * follows any records only those, but for scheduler and interrupt events, the
+ * state dump, and samplers without TALLYTRACE_ABI_FOLLOWED_ONLY.
+ */
+#define TALLYTRACE_IOC_FOLLOW _IO(TALLYTRACE_IOC, 0x11)
+
+/* Channel. Adds a counter field, as LTTNG_CONTEXT does. */
+#define TALLYTRACE_IOC_CONTEXT _IO(TALLYTRACE_IOC, 0x20)
+/* Channel. Returns an event descriptor, disabled at first. */
+#define TALLYTRACE_IOC_SAMPLER _IO(TALLYTRACE_IOC, 0x21)
+
+/*
+ * Event and notifier; no argument. Gives ENOENT if the rule matches no event now,
+ * and EINVAL if its filter fits none of those that it matches.
+ */
+#define TALLYTRACE_IOC_CHECK _IO(TALLYTRACE_IOC, 0x30)
+
+/*
+ * Marks. Any user may open TALLYTRACE_MARK_PATH. One write(2) is this header and
+ * then a name, with no NUL, and makes one event with the fields name and value.
+ * The first __u32 of the file's one page, mapped read-only and shared, is not zero
+ * while anyone listens.
+ */
+#define TALLYTRACE_MARK_PATH "/dev/tallytrace-mark"
+#define TALLYTRACE_MARK_NAME_MAX 255
+
+enum tallytrace_abi_mark_kind {
+	TALLYTRACE_ABI_MARK = 0, /* the event tallytrace_mark */
+	TALLYTRACE_ABI_SPAN_BEGIN = 1, /* tallytrace_span_begin */
+	TALLYTRACE_ABI_SPAN_END = 2, /* tallytrace_span_end */
+};
+
+struct tallytrace_abi_mark {
+	__u32 kind; /* enum tallytrace_abi_mark_kind */
+	__u32 reserved; /* 0 */
+	__u64 value;
+};
+
+#endif
