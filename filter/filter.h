@@ -12,6 +12,8 @@
 #include "ctf/types.h"
 
 #define FILTER_MAX_BYTES 65536
+/* Values that a filter may hold at once. */
+#define FILTER_MAX_DEPTH 12
 /* The largest context variable: "hostname". */
 #define FILTER_MAX_VARIABLE_BYTES 65
 
@@ -47,6 +49,7 @@ struct filter_scope {
 /* Copies what it needs of @data. Returns ERR_PTR(-EINVAL), with a reason, or -ENOMEM. */
 struct filter_code *filter_code_create(const u8 *data, u32 size, u32 relocations,
 				       enum filter_purpose purpose, struct filter_reason *why);
+/* Like filter_program_destroy(), it accepts NULL. */
 void filter_code_destroy(struct filter_code *code);
 
 /* Calls @visit for each "$ctx.NAME" in @code, until it returns an error. */
@@ -61,13 +64,14 @@ struct filter_program *filter_bind(const struct filter_code *code, const struct 
 				   struct filter_reason *why);
 void filter_program_destroy(struct filter_program *program);
 
+/* @program is a FILTER_PREDICATE. An error, such as an index out of range, rejects. */
 bool filter_accepts(const struct filter_program *program, const u8 *payload, size_t size,
 		    struct lttng_frame *frame);
 
 /*
  * Writes one MessagePack array with an element for each of @programs, and
  * returns its size. A NULL program, an error or a lack of room gives nil.
- * @room must be at least @count + 3.
+ * @count is at most 65535, and @room must be at least @count + 3.
  */
 size_t filter_capture(struct filter_program *const *programs, unsigned int count,
 		      const u8 *payload, size_t size, struct lttng_frame *frame, u8 *out,
