@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The writers' slow paths: closing, opening and publishing packets. */
+#include <linux/kernel.h>
+#include <linux/mm.h>
+#include <linux/string.h>
+
+#include "ring/ring.h"
+
+/* Only while no writer can run on the ring's CPU. */
+void ring_init(struct ring *ring, u8 *memory, unsigned long *slots)
+{
+	for (unsigned int i = 0; i < ring->shape->count; i++)
+		slots[i] = i;
+	ring->spare = ring->shape->count;
+	ring->memory = memory;
+	ring->slots = slots;
+}
+
+static bool is_open(const struct ring *ring, unsigned long head)
+{
+	return head != ring_packet_start(ring, head);
+}
+
+static struct ctf_packet *packet_at(const struct ring *ring, unsigned long position)
+{
+	return ring_subbuffer(ring, READ_ONCE(*ring_slot(ring, position)));
+}
+
+static bool has_marks(const struct ring *ring)
+{
+	return ring->shape->header_size == ctf_packet_header_size(true);
+}
+
+static bool has_room(const struct ring *ring, unsigned long start)
+{
+	unsigned long tail;
+
+	if (ring->shape->overwrite) {
+		/* An outer writer may still be filling anything that is not yet published. */
+		tail = READ_ONCE(ring->produced);
+	} else {
+		/* [consume] Partner: ring_consume_to(). Else we could write under the reader. */
+		tail = smp_load_acquire(&ring->consumed);
+	}
+	/* Signed, since an inner writer and the reader may both have passed @start by now. */
+	return (long)(start - tail) < (long)ring_capacity(ring->shape);
+}
+
+/* Takes the slot for the packet at @start, with whichever sub-buffer it has now. */
+static void claim_slot(struct ring *ring, unsigned long start)
+{
+	unsigned long *slot = ring_slot(ring, start);
+	unsigned long tag = ring_slot_tag(ring, start);
+	unsigned long old;
+
+	do {
+		old = READ_ONCE(*slot);
+		/* An inner writer was here first. */
+		if (old >= tag)
+			return;
+		/*
+		 * [swap] Partners: ring_hold() and ring_release(). Whoever comes
+		 * second fails, so a sub-buffer never has two owners.
+		 */
+	} while (cmpxchg(slot, old, tag | (old & RING_SLOT_INDEX)) != old);
+}
+
+static enum ring_result open_packet(struct ring *ring, unsigned long *head, u64 now)
+{
+	const struct ring_shape *shape = ring->shape;
+	unsigned long start = *head;
+	struct ctf_packet *packet;
+
+	if (!has_room(ring, start))
+		return RING_NO_ROOM;
+	claim_slot(ring, start);
+	*head += shape->header_size;
+	if (cmpxchg_local(&ring->head, start, *head) != start)
+		return RING_RACED;
+	WRITE_ONCE(ring->last_time, now);
+
+	/* Field by field: an inner writer may close the packet at any point. */
+	packet = packet_at(ring, start);
+	packet->magic = CTF_PACKET_MAGIC;
+	memcpy(packet->uuid, shape->uuid, sizeof(packet->uuid));
+	packet->stream_id = shape->stream_id;
+	packet->stream_instance_id = ring->cpu;
+	packet->timestamp_begin = now;
+	packet->sequence = start >> shape->order;
+	packet->cpu_id = ring->cpu;
+	if (has_marks(ring))
+		packet->counter_gaps = READ_ONCE(ring->marks);
+	return RING_DONE;
+}
+
+static enum ring_result close_packet(struct ring *ring, unsigned long *head, u64 now)
+{
+	unsigned long start = ring_packet_start(ring, *head);
+	unsigned long end = *head;
+	struct ctf_packet *packet;
+	/*
+	 * Read before the head moves, so that a later packet never has a lower
+	 * count. Readers only take differences: losses in packet 0 would vanish.
+	 */
+	unsigned long lost = start ? atomic_long_read(&ring->lost) : 0;
+
+	*head = start + ring_packet_size(ring->shape);
+	barrier();
+	if (cmpxchg_local(&ring->head, end, *head) != end)
+		return RING_RACED;
+	WRITE_ONCE(ring->last_time, now);
+
+	packet = packet_at(ring, start);
+	packet->timestamp_end = now;
+	packet->content_bits = (end - start) * 8;
+	packet->packet_bits = PAGE_ALIGN(end - start) * 8;
+	packet->events_discarded = lost;
+	if (has_marks(ring))
+		packet->counter_gaps |= READ_ONCE(ring->marks);
+	WRITE_ONCE(ring->lost_reported, lost);
+	WRITE_ONCE(ring->unpublished, true);
+	return RING_DONE;
+}
+
+/* Points the fast path at the packet at @start. */
+static void move_window(struct ring *ring, unsigned long start)
+{
+	/* The pair must not change under a writer that we interrupted. */
+	if (ring->nest > 1)
+		return;
+	WRITE_ONCE(ring->window, (unsigned long)packet_at(ring, start) - start);
+	/* Until the limit moves, it keeps inner writers away from the window. */
+	barrier();
+	WRITE_ONCE(ring->limit, start + ring_packet_size(ring->shape));
+}
+
+/*
+ * Comes between ring_enter() and the first ring_now(). Interrupts must stay off
+ * until the reservation is made, so that a flush cannot fall between the two.
+ */
+void ring_enter_slow(void)
+{
+	/*
+	 * [quiet] Partner: ring_is_quiet(). A flush that saw no writer has told
+	 * live viewers that no event before its time will come.
+	 */
+	smp_mb();
+}
+
+enum ring_result ring_reserve_slow(struct ring *ring, unsigned long head, u64 now, size_t size,
+				   u8 **record)
+{
+	unsigned long packet_size = ring_packet_size(ring->shape);
+	enum ring_result result = RING_DONE;
+	unsigned long start;
+
+	/* A packet is never filled to its last byte: the head would look closed. */
+	if (!ring->slots || size >= packet_size - ring->shape->header_size)
+		return RING_NO_ROOM;
+	if (head - ring_packet_start(ring, head) + size >= packet_size)
+		result = close_packet(ring, &head, now);
+	if (result == RING_DONE && !is_open(ring, head))
+		result = open_packet(ring, &head, now);
+	if (result != RING_DONE)
+		return result;
+	if (cmpxchg_local(&ring->head, head, head + size) != head)
+		return RING_RACED;
+	WRITE_ONCE(ring->last_time, now);
+
+	/* [quiet] Partner: ring_is_quiet(). The head shows before ring_leave() does. */
+	smp_wmb();
+	start = ring_packet_start(ring, head);
+	move_window(ring, start);
+	*record = (u8 *)packet_at(ring, start) + (head - start);
+	return RING_DONE;
+}
+
+/* Sets @marks in the packet of @record, which the caller has reserved and not yet left. */
+void ring_mark(struct ring *ring, const u8 *record, u64 marks)
+{
+	unsigned long index = (record - ring->memory) >> ring->shape->order;
+
+	ring_subbuffer(ring, index)->counter_gaps |= marks;
+}
+
+/* No writer is under way below us, so every closed packet is whole. */
+void ring_publish(struct ring *ring)
+{
+	unsigned long closed, old;
+
+	WRITE_ONCE(ring->unpublished, false);
+	/* A packet closed after the head is read sets the flag again. */
+	barrier();
+	closed = ring_packet_start(ring, READ_ONCE(ring->head));
+	do {
+		old = READ_ONCE(ring->produced);
+		if (old >= closed)
+			return;
+		/* [publish] Partner: ring_produced(). Else a reader could copy half a record. */
+	} while (cmpxchg(&ring->produced, old, closed) != old);
+}
+
+/* Makes sure that a packet is open, or that none is. Returns true if that took a step. */
+static bool set_open(struct ring *ring, bool open)
+{
+	enum ring_result result;
+
+	do {
+		unsigned long head = ring_head(ring);
+
+		if (is_open(ring, head) == open)
+			return false;
+		result = open ? open_packet(ring, &head, ring_now(ring)) :
+				close_packet(ring, &head, ring_now(ring));
+	} while (result == RING_RACED);
+	return result == RING_DONE;
+}
+
+/* Opens the first packet, so that a silent CPU's stream spans the trace too. */
+void ring_open(struct ring *ring)
+{
+	set_open(ring, true);
+}
+
+static bool wants_empty_packet(const struct ring *ring, unsigned int flags)
+{
+	if ((flags & RING_FLUSH_LOSSES) && ring_owes_losses(ring))
+		return true;
+	/* Each snapshot of an idle flight recorder would otherwise push real events out. */
+	return (flags & RING_FLUSH_EMPTY) && !(ring->shape->overwrite && ring_backlog(ring));
+}
+
+/*
+ * Closes the open packet. Runs on the ring's CPU with interrupts off, or anywhere
+ * while that CPU is offline. Returns what "produced" will be once the writer that
+ * it interrupted, if any, has left.
+ */
+unsigned long ring_flush(struct ring *ring, unsigned int flags)
+{
+	unsigned long closed;
+
+	ring_enter(ring);
+	if (set_open(ring, false))
+		flags &= ~RING_FLUSH_EMPTY;
+	if (wants_empty_packet(ring, flags)) {
+		set_open(ring, true);
+		set_open(ring, false);
+	}
+	closed = ring_packet_start(ring, ring_head(ring));
+	if (ring_leave(ring))
+		ring_publish(ring);
+	return closed;
+}
