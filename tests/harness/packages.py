@@ -14,6 +14,7 @@ _QEMU = {"arm64": "qemu-system-arm", "x86_64": "qemu-system-x86"}
 
 DEBUG_KERNEL = ("bc", "bison", "flex", "perl")
 TESTS = ("python3-pytest", "python3-pytest-xdist", "libcmocka-dev", "pkgconf")
+REPORT = ("libbabeltrace2-dev", "libdw-dev", "libelf-dev", "libjson-c-dev")
 LINT = ("clang-format", "clang-tidy", "sparse", "shellcheck", "flake8", "mypy", "perl")
 
 
@@ -30,7 +31,7 @@ def for_guests(arches: Iterable[Arch] = ARCHES.values()) -> list[str]:
 
 
 def for_check(quick: bool) -> list[str]:
-    return [*for_guests(), *TESTS, *(() if quick else (*DEBUG_KERNEL, *LINT))]
+    return [*for_guests(), *TESTS, *REPORT, *(() if quick else (*DEBUG_KERNEL, *LINT))]
 
 
 def _apt_get(*arguments: str) -> None:

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the writer and the reader of the side files agree on; docs/side-files.md describes them.
+ * Readers skip keys and lines that they do not know, so only a change of meaning needs a new
+ * version, and the reader must then keep reading the older ones.
+ */
+#ifndef TALLYTRACE_SIDECAR_FORMAT_H
+#define TALLYTRACE_SIDECAR_FORMAT_H
+
+#define SIDECAR_VERSION	       1
+#define SIDECAR_INFO	       "info.json"
+#define SIDECAR_MAPPINGS       "mappings"
+#define SIDECAR_KERNEL_SYMBOLS "kernel-symbols"
+
+#define BUILD_ID_MAX	   20
+#define BUILD_ID_TEXT_SIZE (2 * BUILD_ID_MAX + 1)
+
+#endif

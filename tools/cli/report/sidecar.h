@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Writes the side files: what a report needs and the events do not hold. They are in the folder
+ * SIDECAR_FOLDER, which CTF readers ignore. The trace that they serve is in the same parent folder
+ * or up to two levels below it, so several snapshots can share one set.
+ *
+ * Calls return 0 or a negative errno, and print nothing. Each has written its part when it returns,
+ * so a recorder that is killed leaves usable files. After a failure the handle stays good, and the
+ * trace can be read without that part.
+ */
+#ifndef TALLYTRACE_SIDECAR_H
+#define TALLYTRACE_SIDECAR_H
+
+#include <sys/types.h>
+
+#define SIDECAR_FOLDER "tallytrace"
+
+struct sidecar;
+
+/* @trace_path is a folder that exists. */
+int sidecar_create(const char *trace_path, struct sidecar **sidecar);
+
+/*
+ * Stores the executable mappings, with their build ids, that process @pid has now (every process
+ * if @pid is -1), and all that any process makes from now on. Call it once, before tracing starts.
+ * It starts a thread, with all signals blocked, and needs the right to open CPU-wide perf events.
+ */
+int sidecar_store_mappings(struct sidecar *sidecar, pid_t pid);
+
+/*
+ * Stores the kernel's text symbols: a few megabytes, and seconds under emulation. Gives EACCES if
+ * the kernel hides their addresses. Call it before tracing starts or after it stops.
+ */
+int sidecar_store_kernel_symbols(struct sidecar *sidecar);
+
+/* The event called @event is a sample of @counter, such as "cycles:u". */
+int sidecar_add_sampler(struct sidecar *sidecar, const char *event, const char *counter);
+
+/* Recording one event adds @per_event to the counter in @field, such as "perf_cpu_cycles". */
+int sidecar_add_calibration(struct sidecar *sidecar, const char *field, double per_event);
+
+/* The recording followed @pid and its children, so other threads' system calls are not in it. */
+int sidecar_set_followed(struct sidecar *sidecar, pid_t pid);
+
+/* Stores the last mappings and frees the handle. Gives the thread's first error. NULL is allowed. */
+int sidecar_close(struct sidecar *sidecar);
+
+#endif
