@@ -8,11 +8,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import cache, debug_kernel, host, kernels, programs, sources, tracers
+from . import cache, debug_kernel, host, kernels, programs, sources, tools, tracers
 from .arch import ARCHES
 
 _TIDY_FOLDERS = ("examples/", "tools/")
-_USER_SPACE = (*_TIDY_FOLDERS, "bench/", "tests/harness/", "tests/programs/", "tests/unit/")
+_USER_SPACE = (*_TIDY_FOLDERS, "bench/", "tests/harness/", "tests/programs/", "tests/tools/",
+               "tests/unit/")
 
 # checkpatch's message types that do not apply, each with its reason.
 _IGNORED_IN_USER_SPACE = {
@@ -105,8 +106,13 @@ def mypy() -> str:
 
 
 def clang_tidy() -> str:
-    return _each(lambda name: _tool("clang-tidy", "--quiet", name, "--", *programs.FLAGS),
-                 [name for name in _files(".c") if name.startswith(_TIDY_FOLDERS)])
+    def check(name: str) -> str:
+        flags: tuple[str, ...] = programs.FLAGS
+        if name.startswith("tools/"):
+            flags = (*tools.compiler_flags(), f"-working-directory={sources.TREE}/tools")
+        return _tool("clang-tidy", "--quiet", sources.TREE / name, "--", *flags)
+
+    return _each(check, [name for name in _files(".c") if name.startswith(_TIDY_FOLDERS)])
 
 
 def kernel_build(arch: str, kernel_name: str) -> str:

@@ -9,12 +9,14 @@ from . import debian, host
 from .arch import ARCHES, Arch
 
 _GUESTS = ("make", "gcc", "libc6-dev", "git", "kmod", "xz-utils", "zstd", "erofs-utils", "libelf1",
-           "debian-archive-keyring", "babeltrace2")
+           "debian-archive-keyring", "babeltrace2", "pkgconf")
 _QEMU = {"arm64": "qemu-system-arm", "x86_64": "qemu-system-x86"}
 
+# What the command is built against. The guests' roots need the matching run-time packages.
+TOOL_LIBRARIES = ("libbabeltrace2-dev", "libdw-dev", "libelf-dev", "libjson-c-dev", "libkmod-dev",
+                  "libpfm4-dev")
 DEBUG_KERNEL = ("bc", "bison", "flex", "perl")
-TESTS = ("python3-pytest", "python3-pytest-xdist", "libcmocka-dev", "pkgconf")
-REPORT = ("libbabeltrace2-dev", "libdw-dev", "libelf-dev", "libjson-c-dev")
+TESTS = ("python3-pytest", "python3-pytest-xdist", "libcmocka-dev", *TOOL_LIBRARIES)
 LINT = ("clang-format", "clang-tidy", "sparse", "shellcheck", "flake8", "mypy", "perl")
 
 
@@ -31,7 +33,7 @@ def for_guests(arches: Iterable[Arch] = ARCHES.values()) -> list[str]:
 
 
 def for_check(quick: bool) -> list[str]:
-    return [*for_guests(), *TESTS, *REPORT, *(() if quick else (*DEBUG_KERNEL, *LINT))]
+    return [*for_guests(), *TESTS, *(() if quick else (*DEBUG_KERNEL, *LINT))]
 
 
 def _apt_get(*arguments: str) -> None:

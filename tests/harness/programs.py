@@ -1,21 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Cross-builds the programs that run in guests, each from one C file."""
+"""Cross-builds the programs that run in guests, each from one C file.
+
+One that includes <tallytrace.h> is linked with the library.
+"""
 
 from pathlib import Path
 
-from . import cache, host, sources
+from . import cache, host, sources, tools
 from .arch import Arch
 
 FOLDERS = ("tests/programs", "examples", "bench")
-FLAGS = ("-O2", "-Wall", "-Wextra", "-Werror", "-pthread", "-D_GNU_SOURCE", "-Iinclude/uapi")
+FLAGS = ("-O2", "-Wall", "-Wextra", "-Werror", "-pthread", "-D_GNU_SOURCE", "-Iinclude/uapi",
+         "-Itools/lib/include")
 
 
-def _built(arch: Arch, source: Path, headers: str = "") -> bytes:
+def _built(arch: Arch, source: Path, headers: str = "", library: Path | None = None) -> bytes:
+    linked = [library] if library and b"<tallytrace.h>" in source.read_bytes() else []
+
     def update(path: Path) -> None:
-        host.run(f"{arch.cross_compile}gcc", *FLAGS, "-o", path / "program", source,
+        host.run(f"{arch.cross_compile}gcc", *FLAGS, "-o", path / "program", source, *linked,
                  cwd=sources.TREE)
 
-    key = cache.digest(FLAGS, source.read_bytes(), headers)
+    key = cache.digest(FLAGS, source.read_bytes(), headers, *(path.read_bytes() for path in linked))
     name = f"{sources.BUILDS}/{arch.name}/{source.parent.name}-{source.stem}"
     with cache.current(name, key, update) as path:
         return (path / "program").read_bytes()
@@ -27,12 +33,13 @@ def agent(arch: Arch) -> bytes:
 
 def build(arch: Arch) -> dict[str, bytes]:
     """The executable of each program, by name."""
-    headers = cache.digest([path.read_bytes() for folder in ("include", *FOLDERS)
+    headers = cache.digest([path.read_bytes() for folder in ("include", "tools/lib", *FOLDERS)
                             for path in sorted((sources.TREE / folder).rglob("*.h"))])
-    programs: dict[str, bytes] = {}
-    for folder in FOLDERS:
-        for source in sorted((sources.TREE / folder).glob("*.c")):
-            if source.stem in programs:
-                raise host.HarnessError(f"two guest programs are called {source.stem}")
-            programs[source.stem] = _built(arch, source, headers)
+    with tools.for_guest(arch) as built:
+        programs = {"tallytrace": (built / "tallytrace").read_bytes()}
+        for folder in FOLDERS:
+            for source in sorted((sources.TREE / folder).glob("*.c")):
+                if source.stem in programs:
+                    raise host.HarnessError(f"two guest programs are called {source.stem}")
+                programs[source.stem] = _built(arch, source, headers, built / "libtallytrace.a")
     return programs

@@ -8,7 +8,7 @@ from . import cache, debian, host
 from .arch import HOST, Arch
 
 PACKAGES = ("bash", "dash", "kmod", "util-linux", "tar", "gzip", "strace", "libc-bin",
-            "lttng-tools", "babeltrace2", "linux-perf")
+            "lttng-tools", "babeltrace2", "linux-perf", "libjson-c5", "libpfm4")
 
 _MOUNT_POINTS = ("dev", "proc", "sys", "tmp", "run", "root", "mnt", "share", "lib/modules",
                  "usr/local/bin")

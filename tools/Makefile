@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: MIT
+# libtallytrace and the tallytrace command.
+#
+#   make [O=DIR] [CC=...]                  build both, in DIR
+#   make install [PREFIX=...] [DESTDIR=...]
+#   make clean
+
+O ?= build
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+
+VERSION := 0.1.0
+SONAME := libtallytrace.so.0
+SHARED := libtallytrace.so.$(VERSION)
+
+# It sets REPORT_SOURCES, relative to this folder, and REPORT_PACKAGES.
+include cli/report/module.mk
+
+LIB_SOURCES := $(wildcard lib/*.c)
+CLI_SOURCES := $(wildcard cli/*.c cli/record/*.c) $(REPORT_SOURCES)
+CLI_PACKAGES := libkmod $(REPORT_PACKAGES)
+LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/%.o)
+CLI_OBJECTS := $(CLI_SOURCES:%.c=$(O)/%.o)
+
+FLAGS := -std=gnu11 -pthread -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	-DTALLYTRACE_VERSION='"$(VERSION)"' -I../include/uapi -Ilib/include -Icli
+# Expanded late, so that the library builds where the command's dependencies are missing.
+CLI_FLAGS = $(shell $(PKG_CONFIG) --cflags $(CLI_PACKAGES))
+# libpfm4 has no pkg-config file.
+CLI_LIBS = $(shell $(PKG_CONFIG) --libs $(CLI_PACKAGES)) -lpfm -lm
+
+.PHONY: all lib install install-lib install-cli clean dependencies print-flags
+.DELETE_ON_ERROR:
+
+all: lib $(O)/tallytrace
+
+lib: $(O)/libtallytrace.a $(O)/$(SHARED)
+
+$(O)/lib/%.o: lib/%.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) -fPIC $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(O)/cli/%.o: cli/%.c Makefile | dependencies
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) $(CLI_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+dependencies:
+	@$(PKG_CONFIG) --exists $(CLI_PACKAGES) && \
+	echo '#include <perfmon/pfmlib.h>' | $(CC) $(CPPFLAGS) $(CFLAGS) -E - >/dev/null || { \
+		echo "The command needs pkg-config and the development files of" \
+			"libpfm4 $(CLI_PACKAGES): see docs/install.md" >&2; exit 1; }
+
+$(O)/libtallytrace.a: $(LIB_OBJECTS)
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+# nodelete: a thread may exit, and run our destructor, after dlclose().
+# now: lazy binding takes locks, which a first call in a signal handler must not.
+$(O)/$(SHARED): $(LIB_OBJECTS) lib/libtallytrace.map
+	$(CC) -shared -pthread $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(SONAME) -Wl,-z,nodelete,-z,now \
+		-Wl,--no-undefined,--version-script=lib/libtallytrace.map -o $@ $(LIB_OBJECTS)
+
+# With the static library, it runs from the build folder and from any PREFIX.
+$(O)/tallytrace: $(CLI_OBJECTS) $(O)/libtallytrace.a
+	$(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
+
+install: install-lib install-cli
+
+install-lib: lib
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(O)/libtallytrace.a $(O)/$(SHARED)
+	ln -sf $(SHARED) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libtallytrace.so"
+	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)" lib/include/tallytrace.h
+	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/tallytrace" ../include/uapi/tallytrace/*.h
+	sed -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' \
+		-e 's|@VERSION@|$(VERSION)|' lib/tallytrace.pc.in | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/tallytrace.pc"
+
+install-cli: $(O)/tallytrace
+	install -D -t "$(DESTDIR)$(BINDIR)" $<
+
+clean:
+	$(RM) -r $(O)/lib/*.[od] $(CLI_OBJECTS) $(CLI_OBJECTS:.o=.d) $(O)/libtallytrace.* $(O)/tallytrace
+
+# For the linters.
+print-flags:
+	$(info $(FLAGS) $(CLI_FLAGS))
+
+-include $(LIB_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d)
