@@ -31,6 +31,36 @@ static bool has_marks(const struct ring *ring)
 	return ring->shape->header_size == ctf_packet_header_size(true);
 }
 
+/*
+ * Keeps the @kept bits of a packet's marks, sets @added, and returns the old marks.
+ * Inner writers set marks too, so it is atomic: by halves, which are aligned.
+ */
+static u64 change_marks(const struct ring *ring, struct ctf_packet *packet, u64 kept, u64 added)
+{
+	u32 *half = (u32 *)((u8 *)packet + offsetof(struct ctf_packet, counter_gaps));
+	u64 before = 0;
+
+	static_assert(offsetof(struct ctf_packet, counter_gaps) % sizeof(*half) == 0);
+	if (!has_marks(ring))
+		return 0;
+	for (unsigned int shift = 0; shift < 64; shift += 32, half++) {
+		u32 old, new;
+
+		do {
+			old = READ_ONCE(*half);
+			new = (old & (kept >> shift)) | (added >> shift);
+		} while (new != old && cmpxchg_local(half, old, new) != old);
+		before |= (u64)old << shift;
+	}
+	return before;
+}
+
+static void add_marks(const struct ring *ring, struct ctf_packet *packet, u64 marks)
+{
+	if (marks)
+		change_marks(ring, packet, U64_MAX, marks);
+}
+
 static bool has_room(const struct ring *ring, unsigned long start)
 {
 	unsigned long tail;
@@ -42,8 +72,8 @@ static bool has_room(const struct ring *ring, unsigned long start)
 		/* [consume] Partner: ring_consume_to(). Else we could write under the reader. */
 		tail = smp_load_acquire(&ring->consumed);
 	}
-	/* Signed, since an inner writer and the reader may both have passed @start by now. */
-	return (long)(start - tail) < (long)ring_capacity(ring->shape);
+	/* Nothing is published while we are inside, so the tail has not passed @start. */
+	return start - tail < ring_capacity(ring->shape);
 }
 
 /* Takes the slot for the packet at @start, with whichever sub-buffer it has now. */
@@ -70,17 +100,23 @@ static enum ring_result open_packet(struct ring *ring, unsigned long *head, u64 
 	const struct ring_shape *shape = ring->shape;
 	unsigned long start = *head;
 	struct ctf_packet *packet;
+	u64 old_marks;
 
 	if (!has_room(ring, start))
 		return RING_NO_ROOM;
 	claim_slot(ring, start);
+	packet = packet_at(ring, start);
+	/* Once the head moves, the last packet's marks cannot be told from an inner writer's. */
+	old_marks = change_marks(ring, packet, 0, 0);
 	*head += shape->header_size;
-	if (cmpxchg_local(&ring->head, start, *head) != start)
+	if (cmpxchg_local(&ring->head, start, *head) != start) {
+		/* They may be the winner's. A mark too many is safe, and one too few is not. */
+		add_marks(ring, packet, old_marks);
 		return RING_RACED;
+	}
 	WRITE_ONCE(ring->last_time, now);
 
 	/* Field by field: an inner writer may close the packet at any point. */
-	packet = packet_at(ring, start);
 	packet->magic = CTF_PACKET_MAGIC;
 	memcpy(packet->uuid, shape->uuid, sizeof(packet->uuid));
 	packet->stream_id = shape->stream_id;
@@ -88,8 +124,7 @@ static enum ring_result open_packet(struct ring *ring, unsigned long *head, u64 
 	packet->timestamp_begin = now;
 	packet->sequence = start >> shape->order;
 	packet->cpu_id = ring->cpu;
-	if (has_marks(ring))
-		packet->counter_gaps = READ_ONCE(ring->marks);
+	add_marks(ring, packet, READ_ONCE(ring->marks));
 	return RING_DONE;
 }
 
@@ -115,8 +150,7 @@ static enum ring_result close_packet(struct ring *ring, unsigned long *head, u64
 	packet->content_bits = (end - start) * 8;
 	packet->packet_bits = PAGE_ALIGN(end - start) * 8;
 	packet->events_discarded = lost;
-	if (has_marks(ring))
-		packet->counter_gaps |= READ_ONCE(ring->marks);
+	add_marks(ring, packet, READ_ONCE(ring->marks));
 	WRITE_ONCE(ring->lost_reported, lost);
 	WRITE_ONCE(ring->unpublished, true);
 	return RING_DONE;
@@ -180,7 +214,7 @@ void ring_mark(struct ring *ring, const u8 *record, u64 marks)
 {
 	unsigned long index = (record - ring->memory) >> ring->shape->order;
 
-	ring_subbuffer(ring, index)->counter_gaps |= marks;
+	add_marks(ring, ring_subbuffer(ring, index), marks);
 }
 
 /* No writer is under way below us, so every closed packet is whole. */
@@ -222,6 +256,12 @@ void ring_open(struct ring *ring)
 	set_open(ring, true);
 }
 
+static void add_empty_packet(struct ring *ring)
+{
+	set_open(ring, true);
+	set_open(ring, false);
+}
+
 static bool wants_empty_packet(const struct ring *ring, unsigned int flags)
 {
 	if ((flags & RING_FLUSH_LOSSES) && ring_owes_losses(ring))
@@ -242,10 +282,13 @@ unsigned long ring_flush(struct ring *ring, unsigned int flags)
 	ring_enter(ring);
 	if (set_open(ring, false))
 		flags &= ~RING_FLUSH_EMPTY;
-	if (wants_empty_packet(ring, flags)) {
-		set_open(ring, true);
-		set_open(ring, false);
+	/* Packet 0 cannot tell of losses, so they may take a second one. */
+	if (!ring_head(ring) && wants_empty_packet(ring, flags & RING_FLUSH_LOSSES)) {
+		add_empty_packet(ring);
+		flags &= ~RING_FLUSH_EMPTY;
 	}
+	if (wants_empty_packet(ring, flags))
+		add_empty_packet(ring);
 	closed = ring_packet_start(ring, ring_head(ring));
 	if (ring_leave(ring))
 		ring_publish(ring);
