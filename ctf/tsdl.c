@@ -45,7 +45,8 @@ static void put_enum(struct ctf_text *text, const struct ctf_field *field, int d
 		ctf_quote(text, label->name);
 		ctf_printf(text, " = ");
 		put_value(text, field, label->first);
-		if (label->last > label->first) {
+		if (field->is_signed ? label->last > label->first :
+				       (u64)label->last > (u64)label->first) {
 			ctf_printf(text, " ... ");
 			put_value(text, field, label->last);
 		}
@@ -128,7 +129,8 @@ static void declare_clock(struct ctf_text *text, const struct ctf_trace *trace)
 {
 	static const int widths[] = { 32 - CTF_COMPACT_ID_BITS, 32, 64 };
 	/* "offset" is unsigned, and a machine with no RTC can be behind its own uptime. */
-	long long seconds = trace->clock_offset_ns / NS_PER_SECOND - (trace->clock_offset_ns < 0);
+	long long seconds = trace->clock_offset_ns / NS_PER_SECOND -
+			    (trace->clock_offset_ns % NS_PER_SECOND < 0);
 
 	ctf_printf(text, "clock {\n\tname = \"monotonic\";\n");
 	if (trace->clock_uuid)
@@ -150,9 +152,10 @@ void ctf_declare_trace(struct ctf_text *text, const struct ctf_trace *trace)
 
 	ctf_printf(text, "/* CTF 1.8 */\n\n");
 	for (size_t i = 0; i < ARRAY_SIZE(widths); i++)
-		ctf_printf(text,
-			   "typealias integer { size = %d; align = %d; signed = 0; } := uint%d_t;\n",
-			   widths[i], widths[i] % 8 ? 1 : 8, widths[i]);
+		ctf_printf(
+			text,
+			"typealias integer { size = %d; align = %d; signed = 0; } := uint%d_t;\n",
+			widths[i], widths[i] % 8 ? 1 : 8, widths[i]);
 	ctf_printf(text, "\ntrace {\n\tmajor = 1;\n\tminor = 8;\n\tuuid = \"");
 	put_uuid(text, trace->uuid);
 	ctf_printf(text, "\";\n"
