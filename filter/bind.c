@@ -25,7 +25,7 @@ static const u8 actions[] = {
 	[OP_BIT_AND] = DO_BIT_AND,
 	[OP_BIT_OR] = DO_BIT_OR,
 	[OP_BIT_XOR] = DO_BIT_XOR,
-	[OP_EQ ... OP_LE] = DO_COMPARE,
+	[OP_EQ... OP_LE] = DO_COMPARE,
 	[OP_NEGATE] = DO_NEGATE,
 	[OP_NOT] = DO_NOT,
 	[OP_AND] = DO_AND,
@@ -138,8 +138,8 @@ static int bind_text_comparison(struct binder *b, enum filter_opcode opcode)
 		return filter_refuse(b->why, "pattern '%.48s' is compared with another pattern",
 				     right->token->text);
 	if (right->type == TYPE_GLOB && opcode != OP_EQ && opcode != OP_NE)
-		return filter_refuse(b->why, "pattern '%.48s' allows only == and !=",
-				     right->token->text);
+		return filter_refuse(b->why,
+				     "pattern '%.48s' allows only == and !=", right->token->text);
 
 	insn = emit(b, DO_COMPARE_TEXT, 1);
 	insn->orderings = orderings[opcode];
@@ -249,7 +249,8 @@ struct filter_program *filter_bind(const struct filter_code *code, const struct 
 		return ERR_PTR(-ENOMEM);
 	filter_plan_skips(scope, program->skips);
 	if (code->purpose == FILTER_CAPTURE)
-		err = filter_source_bind(program->sources, code->tokens, scope, program->skips, why);
+		err = filter_source_bind(program->sources, code->tokens, scope, program->skips,
+					 why);
 	else
 		err = bind_predicate(program, code, scope, why);
 	if (err) {

@@ -21,8 +21,8 @@ enum pack_tag {
 /* Values and lengths up to these fit in the tag itself. */
 #define SHORT_INTEGER_MIN (-32)
 #define SHORT_INTEGER_MAX 127
-#define SHORT_ARRAY_MAX 15
-#define SHORT_STRING_MAX 31
+#define SHORT_ARRAY_MAX	  15
+#define SHORT_STRING_MAX  31
 
 /* Each put function returns false if there was no room. */
 struct packer {
@@ -129,9 +129,8 @@ static bool put_source(struct packer *p, const struct filter_source *source,
 	return put_integer(p, field, span.data);
 }
 
-size_t filter_capture(struct filter_program *const *programs, unsigned int count,
-		      const u8 *payload, size_t size, struct lttng_frame *frame, u8 *out,
-		      size_t room)
+size_t filter_capture(struct filter_program *const *programs, unsigned int count, const u8 *payload,
+		      size_t size, struct lttng_frame *frame, u8 *out, size_t room)
 {
 	const struct filter_input input = { payload, size, frame };
 	/* The daemon relies on the count, so a byte is held back for each value's nil. */

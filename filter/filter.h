@@ -73,8 +73,7 @@ bool filter_accepts(const struct filter_program *program, const u8 *payload, siz
  * returns its size. A NULL program, an error or a lack of room gives nil.
  * @count is at most 65535, and @room must be at least @count + 3.
  */
-size_t filter_capture(struct filter_program *const *programs, unsigned int count,
-		      const u8 *payload, size_t size, struct lttng_frame *frame, u8 *out,
-		      size_t room);
+size_t filter_capture(struct filter_program *const *programs, unsigned int count, const u8 *payload,
+		      size_t size, struct lttng_frame *frame, u8 *out, size_t room);
 
 #endif

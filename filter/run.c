@@ -18,7 +18,7 @@ struct machine {
 	u64 stack[FILTER_MAX_DEPTH];
 };
 
-static __always_inline bool in_range(const struct filter_range *range, u64 value)
+static __always_inline bool range_holds(const struct filter_range *range, u64 value)
 {
 	return (value & range->mask) - range->low <= range->span;
 }
@@ -28,7 +28,7 @@ static __always_inline bool window_holds(const struct filter_test *test, const u
 	u64 bytes;
 
 	__builtin_memcpy(&bytes, payload + test->window_end - sizeof(bytes), sizeof(bytes));
-	return in_range(&test->window, bytes);
+	return range_holds(&test->window, bytes);
 }
 
 static __always_inline enum filter_ordering order_integers(s64 left, s64 right)
@@ -49,7 +49,8 @@ static __always_inline enum filter_ordering order_text(const struct filter_sourc
 	if ((i == left.count && sources[0].token->is_prefix) ||
 	    (i == right.count && sources[1].token->is_prefix))
 		return ORDER_EQUAL;
-	return order_integers(i < left.count ? left.data[i] : 0, i < right.count ? right.data[i] : 0);
+	return order_integers(i < left.count ? left.data[i] : 0,
+			      i < right.count ? right.data[i] : 0);
 }
 
 static __always_inline int compare_text(struct machine *m, const struct filter_insn *insn)
@@ -157,7 +158,7 @@ static __always_inline int run_test(struct machine *m, const struct filter_test 
 		return window_holds(test, m->input.payload);
 	if (!test->source)
 		return evaluate(m, test->expression);
-	return load(m, test->source, &value) ? in_range(&test->range, value) : RUN_ERROR;
+	return load(m, test->source, &value) ? range_holds(&test->range, value) : RUN_ERROR;
 }
 
 /*

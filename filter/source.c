@@ -85,8 +85,8 @@ static int find_field(struct filter_source *source, const struct filter_scope *s
 
 	for (unsigned int i = 0; i < wanted; i++) {
 		if (obstacle(fields, i))
-			return filter_refuse(why, "'%.48s' is out of reach behind '%.24s', %s", name,
-					     fields[i].name, obstacle(fields, i));
+			return filter_refuse(why, "'%.48s' is out of reach behind '%.24s', %s",
+					     name, fields[i].name, obstacle(fields, i));
 		source->offset += ctf_fixed_size(&fields[i]);
 		if (has_varying_size(&fields[i])) {
 			source->nr_skips++;

@@ -35,7 +35,8 @@ static struct filter_test *split(struct filter_test *test, struct filter_test *s
 			*spare = *test;
 			spare->expression = insn - 1;
 			test->expression = jump - 1;
-			test->edges[jump->action == DO_AND] = (struct filter_edge){ .test = spare++ };
+			test->edges[jump->action == DO_AND] =
+				(struct filter_edge){ .test = spare++ };
 		} else {
 			return spare;
 		}

@@ -17,7 +17,7 @@
 #include "filter/code.h"
 
 #define CONTEXT_PREFIX "$ctx."
-#define JUMP_BYTES 3
+#define JUMP_BYTES     3
 
 struct open_jump {
 	u16 target;
@@ -73,7 +73,8 @@ static int read_relocations(struct parser *p, u32 size)
 			return filter_refuse(p->why, "the last relocation is cut short");
 		memcpy(&offset, table + at, sizeof(offset));
 		if (offset >= p->end)
-			return filter_refuse(p->why, "offset %u: relocation outside the code", offset);
+			return filter_refuse(p->why, "offset %u: relocation outside the code",
+					     offset);
 		if (p->names[offset])
 			return filter_refuse(p->why, "offset %u: two relocations", offset);
 		p->names[offset] = name;
@@ -203,8 +204,8 @@ static int use_stack(struct parser *p, unsigned int pops, unsigned int pushes)
 		return refuse(p, "too few values on the stack");
 	p->depth = p->depth - pops + pushes;
 	if (p->depth > FILTER_MAX_DEPTH)
-		return filter_refuse(p->why, "offset %u: more than %d values on the stack", p->start,
-				     FILTER_MAX_DEPTH);
+		return filter_refuse(p->why, "offset %u: more than %d values on the stack",
+				     p->start, FILTER_MAX_DEPTH);
 	return 0;
 }
 
@@ -296,7 +297,8 @@ static int read_token(struct parser *p)
 	case OP_LOAD:
 		return refuse(p, "selector or load outside a path");
 	default:
-		return filter_refuse(p->why, "offset %u: unknown opcode %u", p->start, token->opcode);
+		return filter_refuse(p->why, "offset %u: unknown opcode %u", p->start,
+				     token->opcode);
 	}
 }
 
