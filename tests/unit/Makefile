@@ -8,17 +8,25 @@
 TOP := ../..
 O ?= build
 
-FILTER := $(patsubst $(TOP)/%,%,$(wildcard $(TOP)/filter/*.c)) core/pattern.c
+FILTER := $(patsubst $(TOP)/%,%,$(wildcard $(TOP)/filter/*.c)) core/pattern.c \
+	tests/unit/assemble.c tests/unit/sample.c
+RING := ring/write.c ring/read.c tests/unit/rig.c
 
 ctf_SOURCES := ctf/text.c ctf/tsdl.c ctf/names.c
-pattern_SOURCES := core/pattern.c
-ring_SOURCES := ring/write.c ring/read.c
+pattern_SOURCES := core/pattern.c tests/unit/reference.c
+filter_SOURCES := $(FILTER)
+filter_random_SOURCES := $(FILTER) tests/unit/reference.c
+bytecode_SOURCES := $(FILTER)
+capture_SOURCES := $(FILTER)
+ring_SOURCES := $(RING)
+ring_races_SOURCES := $(RING)
 
 CFLAGS ?= -O1 -g
 SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
-# The kernel's dialect, and the two warnings of -Wextra that it turns off even with W=1.
+# The kernel's dialect, and the warnings of -Wextra that it turns off even with W=1.
 FLAGS := -std=gnu11 -fno-strict-aliasing -funsigned-char -pthread -Wall -Wextra -Werror \
-	-Wno-unused-parameter -Wno-sign-compare -Ishim -I$(TOP) $(SANITIZE) $(CFLAGS)
+	-Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
+	-Ishim -I$(TOP) $(SANITIZE) $(CFLAGS)
 
 NAMES := $(patsubst test_%.c,%,$(wildcard test_*.c))
 CHECKS := $(NAMES:%=check-%)

@@ -11,6 +11,7 @@
 
 #include <linux/compiler.h>
 
+/* checkpatch: ignore NEW_TYPEDEFS: they stand in for the kernel's */
 typedef __u8 u8;
 typedef __u16 u16;
 typedef __u32 u32;
