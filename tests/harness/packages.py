@@ -17,6 +17,7 @@ TOOL_LIBRARIES = ("libbabeltrace2-dev", "libdw-dev", "libelf-dev", "libjson-c-de
                   "libpfm4-dev")
 DEBUG_KERNEL = ("bc", "bison", "flex", "perl")
 TESTS = ("python3-pytest", "python3-pytest-xdist", "libcmocka-dev", *TOOL_LIBRARIES)
+FUZZ_AND_MODEL = ("clang", "libclang-rt-dev", "spin")
 LINT = ("clang-format", "clang-tidy", "sparse", "shellcheck", "flake8", "mypy", "perl")
 
 
@@ -33,7 +34,7 @@ def for_guests(arches: Iterable[Arch] = ARCHES.values()) -> list[str]:
 
 
 def for_check(quick: bool) -> list[str]:
-    return [*for_guests(), *TESTS, *(() if quick else (*DEBUG_KERNEL, *LINT))]
+    return [*for_guests(), *TESTS, *(() if quick else (*DEBUG_KERNEL, *FUZZ_AND_MODEL, *LINT))]
 
 
 def _apt_get(*arguments: str) -> None:
