@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "metrics.h"
+
+static const struct {
+	const char *alias, *name;
+} aliases[] = {
+	{ "cpu-cycles", "cycles" },
+	{ "page-fault", "page-faults" },
+	{ "faults", "page-faults" },
+	{ "cs", "context-switches" },
+	{ "migrations", "cpu-migrations" },
+	{ "clock", "cpu-clock" }, /* what is left of the older field name perf_cpu_clock */
+	{ "branch-instructions", "branches" },
+	{ "idle-cycles-frontend", "stalled-cycles-frontend" },
+	{ "idle-cycles-backend", "stalled-cycles-backend" },
+};
+
+void metrics_init(struct metrics *metrics)
+{
+	metrics->names[METRIC_TIME] = copy_text("time");
+	metrics->names[METRIC_EVENTS] = copy_text("events");
+	metrics->count = METRIC_COUNTERS;
+}
+
+void metrics_clear(struct metrics *metrics)
+{
+	while (metrics->count)
+		free(metrics->names[--metrics->count]);
+}
+
+char *metric_name(const char *spelling)
+{
+	static const char *const prefixes[] = { "perf-cpu-", "perf-thread-", "perf-call-",
+						"perf-" };
+	char *copy = copy_text(spelling);
+	const char *name = copy, *mode = "";
+	size_t length = strlen(copy);
+	char *result;
+
+	for (size_t i = 0; i < length; i++) {
+		if (!isalnum((uint8_t)copy[i]))
+			copy[i] = '-';
+	}
+	if (length > 2 && copy[length - 2] == '-' && strchr("uk", copy[length - 1])) {
+		mode = copy[length - 1] == 'u' ? ":u" : ":k";
+		length -= 2;
+	}
+	while (length > 1 && copy[length - 1] == '-')
+		length--;
+	copy[length] = '\0';
+	for (size_t i = 0; name == copy && i < COUNT_OF(prefixes); i++) {
+		if (!strncmp(copy, prefixes[i], strlen(prefixes[i])))
+			name += strlen(prefixes[i]);
+	}
+	for (size_t i = 0; i < COUNT_OF(aliases); i++) {
+		if (!strcmp(name, aliases[i].alias))
+			name = aliases[i].name;
+	}
+	result = format_text("%s%s", name, mode);
+	free(copy);
+	return result;
+}
+
+int metric_find(const struct metrics *metrics, const char *spelling)
+{
+	char *name = metric_name(spelling);
+	int found = -1;
+
+	for (size_t i = 0; found < 0 && i < metrics->count; i++) {
+		if (!strcasecmp(metrics->names[i], name))
+			found = (int)i;
+	}
+	free(name);
+	return found;
+}
+
+int metric_require(const struct metrics *metrics, const char *spelling, const char *trace)
+{
+	const struct list names = { .items = (void **)metrics->names, .count = metrics->count };
+	int found = metric_find(metrics, spelling);
+
+	if (found < 0) {
+		char *hint = suggestion(spelling, &names);
+
+		complain("%s has no counter called \"%s\"; %s", trace, spelling, hint);
+		free(hint);
+	}
+	return found;
+}
+
+size_t metric_default(const struct metrics *metrics)
+{
+	static const char *const preferred[] = { "instructions", "instructions:u", "cycles",
+						 "cycles:u" };
+
+	for (size_t i = 0; i < COUNT_OF(preferred); i++) {
+		int found = metric_find(metrics, preferred[i]);
+
+		if (found >= 0)
+			return (size_t)found;
+	}
+	return METRIC_TIME;
+}

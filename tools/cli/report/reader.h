@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns a trace's messages into events of the kinds that the reports know. */
+#ifndef TALLYTRACE_REPORT_READER_H
+#define TALLYTRACE_REPORT_READER_H
+
+#include "metrics.h"
+
+#define NO_TID	    (-1)
+#define EVENT_SLOTS 5
+
+enum event_kind {
+	EVENT_OTHER,
+	EVENT_SWITCH,
+	EVENT_WAKEUP,
+	EVENT_FORK,
+	EVENT_EXEC,
+	EVENT_EXIT,
+	EVENT_STATE,
+	EVENT_GAP,
+	EVENT_SAMPLE,
+	/* From here to EVENT_SPAN_END, the context's tid is that of the thread on the CPU. */
+	EVENT_CALL_ENTRY,
+	EVENT_CALL_EXIT,
+	EVENT_IRQ_ENTRY,
+	EVENT_IRQ_EXIT,
+	EVENT_SOFTIRQ_ENTRY,
+	EVENT_SOFTIRQ_EXIT,
+	EVENT_MARK,
+	EVENT_SPAN_BEGIN,
+	EVENT_SPAN_END,
+	/* These are not records, and have no type. */
+	EVENT_PACKET,
+	EVENT_LOSS,
+	EVENT_KINDS
+};
+
+/* The slots of each kind's fields, for event_number() and event_text(). */
+enum {
+	SWITCH_PREV_NAME,
+	SWITCH_PREV_TID,
+	SWITCH_PREV_STATE,
+	SWITCH_NEXT_NAME,
+	SWITCH_NEXT_TID
+};
+enum {
+	WAKEUP_TID
+};
+enum {
+	FORK_PARENT_TID,
+	FORK_PARENT_PID,
+	FORK_CHILD_NAME,
+	FORK_CHILD_TID,
+	FORK_CHILD_PID
+};
+enum {
+	EXEC_TID,
+	EXEC_OLD_TID,
+	EXEC_FILE
+};
+enum {
+	STATE_TID,
+	STATE_PID,
+	STATE_NAME,
+	STATE_TYPE
+};
+enum {
+	GAP_COUNTER,
+	GAP_BEGIN,
+	GAP_END
+};
+enum {
+	SAMPLE_IP,
+	SAMPLE_MODE,
+	SAMPLE_PERIOD,
+	SAMPLE_THROTTLED
+};
+enum {
+	CALL_RESULT,
+	CALL_NUMBER
+};
+enum {
+	IRQ_NUMBER,
+	IRQ_NAME
+}; /* softirqs have the number */
+enum {
+	MARK_NAME,
+	MARK_VALUE
+}; /* spans too */
+
+struct event_type {
+	const struct bt_event_class *class;
+	const struct channel *channel;
+	enum event_kind kind;
+	const char *name;
+	char *subject; /* the call or the x86 vector that the name tells, or NULL */
+	int slots[EVENT_SLOTS]; /* places in the payload, or -1 */
+	void *user;
+};
+
+struct event {
+	enum event_kind kind;
+	struct event_type *type;
+	const struct bt_event *record;
+	uint64_t time;
+	uint32_t cpu;
+	/* It is in the channel whose counters are charged, and so @values are set. */
+	bool counted;
+	uint64_t values[METRICS_MAX]; /* from METRIC_COUNTERS on */
+	uint64_t gaps; /* EVENT_PACKET: the metrics that have a gap in it */
+	uint64_t until; /* EVENT_LOSS: its end */
+};
+
+/* What is known of a trace besides its events. */
+struct trace_facts {
+	struct metrics metrics;
+	bool has[EVENT_KINDS]; /* the charged channel can hold this kind */
+	char *host, *kernel, *tracer;
+	uint64_t late_start; /* before this time, some CPU's events were overwritten */
+	/* These grow while it is read. */
+	uint64_t discarded_events, discarded_packets, left_out;
+};
+
+struct reader;
+
+/* NULL after a complaint. It fills in @facts, which the caller clears in either case. */
+struct reader *reader_open(const char *folder, struct trace_facts *facts, struct list *notes);
+void reader_close(struct reader *reader);
+/* NULL at the end. The event is valid until the next call. */
+const struct event *reader_next(struct reader *reader);
+void trace_facts_clear(struct trace_facts *facts);
+
+/* A missing field gives 0 or "". */
+int64_t event_number(const struct event *event, unsigned int slot);
+const char *event_text(const struct event *event, unsigned int slot);
+/* Contexts: NO_TID or NULL if the channel lacks them. */
+int32_t event_tid(const struct event *event);
+int32_t event_pid(const struct event *event);
+const char *event_procname(const struct event *event);
+/* The recorded perf_call_X of a metric; false if there is none. */
+bool event_call_value(const struct event *event, size_t metric, uint64_t *value);
+/* The payload as "name=value ...". */
+char *event_fields(const struct event *event);
+
+#endif

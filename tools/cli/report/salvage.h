@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libbabeltrace2 refuses a whole trace if one stream file is cut short. This makes a stand-in for
+ * such a trace in $TMPDIR: links to the sound files, and copies of what is left of the others.
+ */
+#ifndef TALLYTRACE_REPORT_SALVAGE_H
+#define TALLYTRACE_REPORT_SALVAGE_H
+
+#include "base.h"
+
+struct salvage {
+	char *folder; /* NULL if there is no stand-in */
+	struct list files; /* the paths in it */
+	struct list cut; /* those of them that are copies */
+};
+
+/* False if no stream of @folder is damaged, or if the copy fails, of which it complains. */
+bool salvage_make(struct salvage *salvage, const char *folder, struct list *notes);
+bool salvage_is_cut(const struct salvage *salvage, const char *path);
+/* Only removes the files, and so is safe in a signal handler. */
+void salvage_unlink(const struct salvage *salvage);
+void salvage_clear(struct salvage *salvage);
+
+/* Whether the stream file's first packet is not the stream's first, as in a snapshot. */
+bool stream_starts_late(const char *path);
+
+#endif

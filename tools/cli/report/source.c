@@ -1,0 +1,479 @@
+// SPDX-License-Identifier: MIT
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "salvage.h"
+#include "source.h"
+
+#define NS_PER_SECOND 1000000000
+
+struct stream {
+	struct bt_message_iterator *iterator;
+	const struct bt_stream *handle;
+	const struct bt_message **batch;
+	uint64_t taken, count; /* of the batch */
+	struct source_item head;
+	uint64_t frequency;
+	char *fault; /* what the library met after the last message of the batch */
+	bool ended, incomplete;
+};
+
+struct source {
+	struct bt_graph *graph;
+	struct stream *streams;
+	size_t count;
+	struct stream **heap; /* those with a head, the earliest first */
+	size_t live;
+	bool head_given;
+	struct stream *wanted; /* the one whose batch the sink is to fetch */
+	uint64_t late_start;
+	struct salvage salvage;
+	struct list *notes;
+};
+
+static const int fatal_signals[] = { SIGABRT, SIGSEGV, SIGBUS, SIGFPE,
+				     SIGINT,  SIGTERM, SIGHUP, SIGPIPE };
+static struct sigaction old_actions[COUNT_OF(fatal_signals)];
+static const struct source *volatile open_source;
+static volatile sig_atomic_t in_library;
+
+/* libbabeltrace2 meets some kinds of damage with a failed assertion, or worse. */
+static void on_fatal_signal(int number)
+{
+	static const char message[] =
+		"tallytrace: the trace is damaged in a way that makes libbabeltrace2 crash\n";
+	bool crash = number == SIGABRT || number == SIGSEGV || number == SIGBUS || number == SIGFPE;
+
+	salvage_unlink(&open_source->salvage);
+	if (crash && in_library && write(STDERR_FILENO, message, sizeof(message) - 1) > 0)
+		_exit(STATUS_ERROR);
+	raise(number);
+}
+
+static void catch_signals(const struct source *source)
+{
+	struct sigaction action = { .sa_handler = on_fatal_signal, .sa_flags = SA_RESETHAND };
+
+	open_source = source;
+	for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
+		sigaction(fatal_signals[i], NULL, &old_actions[i]);
+		if (old_actions[i].sa_handler != SIG_IGN)
+			sigaction(fatal_signals[i], &action, NULL);
+	}
+}
+
+static void restore_signals(void)
+{
+	for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
+		sigaction(fatal_signals[i], &old_actions[i], NULL);
+}
+
+/* Takes @error, and gives its first cause without the addresses that follow its colon. */
+static char *reason_of(const struct bt_error *error)
+{
+	const char *text = "no reason given";
+	char *reason;
+
+	if (error && bt_error_get_cause_count(error))
+		text = bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, 0));
+	reason = must(strndup(text, strcspn(text, strchr(text, '=') ? ":\n" : "\n")));
+	if (*reason && reason[strlen(reason) - 1] == '.')
+		reason[strlen(reason) - 1] = '\0';
+	if (error)
+		bt_error_release(error);
+	return reason;
+}
+
+static bt_component_class_initialize_method_status sink_initialize(
+	struct bt_self_component_sink *sink,
+	struct bt_self_component_sink_configuration *configuration,
+	const struct bt_value *parameters, void *data)
+{
+	const struct source *source = data;
+
+	(void)configuration;
+	(void)parameters;
+	bt_self_component_set_data(bt_self_component_sink_as_self_component(sink), data);
+	for (size_t i = 0; i < source->count; i++) {
+		char *name = format_text("%zu", i);
+		bool failed = bt_self_component_sink_add_input_port(sink, name, NULL, NULL);
+
+		free(name);
+		if (failed)
+			return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+	}
+	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
+}
+
+static struct source *source_of(struct bt_self_component_sink *sink)
+{
+	return bt_self_component_get_data(bt_self_component_sink_as_self_component(sink));
+}
+
+static bt_component_class_sink_graph_is_configured_method_status sink_connect(
+	struct bt_self_component_sink *sink)
+{
+	struct source *source = source_of(sink);
+
+	for (size_t i = 0; i < source->count; i++) {
+		if (bt_message_iterator_create_from_sink_component(
+			    sink, bt_self_component_sink_borrow_input_port_by_index(sink, i),
+			    &source->streams[i].iterator))
+			return BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_ERROR;
+	}
+	return BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_OK;
+}
+
+static const char *stream_path(const struct stream *stream)
+{
+	return (stream->handle ? bt_stream_get_name(stream->handle) : NULL) ?: "of a stream";
+}
+
+static void end_stream(struct source *source, struct stream *stream, const char *fault)
+{
+	bool cut = salvage_is_cut(&source->salvage, stream_path(stream));
+
+	stream->ended = true;
+	stream->incomplete = cut || fault;
+	if (fault && !cut)
+		add_note(source->notes, "The file %s is damaged (%s). The rest of it was left out.",
+			 basename(stream_path(stream)), fault);
+}
+
+static bt_component_class_sink_consume_method_status sink_consume(
+	struct bt_self_component_sink *sink)
+{
+	struct source *source = source_of(sink);
+	struct stream *stream = source->wanted;
+	bt_message_iterator_next_status status;
+	const struct bt_error *error;
+
+	if (!stream)
+		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
+	status = bt_message_iterator_next(stream->iterator, &stream->batch, &stream->count);
+	stream->taken = 0;
+	/* The messages before a fault come with a good status, and with its error pending. */
+	error = bt_current_thread_take_error();
+	if (error || status < 0)
+		stream->fault = reason_of(error);
+	if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_OK) {
+		stream->count = 0;
+		end_stream(source, stream, stream->fault);
+	}
+	return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
+}
+
+static const struct bt_component_source *add_reader(struct source *source, const char *folder,
+						    const struct bt_component_class_source *class)
+{
+	struct bt_value *parameters = must(bt_value_map_create());
+	const struct bt_component_source *reader = NULL;
+	struct bt_value *inputs;
+
+	if (bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs) ||
+	    bt_value_array_append_string_element(inputs, folder) ||
+	    bt_graph_add_source_component(source->graph, class, "trace", parameters,
+					  BT_LOGGING_LEVEL_NONE, &reader))
+		reader = NULL;
+	bt_value_put_ref(parameters);
+	return reader;
+}
+
+static bool add_sink(struct source *source, const struct bt_component_source *reader)
+{
+	struct bt_component_class_sink *class =
+		must(bt_component_class_sink_create("tallytrace", sink_consume));
+	const struct bt_component_sink *sink;
+	bool failed;
+
+	source->count = bt_component_source_get_output_port_count(reader);
+	source->streams = zeroed(source->count, sizeof(*source->streams));
+	source->heap = zeroed(source->count, sizeof(struct stream *));
+	bt_component_class_sink_set_initialize_method(class, sink_initialize);
+	bt_component_class_sink_set_graph_is_configured_method(class, sink_connect);
+	failed = bt_graph_add_sink_component_with_initialize_method_data(
+		source->graph, class, "report", NULL, source, BT_LOGGING_LEVEL_NONE, &sink);
+	bt_component_class_sink_put_ref(class);
+	for (size_t i = 0; !failed && i < source->count; i++)
+		failed = bt_graph_connect_ports(
+			source->graph,
+			bt_component_source_borrow_output_port_by_index_const(reader, i),
+			bt_component_sink_borrow_input_port_by_index_const(sink, i), NULL);
+	return !failed && !bt_graph_run_once(source->graph);
+}
+
+/* Of metadata that it cannot parse, the library says only that it cannot create the trace. */
+static bool blames_metadata(const char *reason)
+{
+	return strcasestr(reason, "metadata") || strstr(reason, "Cannot create trace for");
+}
+
+static bool build_graph(struct source *source, const char *folder,
+			const struct bt_component_class_source *class)
+{
+	const struct bt_component_source *reader;
+	char *reason = NULL;
+
+	source->graph = must(bt_graph_create(0));
+	reader = add_reader(source, folder, class);
+	if (!reader) {
+		reason = reason_of(bt_current_thread_take_error());
+		if (salvage_make(&source->salvage, folder, source->notes)) {
+			bt_graph_put_ref(source->graph);
+			source->graph = must(bt_graph_create(0));
+			reader = add_reader(source, source->salvage.folder, class);
+			bt_current_thread_clear_error();
+		}
+	}
+	if (!reader && blames_metadata(reason)) {
+		complain("cannot read %s: its file metadata is truncated, damaged or not CTF 1.8",
+			 folder);
+	} else if (!reader) {
+		complain("cannot read %s (libbabeltrace2: %s)", folder, reason);
+	} else if (!add_sink(source, reader)) {
+		free(reason);
+		reason = reason_of(bt_current_thread_take_error());
+		complain("cannot open the streams of %s (libbabeltrace2: %s)", folder, reason);
+		reader = NULL;
+	}
+	free(reason);
+	return reader;
+}
+
+static uint64_t nanoseconds(const struct stream *stream, const struct bt_clock_snapshot *snapshot)
+{
+	uint64_t cycles = bt_clock_snapshot_get_value(snapshot);
+
+	if (stream->frequency == NS_PER_SECOND)
+		return cycles;
+	return (uint64_t)((long double)cycles * NS_PER_SECOND / stream->frequency);
+}
+
+static void begin_stream(struct stream *stream, const struct bt_message *message)
+{
+	const struct bt_clock_class *clock;
+
+	stream->handle = bt_message_stream_beginning_borrow_stream_const(message);
+	bt_stream_get_ref(stream->handle);
+	clock = bt_stream_class_borrow_default_clock_class_const(
+		bt_stream_borrow_class_const(stream->handle));
+	stream->frequency = clock ? bt_clock_class_get_frequency(clock) : 0;
+}
+
+/* A message with no time of its own keeps that of the one before. Without an end, it has none. */
+static void stamp(struct stream *stream, struct source_item *item)
+{
+	const struct bt_message *message = item->message;
+	const struct bt_clock_snapshot *begin = NULL, *end = NULL;
+	bt_message_type type = bt_message_get_type(message);
+	const struct bt_stream_class *class;
+
+	if (type == BT_MESSAGE_TYPE_STREAM_BEGINNING)
+		begin_stream(stream, message);
+	if (!stream->frequency)
+		return;
+	if (type == BT_MESSAGE_TYPE_EVENT) {
+		item->time = nanoseconds(
+			stream, bt_message_event_borrow_default_clock_snapshot_const(message));
+		return;
+	}
+	class = bt_stream_borrow_class_const(stream->handle);
+	if (type == BT_MESSAGE_TYPE_PACKET_BEGINNING &&
+	    bt_stream_class_packets_have_beginning_default_clock_snapshot(class)) {
+		begin = bt_message_packet_beginning_borrow_default_clock_snapshot_const(message);
+	} else if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS &&
+		   bt_stream_class_discarded_events_have_default_clock_snapshots(class)) {
+		end = bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message);
+	} else if (type == BT_MESSAGE_TYPE_DISCARDED_PACKETS &&
+		   bt_stream_class_discarded_packets_have_default_clock_snapshots(class)) {
+		end = bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(message);
+	}
+	if (begin && nanoseconds(stream, begin) > item->time)
+		item->time = nanoseconds(stream, begin);
+	item->end = end ? nanoseconds(stream, end) : UINT64_MAX;
+}
+
+/* Moves the stream's head on by one message. False if there is none. */
+static bool advance(struct source *source, struct stream *stream)
+{
+	uint64_t previous = stream->head.time;
+
+	bt_message_put_ref(stream->head.message);
+	stream->head.message = NULL;
+	if (!stream->ended && stream->taken == stream->count && stream->fault) {
+		end_stream(source, stream, stream->fault);
+	} else if (!stream->ended && stream->taken == stream->count) {
+		source->wanted = stream;
+		in_library = true;
+		if (bt_graph_run_once(source->graph))
+			end_stream(source, stream, "libbabeltrace2 has stopped");
+		in_library = false;
+	}
+	if (!stream->ended) {
+		stream->head.message = stream->batch[stream->taken++];
+		stamp(stream, &stream->head);
+		if (stream->head.time >= previous)
+			return true;
+		end_stream(source, stream, "its time runs backwards");
+		bt_message_put_ref(stream->head.message);
+		stream->head.message = NULL;
+		stream->head.time = previous;
+	}
+	if (!stream->incomplete)
+		return false;
+	stream->incomplete = false;
+	return true;
+}
+
+static bool earlier(const struct stream *a, const struct stream *b)
+{
+	return a->head.time != b->head.time ? a->head.time < b->head.time : a < b;
+}
+
+static void sift_down(struct source *source, size_t at)
+{
+	struct stream **heap = source->heap;
+	struct stream *moving = heap[at];
+
+	for (size_t child = 2 * at + 1; child < source->live; child = 2 * at + 1) {
+		if (child + 1 < source->live && earlier(heap[child + 1], heap[child]))
+			child++;
+		if (!earlier(heap[child], moving))
+			break;
+		heap[at] = heap[child];
+		at = child;
+	}
+	heap[at] = moving;
+}
+
+static void start_streams(struct source *source)
+{
+	for (size_t i = 0; i < source->count; i++) {
+		struct stream *stream = &source->streams[i];
+		bool more;
+
+		stream->head.stream = i;
+		do {
+			more = advance(source, stream);
+		} while (stream->head.message && bt_message_get_type(stream->head.message) ==
+							 BT_MESSAGE_TYPE_STREAM_BEGINNING);
+		if (!more)
+			continue;
+		source->heap[source->live++] = stream;
+		if (stream->head.time > source->late_start &&
+		    stream_starts_late(stream_path(stream)))
+			source->late_start = stream->head.time;
+	}
+	for (size_t i = source->live / 2; i-- > 0;)
+		sift_down(source, i);
+}
+
+/* Each stream holds a descriptor, and a large machine has more streams than the usual limit. */
+static void raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static const struct bt_component_class_source *find_reader_class(void)
+{
+	static const struct bt_plugin *plugin;
+
+	bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
+	if (!plugin &&
+	    bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin))
+		return NULL;
+	return bt_plugin_borrow_source_component_class_by_name_const(plugin, "fs");
+}
+
+struct source *source_open(const char *folder, struct list *notes)
+{
+	const struct bt_component_class_source *class = find_reader_class();
+	struct source *source;
+	bool built;
+
+	if (!class) {
+		complain(
+			"libbabeltrace2 cannot find its plugin for CTF; reinstall it, or set BABELTRACE_PLUGIN_PATH");
+		return NULL;
+	}
+	source = zeroed(1, sizeof(*source));
+	source->notes = notes;
+	raise_file_limit();
+	catch_signals(source);
+	in_library = true;
+	built = build_graph(source, folder, class);
+	in_library = false;
+	if (built) {
+		start_streams(source);
+		if (source_trace(source))
+			return source;
+		for (size_t i = 0; i < notes->count; i++)
+			complain("%s", (char *)notes->items[i]);
+		complain("%s holds no events: it has no stream file with a packet", folder);
+	}
+	source_close(source);
+	return NULL;
+}
+
+void source_close(struct source *source)
+{
+	if (!source)
+		return;
+	for (size_t i = 0; i < source->count; i++) {
+		struct stream *stream = &source->streams[i];
+
+		bt_message_put_ref(stream->head.message);
+		while (stream->taken < stream->count)
+			bt_message_put_ref(stream->batch[stream->taken++]);
+		bt_stream_put_ref(stream->handle);
+		bt_message_iterator_put_ref(stream->iterator);
+		free(stream->fault);
+	}
+	bt_graph_put_ref(source->graph);
+	restore_signals();
+	salvage_clear(&source->salvage);
+	free(source->heap);
+	free(source->streams);
+	free(source);
+}
+
+size_t source_streams(const struct source *source)
+{
+	return source->count;
+}
+
+const struct bt_trace *source_trace(const struct source *source)
+{
+	for (size_t i = 0; i < source->count; i++) {
+		if (source->streams[i].handle)
+			return bt_stream_borrow_trace_const(source->streams[i].handle);
+	}
+	return NULL;
+}
+
+uint64_t source_late_start(const struct source *source)
+{
+	return source->late_start;
+}
+
+bool source_next(struct source *source, struct source_item *item)
+{
+	if (source->head_given && source->live) {
+		if (!advance(source, source->heap[0]))
+			source->heap[0] = source->heap[--source->live];
+		sift_down(source, 0);
+	}
+	if (!source->live)
+		return false;
+	source->head_given = true;
+	*item = source->heap[0]->head;
+	return true;
+}

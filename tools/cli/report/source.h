@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The messages of all streams of a trace, in the order of time. It merges them itself, because
+ * libbabeltrace2's muxer gives up on all streams at the first fault in one.
+ */
+#ifndef TALLYTRACE_REPORT_SOURCE_H
+#define TALLYTRACE_REPORT_SOURCE_H
+
+#include <babeltrace2/babeltrace.h>
+
+#include "base.h"
+
+struct source;
+
+struct source_item {
+	const struct bt_message *message; /* NULL: the rest of this stream is missing */
+	uint64_t time; /* nanoseconds on the trace's clock, without its offset */
+	uint64_t end; /* of a message about discarded events or packets */
+	size_t stream; /* below source_streams() */
+};
+
+/* NULL after a complaint. Damage that it gets round is added to @notes. One at a time. */
+struct source *source_open(const char *folder, struct list *notes);
+void source_close(struct source *source);
+
+size_t source_streams(const struct source *source);
+const struct bt_trace *source_trace(const struct source *source);
+/* The time of the first packet of the last stream to start, of those whose start is missing. */
+uint64_t source_late_start(const struct source *source);
+
+/* The message stays valid until the next call. False at the end. */
+bool source_next(struct source *source, struct source_item *item);
+
+#endif
