@@ -1,0 +1,344 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "samples.h"
+#include "sidecar-format.h"
+#include "symbol-table.h"
+
+#define MODE_KERNEL	 0
+#define UNKNOWN		 "[unknown]"
+#define OBJECT_NOTES_MAX 5
+
+struct object {
+	char *path, *id;
+	bool read;
+	struct symbol_table table;
+};
+
+/* A line of the file of mappings. */
+struct change {
+	enum {
+		CHANGE_MAP,
+		CHANGE_FORK,
+		CHANGE_EXEC
+	} kind;
+	uint64_t time;
+	size_t line;
+	uint32_t pid, parent;
+	uint64_t start, length, offset;
+	struct object *object;
+	/* A process's mappings, the newest first. A child shares those that it was forked with. */
+	const struct change *older;
+};
+
+struct space {
+	uint32_t pid;
+	const struct change *newest;
+};
+
+struct samples {
+	const struct side *side;
+	const char *symfs;
+	struct list *notes;
+	bool kernel_read, changes_read;
+	struct symbol_table kernel;
+	struct list changes;
+	size_t applied; /* of the changes */
+	void *objects, *spaces, *hit_index; /* for tsearch() */
+	struct list hits;
+	uint64_t throttled, objects_missing;
+};
+
+static int compare_objects(const void *a, const void *b)
+{
+	const struct object *first = a, *second = b;
+
+	return strcmp(first->id, second->id) ?: strcmp(first->path, second->path);
+}
+
+static struct object *object_of(struct samples *samples, char *path, char *id)
+{
+	struct object key = { .path = path, .id = id };
+	struct object **found = must(tsearch(&key, &samples->objects, compare_objects));
+
+	if (*found == &key) {
+		*found = zeroed(1, sizeof(key));
+		(*found)->path = copy_text(path);
+		(*found)->id = copy_text(id);
+	}
+	return *found;
+}
+
+static int compare_spaces(const void *a, const void *b)
+{
+	return order(((const struct space *)a)->pid, ((const struct space *)b)->pid);
+}
+
+static struct space *space_of(struct samples *samples, uint32_t pid)
+{
+	struct space key = { .pid = pid };
+	struct space **found = must(tsearch(&key, &samples->spaces, compare_spaces));
+
+	if (*found == &key) {
+		*found = zeroed(1, sizeof(key));
+		(*found)->pid = pid;
+	}
+	return *found;
+}
+
+static uint64_t take_number(char **rest, int base)
+{
+	return strtoull(strsep(rest, " ") ?: "", NULL, base);
+}
+
+/* Returns how many records the line says were lost. */
+static uint64_t read_change(struct samples *samples, char *rest)
+{
+	const char *kind = strsep(&rest, " ");
+	struct change change = { .line = samples->changes.count };
+	char *id;
+
+	change.time = take_number(&rest, 10);
+	if (!strcmp(kind, "lost"))
+		return take_number(&rest, 10);
+	change.pid = (uint32_t)take_number(&rest, 10);
+	if (!strcmp(kind, "map")) {
+		change.start = take_number(&rest, 16);
+		change.length = take_number(&rest, 16);
+		change.offset = take_number(&rest, 16);
+		id = strsep(&rest, " ");
+		if (!id || !rest)
+			return 0;
+		change.object = object_of(samples, rest, id);
+	} else if (!strcmp(kind, "fork")) {
+		change.kind = CHANGE_FORK;
+		change.parent = (uint32_t)take_number(&rest, 10);
+	} else if (!strcmp(kind, "exec")) {
+		change.kind = CHANGE_EXEC;
+	} else {
+		return 0;
+	}
+	list_add(&samples->changes, memcpy(zeroed(1, sizeof(change)), &change, sizeof(change)));
+	return 0;
+}
+
+static int compare_changes(const void *a, const void *b, void *context)
+{
+	const struct change *first = *(void *const *)a, *second = *(void *const *)b;
+
+	(void)context;
+	return order(first->time, second->time) ?: order(first->line, second->line);
+}
+
+static void read_changes(struct samples *samples)
+{
+	FILE *file = side_open(samples->side, SIDECAR_MAPPINGS);
+	char *line = NULL;
+	uint64_t lost = 0;
+	size_t size = 0;
+	ssize_t length;
+
+	samples->changes_read = true;
+	if (!file) {
+		add_note(
+			samples->notes,
+			"No mappings are stored with this trace, so samples of user code have no symbols.");
+		return;
+	}
+	/* A last line with no end was cut short. */
+	while ((length = getline(&line, &size, file)) > 0 && line[length - 1] == '\n') {
+		line[length - 1] = '\0';
+		lost += read_change(samples, line);
+	}
+	free(line);
+	fclose(file);
+	list_sort(&samples->changes, compare_changes, NULL);
+	if (lost)
+		add_note(samples->notes,
+			 "%" PRIu64
+			 " records of mappings were lost, so some symbols may be missing or wrong.",
+			 lost);
+}
+
+static const struct change *find_mapping(struct samples *samples, uint64_t time, uint32_t pid,
+					 uint64_t address)
+{
+	const struct change *mapping;
+
+	if (!samples->changes_read)
+		read_changes(samples);
+	for (; samples->applied < samples->changes.count; samples->applied++) {
+		struct change *change = samples->changes.items[samples->applied];
+		struct space *space;
+
+		if (change->time > time)
+			break;
+		space = space_of(samples, change->pid);
+		change->older = space->newest;
+		if (change->kind == CHANGE_FORK)
+			space->newest = space_of(samples, change->parent)->newest;
+		else
+			space->newest = change->kind == CHANGE_MAP ? change : NULL;
+	}
+	mapping = space_of(samples, pid)->newest;
+	while (mapping && address - mapping->start >= mapping->length)
+		mapping = mapping->older;
+	return mapping;
+}
+
+static bool is_anonymous(const struct object *object)
+{
+	return !strcmp(object->path, "//anon");
+}
+
+static void read_object(struct samples *samples, struct object *object)
+{
+	const char *problem;
+
+	object->read = true;
+	if (object->path[0] != '/' || is_anonymous(object))
+		return;
+	problem = symbol_table_read_elf(&object->table, object->path, object->id, samples->symfs);
+	if (problem && samples->objects_missing++ < OBJECT_NOTES_MAX)
+		add_note(samples->notes,
+			 "No symbols for %s (build id %s): %s. --symfs names a folder to look in.",
+			 object->path, object->id, problem);
+}
+
+static const struct symbol *resolve_user(struct samples *samples, const struct event *event,
+					 int32_t pid, const char **object)
+{
+	uint64_t address = (uint64_t)event_number(event, SAMPLE_IP);
+	const struct change *mapping = find_mapping(samples, event->time, (uint32_t)pid, address);
+
+	if (!mapping)
+		return NULL;
+	if (!mapping->object->read)
+		read_object(samples, mapping->object);
+	*object = is_anonymous(mapping->object) ? "[anonymous]" : basename(mapping->object->path);
+	return symbol_at_offset(&mapping->object->table,
+				address - mapping->start + mapping->offset);
+}
+
+static const struct symbol *resolve_kernel(struct samples *samples, const struct event *event,
+					   const char **object)
+{
+	const struct symbol *symbol;
+
+	if (!samples->kernel_read) {
+		FILE *file = side_open(samples->side, SIDECAR_KERNEL_SYMBOLS);
+
+		samples->kernel_read = true;
+		if (file) {
+			symbol_table_read_kernel(&samples->kernel, file);
+			fclose(file);
+		} else {
+			add_note(samples->notes,
+				 "The kernel's symbols are not stored with this trace.");
+		}
+	}
+	symbol = symbol_at_address(&samples->kernel, (uint64_t)event_number(event, SAMPLE_IP));
+	*object = symbol && symbol->module ? symbol->module : "[kernel]";
+	return symbol;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	const struct hit *first = a, *second = b;
+	int result = strcmp(first->symbol, second->symbol) ?: strcmp(first->object, second->object);
+
+	return result ?: strcmp(first->sampler, second->sampler);
+}
+
+void samples_add(struct samples *samples, const struct event *event, int32_t pid)
+{
+	const char *object = UNKNOWN;
+	const struct symbol *symbol = event_number(event, SAMPLE_MODE) == MODE_KERNEL ?
+					      resolve_kernel(samples, event, &object) :
+					      resolve_user(samples, event, pid, &object);
+	struct hit key = { .sampler = (char *)side_sampler(samples->side, event->type->name),
+			   .object = (char *)object,
+			   .symbol = (char *)(symbol ? symbol->name : UNKNOWN) };
+	struct hit **found = must(tsearch(&key, &samples->hit_index, compare_names));
+
+	if (*found == &key) {
+		*found = zeroed(1, sizeof(key));
+		(*found)->sampler = copy_text(key.sampler);
+		(*found)->object = copy_text(key.object);
+		(*found)->symbol = copy_text(key.symbol);
+		list_add(&samples->hits, *found);
+	}
+	(*found)->samples++;
+	(*found)->period += (uint64_t)event_number(event, SAMPLE_PERIOD);
+	samples->throttled += event_number(event, SAMPLE_THROTTLED) != 0;
+}
+
+static int compare_hits(const void *a, const void *b, void *context)
+{
+	const struct hit *first = *(void *const *)a, *second = *(void *const *)b;
+	int result = strcmp(first->sampler, second->sampler) ?:
+							       order(second->period, first->period);
+
+	(void)context;
+	return result ?: compare_names(first, second);
+}
+
+const struct list *samples_finish(struct samples *samples)
+{
+	if (samples->objects_missing > OBJECT_NOTES_MAX)
+		add_note(samples->notes, "%" PRIu64 " more files have no symbols.",
+			 samples->objects_missing - OBJECT_NOTES_MAX);
+	if (samples->throttled)
+		add_note(samples->notes,
+			 "The kernel throttled sampling at %" PRIu64
+			 " samples, so the periods add up to less than the counter.",
+			 samples->throttled);
+	list_sort(&samples->hits, compare_hits, NULL);
+	return &samples->hits;
+}
+
+struct samples *samples_create(const struct side *side, const char *symfs, struct list *notes)
+{
+	struct samples *samples = zeroed(1, sizeof(*samples));
+
+	samples->side = side;
+	samples->symfs = symfs;
+	samples->notes = notes;
+	return samples;
+}
+
+static void destroy_object(void *item)
+{
+	struct object *object = item;
+
+	symbol_table_clear(&object->table);
+	free(object->path);
+	free(object->id);
+	free(object);
+}
+
+static void destroy_hit(void *item)
+{
+	struct hit *hit = item;
+
+	free(hit->sampler);
+	free(hit->object);
+	free(hit->symbol);
+	free(hit);
+}
+
+void samples_destroy(struct samples *samples)
+{
+	if (!samples)
+		return;
+	index_clear(samples->hit_index);
+	list_clear(&samples->hits, destroy_hit);
+	tdestroy(samples->objects, destroy_object);
+	tdestroy(samples->spaces, free);
+	list_clear(&samples->changes, free);
+	symbol_table_clear(&samples->kernel);
+	free(samples);
+}

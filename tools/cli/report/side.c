@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: MIT
+#include <json-c/json.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "side.h"
+#include "sidecar-format.h"
+#include "sidecar.h"
+
+static bool is_file(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode);
+}
+
+static char *find_info(struct side *side, const char *trace)
+{
+	static const char *const levels[] = { "", "../", "../../" };
+
+	for (size_t i = 0; i < COUNT_OF(levels); i++) {
+		char *folder = format_text("%s/%s" SIDECAR_FOLDER, trace, levels[i]);
+		char *info = format_text("%s/" SIDECAR_INFO, folder);
+
+		if (is_file(info)) {
+			side->folder = folder;
+			return info;
+		}
+		free(info);
+		free(folder);
+	}
+	return NULL;
+}
+
+static void read_calibration(struct side *side, const struct metrics *metrics)
+{
+	struct json_object *section = json_object_object_get(side->info, "calibration");
+	struct json_object_iterator at, end;
+
+	if (!json_object_is_type(section, json_type_object))
+		return;
+	at = json_object_iter_begin(section);
+	end = json_object_iter_end(section);
+	for (; !json_object_iter_equal(&at, &end); json_object_iter_next(&at)) {
+		int metric = metric_find(metrics, json_object_iter_peek_name(&at));
+		double cost = json_object_get_double(json_object_iter_peek_value(&at));
+
+		if (metric >= 0 && cost >= 0) {
+			side->calibrated |= METRIC_BIT(metric);
+			side->per_event[metric] = cost;
+		}
+	}
+}
+
+void side_read(struct side *side, const char *trace, const struct metrics *metrics,
+	       struct list *notes)
+{
+	char *path = find_info(side, trace);
+	int version;
+
+	if (!path)
+		return;
+	side->info = json_object_from_file(path);
+	free(path);
+	version = json_object_get_int(json_object_object_get(side->info, "format"));
+	if (version >= 1 && version <= SIDECAR_VERSION) {
+		side->followed =
+			json_object_get_int(json_object_object_get(side->info, "followed"));
+		read_calibration(side, metrics);
+		return;
+	}
+	if (version < 1)
+		add_note(notes, "The side file " SIDECAR_INFO
+				" is damaged, so symbols and the calibration are missing.");
+	else
+		add_note(
+			notes,
+			"The side files have format %d and this release reads up to %d, so symbols and the calibration are missing.",
+			version, SIDECAR_VERSION);
+	side_clear(side);
+}
+
+void side_clear(struct side *side)
+{
+	json_object_put(side->info);
+	free(side->folder);
+	*side = (struct side){};
+}
+
+FILE *side_open(const struct side *side, const char *name)
+{
+	char *path;
+	FILE *file;
+
+	if (!side->folder)
+		return NULL;
+	path = format_text("%s/%s", side->folder, name);
+	file = is_file(path) ? fopen(path, "re") : NULL;
+	free(path);
+	return file;
+}
+
+const char *side_sampler(const struct side *side, const char *event)
+{
+	struct json_object *samplers = json_object_object_get(side->info, "samplers");
+
+	return json_object_get_string(json_object_object_get(samplers, event)) ?: event;
+}
+
+uint64_t side_tracer_cost(const struct side *side, const uint64_t *counts, size_t metric)
+{
+	double cost = side->per_event[metric] * (double)counts[METRIC_EVENTS];
+
+	return cost < (double)counts[metric] ? (uint64_t)cost : counts[metric];
+}
