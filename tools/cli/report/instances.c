@@ -1,0 +1,325 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "instances.h"
+
+/* Beginnings with no end must not use up memory. */
+#define INTERRUPTS_MAX 16
+#define SPANS_MAX      256
+
+const char *const group_kind_names[] = { "syscall", "irq", "softirq", "span" };
+
+static const char *const softirq_names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
+					     "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
+
+static int compare_groups(const void *a, const void *b)
+{
+	const struct group *first = a, *second = b;
+	int result = order(first->kind, second->kind) ?: order(first->number, second->number);
+
+	return result ?: strcmp(first->name, second->name);
+}
+
+static struct group *group_of(struct analysis *analysis, enum group_kind kind, const char *name,
+			      int64_t number)
+{
+	struct group key = { .kind = kind, .name = (char *)name, .number = number };
+	struct group **found = must(tsearch(&key, &analysis->group_index, compare_groups));
+
+	if (*found == &key) {
+		*found = zeroed(1, sizeof(key) + analysis->width * sizeof(uint64_t));
+		**found = key;
+		(*found)->name = copy_text(name);
+		(*found)->histograms = zeroed(analysis->width, sizeof(struct histogram));
+		list_add(&analysis->groups, *found);
+	}
+	return *found;
+}
+
+void groups_clear(struct analysis *analysis)
+{
+	for (size_t i = 0; i < analysis->groups.count; i++) {
+		struct group *group = analysis->groups.items[i];
+
+		for (size_t metric = 0; metric < analysis->width; metric++)
+			histogram_clear(&group->histograms[metric]);
+		list_clear(&group->worst, free);
+		free(group->histograms);
+		free(group->name);
+	}
+	index_clear(analysis->group_index);
+	list_clear(&analysis->groups, free);
+}
+
+static size_t instance_size(const struct analysis *analysis)
+{
+	return sizeof(struct instance) + analysis->width * sizeof(uint64_t);
+}
+
+struct instance *instance_copy(const struct analysis *analysis, const struct instance *instance)
+{
+	return memcpy(must(malloc(instance_size(analysis))), instance, instance_size(analysis));
+}
+
+/* Puts a new instance at *@innermost. @base is its thread's counts, or NULL for an interrupt. */
+static struct instance *open_instance(struct analysis *analysis, struct thread *thread,
+				      struct instance **innermost, struct group *group,
+				      const uint64_t *base)
+{
+	struct instance *instance = must(malloc(instance_size(analysis)));
+
+	*instance = (struct instance){ .outer = *innermost,
+				       .group = group,
+				       .thread = thread,
+				       .id = analysis->events,
+				       .begin = analysis->now,
+				       .cpu = thread->cpu->number };
+	for (size_t i = 0; i < analysis->width; i++)
+		instance->counts[i] = base ? base[i] : 0;
+	group->count++;
+	*innermost = instance;
+	return instance;
+}
+
+/* Takes the instance, and keeps it if it is among its group's dearest. */
+static void rank(const struct analysis *analysis, struct instance *instance)
+{
+	struct list *worst = &instance->group->worst;
+	uint64_t cost = instance->counts[analysis->sort];
+	size_t at = worst->count;
+
+	while (at && ((struct instance *)worst->items[at - 1])->counts[analysis->sort] < cost)
+		at--;
+	if (at >= analysis->options.worst || (instance->missing & METRIC_BIT(analysis->sort))) {
+		free(instance);
+		return;
+	}
+	if (worst->count < analysis->options.worst)
+		list_add(worst, NULL);
+	else
+		free(worst->items[worst->count - 1]);
+	memmove(&worst->items[at + 1], &worst->items[at], (worst->count - 1 - at) * sizeof(void *));
+	worst->items[at] = instance;
+}
+
+/* Takes the instance at *@link out of its list. */
+static void close_instance(struct analysis *analysis, struct instance **link, bool whole)
+{
+	struct instance *instance = *link;
+	const struct thread *thread = instance->thread;
+	struct group *group = instance->group;
+	bool of_thread = group->kind == GROUP_CALL || group->kind == GROUP_SPAN;
+
+	*link = instance->outer;
+	instance->last_id = analysis->events;
+	instance->end = whole || thread->cpu ? analysis->now : thread->left_at;
+	for (size_t i = 0; i < analysis->width; i++) {
+		if (of_thread)
+			instance->counts[i] = thread->own[i] - instance->counts[i];
+		if (!whole || thread->spoiled_at[i] > instance->id)
+			instance->missing |= METRIC_BIT(i);
+		else
+			histogram_add(&group->histograms[i], instance->counts[i]);
+	}
+	/* A call's counts reach its group when its thread is settled. */
+	if (group->kind != GROUP_CALL)
+		counts_add(group->totals, instance->counts, analysis->width);
+	group->partial += instance->missing != 0;
+	group->elapsed += whole ? instance->end - instance->begin : 0;
+	if (analysis->options.on_instance)
+		analysis->options.on_instance(analysis->options.observer, instance);
+	rank(analysis, instance);
+}
+
+/*
+ * What a thread counts is sorted into its parts only at its next call event, since only that shows
+ * whether it was in a call.
+ */
+static void settle(const struct analysis *analysis, struct thread *thread, enum part part,
+		   struct group *call)
+{
+	for (size_t i = 0; i < analysis->width; i++) {
+		uint64_t count = thread->own[i] - thread->settled[i];
+
+		thread->settled[i] = thread->own[i];
+		thread->parts[part][i] += count;
+		if (call)
+			call->totals[i] += count;
+	}
+}
+
+static struct group *call_group(struct analysis *analysis, const struct event *event)
+{
+	struct event_type *type = event->type;
+	char name[32];
+
+	if (type->slots[CALL_NUMBER] >= 0) {
+		snprintf(name, sizeof(name), "syscall_%" PRId64, event_number(event, CALL_NUMBER));
+		return group_of(analysis, GROUP_CALL, name, 0);
+	}
+	if (!type->user)
+		type->user = group_of(analysis, GROUP_CALL, type->subject, 0);
+	return type->user;
+}
+
+/* The kernel forgets the number of these calls, so their exit has another name or is not traced. */
+static bool loses_number(const struct instance *call)
+{
+	return strstr(call->group->name, "sigreturn") || strstr(call->group->name, "execve");
+}
+
+void call_enter(struct analysis *analysis, struct thread *thread, const struct event *event)
+{
+	interrupts_cut(analysis, thread, true);
+	settle(analysis, thread,
+	       thread->call && !loses_number(thread->call) ? PART_UNSPLIT : PART_USER, NULL);
+	if (thread->call)
+		close_instance(analysis, &thread->call, false);
+	open_instance(analysis, thread, &thread->call, call_group(analysis, event), thread->own);
+	thread->has_call_events = true;
+	thread->in_user = false;
+	thread->last_call = NULL;
+	thread->calls++;
+}
+
+void call_exit(struct analysis *analysis, struct thread *thread, const struct event *event)
+{
+	struct group *group = call_group(analysis, event);
+	struct instance *call = thread->call;
+
+	interrupts_cut(analysis, thread, true);
+	if (call && (call->group == group || loses_number(call))) {
+		call->value = event_number(event, CALL_RESULT);
+		settle(analysis, thread, PART_CALL, call->group);
+		close_instance(analysis, &thread->call, true);
+	} else if (call || thread->in_user || !analysis->facts.has[EVENT_CALL_ENTRY]) {
+		settle(analysis, thread, PART_UNSPLIT, NULL);
+		if (call)
+			close_instance(analysis, &thread->call, false);
+	} else {
+		/* It began before the trace did, or this is a child's return from fork. */
+		settle(analysis, thread, PART_CALL, group);
+		group->partial += !thread->forked || thread->has_call_events;
+	}
+	thread->has_call_events = true;
+	thread->in_user = true;
+	thread->last_call = NULL;
+}
+
+void call_die(struct analysis *analysis, struct thread *thread)
+{
+	if (!thread->call)
+		return;
+	thread->last_call = thread->call->group;
+	settle(analysis, thread, PART_CALL, thread->last_call);
+	close_instance(analysis, &thread->call, true);
+}
+
+static enum group_kind interrupt_kind(const struct event *event)
+{
+	return event->kind >= EVENT_SOFTIRQ_ENTRY ? GROUP_SOFTIRQ : GROUP_IRQ;
+}
+
+void interrupts_cut(struct analysis *analysis, struct thread *thread, bool all)
+{
+	while (thread->interrupt && (all || thread->interrupt->group->kind == GROUP_IRQ)) {
+		close_instance(analysis, &thread->interrupt, false);
+		thread->interrupts--;
+	}
+}
+
+void interrupt_enter(struct analysis *analysis, struct thread *thread, const struct event *event)
+{
+	int64_t number = event_number(event, IRQ_NUMBER);
+	enum group_kind kind = interrupt_kind(event);
+	const char *name = event->type->subject ?: event_text(event, IRQ_NAME);
+
+	if (kind == GROUP_SOFTIRQ)
+		name = (uint64_t)number < COUNT_OF(softirq_names) ? softirq_names[number] :
+								    "softirq";
+	/* A softirq never runs inside another interrupt, nor an interrupt inside itself. */
+	if (kind == GROUP_SOFTIRQ || thread->interrupts == INTERRUPTS_MAX)
+		interrupts_cut(analysis, thread, true);
+	else if (interrupt_matches(thread, event))
+		interrupts_cut(analysis, thread, false);
+	open_instance(analysis, thread, &thread->interrupt, group_of(analysis, kind, name, number),
+		      NULL);
+	thread->interrupts++;
+}
+
+static bool is_ended_by(const struct instance *interrupt, const struct event *event)
+{
+	return interrupt->group->kind == interrupt_kind(event) &&
+	       interrupt->group->number == event_number(event, IRQ_NUMBER);
+}
+
+bool interrupt_matches(const struct thread *thread, const struct event *event)
+{
+	return thread->interrupt && is_ended_by(thread->interrupt, event);
+}
+
+void interrupt_exit(struct analysis *analysis, struct thread *thread, const struct event *event)
+{
+	const struct instance *ended = thread->interrupt;
+	bool last = false;
+
+	while (ended && !is_ended_by(ended, event))
+		ended = ended->outer;
+	while (ended && !last) {
+		last = thread->interrupt == ended;
+		close_instance(analysis, &thread->interrupt, last);
+		thread->interrupts--;
+	}
+}
+
+static void close_span(struct analysis *analysis, struct thread *thread, struct instance **link,
+		       bool whole)
+{
+	close_instance(analysis, link, whole);
+	thread->spans--;
+}
+
+void span_begin(struct analysis *analysis, struct thread *thread, const struct event *event)
+{
+	struct group *group = group_of(analysis, GROUP_SPAN, event_text(event, MARK_NAME), 0);
+	struct instance **oldest = &thread->span;
+
+	if (thread->spans == SPANS_MAX) {
+		while ((*oldest)->outer)
+			oldest = &(*oldest)->outer;
+		close_span(analysis, thread, oldest, false);
+	}
+	open_instance(analysis, thread, &thread->span, group, thread->own)->value =
+		event_number(event, MARK_VALUE);
+	thread->spans++;
+}
+
+void span_end(struct analysis *analysis, struct thread *thread, const struct event *event)
+{
+	const char *name = event_text(event, MARK_NAME);
+	struct instance **link = &thread->span;
+
+	while (*link && strcmp((*link)->group->name, name) != 0)
+		link = &(*link)->outer;
+	if (*link)
+		close_span(analysis, thread, link, true);
+	else
+		analysis->stray_span_ends++;
+}
+
+void instances_cut(struct analysis *analysis, struct thread *thread)
+{
+	struct group *call = thread->call ? thread->call->group : thread->last_call;
+
+	interrupts_cut(analysis, thread, true);
+	settle(analysis, thread, call ? PART_CALL : PART_USER, call);
+	if (thread->call)
+		close_instance(analysis, &thread->call, false);
+	while (thread->span)
+		close_span(analysis, thread, &thread->span, false);
+	thread->in_user = false;
+}

@@ -1,0 +1,375 @@
+// SPDX-License-Identifier: MIT
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "instances.h"
+#include "threads.h"
+
+#define STATE_DEAD	   (16 | 32) /* in prev_state: dead or zombie */
+#define TYPE_KERNEL_THREAD 1
+#define KTHREADD	   2
+
+/* The indexes are keyed by a pointer to the tid or pid. A new owner of a number takes its place. */
+static int compare_ids(const void *a, const void *b)
+{
+	return order((uint32_t) * (const int32_t *)a, (uint32_t) * (const int32_t *)b);
+}
+
+static void index_put(void **index, int32_t *id)
+{
+	*(int32_t **)must(tsearch(id, index, compare_ids)) = id;
+}
+
+static void *index_get(void **index, int32_t id, size_t offset)
+{
+	char **found = tfind(&id, index, compare_ids);
+
+	return found ? *found - offset : NULL;
+}
+
+static struct thread *find_thread(struct analysis *analysis, int32_t tid)
+{
+	return index_get(&analysis->thread_index, tid, offsetof(struct thread, tid));
+}
+
+static struct thread *new_thread(struct analysis *analysis, int32_t tid)
+{
+	size_t width = analysis->width;
+	struct thread *thread = zeroed(1, sizeof(*thread));
+
+	thread->serial = analysis->threads.count;
+	thread->tid = tid;
+	thread->name = copy_text(tid ? "[unknown]" : "[idle]");
+	thread->own = zeroed((3 + THREAD_PARTS) * width, sizeof(uint64_t));
+	thread->settled = thread->own + width;
+	thread->spoiled_at = thread->own + 2 * width;
+	for (size_t part = 0; part < THREAD_PARTS; part++)
+		thread->parts[part] = thread->own + (3 + part) * width;
+	list_add(&analysis->threads, thread);
+	if (tid > 0)
+		index_put(&analysis->thread_index, &thread->tid);
+	return thread;
+}
+
+static struct thread *thread_of(struct analysis *analysis, struct cpu *cpu, int32_t tid)
+{
+	if (tid > 0)
+		return find_thread(analysis, tid) ?: new_thread(analysis, tid);
+	if (!cpu->idle)
+		cpu->idle = new_thread(analysis, 0);
+	return cpu->idle;
+}
+
+static void set_name(struct thread *thread, const char *name)
+{
+	if (thread->tid && name && strcmp(thread->name, name) != 0) {
+		free(thread->name);
+		thread->name = copy_text(name);
+	}
+}
+
+static struct process *new_process(struct analysis *analysis, int32_t pid)
+{
+	struct process *process = zeroed(1, sizeof(*process) + analysis->width * sizeof(uint64_t));
+
+	process->pid = pid;
+	process->followed = pid == analysis->side.followed;
+	list_add(&analysis->processes, process);
+	if (pid > 0)
+		index_put(&analysis->process_index, &process->pid);
+	return process;
+}
+
+static struct process *process_of(struct analysis *analysis, int32_t pid)
+{
+	return index_get(&analysis->process_index, pid, offsetof(struct process, pid)) ?:
+		       new_process(analysis, pid);
+}
+
+static void set_process(struct analysis *analysis, struct thread *thread, int32_t pid)
+{
+	if (thread->process || thread->tid <= 0 || pid <= 0)
+		return;
+	thread->process = process_of(analysis, pid);
+	if (!thread->process->main || thread->tid == pid)
+		thread->process->main = thread;
+}
+
+static void take_off(struct analysis *analysis, struct cpu *cpu)
+{
+	cpu->current->cpu = NULL;
+	cpu->current->left_at = analysis->now;
+	cpu->current = NULL;
+}
+
+void threads_lose(struct analysis *analysis, struct cpu *cpu)
+{
+	if (!cpu->current)
+		return;
+	instances_cut(analysis, cpu->current);
+	take_off(analysis, cpu);
+}
+
+static void put_on(struct analysis *analysis, struct cpu *cpu, struct thread *thread)
+{
+	if (thread->cpu && !analysis->facts.has[EVENT_SWITCH]) {
+		take_off(analysis, thread->cpu);
+	} else if (thread->cpu) {
+		analysis->missed_switches++;
+		threads_lose(analysis, thread->cpu);
+	} else if (thread->left_at < analysis->blind_until) {
+		instances_cut(analysis, thread);
+	}
+	thread->cpu = cpu;
+	cpu->current = thread;
+}
+
+static void hand_over(struct instance **to, struct instance **from, struct thread *thread,
+		      size_t rebased)
+{
+	*to = *from;
+	*from = NULL;
+	for (struct instance *instance = *to; instance; instance = instance->outer) {
+		instance->thread = thread;
+		counts_add(instance->counts, thread->own, rebased);
+	}
+}
+
+/* The stand-in that is on the CPU has turned out to be @thread. */
+static void identify(struct analysis *analysis, struct cpu *cpu, struct thread *thread)
+{
+	struct thread *stand_in = cpu->current;
+	size_t width = analysis->width;
+
+	take_off(analysis, cpu);
+	put_on(analysis, cpu, thread);
+	instances_cut(analysis, thread);
+	hand_over(&thread->call, &stand_in->call, thread, width);
+	hand_over(&thread->span, &stand_in->span, thread, width);
+	hand_over(&thread->interrupt, &stand_in->interrupt, thread, 0);
+	thread->spans = stand_in->spans;
+	thread->interrupts = stand_in->interrupts;
+	thread->in_user = stand_in->in_user;
+	thread->has_call_events |= stand_in->has_call_events;
+	thread->calls += stand_in->calls;
+	counts_add(thread->own, stand_in->own, width);
+	counts_add(thread->settled, stand_in->settled, width);
+	memcpy(thread->spoiled_at, stand_in->spoiled_at, width * sizeof(uint64_t));
+	for (size_t part = 0; part < THREAD_PARTS; part++)
+		counts_add(thread->parts[part], stand_in->parts[part], width);
+	stand_in->same_as = thread;
+}
+
+/* In an exec by a thread that is not the leader, the two swap tids before any event says so. */
+static bool swapped_by_exec(struct analysis *analysis, struct thread *thread, int32_t tid,
+			    const struct event *event)
+{
+	bool in_exec = (event->kind == EVENT_EXEC &&
+			event_number(event, EXEC_OLD_TID) == thread->tid) ||
+		       (thread->call && strstr(thread->call->group->name, "execve"));
+
+	if (!thread->tid || tid <= 0 || (!in_exec && !thread->exiting) ||
+	    (in_exec && thread->process && thread->process->pid != tid))
+		return false;
+	if (!in_exec) {
+		const struct thread *other = find_thread(analysis, tid);
+
+		/* The old leader, on its way out under the other's tid. */
+		return thread->process && thread->process->pid == thread->tid &&
+		       (!other || other->process == thread->process);
+	}
+	if (find_thread(analysis, thread->tid) == thread)
+		tdelete(&thread->tid, &analysis->thread_index, compare_ids);
+	thread->tid = tid;
+	index_put(&analysis->thread_index, &thread->tid);
+	if (thread->process)
+		thread->process->main = thread;
+	return true;
+}
+
+/* Other events can come between sched_switch and the switch itself, and so tell nothing. */
+static int32_t running_tid(const struct event *event)
+{
+	if (event->kind == EVENT_SWITCH)
+		return (int32_t)event_number(event, SWITCH_PREV_TID);
+	if (event->kind == EVENT_EXEC)
+		return (int32_t)event_number(event, EXEC_TID);
+	return event->kind >= EVENT_CALL_ENTRY ? event_tid(event) : NO_TID;
+}
+
+bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct event *event)
+{
+	struct thread *thread = cpu->current;
+	int32_t tid = running_tid(event);
+	bool known = thread;
+
+	if (tid < 0) {
+		if (!thread)
+			put_on(analysis, cpu, new_thread(analysis, NO_TID));
+		return known;
+	}
+	if (thread && thread->tid == NO_TID) {
+		identify(analysis, cpu, thread_of(analysis, cpu, tid));
+	} else if (!thread ||
+		   (thread->tid != tid && !swapped_by_exec(analysis, thread, tid, event))) {
+		known = false;
+		if (thread && analysis->facts.has[EVENT_SWITCH]) {
+			analysis->missed_switches++;
+			threads_lose(analysis, cpu);
+		} else if (thread) {
+			take_off(analysis, cpu);
+		}
+		thread = thread_of(analysis, cpu, tid);
+		/* It came on with no event, so others of its events may be missing too. */
+		if (analysis->facts.has[EVENT_SWITCH] && !thread->cpu)
+			instances_cut(analysis, thread);
+		put_on(analysis, cpu, thread);
+	} else if (thread->process && event->kind != EVENT_EXEC) {
+		return true;
+	}
+	set_name(cpu->current, event_procname(event));
+	set_process(analysis, cpu->current, event->kind == EVENT_EXEC ? tid : event_pid(event));
+	return known;
+}
+
+void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct event *event)
+{
+	const char *name = event_text(event, SWITCH_NEXT_NAME);
+	int32_t tid = (int32_t)event_number(event, SWITCH_NEXT_TID);
+	struct thread *thread = cpu->current;
+
+	set_name(thread, event_text(event, SWITCH_PREV_NAME));
+	thread->switches++;
+	/* A real-time kernel may preempt a softirq, but none preempts a hard interrupt. */
+	interrupts_cut(analysis, thread, false);
+	if (event_number(event, SWITCH_PREV_STATE) & STATE_DEAD) {
+		thread->dead = true;
+		call_die(analysis, thread);
+		instances_cut(analysis, thread);
+	}
+	take_off(analysis, cpu);
+
+	/* A zombie can run once more. Where no fork announces a tid's reuse, the name must do. */
+	thread = thread_of(analysis, cpu, tid);
+	if (thread->dead && tid > 0 && strcmp(thread->name, name) != 0)
+		thread = new_thread(analysis, tid);
+	set_name(thread, name);
+	put_on(analysis, cpu, thread);
+}
+
+static void learn_fork(struct analysis *analysis, const struct event *event)
+{
+	int32_t parent_pid = (int32_t)event_number(event, FORK_PARENT_PID);
+	int32_t parent_tid = (int32_t)event_number(event, FORK_PARENT_TID);
+	int32_t pid = (int32_t)event_number(event, FORK_CHILD_PID);
+	int32_t tid = (int32_t)event_number(event, FORK_CHILD_TID);
+	struct thread *child;
+
+	if (tid <= 0 || parent_tid <= 0 || parent_pid <= 0)
+		return;
+	set_process(analysis, thread_of(analysis, NULL, parent_tid), parent_pid);
+	if (pid == tid)
+		new_process(analysis, pid)->followed |= process_of(analysis, parent_pid)->followed;
+	child = new_thread(analysis, tid);
+	child->forked = true;
+	child->kernel = parent_pid == KTHREADD;
+	set_name(child, event_text(event, FORK_CHILD_NAME));
+	set_process(analysis, child, pid);
+}
+
+static void learn_state(struct analysis *analysis, const struct event *event)
+{
+	int32_t tid = (int32_t)event_number(event, STATE_TID);
+	struct thread *thread;
+
+	if (tid <= 0)
+		return;
+	thread = thread_of(analysis, NULL, tid);
+	thread->kernel = event_number(event, STATE_TYPE) == TYPE_KERNEL_THREAD;
+	set_name(thread, event_text(event, STATE_NAME));
+	set_process(analysis, thread, (int32_t)event_number(event, STATE_PID));
+}
+
+void threads_learn(struct analysis *analysis, const struct event *event)
+{
+	/* A fork that two channels hold must not make two threads. */
+	if (event->kind == EVENT_FORK && (event->counted || !analysis->facts.has[EVENT_FORK]))
+		learn_fork(analysis, event);
+	else if (event->kind == EVENT_STATE)
+		learn_state(analysis, event);
+}
+
+/* Whether a thread's time outside calls is known to be user code. */
+static bool calls_are_traced(const struct analysis *analysis, const struct thread *thread)
+{
+	if (thread->has_call_events)
+		return true;
+	return analysis->facts.has[EVENT_CALL_ENTRY] && !thread->kernel && thread->followed &&
+	       thread->tid != NO_TID;
+}
+
+/* Returns whether its process had to be guessed. */
+static bool finish_thread(struct analysis *analysis, struct thread *thread)
+{
+	bool guessed = !thread->process;
+	size_t width = analysis->width;
+
+	set_process(analysis, thread, thread->tid);
+	if (!thread->process) {
+		thread->process = new_process(analysis, NO_TID);
+		thread->process->main = thread;
+	}
+	thread->process->threads++;
+	counts_add(thread->process->totals, thread->own, width);
+	thread->followed = !analysis->side.followed || thread->process->followed ||
+			   thread->has_call_events;
+	if (!calls_are_traced(analysis, thread)) {
+		counts_add(thread->parts[PART_UNSPLIT], thread->parts[PART_USER], width);
+		memset(thread->parts[PART_USER], 0, width * sizeof(uint64_t));
+	}
+	for (size_t part = PART_USER; part <= PART_UNSPLIT; part++)
+		counts_add(analysis->parts[part], thread->parts[part], width);
+	return guessed && thread->tid != NO_TID;
+}
+
+void threads_finish(struct analysis *analysis)
+{
+	size_t guessed = 0;
+
+	for (size_t i = 0; i < analysis->threads.count; i++) {
+		struct thread *thread = analysis->threads.items[i];
+
+		if (thread->same_as)
+			continue;
+		instances_cut(analysis, thread);
+		for (size_t part = PART_IRQ; part <= PART_SOFTIRQ; part++)
+			counts_add(analysis->parts[part], thread->parts[part], analysis->width);
+		if (!thread->tid)
+			counts_add(analysis->parts[PART_IDLE], thread->own, analysis->width);
+		else if (thread_is_listed(thread))
+			guessed += finish_thread(analysis, thread);
+	}
+	if (guessed)
+		add_note(
+			&analysis->notes,
+			"Each of %zu threads is shown as a process of its own: the trace has no pid context, fork or state dump for it.",
+			guessed);
+}
+
+static void destroy_thread(void *item)
+{
+	struct thread *thread = item;
+
+	free(thread->name);
+	free(thread->own);
+	free(thread);
+}
+
+void threads_clear(struct analysis *analysis)
+{
+	index_clear(analysis->thread_index);
+	index_clear(analysis->process_index);
+	list_clear(&analysis->threads, destroy_thread);
+	list_clear(&analysis->processes, free);
+}
