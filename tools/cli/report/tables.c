@@ -1,0 +1,545 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "samples.h"
+#include "tables.h"
+
+#define KIND_BIT(kind) (1U << (kind))
+#define INTERRUPTS     (KIND_BIT(GROUP_IRQ) | KIND_BIT(GROUP_SOFTIRQ))
+
+struct ratio {
+	char *key;
+	size_t above, below;
+	bool percent;
+};
+
+struct builder {
+	struct document *document;
+	const struct analysis *analysis;
+	const struct report_shape *shape;
+	const char *sort; /* the name of the metric that ranks */
+	struct list ratios;
+	const char *name; /* of the table being built */
+	struct table *table;
+};
+
+static int find_in_mode(const struct builder *builder, const char *counter, const char *mode)
+{
+	char *name = format_text("%s%s", counter, mode);
+	int metric = metric_find(&builder->analysis->facts.metrics, name);
+
+	free(name);
+	return metric;
+}
+
+static void add_ratio(struct builder *builder, const char *key, const char *above,
+		      const char *below, bool percent)
+{
+	static const char *const modes[] = { "", ":u", ":k" };
+
+	for (size_t i = 0; i < COUNT_OF(modes); i++) {
+		int first = find_in_mode(builder, above, modes[i]);
+		int second = find_in_mode(builder, below, modes[i]);
+
+		if (first >= 0 && second >= 0) {
+			struct ratio *ratio = zeroed(1, sizeof(*ratio));
+
+			*ratio = (struct ratio){ format_text("%s%s", key, modes[i]), (size_t)first,
+						 (size_t)second, percent };
+			list_add(&builder->ratios, ratio);
+		}
+	}
+}
+
+static void find_ratios(struct builder *builder)
+{
+	static const char *const misses[][3] = {
+		{ "cache-miss-rate", "cache-misses", "cache-references" },
+		{ "branch-miss-rate", "branch-misses", "branches" },
+		{ "L1-dcache-miss-rate", "L1-dcache-load-misses", "L1-dcache-loads" },
+		{ "L1-icache-miss-rate", "L1-icache-load-misses", "L1-icache-loads" },
+		{ "LLC-miss-rate", "LLC-load-misses", "LLC-loads" },
+		{ "dTLB-miss-rate", "dTLB-load-misses", "dTLB-loads" },
+		{ "iTLB-miss-rate", "iTLB-load-misses", "iTLB-loads" },
+		{ "frontend-stall-rate", "stalled-cycles-frontend", "cycles" },
+		{ "backend-stall-rate", "stalled-cycles-backend", "cycles" },
+	};
+
+	add_ratio(builder, "IPC", "instructions", "cycles", false);
+	for (size_t i = 0; i < COUNT_OF(misses); i++)
+		add_ratio(builder, misses[i][0], misses[i][1], misses[i][2], true);
+}
+
+void put_counts(struct table *table, const struct analysis *analysis, const uint64_t *counts,
+		uint64_t missing)
+{
+	for (size_t i = 0; i < analysis->width; i++)
+		table_put(table, metric_style(i) | SUMS | (i == METRIC_EVENTS ? DETAIL : 0),
+			  missing & METRIC_BIT(i) ? NO_CELL : count_cell(counts[i]), "%s",
+			  analysis->facts.metrics.names[i]);
+}
+
+static void put_costs(const struct builder *builder, const uint64_t *counts, uint64_t missing)
+{
+	const struct analysis *analysis = builder->analysis;
+	struct table *table = builder->table;
+	size_t sort = analysis->sort;
+
+	put_counts(table, analysis, counts, missing);
+	for (size_t i = 0; i < builder->ratios.count; i++) {
+		const struct ratio *ratio = builder->ratios.items[i];
+		double above = (double)counts[ratio->above] * (ratio->percent ? 100 : 1);
+		bool known = counts[ratio->below] &&
+			     !(missing & (METRIC_BIT(ratio->above) | METRIC_BIT(ratio->below)));
+
+		table_put(table, ratio->percent ? STYLE_PERCENT : STYLE_RATIO,
+			  known ? real_cell(above / (double)counts[ratio->below]) : NO_CELL, "%s",
+			  ratio->key);
+	}
+	table_put(table, STYLE_PERCENT | SUMS,
+		  percent_cell((double)counts[sort], (double)analysis->totals[sort]), "share");
+	for (size_t i = 0; i < analysis->width; i++) {
+		uint64_t cost = side_tracer_cost(&analysis->side, counts, i);
+
+		if (!(analysis->side.calibrated & ~missing & METRIC_BIT(i)))
+			continue;
+		table_put(table, metric_style(i) | SUMS | DETAIL, count_cell(cost), "%s.tracer",
+			  analysis->facts.metrics.names[i]);
+		if (i == sort)
+			table_put(table, STYLE_PERCENT,
+				  percent_cell((double)cost, (double)counts[i]), "tracer");
+	}
+}
+
+static void start_table(struct builder *builder, char *title)
+{
+	builder->table = document_table(builder->document, builder->name, title);
+}
+
+static void start_row(const struct builder *builder, const char *name, const char *kind)
+{
+	table_row(builder->table);
+	table_put(builder->table, STYLE_TEXT, text_cell(name), "name");
+	table_put(builder->table, STYLE_TEXT | DETAIL, text_cell(kind), "kind");
+}
+
+static void add_total(const struct builder *builder, const uint64_t *counts)
+{
+	if (!builder->shape->for_people || !builder->table->rows.count)
+		return;
+	start_row(builder, "[total]", "total");
+	put_costs(builder, counts, 0);
+}
+
+/* What belongs to no thread, so that the table adds up to the CPUs' totals. */
+static void add_rest(const struct builder *builder)
+{
+	table_limit(builder->table, 0, builder->shape->limit);
+	for (size_t part = PART_IRQ; part < PARTS; part++) {
+		char *name = format_text("[%s]", part_names[part]);
+
+		start_row(builder, name, part_names[part]);
+		put_costs(builder, builder->analysis->parts[part], 0);
+		free(name);
+	}
+	add_total(builder, builder->analysis->totals);
+}
+
+static void build_summary(struct builder *builder)
+{
+	start_table(builder, format_text("Summary (shares are of all %s)", builder->sort));
+	for (size_t part = 0; part < PARTS; part++) {
+		start_row(builder, part_names[part], part_names[part]);
+		put_costs(builder, builder->analysis->parts[part], 0);
+	}
+	add_total(builder, builder->analysis->totals);
+}
+
+static void build_tracer(struct builder *builder)
+{
+	const struct analysis *analysis = builder->analysis;
+
+	start_table(builder,
+		    copy_text("The tracer's own cost, estimated (it is part of every figure)"));
+	for (size_t i = 0; i < analysis->width; i++) {
+		uint64_t cost = side_tracer_cost(&analysis->side, analysis->totals, i);
+
+		if (!(analysis->side.calibrated & METRIC_BIT(i)))
+			continue;
+		start_row(builder, analysis->facts.metrics.names[i], "counter");
+		table_put(builder->table, STYLE_RATIO, real_cell(analysis->side.per_event[i]),
+			  "per-event");
+		table_put(builder->table, metric_style(i), count_cell(cost), "estimate");
+		table_put(builder->table, STYLE_PERCENT,
+			  percent_cell((double)cost, (double)analysis->totals[i]), "share");
+	}
+}
+
+static void build_cpus(struct builder *builder)
+{
+	start_table(builder, copy_text("CPUs"));
+	for (size_t i = 0; i < builder->analysis->cpus.count; i++) {
+		const struct cpu *cpu = builder->analysis->cpus.items[i];
+		char *name;
+
+		if (!cpu || !cpu->started)
+			continue;
+		name = format_text("CPU %zu", i);
+		start_row(builder, name, "cpu");
+		table_put(builder->table, STYLE_ID | DETAIL, count_cell(i), "cpu");
+		put_costs(builder, cpu->totals, 0);
+		free(name);
+	}
+	table_limit(builder->table, 0, builder->shape->limit);
+}
+
+static int compare_counts(const uint64_t *a, const uint64_t *b, size_t metric)
+{
+	return order(b[metric], a[metric]) ?: order(b[METRIC_TIME], a[METRIC_TIME]);
+}
+
+static int compare_threads(const void *a, const void *b, void *metric)
+{
+	const struct thread *first = *(void *const *)a, *second = *(void *const *)b;
+
+	return compare_counts(first->own, second->own, *(size_t *)metric) ?:
+		       order(first->serial, second->serial);
+}
+
+void rank_threads(struct list *threads, const struct analysis *analysis, size_t metric)
+{
+	for (size_t i = 0; i < analysis->threads.count; i++) {
+		if (thread_is_listed(analysis->threads.items[i]))
+			list_add(threads, analysis->threads.items[i]);
+	}
+	list_sort(threads, compare_threads, &metric);
+}
+
+static struct cell id_cell(int32_t id)
+{
+	return id == NO_TID ? NO_CELL : number_cell(id);
+}
+
+static void add_thread(const struct builder *builder, const struct thread *thread)
+{
+	const struct analysis *analysis = builder->analysis;
+	struct table *table = builder->table;
+	size_t sort = analysis->sort;
+
+	start_row(builder, thread->name, "thread");
+	table_put(table, STYLE_ID, id_cell(thread->tid), "tid");
+	table_put(table, STYLE_ID | DETAIL, id_cell(thread->process->pid), "pid");
+	put_costs(builder, thread->own, 0);
+	table_put(table, STYLE_COUNT | SUMS, count_cell(thread->calls), "calls");
+	table_put(table, STYLE_PERCENT,
+		  thread->has_call_events ? percent_cell((double)thread->parts[PART_CALL][sort],
+							 (double)thread->own[sort]) :
+					    NO_CELL,
+		  "in-calls");
+	table_put(table, STYLE_COUNT | SUMS | DETAIL, count_cell(thread->switches), "switches");
+	for (size_t i = 0; i < analysis->width; i++) {
+		for (size_t part = 0; i != METRIC_EVENTS && part < THREAD_PARTS; part++)
+			table_put(table, metric_style(i) | SUMS | DETAIL,
+				  count_cell(thread->parts[part][i]), "%s.%s",
+				  analysis->facts.metrics.names[i], part_names[part]);
+	}
+}
+
+static void build_threads(struct builder *builder)
+{
+	struct list threads = {};
+
+	start_table(builder, format_text("Threads, by %s", builder->sort));
+	rank_threads(&threads, builder->analysis, builder->analysis->sort);
+	for (size_t i = 0; i < threads.count; i++)
+		add_thread(builder, threads.items[i]);
+	list_clear(&threads, NULL);
+	add_rest(builder);
+}
+
+static int compare_processes(const void *a, const void *b, void *metric)
+{
+	const struct process *first = *(void *const *)a, *second = *(void *const *)b;
+
+	return compare_counts(first->totals, second->totals, *(size_t *)metric) ?:
+		       order(first->main->serial, second->main->serial);
+}
+
+static void build_processes(struct builder *builder)
+{
+	const struct analysis *analysis = builder->analysis;
+	struct list processes = {};
+
+	start_table(builder, format_text("Processes, by %s", builder->sort));
+	for (size_t i = 0; i < analysis->processes.count; i++) {
+		if (((struct process *)analysis->processes.items[i])->threads)
+			list_add(&processes, analysis->processes.items[i]);
+	}
+	list_sort(&processes, compare_processes, &analysis->sort);
+	for (size_t i = 0; i < processes.count; i++) {
+		const struct process *process = processes.items[i];
+
+		start_row(builder, process->main->name, "process");
+		table_put(builder->table, STYLE_ID, id_cell(process->pid), "pid");
+		table_put(builder->table, STYLE_COUNT | SUMS, count_cell(process->threads),
+			  "threads");
+		put_costs(builder, process->totals, 0);
+	}
+	list_clear(&processes, NULL);
+	add_rest(builder);
+}
+
+static int compare_groups(const void *a, const void *b, void *metric)
+{
+	const struct group *first = *(void *const *)a, *second = *(void *const *)b;
+	int result = compare_counts(first->totals, second->totals, *(size_t *)metric);
+
+	return result ?: strcmp(first->name, second->name);
+}
+
+static void put_percentiles(const struct builder *builder, const struct group *group, size_t metric)
+{
+	static const struct {
+		const char *name;
+		unsigned int percent, flags;
+	} points[] = { { "min", 0, DETAIL },
+		       { "p50", 50, 0 },
+		       { "p90", 90, DETAIL },
+		       { "p99", 99, 0 },
+		       { "max", 100, 0 } };
+	const struct histogram *histogram = &group->histograms[metric];
+	unsigned int style = metric_style(metric) |
+			     (metric == builder->analysis->sort ? 0 : DETAIL);
+
+	for (size_t i = 0; i < COUNT_OF(points); i++)
+		table_put(builder->table, style | points[i].flags,
+			  histogram->count ?
+				  count_cell(histogram_percentile(histogram, points[i].percent)) :
+				  NO_CELL,
+			  "%s.%s", builder->analysis->facts.metrics.names[metric], points[i].name);
+}
+
+static void add_group(const struct builder *builder, const struct group *group)
+{
+	const struct instance *worst = group->worst.count ? group->worst.items[0] : NULL;
+	struct table *table = builder->table;
+
+	start_row(builder, group->name, group_kind_names[group->kind]);
+	if (KIND_BIT(group->kind) & INTERRUPTS) {
+		char *label = format_text("%s %" PRId64, group_kind_names[group->kind],
+					  group->number);
+
+		table_put(table, STYLE_TEXT, text_cell(label), "source");
+		free(label);
+	}
+	table_put(table, STYLE_COUNT | SUMS, count_cell(group->count), "count");
+	table_put(table, STYLE_COUNT | SUMS,
+		  group->partial || !builder->shape->for_people ? count_cell(group->partial) :
+								  NO_CELL,
+		  "partial");
+	table_put(table, STYLE_TIME | SUMS | (group->kind == GROUP_SPAN ? 0 : DETAIL),
+		  count_cell(group->elapsed), "elapsed");
+	put_costs(builder, group->totals, 0);
+	for (size_t metric = 0; metric < builder->analysis->width; metric++) {
+		if (metric != METRIC_EVENTS)
+			put_percentiles(builder, group, metric);
+	}
+	table_put(table, STYLE_ID | DETAIL, worst ? count_cell(worst->id) : NO_CELL, "worst");
+}
+
+static void build_groups(struct builder *builder, const char *title, unsigned int kinds)
+{
+	const struct analysis *analysis = builder->analysis;
+	uint64_t totals[METRICS_MAX] = {};
+	struct list groups = {};
+
+	start_table(builder, format_text("%s, by %s (p50, p99 and max are of one instance)", title,
+					 builder->sort));
+	for (size_t i = 0; i < analysis->groups.count; i++) {
+		struct group *group = analysis->groups.items[i];
+
+		if ((KIND_BIT(group->kind) & kinds) &&
+		    (group->count || group->totals[METRIC_EVENTS]))
+			list_add(&groups, group);
+	}
+	list_sort(&groups, compare_groups, &analysis->sort);
+	for (size_t i = 0; i < groups.count; i++) {
+		add_group(builder, groups.items[i]);
+		counts_add(totals, ((struct group *)groups.items[i])->totals, analysis->width);
+	}
+	list_clear(&groups, NULL);
+	table_limit(builder->table, 0, builder->shape->limit);
+	/* Spans can nest, so their sum means nothing. */
+	if (kinds != KIND_BIT(GROUP_SPAN))
+		add_total(builder, totals);
+}
+
+static void build_calls(struct builder *builder)
+{
+	build_groups(builder, "System calls", KIND_BIT(GROUP_CALL));
+}
+
+static void build_interrupts(struct builder *builder)
+{
+	build_groups(builder, "Interrupts", INTERRUPTS);
+}
+
+static void build_spans(struct builder *builder)
+{
+	build_groups(builder, "Spans", KIND_BIT(GROUP_SPAN));
+}
+
+static int compare_instances(const void *a, const void *b, void *metric)
+{
+	const struct instance *first = *(void *const *)a, *second = *(void *const *)b;
+
+	return order(second->counts[*(size_t *)metric], first->counts[*(size_t *)metric]) ?:
+		       order(first->id, second->id);
+}
+
+static void add_instance(const struct builder *builder, const struct instance *instance)
+{
+	const struct thread *thread = thread_identity(instance->thread);
+	const struct group *group = instance->group;
+	struct table *table = builder->table;
+
+	start_row(builder, group->name, group_kind_names[group->kind]);
+	table_put(table, STYLE_ID, count_cell(instance->id), "instance");
+	table_put(table, STYLE_TEXT, text_cell(thread->name), "thread");
+	table_put(table, STYLE_ID, id_cell(thread->tid), "tid");
+	table_put(table, STYLE_ID | DETAIL, count_cell(instance->cpu), "cpu");
+	table_put(table, STYLE_INSTANT | DETAIL,
+		  count_cell(instance->begin - builder->analysis->begin), "start");
+	table_put(table, STYLE_TIME, count_cell(instance->end - instance->begin), "elapsed");
+	put_costs(builder, instance->counts, instance->missing);
+	if (!(KIND_BIT(group->kind) & INTERRUPTS))
+		table_put(table, STYLE_ID | DETAIL,
+			  group->kind == GROUP_CALL ? number_cell(instance->value) :
+						      count_cell((uint64_t)instance->value),
+			  "value");
+}
+
+static void add_worst(const struct builder *builder, unsigned int kinds)
+{
+	const struct analysis *analysis = builder->analysis;
+	struct list instances = {};
+
+	for (size_t i = 0; i < analysis->groups.count; i++) {
+		const struct group *group = analysis->groups.items[i];
+
+		for (size_t j = 0; (KIND_BIT(group->kind) & kinds) && j < group->worst.count; j++)
+			list_add(&instances, group->worst.items[j]);
+	}
+	list_sort(&instances, compare_instances, &analysis->sort);
+	for (size_t i = 0; i < instances.count && i < analysis->options.worst; i++)
+		add_instance(builder, instances.items[i]);
+	list_clear(&instances, NULL);
+}
+
+static void build_worst(struct builder *builder)
+{
+	start_table(
+		builder,
+		format_text(
+			"The worst calls, spans and interrupts, by %s (tallytrace explain TRACE INSTANCE)",
+			builder->sort));
+	add_worst(builder, KIND_BIT(GROUP_CALL));
+	add_worst(builder, KIND_BIT(GROUP_SPAN));
+	add_worst(builder, INTERRUPTS);
+}
+
+static void add_sampler(const struct builder *builder, struct hit *const *hits, size_t count)
+{
+	struct table *table = builder->table;
+	size_t first = table->rows.count;
+	double total = 0;
+
+	for (size_t i = 0; i < count; i++)
+		total += (double)hits[i]->period;
+	for (size_t i = 0; i < count; i++) {
+		start_row(builder, hits[i]->symbol, "symbol");
+		table_put(table, STYLE_TEXT, text_cell(hits[i]->object), "object");
+		table_put(table, STYLE_TEXT, text_cell(hits[i]->sampler), "sampler");
+		table_put(table, STYLE_COUNT | SUMS, count_cell(hits[i]->samples), "samples");
+		table_put(table, STYLE_COUNT | SUMS, count_cell(hits[i]->period), "period");
+		table_put(table, STYLE_PERCENT | SUMS, percent_cell((double)hits[i]->period, total),
+			  "share");
+	}
+	table_limit(table, first, builder->shape->limit);
+}
+
+static void build_symbols(struct builder *builder)
+{
+	struct hit *const *hits = (struct hit *const *)builder->analysis->hits->items;
+	size_t count = builder->analysis->hits->count;
+
+	start_table(builder, copy_text("Sampled symbols"));
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && !strcmp(hits[end]->sampler, hits[first]->sampler))
+			end++;
+		add_sampler(builder, hits + first, end - first);
+	}
+}
+
+const char *const report_table_names[] = { "summary",	"tracer",   "cpus",	  "threads",
+					   "processes", "syscalls", "interrupts", "spans",
+					   "symbols",	"worst",    NULL };
+
+static void (*const builders[])(struct builder *) = {
+	build_summary, build_tracer,	 build_cpus,  build_threads, build_processes,
+	build_calls,   build_interrupts, build_spans, build_symbols, build_worst,
+};
+
+static void describe(struct document *document, const struct analysis *analysis)
+{
+	const struct trace_facts *facts = &analysis->facts;
+	struct table *about = &document->facts;
+	uint64_t duration = analysis->now - analysis->begin;
+	char *title = format_text("%s: %" PRIu64 " events in %.3f s, by %s on %s (Linux %s)",
+				  analysis->folder, analysis->events, (double)duration / 1e9,
+				  facts->tracer, facts->host, facts->kernel);
+
+	document->title = printable(title);
+	free(title);
+	table_row(about);
+	table_put(about, STYLE_TEXT, text_cell(analysis->folder), "trace");
+	table_put(about, STYLE_TEXT, text_cell(facts->tracer), "tracer");
+	table_put(about, STYLE_TEXT, text_cell(facts->host), "host");
+	table_put(about, STYLE_TEXT, text_cell(facts->kernel), "kernel");
+	table_put(about, STYLE_TEXT, text_cell(facts->metrics.names[analysis->sort]), "sort");
+	table_put(about, STYLE_TIME, count_cell(duration), "duration");
+	table_put(about, STYLE_COUNT, count_cell(analysis->events), "events");
+	table_put(about, STYLE_COUNT, count_cell(facts->discarded_events), "lost-events");
+	table_put(about, STYLE_COUNT, count_cell(facts->discarded_packets), "lost-packets");
+	for (size_t i = METRIC_COUNTERS; i < analysis->width; i++)
+		table_put(about, STYLE_TIME, count_cell(analysis->gap_time[i]), "%s.gap-time",
+			  facts->metrics.names[i]);
+	for (size_t i = 0; i < analysis->notes.count; i++)
+		document_note(document, analysis->notes.items[i]);
+	if (!analysis->side.calibrated && analysis->width > METRIC_COUNTERS)
+		document_note(
+			document,
+			"The trace has no calibration, so the tracer's own share is not estimated.");
+}
+
+void build_report(struct document *document, const struct analysis *analysis,
+		  const struct report_shape *shape)
+{
+	struct builder builder = { .document = document,
+				   .analysis = analysis,
+				   .shape = shape,
+				   .sort = analysis->facts.metrics.names[analysis->sort] };
+
+	describe(document, analysis);
+	find_ratios(&builder);
+	for (size_t i = 0; i < COUNT_OF(builders); i++) {
+		builder.name = report_table_names[i];
+		if (shape->tables & (1U << i))
+			builders[i](&builder);
+	}
+	for (size_t i = 0; i < builder.ratios.count; i++)
+		free(((struct ratio *)builder.ratios.items[i])->key);
+	list_clear(&builder.ratios, free);
+}
