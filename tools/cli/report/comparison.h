@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/* The counts of several runs on two sides, matched by name. */
+#ifndef TALLYTRACE_REPORT_COMPARISON_H
+#define TALLYTRACE_REPORT_COMPARISON_H
+
+#include "analysis.h"
+
+enum {
+	BEFORE,
+	AFTER,
+	SIDES
+};
+
+enum section {
+	SECTION_WORKLOAD,
+	SECTION_SUMMARY,
+	SECTION_THREADS,
+	SECTION_PROCESSES,
+	SECTION_CALLS,
+	SECTION_INTERRUPTS,
+	SECTION_SPANS,
+	SECTION_SYMBOLS,
+	SECTIONS
+};
+
+extern const char *const section_names[];
+
+/* Besides the metrics, an entry has this: its calls, threads or samples. */
+#define QUANTITY_COUNT METRICS_MAX
+/* A symbol has one metric, the sum of its samples' periods. */
+#define QUANTITY_PERIOD 0
+
+struct subject {
+	enum section section;
+	char *name;
+	char *detail; /* a symbol's object and sampler; or "" */
+	uint64_t values[]; /* for each run, those of the metrics and then the count */
+};
+
+struct comparison {
+	size_t runs[SIDES];
+	size_t added;
+	struct metrics metrics; /* the first run's */
+	uint64_t shared; /* those of them that every run has */
+	uint64_t gapped; /* those with a gap in some run */
+	size_t followed; /* how many runs followed a process */
+	struct list entries;
+	void *index; /* for tsearch() */
+	struct list notes;
+};
+
+struct change {
+	double mean[SIDES];
+	double deviation[SIDES]; /* NAN for a side with one run */
+	double noise; /* what the means could differ by, at 95%, by chance; NAN if it is not known */
+};
+
+/* The runs come in order, those of BEFORE first. */
+void comparison_add(struct comparison *comparison, const struct analysis *analysis);
+const struct subject *comparison_find(const struct comparison *comparison, enum section section,
+				      const char *name);
+struct change comparison_change(const struct comparison *comparison, const struct subject *entry,
+				size_t quantity);
+void comparison_clear(struct comparison *comparison);
+
+#endif
