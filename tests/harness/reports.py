@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs the commands that read traces on the host, under the sanitizers."""
+
+import json
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from . import host, tools
+
+Row = dict[str, Any]
+Document = dict[str, Any]
+
+SANITIZER_STATUS = 99
+_OPTIONS = f"exitcode={SANITIZER_STATUS}"
+
+
+def attempt(*arguments: str | Path,
+            env: Mapping[str, str] | None = None) -> subprocess.CompletedProcess[str]:
+    """Whatever the status, both outputs must be valid UTF-8."""
+    settings = {"ASAN_OPTIONS": _OPTIONS, "UBSAN_OPTIONS": _OPTIONS, **(env or {})}
+    return subprocess.run([tools.for_host() / "tallytrace", *arguments], capture_output=True,
+                          env=host.environment() | settings, stdin=subprocess.DEVNULL,
+                          encoding="utf-8", timeout=300)
+
+
+def output(*arguments: str | Path) -> str:
+    result = attempt(*arguments)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def refusal(*arguments: str | Path) -> str:
+    """The message of a command that must fail cleanly."""
+    # libbabeltrace2 leaks when it gives up on a trace.
+    result = attempt(*arguments, env={"LSAN_OPTIONS": "detect_leaks=0"})
+    assert (result.returncode, result.stdout) == (2, ""), result.stderr
+    return result.stderr
+
+
+def document(*arguments: str | Path) -> Document:
+    return dict(json.loads(output(*arguments, "--json")))
+
+
+def row(rows: list[Row], name: str) -> Row:
+    found = [candidate for candidate in rows if candidate["name"] == name]
+    assert len(found) == 1, f"{len(found)} of {[each['name'] for each in rows]} are {name}"
+    return found[0]
+
+
+def column(rows: list[Row], key: str) -> dict[str, Any]:
+    """The values that are not zero, by name."""
+    return {each["name"]: each[key] for each in rows if each.get(key)}
+
+
+def check_sums(result: Document) -> None:
+    """Each count is charged once, so every way of adding them up gives the CPUs' totals."""
+    def total(table: str, key: str) -> int:
+        return sum(each.get(key, 0) for each in result[table])
+
+    counters = [key.removesuffix(".gap-time") for key in result["about"] if ".gap-time" in key]
+    for key in ("time", "events", *counters):
+        parts = {each["name"]: each[key] for each in result["summary"]}
+        for table in ("summary", "threads", "processes"):
+            assert total(table, key) == total("cpus", key), (table, key)
+        assert total("syscalls", key) == parts["syscall"], key
+        assert total("interrupts", key) == parts["irq"] + parts["softirq"], key
+        for part in ("user", "syscall", "unsplit") if key != "events" else ():
+            assert total("threads", f"{key}.{part}") == parts[part], (part, key)
+
+
+def report(trace: Path, *options: str | Path) -> Document:
+    result = document("report", trace, *options)
+    check_sums(result)
+    return result
+
+
+def notes(result: Document) -> str:
+    return "\n".join(result["notes"])
