@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: MIT
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "counter-name.h"
+#include "pmu.h"
+
+/* The first name is the one that fields get. */
+static const struct generic {
+	uint32_t type;
+	uint32_t config;
+	const char *names[3];
+} generics[] = {
+	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, { "cycles", "cpu-cycles" } },
+	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, { "instructions" } },
+	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES, { "cache-references" } },
+	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, { "cache-misses" } },
+	{ PERF_TYPE_HARDWARE,
+	  PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+	  { "branches", "branch-instructions" } },
+	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES, { "branch-misses" } },
+	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_BUS_CYCLES, { "bus-cycles" } },
+	{ PERF_TYPE_HARDWARE,
+	  PERF_COUNT_HW_STALLED_CYCLES_FRONTEND,
+	  { "stalled-cycles-frontend", "idle-cycles-frontend" } },
+	{ PERF_TYPE_HARDWARE,
+	  PERF_COUNT_HW_STALLED_CYCLES_BACKEND,
+	  { "stalled-cycles-backend", "idle-cycles-backend" } },
+	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_REF_CPU_CYCLES, { "ref-cycles" } },
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, { "cpu-clock" } },
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, { "task-clock" } },
+	{ PERF_TYPE_SOFTWARE,
+	  PERF_COUNT_SW_PAGE_FAULTS,
+	  { "page-faults", "faults", "page-fault" } },
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, { "context-switches", "cs" } },
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS, { "cpu-migrations", "migrations" } },
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN, { "minor-faults" } },
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ, { "major-faults" } },
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS, { "alignment-faults" } },
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_EMULATION_FAULTS, { "emulation-faults" } },
+};
+
+/* In the order of enum perf_hw_cache_id, and of the operations and results. */
+static const char *const caches[] = { "L1-dcache", "L1-icache", "LLC", "dTLB",
+				      "iTLB",	   "branch",	"node" };
+static const char *const accesses[][2] = {
+	{ "loads", "load-misses" },
+	{ "stores", "store-misses" },
+	{ "prefetches", "prefetch-misses" },
+};
+
+#define NR_CACHE_COUNTERS (ARRAY_SIZE(caches) * ARRAY_SIZE(accesses) * 2)
+
+static void cache_counter(size_t index, struct tt_spec *spec)
+{
+	size_t result = index % 2, operation = index / 2 % ARRAY_SIZE(accesses);
+	size_t cache = index / 2 / ARRAY_SIZE(accesses);
+
+	spec->type = PERF_TYPE_HW_CACHE;
+	spec->config[0] = cache | operation << 8 | result << 16;
+	snprintf(spec->label, sizeof(spec->label), "%s-%s", caches[cache],
+		 accesses[operation][result]);
+}
+
+/* Fields have underscores where counters have hyphens, so both are taken. */
+static bool same_name(const char *given, const char *known)
+{
+	for (; *given && *known; given++, known++) {
+		if (*given != *known && !(*given == '_' && *known == '-'))
+			return false;
+	}
+	return *given == *known;
+}
+
+static bool find_generic(const char *name, struct tt_spec *spec)
+{
+	for (const struct generic *row = generics; row < generics + ARRAY_SIZE(generics); row++) {
+		for (size_t i = 0; i < ARRAY_SIZE(row->names) && row->names[i]; i++) {
+			if (!same_name(name, row->names[i]))
+				continue;
+			spec->type = row->type;
+			spec->config[0] = row->config;
+			snprintf(spec->label, sizeof(spec->label), "%s", row->names[0]);
+			return true;
+		}
+	}
+	for (size_t i = 0; i < NR_CACHE_COUNTERS; i++) {
+		cache_counter(i, spec);
+		if (same_name(name, spec->label))
+			return true;
+	}
+	*spec = (struct tt_spec){};
+	return false;
+}
+
+static bool find_raw(const char *name, struct tt_spec *spec)
+{
+	if (name[0] != 'r' || !tt_parse_u64(name + 1, 16, &spec->config[0]))
+		return false;
+	spec->type = PERF_TYPE_RAW;
+	snprintf(spec->label, sizeof(spec->label), "%s", name);
+	return true;
+}
+
+static char *after(char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
+}
+
+static int parse_modifiers(const char *modifiers, const char *name, struct tt_spec *spec)
+{
+	size_t length = strlen(spec->label);
+
+	if (!*modifiers || modifiers[strspn(modifiers, "uk")])
+		return tt_fail(-EINVAL, "counter '%s': the modifiers are u (user) and k (kernel)",
+			       name);
+	spec->user = strchr(modifiers, 'u');
+	spec->kernel = strchr(modifiers, 'k');
+	if (!spec->kernel && tt_spec_is_kernel_only(spec))
+		return tt_fail(-EINVAL, "counter '%s' would stay at 0: only the kernel counts it",
+			       name);
+	/* Both together are what a trace has anyway. */
+	if (spec->user != spec->kernel)
+		snprintf(spec->label + length, sizeof(spec->label) - length, "%s%c",
+			 spec->label[length - 1] == '/' ? "" : ":", spec->user ? 'u' : 'k');
+	return 0;
+}
+
+/* LTTng's raw:rNNN:NAME, which here may have modifiers too. */
+static int parse_named_raw(char *text, const char *name, struct tt_spec *spec)
+{
+	const char *number = strsep(&text, ":");
+	const char *label = strsep(&text, ":");
+
+	if (!label || !*label || !find_raw(number, spec))
+		return tt_fail(-EINVAL, "counter '%s' is not of the form raw:rNNN:NAME", name);
+	snprintf(spec->label, sizeof(spec->label), "%s", label);
+	return text ? parse_modifiers(text, name, spec) : 0;
+}
+
+static int parse_pmu(char *text, const char *name, struct tt_spec *spec)
+{
+	const char *pmu = strsep(&text, "/");
+	char *terms = strsep(&text, "/");
+	int error;
+
+	if (!text)
+		return tt_fail(-EINVAL, "counter '%s' lacks the last slash of PMU/TERMS/", name);
+	snprintf(spec->label, sizeof(spec->label), "%s/%s/", pmu, terms);
+	error = tt_pmu_parse(pmu, terms, spec);
+	if (error)
+		return tt_fail(error, "counter '%s': %s", name, tallytrace_error());
+	return *text ? parse_modifiers(text + (*text == ':'), name, spec) : 0;
+}
+
+int tt_spec_parse(const char *name, struct tt_spec *spec)
+{
+	/* Leaves room in a field's name for its prefix. */
+	char copy[TALLYTRACE_NAME_SIZE - 16], *text, *raw;
+	const char *base;
+	int error = tt_copy_name(copy, sizeof(copy), name, "the counter's name");
+
+	if (error)
+		return error;
+	*spec = (struct tt_spec){};
+	text = after(copy, "perf:cpu:") ?: after(copy, "perf:thread:") ?: after(copy, "perf:");
+	raw = text ? after(text, "raw:") : NULL;
+	if (raw)
+		return parse_named_raw(raw, name, spec);
+	text = text ?: copy;
+	if (strchr(text, '/'))
+		return parse_pmu(text, name, spec);
+
+	base = strsep(&text, ":");
+	if (!find_generic(base, spec) && !find_raw(base, spec)) {
+		error = tt_pmu_find_event(base, spec);
+		if (error)
+			return error;
+	}
+	return text ? parse_modifiers(text, name, spec) : 0;
+}
+
+bool tt_spec_is_kernel_only(const struct tt_spec *spec)
+{
+	return spec->type == PERF_TYPE_SOFTWARE &&
+	       (spec->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		spec->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
+void tt_spec_to_attr(const struct tt_spec *spec, struct perf_event_attr *attr)
+{
+	*attr = (struct perf_event_attr){
+		.size = sizeof(*attr),
+		.type = spec->type,
+		.config = spec->config[0],
+		.config1 = spec->config[1],
+		.config2 = spec->config[2],
+		.exclude_user = spec->kernel && !spec->user,
+		.exclude_kernel = spec->user && !spec->kernel,
+		.exclude_hv = spec->user != spec->kernel,
+	};
+}
+
+void tt_spec_to_abi(const struct tt_spec *spec, struct tallytrace_abi_counter *counter)
+{
+	*counter = (struct tallytrace_abi_counter){
+		.type = spec->type,
+		.config = spec->config[0],
+		.config1 = spec->config[1],
+		.config2 = spec->config[2],
+	};
+	if (spec->user != spec->kernel)
+		counter->flags = spec->user ? TALLYTRACE_ABI_USER_ONLY : TALLYTRACE_ABI_KERNEL_ONLY;
+	memcpy(counter->pmu, spec->pmu, sizeof(counter->pmu));
+}
+
+int tt_spec_field(const struct tt_spec *spec, enum tallytrace_view view, char *field, size_t size)
+{
+	static const char *const views[] = { "cpu", "thread", "call" };
+
+	if ((size_t)view >= ARRAY_SIZE(views))
+		return tt_fail(-EINVAL, "no view has the number %d", (int)view);
+	if ((size_t)snprintf(field, size, "perf_%s_%s", views[view], spec->label) >= size)
+		return tt_fail(-ERANGE, "the field for '%s' does not fit %zu bytes", spec->label,
+			       size);
+	tt_make_identifier(field);
+	return 0;
+}
+
+int tallytrace_counter_field(const char *name, enum tallytrace_view view, char *field, size_t size)
+{
+	struct tt_spec spec;
+
+	return tt_spec_parse(name, &spec) ?: tt_spec_field(&spec, view, field, size);
+}
+
+int tallytrace_counter_describe(const char *name, struct perf_event_attr *attr, size_t size)
+{
+	struct perf_event_attr ours;
+	struct tt_spec spec;
+	int error = tt_spec_parse(name, &spec);
+
+	if (error)
+		return error;
+	if (size < PERF_ATTR_SIZE_VER1)
+		return tt_fail(-EINVAL, "%zu bytes are too few for a struct perf_event_attr", size);
+	tt_spec_to_attr(&spec, &ours);
+	ours.size = size;
+	memset(attr, 0, size);
+	memcpy(attr, &ours, size < sizeof(ours) ? size : sizeof(ours));
+	return 0;
+}
+
+int tt_list_generic_counters(int (*visit)(const char *name, void *data), void *data)
+{
+	struct tt_spec spec;
+	int result = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(generics) && !result; i++)
+		result = visit(generics[i].names[0], data);
+	for (size_t i = 0; i < NR_CACHE_COUNTERS && !result; i++) {
+		cache_counter(i, &spec);
+		result = visit(spec.label, data);
+	}
+	return result;
+}

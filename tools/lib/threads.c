@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: MIT
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "threads.h"
+
+/* glibc keeps the values of this many keys in the thread itself, and allocates for later ones. */
+#define KEYS_WITHOUT_MALLOC 32
+#define FIRST_SWEEP	    16
+
+enum exit_stage {
+	RUNNING,
+	EXITING,
+	EXITED,
+};
+
+struct tt_process *tt_process;
+__thread struct tt_thread *tt_self __attribute__((tls_model("initial-exec")));
+static __thread enum exit_stage exit_stage __attribute__((tls_model("initial-exec")));
+
+static _Atomic uint64_t indexes_taken;
+static unsigned long last_epoch;
+static pthread_key_t exit_key;
+static bool have_exit_key;
+static int setup_error;
+
+/* From before a fork to after it, under the lock. */
+static struct tt_thread *threads_at_fork;
+static sigset_t signals_at_fork;
+
+static void *allocate(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+void tt_threads_lock(sigset_t *saved)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, saved);
+	pthread_mutex_lock(&tt_process->lock);
+	if (!tt_process->epoch)
+		tt_process->epoch = ++last_epoch;
+}
+
+void tt_threads_unlock(const sigset_t *saved)
+{
+	pthread_mutex_unlock(&tt_process->lock);
+	pthread_sigmask(SIG_SETMASK, saved, NULL);
+}
+
+void tt_slot_empty(struct tt_slot *slot)
+{
+	if (slot->page)
+		munmap(slot->page, getpagesize());
+	/* close() is a cancellation point, and the lock is held. */
+	for (unsigned int i = 0; i < slot->nr_events; i++)
+		syscall(SYS_close, slot->fds[i]);
+	*slot = (struct tt_slot){};
+}
+
+static void remove_thread(struct tt_thread *thread)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(thread->slots); i++)
+		tt_slot_empty(&thread->slots[i]);
+	*thread->link = thread->next;
+	if (thread->next)
+		thread->next->link = thread->link;
+	tt_process->nr_threads--;
+	munmap(thread, sizeof(*thread));
+}
+
+/* For threads that ran no destructor: their first read came after those, or there is no key. */
+static void sweep(void)
+{
+	pid_t pid = getpid();
+
+	for (struct tt_thread *thread = tt_process->threads, *next; thread; thread = next) {
+		next = thread->next;
+		if (syscall(SYS_tgkill, pid, thread->tid, 0) && errno == ESRCH)
+			remove_thread(thread);
+	}
+	tt_process->sweep_at = 2 * tt_process->nr_threads;
+}
+
+int tt_thread_register(void)
+{
+	struct tt_thread *self;
+
+	if (tt_own_slot(0))
+		return 0;
+	/* A new event would count from zero again, and look like a step back. */
+	if (exit_stage == EXITED)
+		return -ESRCH;
+	if (tt_process->nr_threads >= FIRST_SWEEP && tt_process->nr_threads >= tt_process->sweep_at)
+		sweep();
+	self = allocate(sizeof(*self));
+	if (!self)
+		return -ENOMEM;
+	self->epoch = tt_process->epoch;
+	self->tid = (pid_t)syscall(SYS_gettid);
+	self->link = &tt_process->threads;
+	self->next = tt_process->threads;
+	if (self->next)
+		self->next->link = &self->next;
+	tt_process->threads = self;
+	tt_process->nr_threads++;
+	tt_self = self;
+	if (have_exit_key)
+		pthread_setspecific(exit_key, self);
+	return 0;
+}
+
+static void thread_exit(void *value)
+{
+	sigset_t saved;
+
+	/* Ask for a second round, so that the program's destructors can take a last reading. */
+	if (exit_stage == RUNNING) {
+		exit_stage = EXITING;
+		pthread_setspecific(exit_key, value);
+		return;
+	}
+	tt_threads_lock(&saved);
+	if (tt_own_slot(0))
+		remove_thread(tt_self);
+	tt_self = NULL;
+	exit_stage = EXITED;
+	tt_threads_unlock(&saved);
+}
+
+static void before_fork(void)
+{
+	sigset_t saved;
+
+	tt_threads_lock(&saved);
+	signals_at_fork = saved;
+	threads_at_fork = tt_process->threads;
+}
+
+static void after_fork_in_parent(void)
+{
+	sigset_t saved = signals_at_fork;
+
+	tt_threads_unlock(&saved);
+}
+
+/* The descriptors count the parent's threads. The kernel has not copied their mappings. */
+static void after_fork_in_child(void)
+{
+	for (struct tt_thread *thread = threads_at_fork, *next; thread; thread = next) {
+		next = thread->next;
+		for (size_t i = 0; i < ARRAY_SIZE(thread->slots); i++) {
+			thread->slots[i].page = NULL;
+			tt_slot_empty(&thread->slots[i]);
+		}
+		munmap(thread, sizeof(*thread));
+	}
+	tt_self = NULL;
+	pthread_sigmask(SIG_SETMASK, &signals_at_fork, NULL);
+}
+
+/* At load time, to get an early key: a handler cannot call malloc() to use a late one. */
+static __attribute__((constructor)) void create_exit_key(void)
+{
+	if (pthread_key_create(&exit_key, thread_exit))
+		return;
+	have_exit_key = exit_key < KEYS_WITHOUT_MALLOC;
+	if (!have_exit_key)
+		pthread_key_delete(exit_key);
+}
+
+static void set_up(void)
+{
+	tt_process = allocate(sizeof(*tt_process));
+	if (!tt_process || madvise(tt_process, sizeof(*tt_process), MADV_WIPEONFORK))
+		setup_error = errno;
+	else
+		setup_error = pthread_atfork(before_fork, after_fork_in_parent,
+					     after_fork_in_child);
+}
+
+int tt_index_take(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, set_up);
+	if (setup_error) {
+		errno = setup_error;
+		return tt_fail_errno("cannot prepare for forks");
+	}
+	for (int index = 0; index < TT_MAX_HANDLES; index++) {
+		if (!(atomic_fetch_or(&indexes_taken, 1ULL << index) >> index & 1))
+			return index;
+	}
+	return tt_fail(-ENOSPC, "a process can have %d counters open", TT_MAX_HANDLES);
+}
+
+void tt_index_release(unsigned int index)
+{
+	sigset_t saved;
+
+	tt_threads_lock(&saved);
+	sweep();
+	for (struct tt_thread *thread = tt_process->threads; thread; thread = thread->next)
+		tt_slot_empty(&thread->slots[index]);
+	tt_threads_unlock(&saved);
+	atomic_fetch_and(&indexes_taken, ~(1ULL << index));
+}
