@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Marks and spans. Everything here may run in a signal handler, so nothing locks or allocates. */
+/*
+ * Marks and spans. Everything here may run in a signal handler, so nothing locks or allocates.
+ * The system calls are raw, or a mark would be a cancellation point whenever someone listens.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,14 +41,14 @@ static void note_failure(void)
 
 static int open_device(void)
 {
-	int fd = open(TALLYTRACE_MARK_PATH, O_RDWR | O_CLOEXEC);
+	int fd = (int)syscall(SYS_openat, AT_FDCWD, TALLYTRACE_MARK_PATH, O_RDWR | O_CLOEXEC);
 	int moved;
 
 	if (fd < 0 || fd > STDERR_FILENO)
 		return fd;
 	/* A program that started without a standard stream will put its own there. */
 	moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	close(fd);
+	syscall(SYS_close, fd);
 	return moved;
 }
 
@@ -62,11 +66,11 @@ static const _Atomic uint32_t *attach(void)
 		goto fail;
 	page = mmap(NULL, sizeof(*first), PROT_READ, MAP_SHARED, fd, 0);
 	if (page == MAP_FAILED) {
-		close(fd);
+		syscall(SYS_close, fd);
 		goto fail;
 	}
 	if (!atomic_compare_exchange_strong(&device, &none, fd))
-		close(fd);
+		syscall(SYS_close, fd);
 	if (atomic_compare_exchange_strong(&listeners, &first, page))
 		return page;
 	munmap(page, sizeof(*first));
@@ -114,7 +118,8 @@ static __attribute__((noinline)) int write_mark(const char *name, uint64_t value
 	message.header = (struct tallytrace_abi_mark){ .kind = kind, .value = value };
 	memcpy(message.name, name, length);
 
-	result = write(device, &message, sizeof(message.header) + length) < 0 ? -errno : 1;
+	length += sizeof(message.header);
+	result = syscall(SYS_write, atomic_load(&device), &message, length) < 0 ? -errno : 1;
 	errno = saved_errno;
 	return result;
 }

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: MIT
+/* Copies packets from a session's buffers to a folder: as they fill, or as a snapshot. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "session.h"
+
+/* Where the field counter_gaps is in the packets of a channel with counters. */
+#define COUNTER_GAPS_OFFSET 84
+#define READY_AT_ONCE	    64
+/* A writer on another CPU may be in the middle of a packet's last record. */
+#define UNFINISHED_WAIT_US 1000
+#define UNFINISHED_WAITS   200
+
+static int watch_buffer(struct tallytrace_session *session, struct tt_buffer *buffer)
+{
+	/* A full buffer says POLLPRI in place of POLLIN. */
+	struct epoll_event event = { .events = EPOLLIN | EPOLLPRI, .data.ptr = buffer };
+	uint64_t cpu = 0;
+	int error = tt_stream_check(tt_ioctl(buffer->stream.fd, LTTNG_INSTANCE_ID, &cpu));
+
+	if (error)
+		return error;
+	snprintf(buffer->file.name, sizeof(buffer->file.name), "%s_%" PRIu64, buffer->channel->name,
+		 cpu);
+	if (!session->overwrite &&
+	    epoll_ctl(session->epoll, EPOLL_CTL_ADD, buffer->stream.fd, &event))
+		return tt_fail_errno("cannot watch a buffer");
+	return 0;
+}
+
+static int open_buffer(const struct tallytrace_channel *channel)
+{
+	struct tallytrace_session *session = channel->session;
+	struct tt_buffer *buffer = malloc(sizeof(*buffer));
+	int error;
+
+	if (!buffer)
+		return tt_no_memory();
+	*buffer = (struct tt_buffer){ .next = session->buffers, .channel = channel, .file.fd = -1 };
+	error = tt_stream_init(&buffer->stream, session->root, channel->fd);
+	if (error)
+		goto free;
+	error = watch_buffer(session, buffer);
+	if (error)
+		goto close;
+	session->buffers = buffer;
+	return 0;
+
+close:
+	tt_stream_deinit(&buffer->stream);
+free:
+	free(buffer);
+	return error;
+}
+
+int tt_session_open_buffers(struct tallytrace_session *session)
+{
+	for (const struct tallytrace_channel *channel = session->channels; channel;) {
+		int error = open_buffer(channel);
+
+		if (error == -ENOENT)
+			channel = channel->next;
+		else if (error)
+			return error;
+	}
+	return 0;
+}
+
+/* Writes the packet that is held, and lets go of it with the command @put. */
+static int copy_held(struct tt_buffer *buffer, struct tt_folder *folder, unsigned long put)
+{
+	struct tt_packet packet;
+	uint64_t gaps = 0;
+	int error = tt_stream_held(&buffer->stream, &packet), put_error;
+
+	error = error ?: tt_folder_update_metadata(folder);
+	error = error ?: tt_folder_append(folder, &buffer->file, &packet);
+	if (!error) {
+		if (buffer->channel->has_counters)
+			memcpy(&gaps, packet.bytes + COUNTER_GAPS_OFFSET, sizeof(gaps));
+		buffer->channel->session->packets_with_gaps += gaps != 0;
+		error = tt_stream_check(
+			tt_ioctl(buffer->stream.fd, LTTNG_EVENTS_DISCARDED, &buffer->events_lost));
+	}
+	put_error = tt_ioctl(buffer->stream.fd, put, NULL);
+	return error ?: tt_stream_check(put_error);
+}
+
+/* One lap at most, so that a CPU that never rests cannot starve the others. */
+static int consume_buffer(struct tallytrace_session *session, struct tt_buffer *buffer)
+{
+	unsigned int count = 0;
+
+	for (; count < buffer->channel->nr_packets && !session->output_error; count++) {
+		int error = tt_ioctl(buffer->stream.fd, LTTNG_GET_NEXT, NULL);
+
+		if (error == -EAGAIN || error == -ENODATA)
+			break;
+		session->output_error = tt_stream_check(error) ?:
+						copy_held(buffer, session->output, LTTNG_PUT_NEXT);
+	}
+	return session->output_error ?: (int)count;
+}
+
+static int earlier_error(const struct tallytrace_session *session)
+{
+	if (session->output_error)
+		tt_set_error_cause(-session->output_error, "writing to %s has ended",
+				   session->output->path);
+	return session->output_error;
+}
+
+static int drain_buffer(struct tallytrace_session *session, struct tt_buffer *buffer)
+{
+	int count = consume_buffer(session, buffer);
+
+	/* A buffer that was full had no room for the packet that tells of its last losses. */
+	if (count == (int)buffer->channel->nr_packets) {
+		count = tt_stream_check(tt_ioctl(buffer->stream.fd, LTTNG_FLUSH_EMPTY, NULL));
+		count = count ?: consume_buffer(session, buffer);
+	}
+	return count < 0 ? count : tt_folder_sync_file(session->output, &buffer->file);
+}
+
+int tt_session_drain(struct tallytrace_session *session, bool everything)
+{
+	int error = earlier_error(session);
+
+	if (error || session->overwrite)
+		return error;
+	session->output_error = tt_folder_update_metadata(session->output);
+	if (session->output_error || !everything)
+		return session->output_error;
+	error = tt_session_open_buffers(session);
+	for (struct tt_buffer *buffer = session->buffers; buffer; buffer = buffer->next)
+		error = error ?: drain_buffer(session, buffer);
+	return error;
+}
+
+int tallytrace_session_fd(const struct tallytrace_session *session)
+{
+	return session->epoll;
+}
+
+int tallytrace_session_consume(struct tallytrace_session *session, int timeout_ms)
+{
+	struct epoll_event ready[READY_AT_ONCE];
+	int error = earlier_error(session), nr_ready, packets = 0;
+
+	if (error)
+		return error;
+	if (!session->started)
+		return tt_fail(-EINVAL, "the session has not been started");
+	nr_ready = epoll_wait(session->epoll, ready, ARRAY_SIZE(ready), timeout_ms);
+	if (nr_ready < 0)
+		return errno == EINTR ? 0 : tt_fail_errno("cannot wait for the buffers");
+	for (int i = 0; i < nr_ready; i++) {
+		struct tt_buffer *buffer = ready[i].data.ptr;
+		int count = buffer ? consume_buffer(session, buffer) :
+				     tt_session_open_buffers(session);
+
+		if (count < 0)
+			return count;
+		packets += count;
+	}
+	return packets;
+}
+
+static int mark_snapshot(struct tt_buffer *buffer)
+{
+	int error = tt_stream_check(tt_ioctl(buffer->stream.fd, LTTNG_FLUSH_EMPTY, NULL));
+
+	if (error)
+		return error;
+	return tt_stream_positions(&buffer->stream, LTTNG_SNAPSHOT, &buffer->position,
+				   &buffer->end);
+}
+
+/* Gives -ESTALE if the writer has overwritten the packet, or never finishes it. */
+static int hold_at(const struct tt_stream *stream, unsigned long position)
+{
+	for (int waits = 0; waits < UNFINISHED_WAITS; waits++) {
+		int error = tt_ioctl(stream->fd, LTTNG_GET_SUBBUF, &position);
+		unsigned long consumed = 0, produced;
+
+		if (error != -EAGAIN)
+			return tt_stream_check(error);
+		error = tt_stream_positions(stream, LTTNG_SAMPLE_POSITIONS, &consumed, &produced);
+		if (error)
+			return error;
+		if ((long)(position - consumed) < 0)
+			break;
+		usleep(UNFINISHED_WAIT_US);
+	}
+	return -ESTALE;
+}
+
+static int copy_oldest(struct tt_buffer *buffer, struct tt_folder *folder)
+{
+	int error = hold_at(&buffer->stream, buffer->position);
+
+	buffer->position += buffer->channel->packet_size;
+	if (error == -ESTALE) {
+		buffer->channel->session->packets_lost++;
+		return 0;
+	}
+	return error ?: copy_held(buffer, folder, LTTNG_PUT_SUBBUF);
+}
+
+/* The writers go on meanwhile, so the buffers take turns, each with the packet that goes next. */
+static int copy_snapshot(struct tallytrace_session *session, struct tt_folder *folder)
+{
+	int error = 0;
+
+	for (struct tt_buffer *buffer = session->buffers; buffer; buffer = buffer->next)
+		error = error ?: mark_snapshot(buffer);
+	for (bool more = true; more && !error;) {
+		more = false;
+		for (struct tt_buffer *buffer = session->buffers; buffer; buffer = buffer->next) {
+			if (error || (long)(buffer->end - buffer->position) <= 0)
+				continue;
+			error = copy_oldest(buffer, folder);
+			more = true;
+		}
+	}
+	return error ?: tt_folder_update_metadata(folder);
+}
+
+int tallytrace_session_snapshot(struct tallytrace_session *session, const char *path)
+{
+	struct tt_folder *folder;
+	int error;
+
+	if (!session->overwrite)
+		return tt_fail(-EINVAL, "only an overwrite session has snapshots");
+	if (!session->started)
+		return tt_fail(-EINVAL, "the session has not been started");
+	error = tt_session_open_buffers(session);
+	error = error ?: tt_folder_create(path, session->root, session->fd, &folder);
+	if (error)
+		return error;
+	error = copy_snapshot(session, folder);
+	for (struct tt_buffer *buffer = session->buffers; buffer; buffer = buffer->next) {
+		error = error ?: tt_folder_sync_file(folder, &buffer->file);
+		tt_file_reset(&buffer->file);
+	}
+	session->snapshot_bytes += folder->bytes;
+	tt_folder_destroy(folder);
+	return error;
+}
+
+static int buffer_stat(const struct tt_buffer *buffer, enum tallytrace_stat stat, uint64_t *sum)
+{
+	unsigned long consumed = 0, produced = 0;
+	int error = 0;
+
+	if (stat == TALLYTRACE_STAT_EVENTS_LOST) {
+		*sum += buffer->events_lost;
+	} else if (stat == TALLYTRACE_STAT_STREAMS) {
+		*sum += 1;
+	} else {
+		error = tt_stream_positions(&buffer->stream, LTTNG_SAMPLE_POSITIONS, &consumed,
+					    &produced);
+		*sum += produced - consumed;
+	}
+	return error;
+}
+
+int tallytrace_session_stat(struct tallytrace_session *session, enum tallytrace_stat stat,
+			    uint64_t *value)
+{
+	int error = 0;
+
+	switch (stat) {
+	case TALLYTRACE_STAT_BYTES_WRITTEN:
+		*value = session->output ? session->output->bytes : session->snapshot_bytes;
+		return 0;
+	case TALLYTRACE_STAT_PACKETS_LOST:
+		*value = session->packets_lost;
+		return 0;
+	case TALLYTRACE_STAT_PACKETS_WITH_GAPS:
+		*value = session->packets_with_gaps;
+		return 0;
+	case TALLYTRACE_STAT_BYTES_BUFFERED:
+	case TALLYTRACE_STAT_EVENTS_LOST:
+	case TALLYTRACE_STAT_STREAMS:
+		*value = 0;
+		for (struct tt_buffer *buffer = session->buffers; buffer; buffer = buffer->next)
+			error = error ?: buffer_stat(buffer, stat, value);
+		return error;
+	}
+	return tt_fail(-EINVAL, "no statistic has the number %d", (int)stat);
+}

@@ -1,0 +1,452 @@
+// SPDX-License-Identifier: MIT
+/* One pass of precedence climbing, which writes the stack machine's code as it goes. */
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "filter.h"
+
+#define MAX_BYTES   65536
+#define MAX_NESTING 32
+#define UNPATCHED   0xffff
+#define CONTEXT	    "$ctx."
+#define WORD	    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+enum opcode {
+	OP_RETURN = 1,
+	OP_SHIFT_RIGHT = 7,
+	OP_SHIFT_LEFT = 8,
+	OP_BIT_AND = 9,
+	OP_BIT_OR = 10,
+	OP_BIT_XOR = 11,
+	OP_EQ = 12,
+	OP_NE = 13,
+	OP_GT = 14,
+	OP_LT = 15,
+	OP_GE = 16,
+	OP_LE = 17,
+	OP_NEGATE = 49,
+	OP_NOT = 50,
+	OP_AND = 57,
+	OP_OR = 58,
+	OP_FIELD = 59,
+	OP_STRING = 64,
+	OP_INTEGER = 65,
+	OP_CONTEXT = 70,
+	OP_GLOB = 76,
+	OP_CONTEXT_ROOT = 79,
+	OP_PAYLOAD_ROOT = 81,
+	OP_MEMBER = 82,
+	OP_ELEMENT = 85,
+	OP_LOAD = 86,
+	OP_BIT_NOT = 98,
+};
+
+/* Longer texts first. As in LTTng, and unlike in C, "a & 4 == 4" does what it looks like. */
+static const struct binary {
+	const char *text;
+	enum opcode opcode;
+	int precedence;
+} binaries[] = {
+	{ "||", OP_OR, 1 },	    { "&&", OP_AND, 2 },	 { "==", OP_EQ, 3 },
+	{ "!=", OP_NE, 3 },	    { "<=", OP_LE, 4 },		 { ">=", OP_GE, 4 },
+	{ "<<", OP_SHIFT_LEFT, 8 }, { ">>", OP_SHIFT_RIGHT, 8 }, { "<", OP_LT, 4 },
+	{ ">", OP_GT, 4 },	    { "|", OP_BIT_OR, 5 },	 { "^", OP_BIT_XOR, 6 },
+	{ "&", OP_BIT_AND, 7 },
+};
+
+struct section {
+	size_t size;
+	uint8_t bytes[MAX_BYTES];
+};
+
+/* After the first error, nothing more is read or written. */
+struct compiler {
+	const char *text, *at;
+	unsigned int nesting;
+	int error;
+	struct section code, names;
+};
+
+struct reference {
+	bool is_context, has_index;
+	uint64_t index;
+	char name[TALLYTRACE_NAME_SIZE];
+};
+
+static __attribute__((format(printf, 3, 4))) void refuse(struct compiler *c, int error,
+							 const char *format, ...)
+{
+	char reason[2 * TALLYTRACE_NAME_SIZE];
+	va_list arguments;
+
+	if (c->error)
+		return;
+	va_start(arguments, format);
+	vsnprintf(reason, sizeof(reason), format, arguments);
+	va_end(arguments);
+	c->error = tt_fail(error, "column %zu of '%.200s': %s", (size_t)(c->at - c->text) + 1,
+			   c->text, reason);
+	c->at = "";
+}
+
+static void append(struct compiler *c, struct section *section, const void *bytes, size_t size)
+{
+	if (c->code.size + c->names.size + size > MAX_BYTES)
+		refuse(c, -E2BIG, "the code would be longer than %d bytes", MAX_BYTES);
+	if (c->error)
+		return;
+	memcpy(section->bytes + section->size, bytes, size);
+	section->size += size;
+}
+
+static void emit(struct compiler *c, uint8_t byte)
+{
+	append(c, &c->code, &byte, 1);
+}
+
+static void emit_u16(struct compiler *c, enum opcode op, uint16_t operand)
+{
+	emit(c, op);
+	append(c, &c->code, &operand, sizeof(operand));
+}
+
+static void emit_u64(struct compiler *c, enum opcode op, uint64_t operand)
+{
+	emit(c, op);
+	append(c, &c->code, &operand, sizeof(operand));
+}
+
+/* Names the next instruction's operand. Returns where in the table the name is. */
+static uint16_t relocate(struct compiler *c, const char *prefix, const char *name)
+{
+	uint16_t instruction = c->code.size, place = c->names.size + sizeof(instruction);
+
+	append(c, &c->names, &instruction, sizeof(instruction));
+	append(c, &c->names, prefix, strlen(prefix));
+	append(c, &c->names, name, strlen(name) + 1);
+	return place;
+}
+
+static char peek(struct compiler *c)
+{
+	c->at += strspn(c->at, " \t\r\n");
+	return *c->at;
+}
+
+static bool take(struct compiler *c, const char *text)
+{
+	if (!peek(c) || strncmp(c->at, text, strlen(text)) != 0)
+		return false;
+	c->at += strlen(text);
+	return true;
+}
+
+static void expect(struct compiler *c, const char *text)
+{
+	if (!take(c, text))
+		refuse(c, -EINVAL, "'%s' is missing", text);
+}
+
+/* As in C, or with k, M or G for a power of 1000, before which there may be a fraction. */
+static uint64_t parse_number(struct compiler *c)
+{
+	const char *fraction = "", *suffix;
+	uint64_t value, scale = 1;
+	bool overflow;
+	char *end;
+
+	if (!isdigit((unsigned char)peek(c))) {
+		refuse(c, -EINVAL, "a number is missing");
+		return 0;
+	}
+	errno = 0;
+	value = strtoull(c->at, &end, 0);
+	overflow = errno;
+	if (*end == '.') {
+		fraction = end + 1;
+		end += 1 + strspn(fraction, "0123456789");
+	}
+	suffix = end;
+	if (*suffix && strchr("kKMG", *suffix)) {
+		scale = *suffix == 'G' ? 1000000000 : *suffix == 'M' ? 1000000 : 1000;
+		end++;
+	}
+	overflow |= __builtin_mul_overflow(value, scale, &value);
+	for (; isdigit((unsigned char)*fraction) && scale > 1; fraction++) {
+		scale /= 10;
+		overflow |= __builtin_add_overflow(value, (*fraction - '0') * scale, &value);
+	}
+	if (isdigit((unsigned char)*fraction))
+		refuse(c, -EINVAL, "the kernel compares whole numbers only");
+	else if (strspn(end, WORD "."))
+		refuse(c, -EINVAL, "a number may end in k, M or G, and nothing else");
+	else if (overflow)
+		refuse(c, -ERANGE, "the number does not fit 64 bits");
+	else
+		c->at = end;
+	return value;
+}
+
+/* The escapes of a star and a backslash are the kernel's to undo. */
+static void parse_string(struct compiler *c)
+{
+	size_t opcode = c->code.size;
+
+	emit(c, OP_STRING);
+	while (!c->error && *c->at != '"') {
+		char next = *c->at;
+
+		if (!next) {
+			refuse(c, -EINVAL, "the string has no closing quote");
+			return;
+		}
+		if (next == '\\' && (!c->at[1] || !strchr("\\*\"", c->at[1]))) {
+			refuse(c, -EINVAL, "a backslash goes before a star, a quote or another");
+			return;
+		}
+		if (next == '*' && c->at[1] != '"')
+			c->code.bytes[opcode] = OP_GLOB;
+		c->at++;
+		if (next == '\\') {
+			next = *c->at++;
+			if (next != '"')
+				emit(c, '\\');
+		}
+		emit(c, next);
+	}
+	expect(c, "\"");
+	emit(c, '\0');
+}
+
+static void parse_word(struct compiler *c, const char *allowed, char word[TALLYTRACE_NAME_SIZE])
+{
+	size_t length = strspn(c->at, allowed);
+
+	if (!length)
+		refuse(c, -EINVAL, "a name is missing");
+	if (length >= TALLYTRACE_NAME_SIZE)
+		refuse(c, -ENAMETOOLONG, "the name is longer than %d bytes",
+		       TALLYTRACE_NAME_SIZE - 1);
+	if (c->error)
+		length = 0;
+	memcpy(word, c->at, length);
+	word[length] = '\0';
+	c->at += length;
+}
+
+/* call.X and its like stand for $ctx.perf_call_X. */
+static bool parse_counter(struct compiler *c, struct reference *reference)
+{
+	static const char *const views[] = { "cpu.", "thread.", "call." };
+	char counter[TALLYTRACE_NAME_SIZE];
+	size_t view = 0;
+	int error;
+
+	while (view < ARRAY_SIZE(views) && !take(c, views[view]))
+		view++;
+	if (view == ARRAY_SIZE(views))
+		return false;
+	parse_word(c, WORD "-", counter);
+	if (c->error)
+		return true;
+	error = tallytrace_counter_field(counter, (enum tallytrace_view)view, reference->name,
+					 sizeof(reference->name));
+	if (error) {
+		c->at -= strlen(counter);
+		refuse(c, error, "%s", tallytrace_error());
+	}
+	return true;
+}
+
+static void parse_reference(struct compiler *c, struct reference *reference)
+{
+	*reference = (struct reference){ .is_context = true };
+	if (!parse_counter(c, reference)) {
+		reference->is_context = take(c, CONTEXT);
+		parse_word(c, WORD, reference->name);
+	}
+	if (*c->at == '.')
+		refuse(c, -EINVAL, "a dot goes after $ctx, cpu, thread or call");
+	reference->has_index = take(c, "[");
+	if (reference->has_index) {
+		reference->index = parse_number(c);
+		expect(c, "]");
+	}
+}
+
+static void emit_path(struct compiler *c, const struct reference *reference)
+{
+	emit(c, reference->is_context ? OP_CONTEXT_ROOT : OP_PAYLOAD_ROOT);
+	emit_u16(c, OP_MEMBER, relocate(c, "", reference->name));
+	if (reference->has_index)
+		emit_u64(c, OP_ELEMENT, reference->index);
+}
+
+static void parse_load(struct compiler *c)
+{
+	struct reference reference;
+
+	parse_reference(c, &reference);
+	if (reference.has_index && reference.is_context) {
+		refuse(c, -EINVAL, "a context has no elements");
+	} else if (reference.has_index) {
+		emit_path(c, &reference);
+		emit(c, OP_LOAD);
+	} else {
+		relocate(c, reference.is_context ? CONTEXT : "", reference.name);
+		emit_u16(c, reference.is_context ? OP_CONTEXT : OP_FIELD, UNPATCHED);
+	}
+}
+
+static const struct binary *next_binary(struct compiler *c)
+{
+	peek(c);
+	for (size_t i = 0; i < ARRAY_SIZE(binaries); i++) {
+		if (!strncmp(c->at, binaries[i].text, strlen(binaries[i].text)))
+			return &binaries[i];
+	}
+	return NULL;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): MAX_NESTING bounds it. */
+static void parse_expression(struct compiler *c, int precedence);
+
+static void parse_operand(struct compiler *c)
+{
+	char first = peek(c);
+
+	if (c->nesting++ > MAX_NESTING) {
+		refuse(c, -E2BIG, "it is nested more than %d deep", MAX_NESTING);
+	} else if (take(c, "(")) {
+		parse_expression(c, 0);
+		expect(c, ")");
+	} else if (take(c, "!") || take(c, "~") || take(c, "-")) {
+		parse_operand(c);
+		emit(c, first == '!' ? OP_NOT : first == '~' ? OP_BIT_NOT : OP_NEGATE);
+	} else if (take(c, "\"")) {
+		parse_string(c);
+	} else if (isdigit((unsigned char)first)) {
+		emit_u64(c, OP_INTEGER, parse_number(c));
+	} else if (strspn(c->at, WORD "$")) {
+		parse_load(c);
+	} else {
+		refuse(c, -EINVAL, "a name, a number or a string in double quotes is missing");
+	}
+	c->nesting--;
+}
+
+/* Takes the operators that bind more tightly than @precedence. */
+static void parse_expression(struct compiler *c, int precedence)
+{
+	const struct binary *binary;
+
+	parse_operand(c);
+	while ((binary = next_binary(c)) && binary->precedence > precedence) {
+		bool jumps = binary->opcode == OP_AND || binary->opcode == OP_OR;
+		size_t jump = c->code.size;
+		uint16_t target;
+
+		take(c, binary->text);
+		if (jumps)
+			emit_u16(c, binary->opcode, 0);
+		parse_expression(c, binary->precedence);
+		target = c->code.size;
+		if (!jumps)
+			emit(c, binary->opcode);
+		else if (!c->error)
+			memcpy(&c->code.bytes[jump + 1], &target, sizeof(target));
+	}
+}
+/* NOLINTEND(misc-no-recursion) */
+
+static void parse_filter(struct compiler *c)
+{
+	parse_expression(c, 0);
+	if (peek(c) == '=')
+		refuse(c, -EINVAL, "equality is '=='");
+	else if (peek(c) && strchr("+-*/%", *c->at))
+		refuse(c, -EINVAL, "filters have no arithmetic");
+}
+
+static void parse_capture(struct compiler *c)
+{
+	struct reference reference;
+
+	parse_reference(c, &reference);
+	emit_path(c, &reference);
+}
+
+static int link_sections(const struct compiler *c, struct lttng_abi_bytecode **result)
+{
+	size_t size = c->code.size + c->names.size;
+	struct lttng_abi_bytecode *bytecode = calloc(1, sizeof(*bytecode) + size);
+
+	if (!bytecode)
+		return tt_no_memory();
+	bytecode->size = size;
+	bytecode->relocations = c->code.size;
+	memcpy(bytecode->data, c->code.bytes, c->code.size);
+	memcpy(bytecode->data + c->code.size, c->names.bytes, c->names.size);
+	*result = bytecode;
+	return 0;
+}
+
+static int compile(const char *text, void (*parse)(struct compiler *c),
+		   struct lttng_abi_bytecode **bytecode)
+{
+	struct compiler *c = calloc(1, sizeof(*c));
+	int error;
+
+	if (!c)
+		return tt_no_memory();
+	c->text = c->at = text ?: "";
+	parse(c);
+	if (peek(c))
+		refuse(c, -EINVAL, "an operator or the end was due");
+	emit(c, OP_RETURN);
+	error = c->error ?: link_sections(c, bytecode);
+	free(c);
+	return error;
+}
+
+int tt_compile_capture(const char *reference, struct lttng_abi_bytecode **bytecode)
+{
+	return compile(reference, parse_capture, bytecode);
+}
+
+int tallytrace_filter_create(const char *expression, struct tallytrace_filter **result)
+{
+	struct tallytrace_filter *filter = malloc(sizeof(*filter));
+	int error = filter ? compile(expression, parse_filter, &filter->bytecode) : tt_no_memory();
+
+	if (error)
+		free(filter);
+	else
+		*result = filter;
+	return error;
+}
+
+const char *tallytrace_filter_context(const struct tallytrace_filter *filter, unsigned int index)
+{
+	const struct lttng_abi_bytecode *bytecode = filter->bytecode;
+
+	for (size_t at = bytecode->relocations; at < bytecode->size;) {
+		const char *name = (const char *)&bytecode->data[at + sizeof(uint16_t)];
+
+		if (!strncmp(name, CONTEXT, strlen(CONTEXT)) && !index--)
+			return name + strlen(CONTEXT);
+		at += sizeof(uint16_t) + strlen(name) + 1;
+	}
+	return NULL;
+}
+
+void tallytrace_filter_destroy(struct tallytrace_filter *filter)
+{
+	if (!filter)
+		return;
+	free(filter->bytecode);
+	free(filter);
+}

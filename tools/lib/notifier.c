@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: MIT
+/* Rules that tell a program when they match, and record nothing. */
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "captures.h"
+#include "filter.h"
+#include "rule.h"
+
+/* The most that LTTng's interface allows in one notification. */
+#define MAX_CAPTURE_BYTES 4096
+
+struct tallytrace_notifier {
+	int root, group, notifications, drop_counter;
+	unsigned int nr_captures;
+	struct lttng_abi_bytecode *captures[TALLYTRACE_CAPTURES_MAX];
+	size_t nr_rules;
+	int *rules; /* a rule ends with its descriptor */
+};
+
+static int open_group(struct tallytrace_notifier *notifier)
+{
+	const struct lttng_abi_counter counter = {
+		.width = 1,
+		.nr_dimensions = 1,
+		.dimensions[0].size = 1,
+	};
+	int root = tt_tracer_open();
+
+	if (root < 0)
+		return root;
+	notifier->root = root;
+	notifier->group = tt_command(root, root, LTTNG_NOTIFIER_GROUP, NULL,
+				     "cannot create a notifier");
+	if (notifier->group < 0)
+		return notifier->group;
+	notifier->notifications = tt_command(root, notifier->group, LTTNG_NOTIFICATION_FD, NULL,
+					     "cannot listen to a notifier");
+	if (notifier->notifications < 0)
+		return notifier->notifications;
+	notifier->drop_counter = tt_command(root, notifier->group, LTTNG_COUNTER, &counter,
+					    "cannot count a notifier's losses");
+	return notifier->drop_counter < 0 ? notifier->drop_counter : 0;
+}
+
+int tallytrace_notifier_create(const char *const *captures, unsigned int nr_captures,
+			       struct tallytrace_notifier **result)
+{
+	struct tallytrace_notifier *notifier;
+	int error = 0;
+
+	if (nr_captures > TALLYTRACE_CAPTURES_MAX)
+		return tt_fail(-E2BIG, "a notifier can have %d captures", TALLYTRACE_CAPTURES_MAX);
+	notifier = malloc(sizeof(*notifier));
+	if (!notifier)
+		return tt_no_memory();
+	*notifier = (struct tallytrace_notifier){
+		.root = -1,
+		.group = -1,
+		.notifications = -1,
+		.drop_counter = -1,
+		.nr_captures = nr_captures,
+	};
+	for (unsigned int i = 0; i < nr_captures && !error; i++)
+		error = tt_compile_capture(captures[i], &notifier->captures[i]);
+	error = error ?: open_group(notifier);
+	if (error)
+		tallytrace_notifier_destroy(notifier);
+	else
+		*result = notifier;
+	return error;
+}
+
+static int arm(const struct tallytrace_notifier *notifier, const struct tt_rule *rule, int fd,
+	       const struct tallytrace_filter *filter)
+{
+	int error = tt_rule_complete(rule, notifier->root, fd, filter);
+
+	for (unsigned int i = 0; i < notifier->nr_captures && !error; i++)
+		error = tt_command(notifier->root, fd, LTTNG_CAPTURE, notifier->captures[i],
+				   "capture %u of '%s' is refused", i, rule->what);
+	if (error)
+		return error;
+	return tt_command(notifier->root, fd, LTTNG_ENABLE, NULL, "cannot watch '%s'", rule->what);
+}
+
+int tallytrace_notifier_add(struct tallytrace_notifier *notifier, enum tallytrace_source source,
+			    const char *what, const struct tallytrace_filter *filter,
+			    uint64_t token)
+{
+	int *rules = reallocarray(notifier->rules, notifier->nr_rules + 1, sizeof(*rules));
+	struct lttng_abi_notifier request = {};
+	struct tt_rule rule;
+	int error, fd;
+
+	if (!rules)
+		return tt_no_memory();
+	notifier->rules = rules;
+	error = tt_rule_init(&rule, source, what);
+	if (error)
+		return error;
+	request.event = rule.event;
+	request.event.token = token;
+	fd = tt_command(notifier->root, notifier->group, LTTNG_NOTIFIER_CREATE, &request,
+			"cannot watch '%s'", what);
+	error = fd < 0 ? fd : arm(notifier, &rule, fd, filter);
+	tt_rule_deinit(&rule);
+	if (error)
+		tt_close(fd);
+	else
+		rules[notifier->nr_rules++] = fd;
+	return error;
+}
+
+int tallytrace_notifier_fd(const struct tallytrace_notifier *notifier)
+{
+	return notifier->notifications;
+}
+
+static int read_exactly(int fd, void *to, size_t size)
+{
+	ssize_t length = size ? TEMP_FAILURE_RETRY(read(fd, to, size)) : 0;
+
+	if (length < 0)
+		return tt_fail_errno("cannot read a notification");
+	return (size_t)length == size ? 0 : tt_fail(-EPROTO, "a notification is cut short");
+}
+
+int tallytrace_notifier_read(struct tallytrace_notifier *notifier, uint64_t *token, int64_t *values,
+			     uint32_t *present)
+{
+	struct pollfd waiting = { .fd = notifier->notifications, .events = POLLIN };
+	struct lttng_abi_notification header;
+	uint8_t captures[MAX_CAPTURE_BYTES];
+	uint32_t mask = 0;
+	int error;
+
+	if (TEMP_FAILURE_RETRY(poll(&waiting, 1, 0)) < 0)
+		return tt_fail_errno("cannot read a notification");
+	if (!waiting.revents)
+		return 0;
+	error = read_exactly(waiting.fd, &header, sizeof(header));
+	if (error)
+		return error;
+	if (header.capture_size > sizeof(captures))
+		return tt_fail(-EPROTO, "a notification is too long");
+	error = read_exactly(waiting.fd, captures, header.capture_size);
+	if (error)
+		return error;
+	*token = header.token;
+	if (values)
+		mask = tt_captures_decode(captures, header.capture_size, values,
+					  notifier->nr_captures);
+	if (present)
+		*present = mask;
+	return 1;
+}
+
+int tallytrace_notifier_dropped(struct tallytrace_notifier *notifier, uint64_t *count)
+{
+	struct lttng_abi_counter_aggregate sum = { .index.nr_dimensions = 1 };
+	int error = tt_command(notifier->root, notifier->drop_counter, LTTNG_COUNTER_AGGREGATE,
+			       &sum, "cannot read a notifier's losses");
+
+	if (!error)
+		*count = sum.value.value;
+	return error;
+}
+
+void tallytrace_notifier_destroy(struct tallytrace_notifier *notifier)
+{
+	if (!notifier)
+		return;
+	for (size_t i = 0; i < notifier->nr_rules; i++)
+		close(notifier->rules[i]);
+	for (unsigned int i = 0; i < notifier->nr_captures; i++)
+		free(notifier->captures[i]);
+	tt_close(notifier->drop_counter);
+	tt_close(notifier->notifications);
+	tt_close(notifier->group);
+	tt_close(notifier->root);
+	free(notifier->rules);
+	free(notifier);
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "filter.h"
+#include "rule.h"
+
+/* SYMBOL, SYMBOL+OFFSET or an address */
+static int parse_kernel_place(struct tt_rule *rule, char *place)
+{
+	const char *symbol = strsep(&place, "+");
+	uint64_t number = 0;
+
+	if (!place && !strncmp(symbol, "0x", 2) && tt_parse_u64(symbol, 0, &number)) {
+		rule->event.u.kprobe.address = number;
+		return 0;
+	}
+	if (place && !tt_parse_u64(place, 0, &number))
+		return tt_fail(-EINVAL, "probe '%s': the offset is not a number", rule->what);
+	rule->event.u.kprobe.offset = number;
+	return tt_copy_name(rule->event.u.kprobe.symbol, LTTNG_NAME_LEN, symbol,
+			    "the probe's symbol");
+}
+
+/* PATH:OFFSET */
+static int parse_user_place(struct tt_rule *rule, char *place)
+{
+	char *colon = strrchr(place, ':');
+
+	if (!colon || !tt_parse_u64(colon + 1, 0, &rule->site))
+		return tt_fail(-EINVAL, "probe '%s' is not of the form [NAME=]PATH:OFFSET",
+			       rule->what);
+	*colon = '\0';
+	/* The open of a FIFO would wait for ever. */
+	rule->event.u.uprobe.fd = open(place, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (rule->event.u.uprobe.fd < 0)
+		return tt_fail_errno("probe '%s': cannot open %s", rule->what, place);
+	return 0;
+}
+
+static int parse_probe(struct tt_rule *rule, enum lttng_abi_instrumentation instrumentation)
+{
+	char text[PATH_MAX], *place = text;
+	size_t length;
+	int error = tt_copy_name(text, sizeof(text), rule->what, "the probe");
+
+	if (error)
+		return error;
+	length = strcspn(text, "=/");
+	if (text[length] == '=') {
+		text[length] = '\0';
+		place += length + 1;
+	}
+	error = tt_copy_name(rule->event.name, LTTNG_NAME_LEN, basename(text), "the probe's name");
+	if (error)
+		return error;
+	tt_make_identifier(rule->event.name);
+	rule->event.instrumentation = instrumentation;
+	return instrumentation == LTTNG_UPROBE ? parse_user_place(rule, place) :
+						 parse_kernel_place(rule, place);
+}
+
+static int parse_syscall(struct tt_rule *rule, enum lttng_abi_syscall_side side)
+{
+	rule->event.instrumentation = LTTNG_SYSCALL;
+	rule->event.u.syscall.side = side;
+	return tt_copy_name(rule->event.name, LTTNG_NAME_LEN, rule->what, "the system call's name");
+}
+
+int tt_rule_init(struct tt_rule *rule, enum tallytrace_source source, const char *what)
+{
+	memset(rule, 0, sizeof(*rule));
+	rule->what = what;
+	switch (source) {
+	case TALLYTRACE_TRACEPOINT:
+		return tt_copy_name(rule->event.name, LTTNG_NAME_LEN, what, "the event's name");
+	case TALLYTRACE_SYSCALL:
+		return parse_syscall(rule, LTTNG_SYSCALL_BOTH);
+	case TALLYTRACE_SYSCALL_ENTRY:
+		return parse_syscall(rule, LTTNG_SYSCALL_ENTRY);
+	case TALLYTRACE_SYSCALL_EXIT:
+		return parse_syscall(rule, LTTNG_SYSCALL_EXIT);
+	case TALLYTRACE_KPROBE:
+		return parse_probe(rule, LTTNG_KPROBE);
+	case TALLYTRACE_KRETPROBE:
+		return parse_probe(rule, LTTNG_KRETPROBE);
+	case TALLYTRACE_UPROBE:
+		return parse_probe(rule, LTTNG_UPROBE);
+	}
+	return tt_fail(-EINVAL, "no source of events has the number %d", (int)source);
+}
+
+void tt_rule_deinit(struct tt_rule *rule)
+{
+	if (rule->event.instrumentation == LTTNG_UPROBE)
+		close(rule->event.u.uprobe.fd);
+}
+
+int tt_rule_complete(const struct tt_rule *rule, int root, int fd,
+		     const struct tallytrace_filter *filter)
+{
+	int error = 0;
+
+	if (filter)
+		error = tt_command(root, fd, LTTNG_FILTER, filter->bytecode,
+				   "the filter for '%s' is refused", rule->what);
+	if (!error && rule->event.instrumentation == LTTNG_UPROBE)
+		error = tt_command(root, fd, LTTNG_ADD_CALLSITE, &rule->site, "cannot probe '%s'",
+				   rule->what);
+	if (error)
+		return error;
+
+	/* Without this, a mistake in a name or a filter would just record nothing. */
+	error = tt_command(root, fd, TALLYTRACE_IOC_CHECK, NULL, "the filter does not fit '%s'",
+			   rule->what);
+	if (error == -ENOENT)
+		return tt_fail(error, "no %s matches '%s'",
+			       rule->event.instrumentation == LTTNG_SYSCALL ? "system call" :
+									      "event",
+			       rule->what);
+	return error;
+}
