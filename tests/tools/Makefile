@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: MIT
+# Host tests of libtallytrace. Each test_NAME.c and fuzz_NAME.c is one program, linked with the
+# whole library and with the module's filter engine, which judges what the library compiles.
+#
+#   make check               all of them; the fuzzers for a fixed number of seeded runs
+#   make check-NAME          one, such as check-test_filter
+#   make soak SECONDS=600    each fuzzer for that long
+
+TOP := ../..
+O ?= build
+CLANG ?= clang
+RUNS ?= 50000
+SECONDS ?= 600
+
+LIBRARY := $(wildcard $(TOP)/tools/lib/*.c)
+ENGINE := $(wildcard $(TOP)/filter/*.c) $(TOP)/core/pattern.c ../unit/sample.c engine.c
+objects = $(patsubst $(abspath $(TOP))/%.c,$(O)/%.o,$(abspath $1))
+OBJECTS := $(call objects,$(LIBRARY) $(ENGINE))
+
+FLAGS := -std=gnu11 -O1 -g -pthread -Wall -Werror -fno-sanitize-recover=all \
+	-fsanitize=address,undefined,fuzzer-no-link
+# The tests make up their PMUs in the folder that they run in.
+INCLUDES := -D_GNU_SOURCE -DTT_PMU_FOLDER='"."' -I$(TOP)/include/uapi -I$(TOP)/tools/lib \
+	-I$(TOP)/tools/lib/include
+$(call objects,$(ENGINE)): INCLUDES := -fno-strict-aliasing -funsigned-char -I../unit/shim \
+	-I../unit -I$(TOP)
+
+TESTS := $(basename $(wildcard test_*.c))
+FUZZERS := $(basename $(wildcard fuzz_*.c))
+CHECKS := $(addprefix check-,$(TESTS) $(FUZZERS))
+FUZZ = $< -dict=$*.dict -timeout=60 -artifact_prefix=$(O)/$*-
+
+.PHONY: all check list soak $(CHECKS) $(FUZZERS:%=soak-%) clean
+.SECONDARY:
+
+all: $(addprefix $(O)/,$(TESTS) $(FUZZERS))
+check: $(CHECKS)
+soak: $(FUZZERS:%=soak-%)
+
+# One case: they share their objects, so two makes must not run side by side.
+list:
+	@echo check
+
+$(TESTS:%=check-%): check-%: $(O)/%
+	$<
+
+$(FUZZERS:%=check-%): check-%: $(O)/%
+	$(FUZZ) -seed=1 -runs=$(RUNS) -max_len=256 -verbosity=0
+
+$(FUZZERS:%=soak-%): soak-%: $(O)/%
+	$(FUZZ) -max_total_time=$(SECONDS) -print_final_stats=1
+
+$(O)/test_%: $(O)/tests/tools/test_%.o $(OBJECTS)
+	$(CLANG) $(FLAGS) -o $@ $^ -lcmocka
+
+$(O)/fuzz_%: $(O)/tests/tools/fuzz_%.o $(OBJECTS)
+	$(CLANG) $(FLAGS) -fsanitize=fuzzer -o $@ $^
+
+$(O)/%.o: $(TOP)/%.c Makefile
+	@mkdir -p $(@D)
+	$(CLANG) $(FLAGS) $(INCLUDES) -MMD -MP -c -o $@ $<
+
+clean:
+	$(RM) -r $(O)
+
+-include $(patsubst %.o,%.d,$(call objects,$(LIBRARY) $(ENGINE) $(wildcard *.c)))
