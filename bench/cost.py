@@ -4,6 +4,7 @@
 import argparse
 
 import drivers
+import library
 from cases import CASES, OURS, TRACERS, Case
 from harness import cli, host, packages
 from harness.arch import ARM64
@@ -46,6 +47,7 @@ def main() -> int:
     parser.add_argument("--only", action="append", choices=TRACERS, help="may be repeated")
     parser.add_argument("--case", action="append", choices=[case.name for case in CASES],
                         help="may be repeated")
+    parser.add_argument("--library", action="store_true", help="measure only libtallytrace")
     options = parser.parse_args()
     cases = [case for case in CASES if not options.case or case.name in options.case]
     plan = {tracer: wanted for tracer in options.only or TRACERS
@@ -54,6 +56,8 @@ def main() -> int:
         parser.error("bench/cases.py has none of these cases for these tracers")
 
     packages.install(packages.for_guests([ARM64]))
+    if options.library:
+        return library.run()
     costs = {tracer: measure(tracer, wanted) for tracer, wanted in plan.items()}
     print_table(cases, costs)
     status = 0
@@ -63,7 +67,7 @@ def main() -> int:
             verdict = f" (target {case.target}: {'met' if ratio <= case.target else 'MISSED'})"
             status |= ratio > case.target
         print(f"{case.name}: {ratio:.3f} of {case.reference}{verdict}")
-    return status
+    return status if options.only or options.case else status | library.run()
 
 
 if __name__ == "__main__":
