@@ -80,6 +80,13 @@ install-lib: lib
 	sed -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' \
 		-e 's|@VERSION@|$(VERSION)|' lib/tallytrace.pc.in | \
 		install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/tallytrace.pc"
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man3" ../man/*.3
+	for page in $(notdir $(wildcard ../man/*.3)); do \
+		for name in $$(sed -n '/^.SH NAME/{n;s/ \\-.*//;s/,//g;p}' ../man/$$page); do \
+			[ $$name.3 = $$page ] || \
+				ln -sf $$page "$(DESTDIR)$(DATADIR)/man/man3/$$name.3" || exit; \
+		done; \
+	done
 
 install-cli: $(O)/tallytrace
 	install -D -t "$(DESTDIR)$(BINDIR)" $<
