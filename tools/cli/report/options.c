@@ -103,7 +103,10 @@ static bool take_option(struct command_line *line, int option, const char *given
 		return parse_number("--limit", optarg, UINT32_MAX, &line->limit);
 	case OPTION_OUTPUT:
 		line->output = optarg;
-		return true;
+		if (*optarg)
+			return output_is_possible(optarg);
+		complain("--output needs a value");
+		return false;
 	case OPTION_SORT:
 		line->sort = optarg;
 		return true;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "output.h"
+#include "scratch.h"
 
 /* A longer cell pushes the rest of its own row to the right, and not that of every row. */
 #define COLUMN_WIDTH_MAX 48
@@ -20,6 +21,7 @@ static FILE *open_partial(struct output *output, mode_t mode)
 	output->partial = format_text("%s.XXXXXX", output->path);
 	fd = mkstemp(output->partial);
 	if (fd >= 0) {
+		scratch_add(output->partial);
 		/* Some file systems have no modes. */
 		(void)fchmod(fd, mode);
 		file = must(fdopen(fd, "w"));
@@ -50,12 +52,26 @@ bool output_open(struct output *output, const char *path)
 	return output->file;
 }
 
+bool output_is_possible(const char *path)
+{
+	struct output output;
+	struct stat status;
+
+	/* Opening a pipe or a device has effects, and opening a link would empty its target. */
+	if (!lstat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+		return true;
+	if (!output_open(&output, path))
+		return false;
+	output_discard(&output);
+	return true;
+}
+
 void output_discard(struct output *output)
 {
 	if (output->path && output->file)
 		fclose(output->file);
 	if (output->partial)
-		unlink(output->partial);
+		scratch_drop(output->partial, false);
 	free(output->partial);
 }
 
@@ -68,6 +84,7 @@ bool output_close(struct output *output)
 		output->file = NULL;
 	}
 	if (good && (!output->partial || !rename(output->partial, output->path))) {
+		scratch_drop(output->partial, true);
 		free(output->partial);
 		return true;
 	}

@@ -26,6 +26,8 @@ struct output {
 /* Both complain if they fail. @path may be NULL or "-". */
 bool output_open(struct output *output, const char *path);
 bool output_close(struct output *output);
+/* Complains, before a long reading, if output_open() is bound to fail after it. */
+bool output_is_possible(const char *path);
 /* Leaves the file that was there before. */
 void output_discard(struct output *output);
 

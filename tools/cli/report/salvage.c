@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "salvage.h"
+#include "scratch.h"
 
 #define PACKET_MAGIC	  0xC1FC1FC1
 #define PACKET_HEADER_MAX 92
@@ -104,6 +105,7 @@ static bool add_file(struct salvage *salvage, const char *original, const char *
 		return false;
 	path = format_text("%s/%s", salvage->folder, name);
 	list_add(&salvage->files, path);
+	scratch_add(path);
 	remains = inspect(fd, status.st_size);
 	if (!strcmp(name, "metadata") || remains.whole == status.st_size) {
 		good = !symlink(original, path);
@@ -161,6 +163,7 @@ bool salvage_make(struct salvage *salvage, const char *folder, struct list *note
 		return false;
 	}
 	salvage->folder = path;
+	scratch_add(path);
 	if (add_files(salvage, folder, notes) && salvage->cut.count)
 		return true;
 	salvage_clear(salvage);
@@ -176,17 +179,12 @@ bool salvage_is_cut(const struct salvage *salvage, const char *path)
 	return false;
 }
 
-void salvage_unlink(const struct salvage *salvage)
-{
-	for (size_t i = 0; i < salvage->files.count; i++)
-		unlink(salvage->files.items[i]);
-	if (salvage->folder)
-		rmdir(salvage->folder);
-}
-
 void salvage_clear(struct salvage *salvage)
 {
-	salvage_unlink(salvage);
+	for (size_t i = 0; i < salvage->files.count; i++)
+		scratch_drop(salvage->files.items[i], false);
+	if (salvage->folder)
+		scratch_drop(salvage->folder, false);
 	list_clear(&salvage->cut, NULL);
 	list_clear(&salvage->files, free);
 	free(salvage->folder);

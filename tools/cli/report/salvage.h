@@ -17,8 +17,6 @@ struct salvage {
 /* False if no stream of @folder is damaged, or if the copy fails, of which it complains. */
 bool salvage_make(struct salvage *salvage, const char *folder, struct list *notes);
 bool salvage_is_cut(const struct salvage *salvage, const char *path);
-/* Only removes the files, and so is safe in a signal handler. */
-void salvage_unlink(const struct salvage *salvage);
 void salvage_clear(struct salvage *salvage);
 
 /* Whether the stream file's first packet is not the stream's first, as in a snapshot. */

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "salvage.h"
+#include "scratch.h"
 #include "source.h"
 
 #define NS_PER_SECOND 1000000000
@@ -34,42 +33,9 @@ struct source {
 	struct list *notes;
 };
 
-static const int fatal_signals[] = { SIGABRT, SIGSEGV, SIGBUS, SIGFPE,
-				     SIGINT,  SIGTERM, SIGHUP, SIGPIPE };
-static struct sigaction old_actions[COUNT_OF(fatal_signals)];
-static const struct source *volatile open_source;
-static volatile sig_atomic_t in_library;
-
 /* libbabeltrace2 meets some kinds of damage with a failed assertion, or worse. */
-static void on_fatal_signal(int number)
-{
-	static const char message[] =
-		"tallytrace: the trace is damaged in a way that makes libbabeltrace2 crash\n";
-	bool crash = number == SIGABRT || number == SIGSEGV || number == SIGBUS || number == SIGFPE;
-
-	salvage_unlink(&open_source->salvage);
-	if (crash && in_library && write(STDERR_FILENO, message, sizeof(message) - 1) > 0)
-		_exit(STATUS_ERROR);
-	raise(number);
-}
-
-static void catch_signals(const struct source *source)
-{
-	struct sigaction action = { .sa_handler = on_fatal_signal, .sa_flags = SA_RESETHAND };
-
-	open_source = source;
-	for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
-		sigaction(fatal_signals[i], NULL, &old_actions[i]);
-		if (old_actions[i].sa_handler != SIG_IGN)
-			sigaction(fatal_signals[i], &action, NULL);
-	}
-}
-
-static void restore_signals(void)
-{
-	for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
-		sigaction(fatal_signals[i], &old_actions[i], NULL);
-}
+static const char library_crash[] =
+	"tallytrace: the trace is damaged in a way that makes libbabeltrace2 crash\n";
 
 /* Takes @error, and gives its first cause without the addresses that follow its colon. */
 static char *reason_of(const struct bt_error *error)
@@ -307,10 +273,10 @@ static bool advance(struct source *source, struct stream *stream)
 		end_stream(source, stream, stream->fault);
 	} else if (!stream->ended && stream->taken == stream->count) {
 		source->wanted = stream;
-		in_library = true;
+		scratch_excuse_crash(library_crash);
 		if (bt_graph_run_once(source->graph))
 			end_stream(source, stream, "libbabeltrace2 has stopped");
-		in_library = false;
+		scratch_excuse_crash(NULL);
 	}
 	if (!stream->ended) {
 		stream->head.message = stream->batch[stream->taken++];
@@ -407,10 +373,9 @@ struct source *source_open(const char *folder, struct list *notes)
 	source = zeroed(1, sizeof(*source));
 	source->notes = notes;
 	raise_file_limit();
-	catch_signals(source);
-	in_library = true;
+	scratch_excuse_crash(library_crash);
 	built = build_graph(source, folder, class);
-	in_library = false;
+	scratch_excuse_crash(NULL);
 	if (built) {
 		start_streams(source);
 		if (source_trace(source))
@@ -438,7 +403,6 @@ void source_close(struct source *source)
 		free(stream->fault);
 	}
 	bt_graph_put_ref(source->graph);
-	restore_signals();
 	salvage_clear(&source->salvage);
 	free(source->heap);
 	free(source->streams);
@@ -462,6 +426,11 @@ const struct bt_trace *source_trace(const struct source *source)
 uint64_t source_late_start(const struct source *source)
 {
 	return source->late_start;
+}
+
+bool source_is_salvaged(const struct source *source)
+{
+	return source->salvage.folder;
 }
 
 bool source_next(struct source *source, struct source_item *item)

@@ -19,7 +19,7 @@ struct source_item {
 	size_t stream; /* below source_streams() */
 };
 
-/* NULL after a complaint. Damage that it gets round is added to @notes. One at a time. */
+/* NULL after a complaint. Damage that it gets round is added to @notes. */
 struct source *source_open(const char *folder, struct list *notes);
 void source_close(struct source *source);
 
@@ -27,6 +27,8 @@ size_t source_streams(const struct source *source);
 const struct bt_trace *source_trace(const struct source *source);
 /* The time of the first packet of the last stream to start, of those whose start is missing. */
 uint64_t source_late_start(const struct source *source);
+/* Whether some stream file was found to be truncated before it was read. */
+bool source_is_salvaged(const struct source *source);
 
 /* The message stays valid until the next call. False at the end. */
 bool source_next(struct source *source, struct source_item *item);
