@@ -43,6 +43,7 @@ struct comparison {
 	struct metrics metrics; /* the first run's */
 	uint64_t shared; /* those of them that every run has */
 	uint64_t gapped; /* those with a gap in some run */
+	bool cut; /* some run lacks counts that are not even unattributed */
 	size_t followed; /* how many runs followed a process */
 	struct list entries;
 	void *index; /* for tsearch() */

@@ -119,6 +119,8 @@ static const char *doubt(const struct gate *gate, const struct comparison *compa
 	struct change hidden = comparison_change(comparison, rest, (size_t)metric);
 	size_t runs = comparison->runs[BEFORE] + comparison->runs[AFTER];
 
+	if (comparison->cut)
+		return "part of a trace is cut off or overwritten";
 	if (comparison->gapped & METRIC_BIT(metric))
 		return "the counter has gaps";
 	if (gate->section == SECTION_WORKLOAD && comparison->followed &&

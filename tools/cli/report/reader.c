@@ -197,8 +197,10 @@ static bool read_item(struct reader *reader, struct stream_state *stream,
 {
 	uint64_t count = 1; /* at least, where the trace does not say */
 
-	if (!item->message)
+	if (!item->message) {
+		reader->facts->cut = true;
 		return read_loss(reader, stream, UINT64_MAX);
+	}
 	switch (bt_message_get_type(item->message)) {
 	case BT_MESSAGE_TYPE_EVENT:
 		return read_event(reader, stream, item->message);
@@ -260,6 +262,7 @@ struct reader *reader_open(const char *folder, struct trace_facts *facts, struct
 	}
 	reader->streams = zeroed(source_streams(reader->source), sizeof(*reader->streams));
 	facts->late_start = source_late_start(reader->source);
+	facts->cut = source_is_salvaged(reader->source);
 	return reader;
 }
 

@@ -118,6 +118,7 @@ struct trace_facts {
 	uint64_t late_start; /* before this time, some CPU's events were overwritten */
 	/* These grow while it is read. */
 	uint64_t discarded_events, discarded_packets, left_out;
+	bool cut; /* the end of some stream is missing */
 };
 
 struct reader;
