@@ -16,7 +16,7 @@
 #define CPU_PID_BASE   (1 << 23)
 #define CPU_TRACKS     2
 #define SPARE_TID_BASE (1 << 24)
-/* A counter's track has at most this many points for each CPU. */
+/* Events that are closer together than this part of the trace share a point on a counter's track. */
 #define COUNTER_POINTS 10000
 
 enum {
@@ -272,22 +272,41 @@ static void end_slice(struct timeline *timeline, size_t cpu)
 }
 
 /* A point holds until the next, so it goes at the beginning of its stretch. */
-static void end_point(struct timeline *timeline, size_t cpu)
+static void write_point(struct timeline *timeline, size_t cpu)
 {
-	struct stretch *point = &timeline->cpus[cpu].point;
+	const struct stretch *point = &timeline->cpus[cpu].point;
+	double length = (double)(point->end - point->begin ?: 1);
 	struct json_object *record, *arguments;
 
-	if (point->end == point->begin)
-		return;
 	for (size_t i = METRIC_COUNTERS; i < timeline->first->width; i++) {
 		record = new_record("C", timeline->first->facts.metrics.names[i],
 				    cpu_track(cpu, false), &arguments);
 		json_put(arguments, "per second",
-			 json_object_new_double(1e9 * (double)point->counts[i] /
-						(double)(point->end - point->begin)));
+			 json_object_new_double(1e9 * (double)point->counts[i] / length));
 		write_timed(timeline, record, "counter", point->begin);
 	}
+}
+
+static void end_point(struct timeline *timeline, size_t cpu)
+{
+	struct stretch *point = &timeline->cpus[cpu].point;
+
+	if (point->end == point->begin)
+		return;
+	write_point(timeline, cpu);
 	restart(point);
+}
+
+/* Or the last rate would seem to go on after the CPU's last event. */
+static void end_cpu(struct timeline *timeline, size_t cpu)
+{
+	struct stretch *point = &timeline->cpus[cpu].point;
+
+	end_slice(timeline, cpu);
+	end_point(timeline, cpu);
+	restart(point);
+	if (point->end)
+		write_point(timeline, cpu);
 }
 
 static void extend(const struct timeline *timeline, struct stretch *stretch,
@@ -327,6 +346,9 @@ static void on_step(void *observer, const struct step *step)
 	if (owner != state->thread)
 		end_slice(timeline, cpu);
 	state->thread = owner;
+	/* A burst must not be spread over the quiet that follows it. */
+	if (step->counts[METRIC_TIME] > spacing)
+		end_point(timeline, cpu);
 	extend(timeline, &state->slice, step);
 	extend(timeline, &state->point, step);
 	if (state->point.end - state->point.begin > spacing)
@@ -352,10 +374,8 @@ static bool write_timeline(FILE *out, const struct analysis *first)
 		fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
 		name_tracks(&timeline);
 		good = analysis_run(second);
-		for (size_t cpu = 0; cpu < first->cpus.count; cpu++) {
-			end_slice(&timeline, cpu);
-			end_point(&timeline, cpu);
-		}
+		for (size_t cpu = 0; cpu < first->cpus.count; cpu++)
+			end_cpu(&timeline, cpu);
 		fputs("\n]}\n", out);
 	}
 	analysis_destroy(second);
