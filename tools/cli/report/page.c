@@ -24,7 +24,7 @@ static const char style[] =
 	"#charts>label{display:inline-block;padding:4px 14px;margin:0 6px 4px 0;border:1px solid var(--line);border-radius:14px;cursor:pointer}\n"
 	"#charts>input:checked+label{background:var(--text);color:var(--back)}\n"
 	"#charts>input:focus-visible+label{outline:2px solid #2f7fd0}.metric{display:none}\n"
-	".rows{display:grid;grid-template-columns:minmax(70px,200px) 1fr 130px;gap:4px 12px;align-items:center}\n"
+	".rows{display:grid;grid-template-columns:min(200px,22%) 1fr min(130px,28%);gap:4px 12px;align-items:center}\n"
 	".name{overflow:hidden;text-overflow:ellipsis;white-space:pre}.value{text-align:right;font-variant-numeric:tabular-nums}\n"
 	".bar{display:flex;height:16px}.legend i{display:inline-block;width:11px;height:11px;margin-right:5px}.legend span{margin-right:16px}\n"
 	".user{background:#0072b2}.syscall{background:#e69f00}.unsplit{background:#8c96a3}.irq{background:#cc79a7}.softirq{background:#009e73}\n"
