@@ -16,7 +16,9 @@ _QEMU = {"arm64": "qemu-system-arm", "x86_64": "qemu-system-x86"}
 TOOL_LIBRARIES = ("libbabeltrace2-dev", "libdw-dev", "libelf-dev", "libjson-c-dev", "libkmod-dev",
                   "libpfm4-dev")
 DEBUG_KERNEL = ("bc", "bison", "flex", "perl")
-TESTS = ("python3-pytest", "python3-pytest-xdist", "libcmocka-dev", *TOOL_LIBRARIES)
+TESTS = ("python3-pytest", "python3-pytest-xdist", "python3-selenium", "libcmocka-dev",
+         *TOOL_LIBRARIES)
+BROWSER = ("chromium", "chromium-driver", "fonts-dejavu-core")
 FUZZ_AND_MODEL = ("clang", "libclang-rt-dev", "spin")
 LINT = ("clang-format", "clang-tidy", "sparse", "shellcheck", "flake8", "mypy", "perl")
 
@@ -34,7 +36,8 @@ def for_guests(arches: Iterable[Arch] = ARCHES.values()) -> list[str]:
 
 
 def for_check(quick: bool) -> list[str]:
-    return [*for_guests(), *TESTS, *(() if quick else (*DEBUG_KERNEL, *FUZZ_AND_MODEL, *LINT))]
+    slow = (*DEBUG_KERNEL, *FUZZ_AND_MODEL, *LINT, *BROWSER)
+    return [*for_guests(), *TESTS, *(() if quick else slow)]
 
 
 def _apt_get(*arguments: str) -> None:

@@ -8,12 +8,26 @@ from pathlib import Path
 from typing import Any
 
 from . import host, tools
+from .synthetic import IDLE, Synthetic, Thread
 
 Row = dict[str, Any]
 Document = dict[str, Any]
 
 SANITIZER_STATUS = 99
 _OPTIONS = f"exitcode={SANITIZER_STATUS}"
+
+# What a thread may call itself, and how every output must show that.
+AWKWARD_NAMES = {
+    b"<script>x()": "<script>x()",
+    b"'\"><b>&amp;": "'\"><b>&amp;",
+    b"=1+2": "=1+2",
+    b" @A1,b;c": " @A1,b;c",
+    b"\x1b[2J\r\n\t\x7f": r"\x1b[2J\x0d\x0a\x09\x7f",
+    b"\xff\xc0\x80\xe2\x82": r"\xff\xc0\x80\xe2\x82",
+    "\u009b\u202e".encode(): r"\xc2\x9b\xe2\x80\xae",
+    b"%s%n\\x41": r"%s%n\\x41",
+    "\u65e5\u672c\u00e9".encode(): "\u65e5\u672c\u00e9",
+}
 
 
 def attempt(*arguments: str | Path,
@@ -78,3 +92,18 @@ def report(trace: Path, *options: str | Path) -> Document:
 
 def notes(result: Document) -> str:
     return "\n".join(result["notes"])
+
+
+def awkward_trace(path: Path) -> Path:
+    """A thread, a span, a mark and an interrupt of each awkward name, the dearest first."""
+    with Synthetic(path) as trace:
+        cpu = trace.cpu()
+        for index, name in enumerate(AWKWARD_NAMES):
+            cpu.switch(Thread(100 + index, name))
+            cpu.begin(name)
+            cpu.emit("tallytrace_mark", name, 0)
+            cpu.call("read", 1000 - index)
+            cpu.irq(index, name, 1)
+            cpu.end(name)
+        cpu.switch(IDLE)
+    return path
