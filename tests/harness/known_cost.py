@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What a report must say of tests/programs/known-cost.c, whoever recorded it."""
+
+from pathlib import Path
+
+import pytest
+
+from .reports import Document, document, row
+
+_READ_PAGES = 5120
+FAULTS = {"touch-1000": 1000, "touch-3000": 3000, "reader": _READ_PAGES, "spin-short": 0,
+          "spin-long": 0, "sleeper": 0, r'="<b>\x1b[1m\xff\x0a': 7}
+INSTRUCTIONS = {"spin-short": 40_000_000, "spin-long": 120_000_000}
+
+
+def check_faults(trace: Path, result: Document) -> None:
+    assert {name: row(result["threads"], name)["page-faults"] for name in FAULTS} == FAULTS
+    assert row(result["threads"], "reader")["page-faults.syscall"] == _READ_PAGES
+    assert row(result["threads"], "touch-3000")["page-faults.user"] == 3000
+    assert row(result["processes"], "known-cost")["threads"] == 1 + len(FAULTS)
+    story = document("explain", "--sort", "page-faults", trace)
+    assert (story["about"]["name"], story["about"]["thread"]) == ("read", "reader")
+    assert row(story["cost"], "its own")["page-faults"] == _READ_PAGES - 1
+
+
+def check_instructions(trace: Path, result: Document) -> None:
+    for name, count in INSTRUCTIONS.items():
+        assert row(result["threads"], name)["instructions"] == pytest.approx(count, rel=0.01)
+    first = result["worst"][0]
+    assert (first["name"], first["thread"], first["value"]) == ("read", "reader", 20 << 20)
+    assert result["syscalls"][0]["name"] == "read"
+
+    # The longest call of its process, during which all the other threads did their work.
+    sleep = document("explain", trace, "clock_nanosleep")
+    assert sleep["about"]["thread"] == "sleeper"
+    assert row(sleep["states"], "asleep")["time"] == pytest.approx(500_000_000, rel=0.01)
+    assert row(sleep["cost"], "its own")["instructions"] < 20_000
+    names = [each["name"] for each in result["syscalls"]]
+    assert names.index("clock_nanosleep") > len(names) / 2
