@@ -10,8 +10,8 @@
 #error "The record headers are laid out for little-endian machines"
 #endif
 
-#define CTF_UUID_SIZE 16
-#define CTF_PACKET_MAGIC 0xC1FC1FC1
+#define CTF_UUID_SIZE	   16
+#define CTF_PACKET_MAGIC   0xC1FC1FC1
 #define CTF_METADATA_MAGIC 0x75D11D57
 
 struct ctf_packet {
@@ -57,8 +57,8 @@ enum ctf_header {
 };
 
 #define CTF_COMPACT_ID_BITS 5
-#define CTF_COMPACT_ESCAPE 31
-#define CTF_LARGE_ESCAPE 65535
+#define CTF_COMPACT_ESCAPE  31
+#define CTF_LARGE_ESCAPE    65535
 
 struct ctf_large_header {
 	u16 id;

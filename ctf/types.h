@@ -28,6 +28,11 @@ struct ctf_label {
 	s64 last;
 };
 
+#define CTF_LABEL(n, value)                              \
+	{                                                \
+		.name = n, .first = value, .last = value \
+	}
+
 /* For arrays and sequences, @bits to @is_text describe one element. */
 struct ctf_field {
 	const char *name;
@@ -47,20 +52,36 @@ struct ctf_field {
 #define CTF_SHAPE(type) .bits = 8 * sizeof(type), .is_signed = (type)-1 < (type)1
 
 /* Trailing arguments are further initializers, such as ".base = 16". */
-#define CTF_INT(type, n, ...) { .name = n, .kind = CTF_INTEGER, CTF_SHAPE(type), __VA_ARGS__ }
+#define CTF_INT(type, n, ...)                                                \
+	{                                                                    \
+		.name = n, .kind = CTF_INTEGER, CTF_SHAPE(type), __VA_ARGS__ \
+	}
 #define CTF_HEX(type, n) CTF_INT(type, n, .base = 16)
-#define CTF_STR(n) { .name = n, .kind = CTF_STRING }
-#define CTF_ARR(type, n, length, ...) \
-	{ .name = n, .kind = CTF_ARRAY, CTF_SHAPE(type), .count = length, __VA_ARGS__ }
+#define CTF_STR(n)                            \
+	{                                     \
+		.name = n, .kind = CTF_STRING \
+	}
+#define CTF_ARR(type, n, length, ...)                                                       \
+	{                                                                                   \
+		.name = n, .kind = CTF_ARRAY, CTF_SHAPE(type), .count = length, __VA_ARGS__ \
+	}
 #define CTF_TEXT(n, length) CTF_ARR(u8, n, length, .is_text = true)
-#define CTF_LABELLED(type, n, table) \
-	{ .name = n, .kind = CTF_ENUM, CTF_SHAPE(type), .count = ARRAY_SIZE(table), .labels = table }
-#define CTF_GROUP(k, n, table) { .name = n, .kind = k, .count = ARRAY_SIZE(table), .members = table }
+#define CTF_LABELLED(type, n, table)                                                      \
+	{                                                                                 \
+		.name = n, .kind = CTF_ENUM, CTF_SHAPE(type), .count = ARRAY_SIZE(table), \
+		.labels = table                                                           \
+	}
+#define CTF_GROUP(k, n, table)                                                     \
+	{                                                                          \
+		.name = n, .kind = k, .count = ARRAY_SIZE(table), .members = table \
+	}
 
 /* Two fields: "_NAME_length", then the elements. */
-#define CTF_SEQ(length_type, type, n, ...)     \
-	CTF_INT(length_type, "_" n "_length"), \
-	{ .name = n, .kind = CTF_SEQUENCE, CTF_SHAPE(type), __VA_ARGS__ }
+#define CTF_SEQ(length_type, type, n, ...)                                    \
+	CTF_INT(length_type, "_" n "_length"),                                \
+	{                                                                     \
+		.name = n, .kind = CTF_SEQUENCE, CTF_SHAPE(type), __VA_ARGS__ \
+	}
 
 /* The bytes that @field always takes, or 0 if that depends on its value. */
 static inline size_t ctf_fixed_size(const struct ctf_field *field)

@@ -38,8 +38,8 @@ struct ring_shape {
  * A slot says which sub-buffer holds the packet that last used it. In overwrite
  * mode the reader borrows that sub-buffer and leaves its spare in the slot.
  */
-#define RING_SLOT_INDEX ((1UL << 20) - 1)
-#define RING_SLOT_BORROWED (1UL << 20)
+#define RING_SLOT_INDEX	    ((1UL << 20) - 1)
+#define RING_SLOT_BORROWED  (1UL << 20)
 #define RING_SLOT_TAG_SHIFT 21
 
 struct ring {
@@ -106,7 +106,8 @@ static inline unsigned long ring_slot_tag(const struct ring *ring, unsigned long
 
 static inline struct ctf_packet *ring_subbuffer(const struct ring *ring, unsigned long slot)
 {
-	return (struct ctf_packet *)(ring->memory + ((slot & RING_SLOT_INDEX) << ring->shape->order));
+	return (struct ctf_packet *)(ring->memory +
+				     ((slot & RING_SLOT_INDEX) << ring->shape->order));
 }
 
 /*
@@ -164,9 +165,14 @@ static inline u64 ring_now(const struct ring *ring)
 	return now > last ? now : last;
 }
 
+static inline void ring_add_lost(struct ring *ring, long count)
+{
+	atomic_long_add(count, &ring->lost);
+}
+
 static inline void ring_count_lost(struct ring *ring)
 {
-	atomic_long_inc(&ring->lost);
+	ring_add_lost(ring, 1);
 }
 
 enum ring_result {
@@ -175,7 +181,7 @@ enum ring_result {
 	RING_NO_ROOM,
 };
 
-#define RING_FLUSH_EMPTY 1 /* make a packet even if none is open */
+#define RING_FLUSH_EMPTY  1 /* make a packet even if none is open */
 #define RING_FLUSH_LOSSES 2 /* make one if no packet tells of the latest losses */
 
 void ring_init(struct ring *ring, u8 *memory, unsigned long *slots);

@@ -25,9 +25,9 @@ static inline long atomic_long_read(const atomic_long_t *atomic)
 	return READ_ONCE(atomic->counter);
 }
 
-static inline void atomic_long_inc(atomic_long_t *atomic)
+static inline void atomic_long_add(long count, atomic_long_t *atomic)
 {
-	shim_access(__atomic_add_fetch(&atomic->counter, 1, __ATOMIC_RELAXED));
+	shim_access(__atomic_add_fetch(&atomic->counter, count, __ATOMIC_RELAXED));
 }
 
 #endif
