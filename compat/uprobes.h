@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef TALLYTRACE_COMPAT_UPROBES_H
+#define TALLYTRACE_COMPAT_UPROBES_H
+
+#include <linux/uprobes.h>
+
+#include "generated/features.h"
+
+struct compat_uprobe {
+	struct uprobe_consumer consumer;
+	struct uprobe *handle;
+	struct inode *inode;
+	loff_t offset;
+	void (*hit)(struct compat_uprobe *uprobe, struct pt_regs *regs);
+};
+
+#ifdef COMPAT_UPROBE_COOKIE
+static inline int compat_uprobe_hit(struct uprobe_consumer *self, struct pt_regs *regs, u64 *data)
+#else
+static inline int compat_uprobe_hit(struct uprobe_consumer *self, struct pt_regs *regs)
+#endif
+{
+	struct compat_uprobe *uprobe = container_of(self, struct compat_uprobe, consumer);
+
+	uprobe->hit(uprobe, regs);
+	return 0;
+}
+
+static inline int compat_uprobe_register(struct compat_uprobe *uprobe)
+{
+	uprobe->consumer.handler = compat_uprobe_hit;
+#ifdef COMPAT_UPROBE_HANDLE
+	uprobe->handle = uprobe_register(uprobe->inode, uprobe->offset, 0, &uprobe->consumer);
+	return PTR_ERR_OR_ZERO(uprobe->handle);
+#else
+	return uprobe_register(uprobe->inode, uprobe->offset, &uprobe->consumer);
+#endif
+}
+
+/* Waits for the handlers that are running. */
+static inline void compat_uprobe_unregister(struct compat_uprobe *uprobe)
+{
+#ifdef COMPAT_UPROBE_HANDLE
+	uprobe_unregister_nosync(uprobe->handle, &uprobe->consumer);
+	uprobe_unregister_sync();
+#else
+	uprobe_unregister(uprobe->inode, uprobe->offset, &uprobe->consumer);
+#endif
+}
+
+#endif

@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Reading a core PMU's counter register directly, at a fifth of the cost of pmu->read.
+ *
+ * lttng_register_mask() gives the bits that count, or 0 if @event is not one that we know
+ * how to read. lttng_register_of() names the register of a running event.
+ * lttng_registers_settled() is false while perf may be between changing an event's
+ * state and writing its register.
+ */
+#ifndef TALLYTRACE_CONTEXT_REGISTER_H
+#define TALLYTRACE_CONTEXT_REGISTER_H
+
+#include <linux/perf_event.h>
+#include <linux/string.h>
+
+#include "compat/perf.h"
+
+#if defined(CONFIG_ARM64) && defined(CONFIG_HW_PERF_EVENTS)
+
+#define LTTNG_CYCLE_REGISTER 31
+
+static inline unsigned int lttng_register_of(const struct perf_event *event)
+{
+	return compat_arm_counter(event->hw.idx);
+}
+
+static inline u64 lttng_register_mask(const struct perf_event *event)
+{
+	const char *name = event->pmu->name ?: "";
+
+	/* The flags mark the wider counters, some of which are two registers chained. */
+	if ((!strstarts(name, "armv8_") && !strstarts(name, "armv9_")) ||
+	    event->hw.flags & PERF_EVENT_FLAG_ARCH || lttng_register_of(event) > 31)
+		return 0;
+	return U32_MAX;
+}
+
+/* The driver turns the whole PMU off (PMCR.E) to reprogram a counter. */
+static inline bool lttng_registers_settled(void)
+{
+	return read_sysreg(pmcr_el0) & 1;
+}
+
+/* checkpatch: ignore MACRO_WITH_FLOW_CONTROL: a register's name is part of the instruction */
+/* checkpatch: ignore MULTISTATEMENT_MACRO_USE_DO_WHILE: the same */
+/* checkpatch: ignore COMPLEX_MACRO: the same */
+/* clang-format off */
+#define LTTNG_REGISTER(n) case n: return read_sysreg(pmevcntr##n##_el0)
+
+static __always_inline u64 lttng_register_read(unsigned int number)
+{
+	if (number == LTTNG_CYCLE_REGISTER)
+		return read_sysreg(pmccntr_el0);
+	switch (number) {
+	LTTNG_REGISTER(0); LTTNG_REGISTER(1); LTTNG_REGISTER(2); LTTNG_REGISTER(3);
+	LTTNG_REGISTER(4); LTTNG_REGISTER(5); LTTNG_REGISTER(6); LTTNG_REGISTER(7);
+	LTTNG_REGISTER(8); LTTNG_REGISTER(9); LTTNG_REGISTER(10); LTTNG_REGISTER(11);
+	LTTNG_REGISTER(12); LTTNG_REGISTER(13); LTTNG_REGISTER(14); LTTNG_REGISTER(15);
+	LTTNG_REGISTER(16); LTTNG_REGISTER(17); LTTNG_REGISTER(18); LTTNG_REGISTER(19);
+	LTTNG_REGISTER(20); LTTNG_REGISTER(21); LTTNG_REGISTER(22); LTTNG_REGISTER(23);
+	LTTNG_REGISTER(24); LTTNG_REGISTER(25); LTTNG_REGISTER(26); LTTNG_REGISTER(27);
+	LTTNG_REGISTER(28); LTTNG_REGISTER(29); LTTNG_REGISTER(30);
+	}
+	return 0;
+}
+/* clang-format on */
+
+#elif defined(CONFIG_X86_64) && defined(CONFIG_PERF_EVENTS)
+
+#include <asm/processor.h>
+
+static inline unsigned int lttng_register_of(const struct perf_event *event)
+{
+	return event->hw.event_base_rdpmc;
+}
+
+static inline u64 lttng_register_mask(const struct perf_event *event)
+{
+	static const char *const core_pmus[] = { "cpu", "cpu_core", "cpu_atom" };
+	unsigned int width = 0;
+
+	/* Above the first three fixed counters lie the top-down ones, which are not plain counts. */
+	if (match_string(core_pmus, ARRAY_SIZE(core_pmus), event->pmu->name ?: "") < 0 ||
+	    event->hw.idx >= INTEL_PMC_IDX_FIXED + 3)
+		return 0;
+	if (boot_cpu_data.x86_vendor == X86_VENDOR_AMD)
+		width = 48;
+	else if (boot_cpu_has(X86_FEATURE_ARCH_PERFMON))
+		width = cpuid_eax(0xa) >> 16 & 0xff;
+	return width >= 32 && width <= 64 ? GENMASK_ULL(width - 1, 0) : 0;
+}
+
+/* The driver keeps an event in the stopped state while it moves it. */
+static inline bool lttng_registers_settled(void)
+{
+	return true;
+}
+
+/* The kernel's own helper fires a tracepoint. */
+static __always_inline u64 lttng_register_read(unsigned int number)
+{
+	u32 low, high;
+
+	asm volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(number));
+	return (u64)high << 32 | low;
+}
+
+#else
+
+static inline unsigned int lttng_register_of(const struct perf_event *event)
+{
+	return 0;
+}
+
+static inline u64 lttng_register_mask(const struct perf_event *event)
+{
+	return 0;
+}
+
+static inline bool lttng_registers_settled(void)
+{
+	return false;
+}
+
+static __always_inline u64 lttng_register_read(unsigned int number)
+{
+	return 0;
+}
+
+#endif
+#endif

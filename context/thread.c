@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cpu.h>
+#include <linux/seq_file.h>
+
+#include "context/thread.h"
+#include "core/refusal.h"
+#include "lttng-events.h"
+
+struct lttng_source *lttng_switch_hook, *lttng_call_hook;
+unsigned long lttng_call_indexes;
+
+static struct lttng_thread_cpu __percpu *thread_cpus;
+static struct view {
+	unsigned int slot;
+	unsigned int users;
+	unsigned int call_users; /* a part of @users */
+	u8 lag;
+} views[LTTNG_MAX_THREAD_COUNTERS];
+static unsigned int nr_views;
+
+struct lttng_thread_cpu *lttng_threads_of(unsigned int cpu)
+{
+	return per_cpu_ptr(thread_cpus, cpu);
+}
+
+/* The totals for a slice of @task that begins now, if the store lacks them or just did. */
+struct lttng_thread *lttng_thread_adopt(struct lttng_frame *frame, const struct task_struct *task)
+{
+	struct lttng_thread_cpu *cpu = frame->threads;
+	struct lttng_thread *thread;
+
+	lttng_set_ajar(frame, true);
+	thread = lttng_store_find(task) ?: lttng_store_add(task);
+	lttng_set_ajar(frame, false);
+	if (thread) {
+		lttng_gap_end(&cpu->gaps);
+		return thread;
+	}
+	lttng_gap_begin(&cpu->gaps, LTTNG_GAP_NO_MEMORY, -ENOMEM);
+	cpu->stateless_slices++;
+	cpu->spare.in_call = false;
+	return &cpu->spare;
+}
+
+void lttng_thread_retire(struct lttng_frame *frame, struct lttng_thread *thread)
+{
+	if (thread == &frame->threads->spare)
+		return;
+	lttng_set_ajar(frame, true);
+	lttng_store_retire(thread);
+	lttng_set_ajar(frame, false);
+}
+
+void lttng_call_end(void)
+{
+	preempt_disable_notrace();
+	WRITE_ONCE(raw_cpu_ptr(thread_cpus)->thread->in_call, false);
+	preempt_enable_notrace();
+}
+
+static void set_view(struct lttng_thread_cpu *cpu, const struct view *view, u64 cpu_total)
+{
+	unsigned int index = view - views;
+
+	cpu->spare.totals[index] = 0;
+	cpu->spare.call_starts[index] = U64_MAX;
+	cpu->views[index].offset = -cpu_total;
+	cpu->views[index].slot = view->slot;
+	cpu->views[index].lag = view->lag;
+	cpu->counters |= BIT_ULL(view->slot);
+	WRITE_ONCE(cpu->indexes, cpu->indexes | BIT(index));
+}
+
+static void clear_view(struct lttng_thread_cpu *cpu, const struct view *view)
+{
+	cpu->counters &= ~BIT_ULL(view->slot);
+	WRITE_ONCE(cpu->indexes, cpu->indexes & ~BIT(view - views));
+	if (!cpu->indexes) {
+		cpu->task = NULL;
+		cpu->left = &cpu->spare;
+		WRITE_ONCE(cpu->thread, &cpu->spare);
+	}
+}
+
+/* An IPI cannot come between the sched_switch tracepoint and the switch. */
+static void start_here(void *data)
+{
+	static const struct lttng_source nowhere;
+	struct lttng_frame *frame = lttng_enter(&nowhere);
+	const struct view *view = data;
+	struct lttng_thread_cpu *cpu;
+
+	/* A CPU with no frames records nothing. */
+	if (!frame)
+		return;
+	cpu = frame->threads;
+	if (!cpu->indexes) {
+		cpu->thread = lttng_thread_adopt(frame, current);
+		cpu->task = current;
+	}
+	lttng_counters_sample(frame, BIT_ULL(view->slot));
+	set_view(cpu, view, frame->counter_values[view->slot]);
+	lttng_leave(frame);
+}
+
+static void stop_here(void *view)
+{
+	clear_view(raw_cpu_ptr(thread_cpus), view);
+}
+
+static void follow_everywhere(struct view *view, bool follow)
+{
+	unsigned int id;
+
+	cpus_read_lock();
+	on_each_cpu(follow ? start_here : stop_here, view, true);
+	for_each_possible_cpu(id) {
+		if (cpu_online(id))
+			continue;
+		if (follow)
+			set_view(lttng_threads_of(id), view,
+				 lttng_counters_of(id)[view->slot].last);
+		else
+			clear_view(lttng_threads_of(id), view);
+	}
+	cpus_read_unlock();
+}
+
+static int hold_hook(struct lttng_source *hook, const char *what)
+{
+	if (!hook)
+		return lttng_refuse(-ENOSYS, "this kernel does not let us follow %s", what);
+	return lttng_source_hold(hook);
+}
+
+static int start_threads(void)
+{
+	int ret = lttng_store_create();
+
+	if (ret)
+		return ret;
+	ret = lttng_store_fill() ?: hold_hook(lttng_switch_hook, "context switches");
+	if (ret)
+		lttng_store_destroy();
+	return ret;
+}
+
+static int start_view(struct view *view, unsigned int slot)
+{
+	const struct lttng_spec *spec = lttng_counter_spec(slot);
+	int ret = nr_views ? 0 : start_threads();
+
+	if (ret)
+		return ret;
+	nr_views++;
+	view->slot = slot;
+	view->lag = spec->type == PERF_TYPE_SOFTWARE &&
+		    spec->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES &&
+		    spec->flags != TALLYTRACE_ABI_USER_ONLY;
+	follow_everywhere(view, true);
+	return 0;
+}
+
+static void stop_view(struct view *view)
+{
+	follow_everywhere(view, false);
+	/* Our IPI may have interrupted the probe of a system call. */
+	synchronize_rcu();
+	if (--nr_views) {
+		lttng_store_forget(view - views, true);
+	} else {
+		lttng_source_release(lttng_switch_hook);
+		lttng_store_destroy();
+	}
+}
+
+static struct view *find_view(unsigned int slot)
+{
+	struct view *unused = NULL;
+
+	for (struct view *view = views; view < views + ARRAY_SIZE(views); view++) {
+		if (view->users && view->slot == slot)
+			return view;
+		if (!view->users && !unused)
+			unused = view;
+	}
+	return unused;
+}
+
+int lttng_thread_view_get(unsigned int slot, bool calls)
+{
+	struct view *view = find_view(slot);
+	int ret;
+
+	lockdep_assert_held(&lttng_lock);
+	if (!view)
+		return lttng_refuse(-ENOSPC, "%d counters have a thread or call view, the limit",
+				    LTTNG_MAX_THREAD_COUNTERS);
+	ret = calls ? hold_hook(lttng_call_hook, "system calls") : 0;
+	if (ret)
+		return ret;
+	ret = view->users ? 0 : start_view(view, slot);
+	if (ret) {
+		if (calls)
+			lttng_source_release(lttng_call_hook);
+		return ret;
+	}
+	view->users++;
+	if (calls && !view->call_users++)
+		WRITE_ONCE(lttng_call_indexes, lttng_call_indexes | BIT(view - views));
+	return view - views;
+}
+
+void lttng_thread_view_put(unsigned int index, bool calls)
+{
+	struct view *view = &views[index];
+
+	lockdep_assert_held(&lttng_lock);
+	if (calls) {
+		if (!--view->call_users) {
+			WRITE_ONCE(lttng_call_indexes, lttng_call_indexes & ~BIT(index));
+			/* No probe stores a start after we have forgotten them. */
+			synchronize_rcu();
+			lttng_store_forget(index, false);
+		}
+		lttng_source_release(lttng_call_hook);
+	}
+	if (!--view->users)
+		stop_view(view);
+}
+
+void lttng_threads_show(struct seq_file *file)
+{
+	unsigned long stateless = 0;
+	unsigned int cpu;
+
+	lockdep_assert_held(&lttng_lock);
+	for_each_possible_cpu(cpu)
+		stateless += READ_ONCE(lttng_threads_of(cpu)->stateless_slices);
+	seq_printf(file, "threads: counters=%u entries=%lu stateless_slices=%lu\n", nr_views,
+		   lttng_store_size(), stateless);
+}
+
+int __init lttng_threads_init(void)
+{
+	unsigned int id;
+
+	thread_cpus = alloc_percpu(struct lttng_thread_cpu);
+	if (!thread_cpus)
+		return -ENOMEM;
+	for_each_possible_cpu(id) {
+		struct lttng_thread_cpu *cpu = lttng_threads_of(id);
+
+		cpu->thread = &cpu->spare;
+		cpu->left = &cpu->spare;
+	}
+	return 0;
+}
+
+void lttng_threads_exit(void)
+{
+	free_percpu(thread_cpus);
+}

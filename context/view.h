@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A view: a hold on one counter, as the CPU's, the thread's or the call's. */
+#ifndef TALLYTRACE_CONTEXT_VIEW_H
+#define TALLYTRACE_CONTEXT_VIEW_H
+
+#include <linux/list.h>
+
+#include "context/thread.h"
+#include "filter/filter.h"
+
+struct lttng_contexts;
+
+struct lttng_view {
+	u8 kind; /* enum tallytrace_abi_view */
+	u8 slot;
+	u8 index; /* among the thread views */
+};
+
+/* Under lttng_lock. @name is for messages. No probe may read a view that is being closed. */
+int lttng_view_open(struct lttng_view *view, const struct lttng_spec *spec,
+		    enum tallytrace_abi_view kind, const char *name);
+void lttng_view_close(const struct lttng_view *view);
+
+/* The counter must have been sampled. */
+static __always_inline u64 lttng_view_value(const struct lttng_view *view,
+					    const struct lttng_frame *frame)
+{
+	if (view->kind == TALLYTRACE_ABI_VIEW_CPU)
+		return frame->counter_values[view->slot];
+	if (view->kind == TALLYTRACE_ABI_VIEW_THREAD)
+		return lttng_thread_value(frame, view->slot, view->index);
+	return lttng_call_value(frame, view->slot, view->index);
+}
+
+/*
+ * The views that an enabler's filter and captures name, in a list. A name is one
+ * of the counter fields in @contexts, which may be NULL, or that of a generic counter.
+ * Opening is all or nothing. Closing takes off those after @keep, which may be the head.
+ */
+int lttng_variables_open(struct list_head *variables, const struct filter_code *code,
+			 const struct lttng_contexts *contexts);
+void lttng_variables_close(struct list_head *variables, const struct list_head *keep);
+/* For struct filter_scope. @data is such a list. */
+bool lttng_find_variable(const char *name, void *data, struct filter_variable *found);
+
+#endif
