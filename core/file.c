@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/fs.h>
+#include <linux/kstrtox.h>
+
+#include "core/file.h"
+
+int lttng_read_text(const char *path, char *text, size_t size)
+{
+	struct file *file = filp_open(path, O_RDONLY | O_NONBLOCK, 0);
+	loff_t position = 0;
+	ssize_t length;
+
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	length = kernel_read(file, text, size - 1, &position);
+	filp_close(file, NULL);
+	if (length < 0)
+		return length;
+	text[length] = '\0';
+	return 0;
+}
+
+int lttng_read_number(const char *path, u32 *number)
+{
+	char text[16];
+
+	return lttng_read_text(path, text, sizeof(text)) ?: kstrtou32(text, 10, number);
+}

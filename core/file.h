@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Facts that the kernel shows in /proc and /sys, but does not export to modules. */
+#ifndef TALLYTRACE_CORE_FILE_H
+#define TALLYTRACE_CORE_FILE_H
+
+#include <linux/types.h>
+
+/* Reads the start of a file into @text, and ends it with a NUL. Returns 0 or an error. */
+int lttng_read_text(const char *path, char *text, size_t size);
+int lttng_read_number(const char *path, u32 *number);
+
+#endif

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The hot path: from a probe's payload to a record in each channel that wants it. */
+#include <linux/export.h>
+#include <linux/rculist.h>
+#include <linux/string.h>
+
+#include "context/counter.h"
+#include "context/gap.h"
+#include "core/enabler.h"
+#include "core/follow.h"
+#include "core/notifier.h"
+#include "core/record.h"
+#include "filter/filter.h"
+#include "lttng-events.h"
+#include "ring/set.h"
+
+/* With interrupts off, only NMIs can make a reservation fail. */
+#define MAX_ATTEMPTS 16
+
+/* The "notrace" walk has no lockdep check, which could itself be traced. */
+#define for_each_event(event, source) \
+	hlist_for_each_entry_rcu_notrace(event, &(source)->events, source_node)
+
+static noinline void publish(struct ring_stream *stream, const struct lttng_frame *frame)
+{
+	ring_publish(&stream->ring);
+	lttng_set_ajar(frame, true);
+	ring_stream_notify(stream);
+	lttng_set_ajar(frame, false);
+}
+
+static __always_inline void fill(u8 *out, const struct lttng_event *event,
+				 struct lttng_frame *frame, bool extended, u64 now,
+				 const void *payload, size_t size)
+{
+	const struct lttng_channel *channel = event->channel;
+
+	out = ctf_put_header(out, channel->header, extended, event->id, now);
+	out = lttng_contexts_write(&channel->contexts, frame, out);
+	unsafe_memcpy(out, payload, size, "the reservation is sized for it");
+}
+
+static __always_inline bool passes_filters(const struct lttng_event *event,
+					   struct lttng_frame *frame, size_t size)
+{
+	const struct lttng_match *match;
+
+	hlist_for_each_entry_rcu_notrace(match, &event->filters, filter_node)
+		if (filter_accepts(match->program, frame->payload, size, frame))
+			return true;
+	return false;
+}
+
+/* Whoever interrupted us has recorded later values. Returns true if ours were dropped. */
+static bool refresh_counters(struct lttng_frame *frame, u64 wanted)
+{
+	bool stale = READ_ONCE(frame->stale);
+
+	if (stale) {
+		WRITE_ONCE(frame->stale, false);
+		frame->have_counters = 0;
+	}
+	lttng_counters_sample(frame, wanted);
+	return stale;
+}
+
+/* Writes any record that has room, and sets @marks in its packet. Interrupts are off. */
+static bool write_slowly(const struct lttng_event *event, struct lttng_frame *frame,
+			 const void *payload, size_t size, u64 marks)
+{
+	const struct lttng_channel *channel = event->channel;
+	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
+	size_t body = lttng_contexts_size(&channel->contexts, frame) + size;
+	unsigned int attempts = MAX_ATTEMPTS;
+	struct ring *ring = &stream->ring;
+	enum ring_result result;
+	bool extended;
+	u8 *out;
+	u64 now;
+
+	ring_enter(ring);
+	ring_enter_slow();
+	do {
+		unsigned long head = ring_head(ring);
+
+		refresh_counters(frame, channel->contexts.counters);
+		now = ring_now(ring);
+		extended = now - READ_ONCE(ring->last_time) >= event->header_span;
+		result = ring_reserve_slow(ring, head, now,
+					   ctf_header_size(channel->header, extended) + body, &out);
+	} while (result == RING_RACED && --attempts);
+
+	if (result == RING_DONE) {
+		fill(out, event, frame, extended, now, payload, size);
+		if (marks)
+			ring_mark(ring, out, marks);
+	}
+	if (ring_leave(ring))
+		publish(stream, frame);
+	return result == RING_DONE;
+}
+
+/*
+ * Tells this CPU's stream of the gaps that it has not heard of. Returns false if
+ * there is no room: then no record may follow, since its values would go unmarked.
+ */
+static noinline bool report_gaps(const struct lttng_channel *channel, struct lttng_frame *frame)
+{
+	struct ring *ring = &raw_cpu_ptr(channel->streams)->ring;
+	const struct lttng_contexts *contexts = &channel->contexts;
+	unsigned int epoch = READ_ONCE(frame->cpu->gap_epoch);
+	struct lttng_gap_notice notice;
+
+	for (unsigned int i = 0; i < contexts->nr_counter_fields; i++) {
+		u64 bit = BIT_ULL(i);
+
+		while (lttng_gap_pending(contexts, i, &notice)) {
+			if (!write_slowly(&channel->gap_event, frame, notice.payload, notice.size,
+					  bit))
+				return false;
+			lttng_gap_reported(&notice);
+			WRITE_ONCE(ring->marks,
+				   (ring->marks & ~bit) |
+					   (lttng_gap_reported_open(contexts, i) ? bit : 0));
+		}
+	}
+	WRITE_ONCE(ring->marks_epoch, epoch);
+	return true;
+}
+
+static __always_inline bool gaps_reported(const struct ring *ring, const struct lttng_frame *frame)
+{
+	return READ_ONCE(ring->marks_epoch) == READ_ONCE(frame->cpu->gap_epoch);
+}
+
+static noinline void record_slowly(const struct lttng_event *event, struct lttng_frame *frame,
+				   size_t size)
+{
+	const struct lttng_channel *channel = event->channel;
+	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
+	struct lttng_irq_state irqs;
+
+	if (stream->excluded)
+		return;
+	irqs = lttng_irq_save(frame);
+	/* The values that a filter tests are the ones recorded. */
+	if (refresh_counters(frame, channel->contexts.counters) &&
+	    READ_ONCE(event->flags) & LTTNG_EVENT_FILTERED && !passes_filters(event, frame, size))
+		goto done;
+	if ((!gaps_reported(&stream->ring, frame) && !report_gaps(channel, frame)) ||
+	    !write_slowly(event, frame, frame->payload, size, 0))
+		ring_count_lost(&stream->ring);
+done:
+	lttng_irq_restore(frame, irqs);
+}
+
+static __always_inline void record(const struct lttng_event *event, struct lttng_frame *frame,
+				   size_t size)
+{
+	const struct lttng_channel *channel = event->channel;
+	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
+	size_t total = lttng_contexts_size(&channel->contexts, frame) + size;
+	struct ring *ring = &stream->ring;
+	bool extended = false;
+	unsigned long head;
+	u64 now, elapsed;
+	u8 *out;
+
+	ring_enter(ring);
+	head = ring_head(ring);
+	if (channel->contexts.counters) {
+		lttng_counters_sample(frame, channel->contexts.counters);
+		if (unlikely(READ_ONCE(frame->stale) || !gaps_reported(ring, frame)))
+			goto slow;
+	}
+	now = ring_clock();
+	elapsed = now - READ_ONCE(ring->last_time);
+	if (unlikely(elapsed >= event->header_span)) {
+		if ((s64)elapsed < 0)
+			goto slow;
+		extended = true;
+	}
+	total += ctf_header_size(channel->header, extended);
+	if (unlikely(!ring_reserve(ring, head, now, total, &out)))
+		goto slow;
+	fill(out, event, frame, extended, now, frame->payload, size);
+	if (ring_leave(ring))
+		publish(stream, frame);
+	return;
+
+slow:
+	if (ring_leave(ring))
+		publish(stream, frame);
+	record_slowly(event, frame, size);
+}
+
+static __always_inline bool in_scope(const struct lttng_event *event, unsigned int flags,
+				     const struct lttng_frame *frame)
+{
+	if (flags & LTTNG_EVENT_TARGETED && event->channel->session != frame->target)
+		return false;
+	if (flags & LTTNG_EVENT_FOLLOWS &&
+	    !lttng_follows_current(event->channel->session->followed))
+		return false;
+	return !(flags & LTTNG_EVENT_TRACKED) ||
+	       lttng_trackers_pass(&event->channel->session->trackers);
+}
+
+void lttng_emit(const struct lttng_source *source, struct lttng_frame *frame, size_t size)
+{
+	const struct lttng_event *event;
+
+	for_each_event(event, source) {
+		/* Partner: set_flags(). The event, its channel and the rings are set up. */
+		unsigned int flags = smp_load_acquire(&event->flags);
+
+		if (flags != LTTNG_EVENT_LIVE) {
+			if (!flags ||
+			    (flags & LTTNG_EVENT_FILTERED && !passes_filters(event, frame, size)) ||
+			    !in_scope(event, flags, frame))
+				continue;
+			if (flags & LTTNG_EVENT_NOTIFIES) {
+				lttng_notify(event, frame, size);
+				continue;
+			}
+		}
+		record(event, frame, size);
+	}
+	lttng_leave(frame);
+}
+EXPORT_SYMBOL_GPL(lttng_emit);
+
+/* Filters cannot be asked without a payload, so this can only err on the high side. */
+void lttng_count_lost(const struct lttng_source *source, long count)
+{
+	const struct lttng_event *event;
+
+	for_each_event(event, source) {
+		/* Partner: set_flags(). */
+		unsigned int flags = smp_load_acquire(&event->flags);
+
+		if (flags & LTTNG_EVENT_NOTIFIES)
+			lttng_notifier_count_lost(event->notifier, count);
+		else if (flags)
+			ring_add_lost(&raw_cpu_ptr(event->channel->streams)->ring, count);
+	}
+}
+
+void lttng_lose(const struct lttng_source *source, struct lttng_frame *frame)
+{
+	lttng_count_lost(source, 1);
+	lttng_leave(frame);
+}
+EXPORT_SYMBOL_GPL(lttng_lose);

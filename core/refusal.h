@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Why a command was refused: one line for the kernel log, which the caller can also ask for. */
+#ifndef TALLYTRACE_CORE_REFUSAL_H
+#define TALLYTRACE_CORE_REFUSAL_H
+
+#include <linux/compiler.h>
+#include <tallytrace/abi.h>
+
+/* Returns @error, a negative errno. The arguments may hold any bytes. */
+__printf(2, 3) int lttng_refuse(int error, const char *format, ...);
+/* Removes the calling thread's refusal, and copies it to @out if that is not NULL. */
+void lttng_refusal_take(struct tallytrace_abi_refusal *out);
+
+#endif
