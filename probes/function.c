@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Entries of functions, by name or glob, through ftrace. */
+#include <linux/ctype.h>
+#include <linux/ftrace.h>
+#include <linux/slab.h>
+
+#include "probes/own.h"
+
+#ifdef CONFIG_DYNAMIC_FTRACE
+struct function_probe {
+	struct lttng_own_probe own;
+	struct ftrace_ops ops;
+};
+
+static void on_function(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			struct ftrace_regs *regs)
+{
+	const struct lttng_source *source = ops->private;
+	struct lttng_frame *frame = lttng_enter(source);
+
+	if (frame)
+		lttng_emit_ips(source, frame, ip, parent_ip);
+}
+
+static struct ftrace_ops *ops_of(struct lttng_source *source)
+{
+	return &container_of(source, struct function_probe, own.probe.sources[0])->ops;
+}
+
+static int attach(struct lttng_source *source)
+{
+	int ret = register_ftrace_function(ops_of(source));
+
+	return ret ? lttng_refuse(ret, "ftrace refuses %s (error %d)", source->desc->name, ret) : 0;
+}
+
+static void detach(struct lttng_source *source)
+{
+	unregister_ftrace_function(ops_of(source));
+}
+
+static const struct lttng_source_ops function_ops = { attach, detach };
+
+static void destroy(struct lttng_probe *base)
+{
+	struct function_probe *probe = container_of(base, struct function_probe, own.probe);
+
+	ftrace_free_filter(&probe->ops);
+	kfree(probe);
+}
+
+static int set_filter(struct ftrace_ops *ops, const struct lttng_abi_event *request)
+{
+	const char *symbol = request->u.function.symbol;
+	char glob[LTTNG_NAME_LEN];
+	ssize_t length = strscpy(glob, symbol[0] ? symbol : request->name, sizeof(glob));
+	int ret;
+
+	/* To ftrace, "!" empties the filter, which means every function, and a number is an index. */
+	if (length < 0 || glob[0] == '!' || isdigit(glob[0]))
+		return lttng_refuse(-EINVAL, "a function is given by a name or a glob");
+	ret = ftrace_set_filter(ops, glob, length, true);
+	if (ret == -EINVAL)
+		return lttng_refuse(-ENOENT, "no function that ftrace can trace matches %.100s",
+				    symbol[0] ? symbol : request->name);
+	return ret;
+}
+
+struct lttng_probe *lttng_function_create(const struct lttng_abi_event *request)
+{
+	static const struct lttng_event_desc desc = { "", NULL, lttng_ip_fields, 2 };
+	struct function_probe *probe = kzalloc(sizeof(*probe), GFP_KERNEL);
+	int ret;
+
+	if (!probe)
+		return ERR_PTR(-ENOMEM);
+	lttng_own_add(&probe->own, request->name, &desc, &function_ops, LTTNG_SOURCE_PINNED);
+	probe->own.probe.destroy = destroy;
+	probe->ops.func = on_function;
+	probe->ops.private = probe->own.probe.sources;
+	/* Some functions run where RCU is not watching, and a frame is an RCU read section. */
+	probe->ops.flags = FTRACE_OPS_FL_RECURSION | FTRACE_OPS_FL_RCU;
+	ret = set_filter(&probe->ops, request);
+	if (!ret)
+		return &probe->own.probe;
+	destroy(&probe->own.probe);
+	return ERR_PTR(ret);
+}
+#else
+struct lttng_probe *lttng_function_create(const struct lttng_abi_event *request)
+{
+	return lttng_missing("dynamic ftrace");
+}
+#endif

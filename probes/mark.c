@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /dev/tallytrace-mark, through which any program records marks and spans. */
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/nospec.h>
+#include <linux/uaccess.h>
+
+#include "compat/mm.h"
+#include "probes/probes.h"
+
+static const struct ctf_field mark_fields[] = { CTF_STR("name"), CTF_INT(u64, "value") };
+
+static const struct lttng_event_desc descs[] = {
+	[TALLYTRACE_ABI_MARK] = LTTNG_DESC("tallytrace_mark", mark_fields),
+	[TALLYTRACE_ABI_SPAN_BEGIN] = LTTNG_DESC("tallytrace_span_begin", mark_fields),
+	[TALLYTRACE_ABI_SPAN_END] = LTTNG_DESC("tallytrace_span_end", mark_fields),
+};
+
+static struct lttng_source sources[ARRAY_SIZE(descs)];
+/* A page that programs map, so that they make no system call while nobody listens. */
+static u32 *listeners;
+
+static int attach(struct lttng_source *source)
+{
+	WRITE_ONCE(*listeners, *listeners + 1);
+	return 0;
+}
+
+static void detach(struct lttng_source *source)
+{
+	WRITE_ONCE(*listeners, *listeners - 1);
+}
+
+static const struct lttng_source_ops mark_ops = { attach, detach };
+
+static ssize_t mark_write(struct file *file, const char __user *from, size_t size, loff_t *position)
+{
+	struct {
+		struct tallytrace_abi_mark header;
+		char name[TALLYTRACE_MARK_NAME_MAX];
+	} __packed mark;
+	size_t length = size - sizeof(mark.header);
+	const struct lttng_source *source;
+	struct lttng_frame *frame;
+	u8 *out;
+
+	if (size < sizeof(mark.header) || size > sizeof(mark))
+		return -EINVAL;
+	if (copy_from_user(&mark, from, size))
+		return -EFAULT;
+	if (mark.header.kind >= ARRAY_SIZE(sources) || mark.header.reserved ||
+	    memchr(mark.name, 0, length))
+		return -EINVAL;
+	source = &sources[array_index_nospec(mark.header.kind, ARRAY_SIZE(sources))];
+	frame = lttng_enter(source);
+	if (frame) {
+		out = lttng_put_string(frame->payload, mark.name, length);
+		lttng_emit(source, frame, lttng_put_u64(out, mark.header.value) - frame->payload);
+	}
+	return size;
+}
+
+static int mark_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	if (vma->vm_flags & VM_WRITE)
+		return -EACCES;
+	if (vma->vm_pgoff || vma_pages(vma) != 1)
+		return -EINVAL;
+	compat_vm_flags_mod(vma, VM_DONTEXPAND, VM_MAYWRITE);
+	return vm_insert_page(vma, vma->vm_start, virt_to_page(listeners));
+}
+
+static const struct file_operations mark_fops = {
+	.owner = THIS_MODULE,
+	.write = mark_write,
+	.mmap = mark_mmap,
+};
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "tallytrace-mark",
+	.mode = 0666,
+	.fops = &mark_fops,
+};
+
+int __init lttng_marks_init(void)
+{
+	int ret;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		sources[i] = (struct lttng_source){
+			.desc = &descs[i],
+			.ops = &mark_ops,
+			.flags = LTTNG_SOURCE_TRACEPOINT,
+		};
+	listeners = (u32 *)get_zeroed_page(GFP_KERNEL);
+	ret = listeners ? misc_register(&device) : -ENOMEM;
+	if (ret)
+		free_page((unsigned long)listeners);
+	else
+		lttng_sources_register(sources, ARRAY_SIZE(sources));
+	return ret;
+}
+
+void lttng_marks_exit(void)
+{
+	misc_deregister(&device);
+	lttng_sources_unregister(sources, ARRAY_SIZE(sources));
+	free_page((unsigned long)listeners);
+}

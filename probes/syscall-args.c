@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reads a system call's arguments, and the user memory behind some, without faulting it in. */
+#include <linux/in.h>
+#include <linux/in6.h>
+#include <linux/socket.h>
+#include <linux/uaccess.h>
+#include <asm/syscall.h>
+
+#include "probes/syscall.h"
+
+/* An aligned chunk never reaches into a page that the string does not. */
+#define CHUNK	   64
+#define UNREADABLE "(unreadable)"
+
+static u8 *put_user_string(u8 *out, unsigned long address)
+{
+	const u8 *limit = out + PATH_MAX - 1;
+	char chunk[CHUNK];
+
+	while (address && out < limit) {
+		size_t size = min_t(size_t, CHUNK - address % CHUNK, limit - out);
+		size_t length;
+
+		if (copy_from_user_nofault(chunk, (const void __user *)address, size))
+			return LTTNG_PUT_FIXED(out, UNREADABLE, sizeof(UNREADABLE));
+		length = strnlen(chunk, size);
+		out = lttng_put_bytes(out, chunk, length);
+		if (length < size)
+			break;
+		address += size;
+	}
+	*out++ = '\0';
+	return out;
+}
+
+/* Leaves zeroes if the memory cannot be read. */
+static void peek(void *to, unsigned long address, size_t size)
+{
+	if (copy_from_user_nofault(to, (const void __user *)address, size))
+		memset(to, 0, size);
+}
+
+static u8 *put_address(u8 *out, unsigned long address, int length)
+{
+	union {
+		struct sockaddr_in v4;
+		struct sockaddr_in6 v6;
+	} socket = {};
+	bool v4, v6;
+
+	peek(&socket, address, clamp_t(int, length, 0, sizeof(socket)));
+	v4 = socket.v4.sin_family == AF_INET && length >= (int)sizeof(socket.v4);
+	v6 = socket.v4.sin_family == AF_INET6 &&
+	     length >= (int)offsetofend(struct sockaddr_in6, sin6_addr);
+	out = lttng_put_low(out, socket.v4.sin_family, sizeof(u16));
+	out = lttng_put_low(out, v4 || v6 ? (__force u16)socket.v4.sin_port : 0, sizeof(u16));
+	out = lttng_put_u32(out, v4 ? sizeof(socket.v4.sin_addr) : 0);
+	if (v4)
+		out = LTTNG_PUT_FIXED(out, &socket.v4.sin_addr, sizeof(socket.v4.sin_addr));
+	out = lttng_put_u32(out, v6 ? ARRAY_SIZE(socket.v6.sin6_addr.s6_addr16) : 0);
+	return v6 ? LTTNG_PUT_FIXED(out, &socket.v6.sin6_addr, sizeof(socket.v6.sin6_addr)) : out;
+}
+
+/* A call that failed has written no output. */
+static noinline u8 *put_pointed(u8 *out, u8 action, unsigned long address, unsigned long next,
+				long ret)
+{
+	int numbers[2] = {};
+
+	switch (action) {
+	case LTTNG_ARG_STRING:
+		return put_user_string(out, address);
+	case LTTNG_ARG_ADDRESS:
+		return put_address(out, address, next);
+	case LTTNG_ARG_PEER:
+		if (ret >= 0)
+			peek(numbers, next, sizeof(*numbers));
+		return put_address(out, address, numbers[0]);
+	case LTTNG_ARG_NUMBER:
+		peek(numbers, address, sizeof(*numbers));
+		return lttng_put_u32(out, numbers[0]);
+	default:
+		if (ret >= 0)
+			peek(numbers, address, sizeof(numbers));
+		return LTTNG_PUT_FIXED(out, numbers, sizeof(numbers));
+	}
+}
+
+u8 *lttng_syscall_put_args(u8 *out, const struct lttng_syscall_step *step, struct pt_regs *regs,
+			   long ret)
+{
+	unsigned long args[LTTNG_SYSCALL_ARGS + 1] = {};
+
+	syscall_get_arguments(current, regs, args);
+	for (; step->action; step++) {
+		unsigned long value = args[step->index];
+
+		if (likely(step->action == LTTNG_ARG_INTEGER))
+			out = lttng_put_low(out, value, step->size);
+		else if (step->action == LTTNG_ARG_NARROW)
+			out = lttng_put_low(out, (u32)value, step->size);
+		else if (step->action == LTTNG_ARG_NARROW_SIGNED)
+			out = lttng_put_low(out, (s32)value, step->size);
+		else if (step->size == sizeof(u32))
+			out = put_pointed(out, step->action, (u32)value, (u32)args[step->index + 1],
+					  ret);
+		else
+			out = put_pointed(out, step->action, value, args[step->index + 1], ret);
+	}
+	return out;
+}
