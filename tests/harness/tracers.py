@@ -19,9 +19,9 @@ _INSTALL_PLAIN = ("INSTALL_MOD_STRIP=1", "CONFIG_MODULE_COMPRESS_XZ=", "CONFIG_M
 
 
 def make(kernel: Kernel, tree: Path, *arguments: str) -> str:
-    """Run make for a kernel, and return its warnings."""
-    result = host.attempt("make", "-s", f"-j{host.JOBS}", *kernel.make_variables, *arguments,
-                          cwd=tree)
+    """Run make for a kernel, and return its warnings. Debug information only slows it down."""
+    result = host.attempt("make", "-s", f"-j{host.JOBS}", "KCFLAGS=-g0", *kernel.make_variables,
+                          *arguments, cwd=tree)
     if result.returncode:
         raise host.HarnessError(f"make {' '.join(arguments)} failed in {tree}:\n"
                                 + host.tail(result.stdout + result.stderr, 200))
@@ -41,8 +41,8 @@ def _reference(kernel: Kernel) -> Path:
         tree, = path.glob("package/usr/src/*")
         # This probe does not compile against current stable kernels.
         host.run("sed", "-i", "/lttng-probe-timer/d", tree / "src/probes/Kbuild")
-        make(kernel, tree, "modules", "KCFLAGS=-g0")
-        _install(kernel, tree, path / "root", "KCFLAGS=-g0")
+        make(kernel, tree, "modules")
+        _install(kernel, tree, path / "root")
         installed, = path.glob("root/lib/modules/*")
         host.run("depmod", "--basedir", path / "root", installed.name)
         shutil.rmtree(path / "package")

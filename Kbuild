@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+subdir-ccflags-y := -I$(src) -I$(obj) -I$(src)/include/uapi -include $(src)/compat/base.h
+
+obj-m := lttng-tracer.o
+obj-$(LTTNG_TEST) += lttng-test.o
+obj-$(TALLYTRACE_TEST) += tests/module/
+
+# Typed probes that read the kernel's structures. If one of these files stops
+# compiling, it is left out, and the general path serves its events.
+typed := block irq net power sched timer
+
+lttng-tracer-y := lttng-events.o lttng-context-perf-counters.o
+lttng-tracer-y += $(addprefix abi/, channel.o debugfs.o event.o fd.o metadata.o notifier.o root.o \
+	session.o stream.o)
+lttng-tracer-y += $(addprefix context/, context.o gap.o simple.o spec.o stack.o store.o task.o \
+	thread.o view.o)
+lttng-tracer-y += $(addprefix core/, enabler.o event.o file.o follow.o frame.o main.o metadata.o \
+	notifier.o pack.o pattern.o perf.o record.o refusal.o tracepoint.o tracker.o)
+lttng-tracer-y += $(addprefix ctf/, names.o text.o tsdl.o)
+lttng-tracer-y += $(addprefix filter/, bind.o capture.o run.o source.o specialize.o validate.o)
+lttng-tracer-y += $(addprefix probes/, c-type.o carrier.o function.o general.o kprobe.o layout.o \
+	logger.o mark.o names.o own.o payload.o print-format.o sampler.o statedump.o \
+	statedump-devices.o statedump-tasks.o syscall.o syscall-args.o syscall-fields.o \
+	syscall-roles.o tracefs.o typed.o uprobe.o)
+lttng-tracer-y += $(typed:%=generated/typed-%.o)
+lttng-tracer-y += $(addprefix ring/, pages.o read.o set.o write.o)
+lttng-test-y := probes/lttng-test.o
+
+# The tracer does not trace itself.
+$(foreach object,$(lttng-tracer-y),$(eval CFLAGS_REMOVE_$(object) := $(CC_FLAGS_FTRACE)))
+
+stubs := $(addprefix lttng-ring-buffer-, client-discard client-overwrite metadata-client \
+	client-mmap-discard client-mmap-overwrite metadata-mmap-client)
+obj-m += $(stubs:=.o)
+$(foreach stub,$(stubs),$(eval $(stub)-y := generated/stub-$(stub).o))
+
+trial_cc = $(CC) $(filter-out -Wp$(comma)-MMD%,$(c_flags))
+# It changes with the kernel, whose own files may be older than what we generated.
+quiet_cmd_generate = GEN     $@
+      cmd_generate = mkdir -p $(@D); $(CONFIG_SHELL) $< $(generate_what) $(trial_cc) >$@ \
+		     $(pound) $(KERNELRELEASE) $(CURDIR)
+
+targets += generated/features.h $(typed:%=generated/typed-%.c) $(stubs:%=generated/stub-%.c)
+clean-files := generated
+
+$(obj)/generated/features.h: generate_what = features $(src)/compat/features.c
+$(obj)/generated/features.h: $(src)/compat/generate $(src)/compat/features.c FORCE
+	$(call if_changed,generate)
+
+$(typed:%=$(obj)/generated/typed-%.c): private generate_what = typed $(src)/probes/$*.c
+$(typed:%=$(obj)/generated/typed-%.c): $(obj)/generated/typed-%.c: $(src)/compat/generate \
+		$(src)/probes/%.c $(obj)/generated/features.h FORCE
+	$(call if_changed,generate)
+
+$(stubs:%=$(obj)/generated/stub-%.c):
+	$(Q)mkdir -p $(@D); echo '#include "core/stub.c"' >$@
+
+$(addprefix $(obj)/,$(lttng-tracer-y) $(lttng-test-y)) $(obj)/tests/module: $(obj)/generated/features.h

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The modules' own rules are in Kbuild. ARCH, CROSS_COMPILE, INSTALL_MOD_PATH and
+# LTTNG_TEST=m reach it as any variable does.
+
+KERNELDIR ?= /lib/modules/$(shell uname -r)/build
+DEPMOD ?= $(firstword $(wildcard /sbin/depmod /usr/sbin/depmod) depmod)
+
+kbuild = +$(MAKE) -C $(KERNELDIR) M=$(CURDIR)
+
+.PHONY: modules modules_install tools install deb clean demo check check-quick lint bench
+
+modules:
+	$(kbuild) modules
+
+# Kbuild runs depmod only where it finds a System.map, and lttng-sessiond needs the index.
+# Debian's kernel.release lacks the ABI suffix, so the release is taken from the module.
+modules_install:
+	$(kbuild) DEPMOD=true modules_install
+	$(DEPMOD) $(if $(INSTALL_MOD_PATH),--basedir $(INSTALL_MOD_PATH)) \
+		$$($(DEPMOD:depmod=modinfo) --field vermagic ./lttng-tracer.ko | cut -d' ' -f1)
+
+tools:
+	$(MAKE) -C tools
+
+install deb:
+	$(MAKE) -C tools $@
+
+clean:
+	$(MAKE) -C tools clean
+	$(kbuild) clean
+
+demo:
+	tests/demo
+
+check:
+	tests/check
+
+check-quick:
+	tests/check --quick
+
+lint:
+	tests/lint
+
+bench:
+	bench/run
