@@ -16,10 +16,10 @@ _QEMU = {"arm64": "qemu-system-arm", "x86_64": "qemu-system-x86"}
 TOOL_LIBRARIES = ("libbabeltrace2-dev", "libdw-dev", "libelf-dev", "libjson-c-dev", "libkmod-dev",
                   "libpfm4-dev")
 DEBUG_KERNEL = ("bc", "bison", "flex", "perl")
-TESTS = ("python3-pytest", "python3-pytest-xdist", "python3-selenium", "libcmocka-dev",
+TESTS = ("clang", "lld", "python3-pytest", "python3-pytest-xdist", "python3-selenium", "libcmocka-dev",
          *TOOL_LIBRARIES)
 BROWSER = ("chromium", "chromium-driver", "fonts-dejavu-core")
-FUZZ_AND_MODEL = ("clang", "libclang-rt-dev", "spin")
+FUZZ_AND_MODEL = ("libclang-rt-dev", "spin")
 LINT = ("clang-format", "clang-tidy", "sparse", "shellcheck", "flake8", "mypy", "perl")
 
 

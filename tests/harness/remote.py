@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A process in the guest that makes any system call for a test on the host."""
+
+import os
+import struct
+from pathlib import Path
+
+from . import cache, host
+from .guest import Guest, GuestError
+
+_TARGETS = {("arm64", 64): "aarch64-linux-gnu", ("arm64", 32): "armv7-linux-gnueabi",
+            ("x86_64", 64): "x86_64-linux-gnu", ("x86_64", 32): "i386-linux-gnu"}
+# In the order of _TARGETS.
+_NUMBERS = {
+    "read": (63, 3, 0, 3), "write": (64, 4, 1, 4), "close": (57, 6, 3, 6),
+    "openat": (56, 322, 257, 295), "ioctl": (29, 54, 16, 54), "getpid": (172, 20, 39, 20),
+    "getppid": (173, 64, 110, 64), "mmap": (222, 192, 9, 192), "munmap": (215, 91, 11, 91),
+    "mprotect": (226, 125, 10, 125), "pread64": (67, 180, 17, 180), "ppoll": (73, 336, 271, 309),
+    "sched_setaffinity": (122, 241, 203, 241), "pipe2": (59, 359, 293, 331),
+    "splice": (76, 340, 275, 313), "socket": (198, 281, 41, 359), "bind": (200, 282, 49, 361),
+    "connect": (203, 283, 42, 362), "listen": (201, 284, 50, 363), "accept": (202, 285, 43, -1),
+    "setuid": (146, 213, 105, 213), "exit": (93, 1, 60, 1), "execve": (221, 11, 59, 11),
+    "prctl": (167, 172, 157, 172), "prlimit64": (261, 369, 302, 340), "mlockall": (230, 152, 151, 152),
+}
+_STORE, _LOAD, _TOUCH = -1, -2, -3
+_ARENA_BYTES = 8 << 20
+_SECONDS = 60
+_AT_FDCWD = -100
+PAGE = 4096
+
+
+def program(arch: str, bits: int) -> bytes:
+    source = Path(__file__).with_name("remote.c")
+    target = _TARGETS[arch, bits]
+
+    def fill(path: Path) -> None:
+        host.run("clang", f"--target={target}", "-O1", "-Wall", "-Werror", "-ffreestanding",
+                 "-nostdlib", "-static", "-fno-pic", "-fuse-ld=lld", "-o", path / "remote", source)
+
+    folder = cache.entry(f"remote/{target}-{cache.digest(source.read_bytes())}",
+                         f"building the remote caller for {target}", fill)
+    return (folder / "remote").read_bytes()
+
+
+class Remote:
+    """A guest has one at a time. Bytes that are passed to a call become a pointer to a copy."""
+
+    def __init__(self, guest: Guest, bits: int = 64) -> None:
+        self.guest = guest
+        self.bits = bits
+        self._column = list(_TARGETS).index((guest.machine.arch, bits))
+        (guest.share / "remote").write_bytes(program(guest.machine.arch, bits))
+        guest.run("install /share/remote /tmp/remote; /tmp/remote <>/dev/remote >&0 2>&- &")
+        guest.port.settimeout(_SECONDS * guest.machine.slowness)
+        self._arena = self._answer()
+        self._used = 0
+        self.pid = self.call("getpid")
+
+    def _receive(self, size: int) -> bytes:
+        data = bytearray()
+        while len(data) < size:
+            try:
+                chunk = self.guest.port.recv(size - len(data))
+            except TimeoutError:
+                chunk = b""
+            if not chunk:
+                raise GuestError(f"the remote caller is silent\n{host.tail(self.guest.console())}")
+            data += chunk
+        return bytes(data)
+
+    def _answer(self) -> int:
+        return int.from_bytes(self._receive(8), "little", signed=True)
+
+    def _send(self, operation: int, *args: int, data: bytes = b"") -> None:
+        words = [arg % 2**64 for arg in args] + [0] * (6 - len(args))
+        self.guest.port.sendall(struct.pack("<q6Q", operation, *words) + data)
+
+    def room(self, size: int) -> int:
+        """Memory that stays the caller's until a few megabytes more have been handed out."""
+        if self._used + size > _ARENA_BYTES:
+            self._used = 0
+        address = self._arena + self._used
+        self._used += (size + 15) // 16 * 16
+        return address
+
+    def store(self, data: bytes, address: int | None = None) -> int:
+        address = address or self.room(len(data))
+        self._send(_STORE, address, len(data), data=data)
+        self._answer()
+        return address
+
+    def load(self, address: int, size: int) -> bytes:
+        self._send(_LOAD, address, size)
+        return self._receive(size + 8)[:size]
+
+    def attempt(self, call: str | int, *args: int | bytes) -> int:
+        """The kernel's own return value."""
+        words = [self.store(arg) if isinstance(arg, bytes) else arg for arg in args]
+        self._send(call if isinstance(call, int) else _NUMBERS[call][self._column], *words)
+        return self._answer()
+
+    def call(self, call: str, *args: int | bytes) -> int:
+        result = self.attempt(call, *args)
+        if -4096 < result < 0:
+            raise OSError(-result, f"{call}: {os.strerror(-result)}")
+        return result % 2**self.bits
+
+    def open(self, path: str, flags: int = os.O_RDWR) -> int:
+        return self.call("openat", _AT_FDCWD, path.encode() + b"\0", flags, 0o600)
+
+    def close(self, *fds: int) -> None:
+        for fd in fds:
+            self.call("close", fd)
+
+    def read(self, fd: int, size: int = 1 << 20) -> bytes:
+        address = self.room(size)
+        return self.load(address, self.call("read", fd, address, size))
+
+    def write(self, fd: int, data: bytes) -> int:
+        return self.call("write", fd, data, len(data))
+
+    def put(self, path: str, value: object) -> None:
+        fd = self.open(path, os.O_WRONLY)
+        try:
+            self.write(fd, str(value).encode())
+        finally:
+            self.close(fd)
+
+    def poll(self, fd: int, seconds: float = 0) -> int:
+        """The events that it is ready for."""
+        address = self.store(struct.pack("<ihh", fd, 0x7, 0))
+        timeout = struct.pack("<qq" if self.bits == 64 else "<ii", int(seconds),
+                              int(seconds % 1 * 1e9))
+        self.call("ppoll", address, 1, timeout, 0, 8)
+        return int.from_bytes(self.load(address + 6, 2), "little")
+
+    def pin(self, cpu: int) -> None:
+        self.call("sched_setaffinity", 0, 8, struct.pack("<Q", 1 << cpu))
+
+    def fresh_pages(self, count: int) -> int:
+        self.call("prctl", 41, 1, 0, 0, 0)  # PR_SET_THP_DISABLE
+        return self.call("mmap", 0, count * PAGE, 3, 0x22, -1, 0)
+
+    def touch(self, address: int, count: int) -> None:
+        self._send(_TOUCH, address, count)
+        self._answer()
+
+    def exit(self) -> None:
+        self._send(_NUMBERS["exit"][self._column], 0)
+        self.guest.run(f"while [ -e /proc/{self.pid}/fd/0 ]; do usleep 10000; done")
