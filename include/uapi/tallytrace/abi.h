@@ -11,8 +11,8 @@
 
 #include <tallytrace/lttng-abi.h>
 
-#define TALLYTRACE_IOC 0xF7
-#define TALLYTRACE_PMU_LEN 64
+#define TALLYTRACE_IOC	       0xF7
+#define TALLYTRACE_PMU_LEN     64
 #define TALLYTRACE_REFUSAL_LEN 256
 
 enum tallytrace_abi_counter_flags {
@@ -108,7 +108,7 @@ struct tallytrace_abi_refusal {
  * The first __u32 of the file's one page, mapped read-only and shared, is not zero
  * while anyone listens.
  */
-#define TALLYTRACE_MARK_PATH "/dev/tallytrace-mark"
+#define TALLYTRACE_MARK_PATH	 "/dev/tallytrace-mark"
 #define TALLYTRACE_MARK_NAME_MAX 255
 
 enum tallytrace_abi_mark_kind {

@@ -13,7 +13,7 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#define LTTNG_IOC 0xF6
+#define LTTNG_IOC      0xF6
 #define LTTNG_NAME_LEN 256
 #define LTTNG_TIME_LEN 26
 
@@ -235,83 +235,83 @@ struct lttng_abi_counter_clear {
 #pragma pack(pop)
 
 /* Root */
-#define LTTNG_SESSION _IO(LTTNG_IOC, 0x45)
-#define LTTNG_TRACER_VERSION _IOR(LTTNG_IOC, 0x46, struct lttng_abi_tracer_version)
+#define LTTNG_SESSION	      _IO(LTTNG_IOC, 0x45)
+#define LTTNG_TRACER_VERSION  _IOR(LTTNG_IOC, 0x46, struct lttng_abi_tracer_version)
 #define LTTNG_TRACEPOINT_LIST _IO(LTTNG_IOC, 0x47)
-#define LTTNG_WAIT_QUIESCENT _IO(LTTNG_IOC, 0x48)
-#define LTTNG_SYSCALL_LIST _IO(LTTNG_IOC, 0x4A)
-#define LTTNG_ABI_VERSION _IOR(LTTNG_IOC, 0x4B, struct lttng_abi_version)
-#define LTTNG_NOTIFIER_GROUP _IO(LTTNG_IOC, 0x4C)
+#define LTTNG_WAIT_QUIESCENT  _IO(LTTNG_IOC, 0x48)
+#define LTTNG_SYSCALL_LIST    _IO(LTTNG_IOC, 0x4A)
+#define LTTNG_ABI_VERSION     _IOR(LTTNG_IOC, 0x4B, struct lttng_abi_version)
+#define LTTNG_NOTIFIER_GROUP  _IO(LTTNG_IOC, 0x4C)
 
 /* Session. TRACK_PID, UNTRACK_PID and SET_OUTPUT_FORMAT take their argument by value. */
-#define LTTNG_METADATA _IOW(LTTNG_IOC, 0x54, struct lttng_abi_channel)
-#define LTTNG_CHANNEL _IOW(LTTNG_IOC, 0x55, struct lttng_abi_channel)
-#define LTTNG_START _IO(LTTNG_IOC, 0x56)
-#define LTTNG_STOP _IO(LTTNG_IOC, 0x57)
-#define LTTNG_TRACK_PID _IOW(LTTNG_IOC, 0x58, __s32)
-#define LTTNG_UNTRACK_PID _IOW(LTTNG_IOC, 0x59, __s32)
-#define LTTNG_METADATA_REGEN _IO(LTTNG_IOC, 0x59)
-#define LTTNG_STATEDUMP _IO(LTTNG_IOC, 0x5C)
-#define LTTNG_SET_NAME _IOW(LTTNG_IOC, 0x5D, char[LTTNG_NAME_LEN])
+#define LTTNG_METADATA		_IOW(LTTNG_IOC, 0x54, struct lttng_abi_channel)
+#define LTTNG_CHANNEL		_IOW(LTTNG_IOC, 0x55, struct lttng_abi_channel)
+#define LTTNG_START		_IO(LTTNG_IOC, 0x56)
+#define LTTNG_STOP		_IO(LTTNG_IOC, 0x57)
+#define LTTNG_TRACK_PID		_IOW(LTTNG_IOC, 0x58, __s32)
+#define LTTNG_UNTRACK_PID	_IOW(LTTNG_IOC, 0x59, __s32)
+#define LTTNG_METADATA_REGEN	_IO(LTTNG_IOC, 0x59)
+#define LTTNG_STATEDUMP		_IO(LTTNG_IOC, 0x5C)
+#define LTTNG_SET_NAME		_IOW(LTTNG_IOC, 0x5D, char[LTTNG_NAME_LEN])
 #define LTTNG_SET_CREATION_TIME _IOW(LTTNG_IOC, 0x5E, char[LTTNG_TIME_LEN])
 #define LTTNG_SET_OUTPUT_FORMAT _IOW(LTTNG_IOC, 0x5F, __u32)
-#define LTTNG_TRACK_ID _IOW(LTTNG_IOC, 0xA1, struct lttng_abi_tracker)
-#define LTTNG_UNTRACK_ID _IOW(LTTNG_IOC, 0xA2, struct lttng_abi_tracker)
+#define LTTNG_TRACK_ID		_IOW(LTTNG_IOC, 0xA1, struct lttng_abi_tracker)
+#define LTTNG_UNTRACK_ID	_IOW(LTTNG_IOC, 0xA2, struct lttng_abi_tracker)
 
 /* Channel. STREAM hands out one buffer a call, then fails with ENOENT. */
-#define LTTNG_STREAM _IO(LTTNG_IOC, 0x62)
-#define LTTNG_EVENT _IOW(LTTNG_IOC, 0x63, struct lttng_abi_event)
+#define LTTNG_STREAM  _IO(LTTNG_IOC, 0x62)
+#define LTTNG_EVENT   _IOW(LTTNG_IOC, 0x63, struct lttng_abi_event)
 #define LTTNG_CONTEXT _IOW(LTTNG_IOC, 0x71, struct lttng_abi_context)
 
 /* Session, channel, event and notifier. Events and notifiers start disabled. */
-#define LTTNG_ENABLE _IO(LTTNG_IOC, 0x82)
+#define LTTNG_ENABLE  _IO(LTTNG_IOC, 0x82)
 #define LTTNG_DISABLE _IO(LTTNG_IOC, 0x83)
 
 /* Event and notifier. FILTER and CAPTURE point to bytecode, ADD_CALLSITE to a __u64 offset. */
-#define LTTNG_FILTER _IO(LTTNG_IOC, 0x90)
+#define LTTNG_FILTER	   _IO(LTTNG_IOC, 0x90)
 #define LTTNG_ADD_CALLSITE _IO(LTTNG_IOC, 0x91)
-#define LTTNG_CAPTURE _IO(LTTNG_IOC, 0xB8)
+#define LTTNG_CAPTURE	   _IO(LTTNG_IOC, 0xB8)
 
 /* Notifier group, and its counter of dropped notifications */
-#define LTTNG_COUNTER _IOW(LTTNG_IOC, 0x84, struct lttng_abi_counter)
-#define LTTNG_NOTIFIER_CREATE _IOW(LTTNG_IOC, 0xB0, struct lttng_abi_notifier)
-#define LTTNG_NOTIFICATION_FD _IO(LTTNG_IOC, 0xB1)
-#define LTTNG_COUNTER_READ _IOWR(LTTNG_IOC, 0xC0, struct lttng_abi_counter_read)
+#define LTTNG_COUNTER		_IOW(LTTNG_IOC, 0x84, struct lttng_abi_counter)
+#define LTTNG_NOTIFIER_CREATE	_IOW(LTTNG_IOC, 0xB0, struct lttng_abi_notifier)
+#define LTTNG_NOTIFICATION_FD	_IO(LTTNG_IOC, 0xB1)
+#define LTTNG_COUNTER_READ	_IOWR(LTTNG_IOC, 0xC0, struct lttng_abi_counter_read)
 #define LTTNG_COUNTER_AGGREGATE _IOWR(LTTNG_IOC, 0xC1, struct lttng_abi_counter_aggregate)
-#define LTTNG_COUNTER_CLEAR _IOW(LTTNG_IOC, 0xC2, struct lttng_abi_counter_clear)
+#define LTTNG_COUNTER_CLEAR	_IOW(LTTNG_IOC, 0xC2, struct lttng_abi_counter_clear)
 
 /*
  * Stream. Packet k lies at position k times the sub-buffer size. GET_NEXT and
  * GET_SUBBUF hold a packet, which is then read by splice(2) or pread(2) from
  * offset 0, or through the mapping. PUT_NEXT consumes it; PUT_SUBBUF does not.
  */
-#define LTTNG_SNAPSHOT _IO(LTTNG_IOC, 0x00)
-#define LTTNG_GET_CONSUMED _IOR(LTTNG_IOC, 0x01, unsigned long)
-#define LTTNG_GET_PRODUCED _IOR(LTTNG_IOC, 0x02, unsigned long)
-#define LTTNG_GET_SUBBUF _IOW(LTTNG_IOC, 0x03, unsigned long)
-#define LTTNG_PUT_SUBBUF _IO(LTTNG_IOC, 0x04)
-#define LTTNG_GET_NEXT _IO(LTTNG_IOC, 0x05)
-#define LTTNG_PUT_NEXT _IO(LTTNG_IOC, 0x06)
-#define LTTNG_SUBBUF_SIZE _IOR(LTTNG_IOC, 0x07, unsigned long)
-#define LTTNG_PADDED_SIZE _IOR(LTTNG_IOC, 0x08, unsigned long)
-#define LTTNG_MAX_SUBBUF_SIZE _IOR(LTTNG_IOC, 0x09, unsigned long)
-#define LTTNG_MMAP_LEN _IOR(LTTNG_IOC, 0x0A, unsigned long)
-#define LTTNG_MMAP_READ_OFFSET _IOR(LTTNG_IOC, 0x0B, unsigned long)
-#define LTTNG_FLUSH _IO(LTTNG_IOC, 0x0C)
-#define LTTNG_METADATA_VERSION _IOR(LTTNG_IOC, 0x0D, __u64)
-#define LTTNG_SAMPLE_POSITIONS _IO(LTTNG_IOC, 0x0E)
-#define LTTNG_FLUSH_EMPTY _IO(LTTNG_IOC, 0x0F)
-#define LTTNG_METADATA_CACHE_DUMP _IO(LTTNG_IOC, 0x10)
-#define LTTNG_CLEAR _IO(LTTNG_IOC, 0x11)
+#define LTTNG_SNAPSHOT		      _IO(LTTNG_IOC, 0x00)
+#define LTTNG_GET_CONSUMED	      _IOR(LTTNG_IOC, 0x01, unsigned long)
+#define LTTNG_GET_PRODUCED	      _IOR(LTTNG_IOC, 0x02, unsigned long)
+#define LTTNG_GET_SUBBUF	      _IOW(LTTNG_IOC, 0x03, unsigned long)
+#define LTTNG_PUT_SUBBUF	      _IO(LTTNG_IOC, 0x04)
+#define LTTNG_GET_NEXT		      _IO(LTTNG_IOC, 0x05)
+#define LTTNG_PUT_NEXT		      _IO(LTTNG_IOC, 0x06)
+#define LTTNG_SUBBUF_SIZE	      _IOR(LTTNG_IOC, 0x07, unsigned long)
+#define LTTNG_PADDED_SIZE	      _IOR(LTTNG_IOC, 0x08, unsigned long)
+#define LTTNG_MAX_SUBBUF_SIZE	      _IOR(LTTNG_IOC, 0x09, unsigned long)
+#define LTTNG_MMAP_LEN		      _IOR(LTTNG_IOC, 0x0A, unsigned long)
+#define LTTNG_MMAP_READ_OFFSET	      _IOR(LTTNG_IOC, 0x0B, unsigned long)
+#define LTTNG_FLUSH		      _IO(LTTNG_IOC, 0x0C)
+#define LTTNG_METADATA_VERSION	      _IOR(LTTNG_IOC, 0x0D, __u64)
+#define LTTNG_SAMPLE_POSITIONS	      _IO(LTTNG_IOC, 0x0E)
+#define LTTNG_FLUSH_EMPTY	      _IO(LTTNG_IOC, 0x0F)
+#define LTTNG_METADATA_CACHE_DUMP     _IO(LTTNG_IOC, 0x10)
+#define LTTNG_CLEAR		      _IO(LTTNG_IOC, 0x11)
 #define LTTNG_GET_NEXT_METADATA_CHECK _IOR(LTTNG_IOC, 0x12, __u32)
-#define LTTNG_TIMESTAMP_BEGIN _IOR(LTTNG_IOC, 0x20, __u64)
-#define LTTNG_TIMESTAMP_END _IOR(LTTNG_IOC, 0x21, __u64)
-#define LTTNG_EVENTS_DISCARDED _IOR(LTTNG_IOC, 0x22, __u64)
-#define LTTNG_CONTENT_SIZE _IOR(LTTNG_IOC, 0x23, __u64)
-#define LTTNG_PACKET_SIZE _IOR(LTTNG_IOC, 0x24, __u64)
-#define LTTNG_STREAM_ID _IOR(LTTNG_IOC, 0x25, __u64)
-#define LTTNG_CURRENT_TIMESTAMP _IOR(LTTNG_IOC, 0x26, __u64)
-#define LTTNG_SEQ_NUM _IOR(LTTNG_IOC, 0x27, __u64)
-#define LTTNG_INSTANCE_ID _IOR(LTTNG_IOC, 0x28, __u64)
+#define LTTNG_TIMESTAMP_BEGIN	      _IOR(LTTNG_IOC, 0x20, __u64)
+#define LTTNG_TIMESTAMP_END	      _IOR(LTTNG_IOC, 0x21, __u64)
+#define LTTNG_EVENTS_DISCARDED	      _IOR(LTTNG_IOC, 0x22, __u64)
+#define LTTNG_CONTENT_SIZE	      _IOR(LTTNG_IOC, 0x23, __u64)
+#define LTTNG_PACKET_SIZE	      _IOR(LTTNG_IOC, 0x24, __u64)
+#define LTTNG_STREAM_ID		      _IOR(LTTNG_IOC, 0x25, __u64)
+#define LTTNG_CURRENT_TIMESTAMP	      _IOR(LTTNG_IOC, 0x26, __u64)
+#define LTTNG_SEQ_NUM		      _IOR(LTTNG_IOC, 0x27, __u64)
+#define LTTNG_INSTANCE_ID	      _IOR(LTTNG_IOC, 0x28, __u64)
 
 #endif
