@@ -10,8 +10,8 @@ from . import cache, host, sources, tools
 from .arch import Arch
 
 FOLDERS = ("tests/programs", "examples", "bench")
-FLAGS = ("-O2", "-Wall", "-Wextra", "-Werror", "-pthread", "-D_GNU_SOURCE", "-Iinclude/uapi",
-         "-Itools/lib/include")
+FLAGS = ("-O2", "-Wall", "-Wextra", "-Wno-unused-parameter", "-Werror", "-pthread", "-D_GNU_SOURCE",
+         "-fno-omit-frame-pointer", "-Iinclude/uapi", "-Itools/lib/include")
 
 
 def _built(arch: Arch, source: Path, headers: str = "", library: Path | None = None) -> bytes:
