@@ -36,10 +36,10 @@ obj-m += $(stubs:=.o)
 $(foreach stub,$(stubs),$(eval $(stub)-y := generated/stub-$(stub).o))
 
 trial_cc = $(CC) $(filter-out -Wp$(comma)-MMD%,$(c_flags))
-# It changes with the kernel, whose own files may be older than what we generated.
+# The command names the kernel, whose own files may be older than what we generated.
 quiet_cmd_generate = GEN     $@
-      cmd_generate = mkdir -p $(@D); $(CONFIG_SHELL) $< $(generate_what) $(trial_cc) >$@ \
-		     $(pound) $(KERNELRELEASE) $(CURDIR)
+      cmd_generate = mkdir -p $(@D); $(CONFIG_SHELL) $< $(generate_what) $(trial_cc) >$@; \
+		     : $(KERNELRELEASE) $(CURDIR)
 
 targets += generated/features.h $(typed:%=generated/typed-%.c) $(stubs:%=generated/stub-%.c)
 clean-files := generated

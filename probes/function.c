@@ -69,9 +69,12 @@ static int set_filter(struct ftrace_ops *ops, const struct lttng_abi_event *requ
 struct lttng_probe *lttng_function_create(const struct lttng_abi_event *request)
 {
 	static const struct lttng_event_desc desc = { "", NULL, lttng_ip_fields, 2 };
-	struct function_probe *probe = kzalloc(sizeof(*probe), GFP_KERNEL);
-	int ret;
+	int ret = lttng_check_lockdown(LOCKDOWN_TRACEFS, "function tracing");
+	struct function_probe *probe;
 
+	if (ret)
+		return ERR_PTR(ret);
+	probe = kzalloc(sizeof(*probe), GFP_KERNEL);
 	if (!probe)
 		return ERR_PTR(-ENOMEM);
 	lttng_own_add(&probe->own, request->name, &desc, &function_ops, LTTNG_SOURCE_PINNED);
