@@ -36,7 +36,7 @@ def attempt(*arguments: str | Path,
     settings = {"ASAN_OPTIONS": _OPTIONS, "UBSAN_OPTIONS": _OPTIONS, **(env or {})}
     return subprocess.run([tools.for_host() / "tallytrace", *arguments], capture_output=True,
                           env=host.environment() | settings, stdin=subprocess.DEVNULL,
-                          encoding="utf-8", timeout=300)
+                          encoding="utf-8", timeout=60)
 
 
 def output(*arguments: str | Path) -> str:

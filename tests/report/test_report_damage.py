@@ -3,6 +3,7 @@
 
 import json
 import random
+import struct
 from pathlib import Path
 
 import pytest
@@ -176,6 +177,31 @@ def test_a_truncated_stream_gives_its_whole_events(tmp_path: Path, size: int) ->
     assert (threads["a"], threads.get("b", 0)) == (1000, 10 * whole_exits)
     assert size == 0 or "channel0_1 is truncated" in notes(result)
     assert stream.read_bytes() == content
+
+
+@pytest.mark.parametrize("packets", [True, False], ids=["packets", "text"])
+def test_truncated_metadata_gives_the_events_that_it_describes(tmp_path: Path,
+                                                               packets: bool) -> None:
+    with Synthetic(tmp_path / "t") as trace:
+        cpu = trace.cpu()
+        cpu.switch(A)
+        cpu.call("read", 10)
+        cpu.call("write", 200)
+    content = text = (trace.path / "metadata").read_bytes()
+    if packets:
+        parts = [text[at:at + 1000] for at in range(0, len(text), 1000)]
+        content = b"".join(struct.pack("<I16s3I5B", 0x75D11D57, bytes(range(16)), 0,
+                                       8 * (37 + len(part)), 8 * (37 + len(part)), 0, 0, 0, 1, 8)
+                           + part for part in parts)
+    for size, expected in ((len(content), {"read": 10, "write": 200}),
+                           (content.index(b"syscall_entry_write"), {"read": 10}),
+                           (content.index(b"sched_switch"), None), (20, None)):
+        (trace.path / "metadata").write_bytes(content[:size])
+        status, output, errors = lenient(trace.path, tmp_path / "scratch")
+        if expected:
+            assert column(json.loads(output)["syscalls"], "instructions") == expected
+        assert status == (0 if expected else 2)
+        assert ("metadata is truncated" in output + errors) == (size < len(content))
 
 
 def test_random_damage_gives_a_report_or_a_message(tmp_path: Path) -> None:

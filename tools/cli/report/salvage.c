@@ -89,6 +89,14 @@ static bool copy_remains(int from, const char *path, struct remains remains)
 	return to >= 0 && !close(to) && good;
 }
 
+static bool write_text(const char *path, const char *text)
+{
+	FILE *file = fopen(path, "wxe");
+	bool good = file && fputs(text, file) != EOF;
+
+	return file && !fclose(file) && good;
+}
+
 static bool add_file(struct salvage *salvage, const char *original, const char *name,
 		     struct list *notes)
 {
@@ -107,7 +115,12 @@ static bool add_file(struct salvage *salvage, const char *original, const char *
 	list_add(&salvage->files, path);
 	scratch_add(path);
 	remains = inspect(fd, status.st_size);
-	if (!strcmp(name, "metadata") || remains.whole == status.st_size) {
+	if (!strcmp(name, "metadata") && salvage->metadata) {
+		add_note(
+			notes,
+			"The file metadata is truncated or damaged. Each stream was read up to its first event that is not described in what is left.");
+		good = write_text(path, salvage->metadata);
+	} else if (!strcmp(name, "metadata") || remains.whole == status.st_size) {
 		good = !symlink(original, path);
 	} else {
 		if (remains.part)
@@ -151,7 +164,8 @@ static bool add_files(struct salvage *salvage, const char *folder, struct list *
 	return good;
 }
 
-bool salvage_make(struct salvage *salvage, const char *folder, struct list *notes)
+bool salvage_make(struct salvage *salvage, const char *folder, const char *metadata,
+		  struct list *notes)
 {
 	char *parent = realpath(getenv("TMPDIR") ?: "/tmp", NULL);
 	char *path = format_text("%s/tallytrace-XXXXXX", parent ?: "/tmp");
@@ -164,7 +178,8 @@ bool salvage_make(struct salvage *salvage, const char *folder, struct list *note
 	}
 	salvage->folder = path;
 	scratch_add(path);
-	if (add_files(salvage, folder, notes) && salvage->cut.count)
+	salvage->metadata = metadata;
+	if (add_files(salvage, folder, notes) && (salvage->cut.count || metadata))
 		return true;
 	salvage_clear(salvage);
 	return false;

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "metadata.h"
 #include "salvage.h"
 #include "scratch.h"
 #include "source.h"
@@ -139,6 +140,9 @@ static const struct bt_component_source *add_reader(struct source *source, const
 	const struct bt_component_source *reader = NULL;
 	struct bt_value *inputs;
 
+	/* A graph is of no use after a failure. */
+	bt_graph_put_ref(source->graph);
+	source->graph = must(bt_graph_create(0));
 	if (bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs) ||
 	    bt_value_array_append_string_element(inputs, folder) ||
 	    bt_graph_add_source_component(source->graph, class, "trace", parameters,
@@ -177,36 +181,44 @@ static bool blames_metadata(const char *reason)
 	return strcasestr(reason, "metadata") || strstr(reason, "Cannot create trace for");
 }
 
+/* Reads the trace, or else a repaired stand-in. NULL after a complaint. */
+static const struct bt_component_source *open_reader(struct source *source, const char *folder,
+						     const struct bt_component_class_source *class)
+{
+	const struct bt_component_source *reader = NULL;
+	char *remains = metadata_remains(folder), *reason = NULL;
+
+	if (!remains)
+		reader = add_reader(source, folder, class);
+	if (!remains && !reader)
+		reason = reason_of(bt_current_thread_take_error());
+	if (!reader && (!remains || *remains) &&
+	    salvage_make(&source->salvage, folder, remains, source->notes)) {
+		reader = add_reader(source, source->salvage.folder, class);
+		bt_current_thread_clear_error();
+	}
+	if (!reader && (!reason || blames_metadata(reason)))
+		complain("cannot read %s: its file metadata is truncated, damaged or not CTF 1.8",
+			 folder);
+	else if (!reader)
+		complain("cannot read %s (libbabeltrace2: %s)", folder, reason);
+	free(reason);
+	free(remains);
+	return reader;
+}
+
 static bool build_graph(struct source *source, const char *folder,
 			const struct bt_component_class_source *class)
 {
-	const struct bt_component_source *reader;
-	char *reason = NULL;
+	const struct bt_component_source *reader = open_reader(source, folder, class);
+	char *reason;
 
-	source->graph = must(bt_graph_create(0));
-	reader = add_reader(source, folder, class);
-	if (!reader) {
-		reason = reason_of(bt_current_thread_take_error());
-		if (salvage_make(&source->salvage, folder, source->notes)) {
-			bt_graph_put_ref(source->graph);
-			source->graph = must(bt_graph_create(0));
-			reader = add_reader(source, source->salvage.folder, class);
-			bt_current_thread_clear_error();
-		}
-	}
-	if (!reader && blames_metadata(reason)) {
-		complain("cannot read %s: its file metadata is truncated, damaged or not CTF 1.8",
-			 folder);
-	} else if (!reader) {
-		complain("cannot read %s (libbabeltrace2: %s)", folder, reason);
-	} else if (!add_sink(source, reader)) {
-		free(reason);
-		reason = reason_of(bt_current_thread_take_error());
-		complain("cannot open the streams of %s (libbabeltrace2: %s)", folder, reason);
-		reader = NULL;
-	}
+	if (!reader || add_sink(source, reader))
+		return reader;
+	reason = reason_of(bt_current_thread_take_error());
+	complain("cannot open the streams of %s (libbabeltrace2: %s)", folder, reason);
 	free(reason);
-	return reader;
+	return false;
 }
 
 static uint64_t nanoseconds(const struct stream *stream, const struct bt_clock_snapshot *snapshot)
