@@ -154,7 +154,7 @@ def test_spans_nest_and_leave_out_others(tmp_path: Path) -> None:
     assert column(result["spans"], "instructions") == {"request": 111, "parse": 10}
     assert column(result["spans"], "partial") == {"never ends": 300}
     assert row(result["worst"], "request")["value"] == 2**64 - 1
-    assert "1 spans end with no beginning" in notes(result)
+    assert "no beginning in the same thread were left out (1)" in notes(result)
 
 
 def test_ratios_spellings_and_the_switch_counter(tmp_path: Path) -> None:

@@ -256,8 +256,8 @@ static void note_counters(struct analysis *analysis)
 	}
 	if (analysis->restarts)
 		add_note(notes,
-			 "A counter started again from 0 %" PRIu64
-			 " times, as those of lttng-modules do after a CPU hotplug.",
+			 "Counters started again from 0 (%" PRIu64
+			 "), as those of lttng-modules do after a CPU hotplug.",
 			 analysis->restarts);
 }
 
@@ -284,8 +284,8 @@ static void note_events(struct analysis *analysis)
 	if (analysis->missed_switches)
 		add_note(
 			notes,
-			"%" PRIu64
-			" context switches are missing, as with a filter or a tracker. Counts before each may be charged to the wrong thread.",
+			"Context switches are missing (%" PRIu64
+			"), as with a filter or a tracker. Counts before each may be charged to the wrong thread.",
 			analysis->missed_switches);
 	if (facts->left_out)
 		add_note(
@@ -294,10 +294,11 @@ static void note_events(struct analysis *analysis)
 			" events were not used: only one channel is charged, and they are in another.",
 			facts->left_out);
 	if (analysis->stray_span_ends)
-		add_note(notes,
-			 "%" PRIu64
-			 " spans end with no beginning in the same thread, and were left out.",
-			 analysis->stray_span_ends);
+		add_note(
+			notes,
+			"Ends of spans with no beginning in the same thread were left out (%" PRIu64
+			").",
+			analysis->stray_span_ends);
 }
 
 bool analysis_run(struct analysis *analysis)

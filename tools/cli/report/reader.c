@@ -262,7 +262,7 @@ struct reader *reader_open(const char *folder, struct trace_facts *facts, struct
 	}
 	reader->streams = zeroed(source_streams(reader->source), sizeof(*reader->streams));
 	facts->late_start = source_late_start(reader->source);
-	facts->cut = source_is_salvaged(reader->source);
+	facts->cut = source_is_damaged(reader->source);
 	return reader;
 }
 

@@ -97,6 +97,14 @@ static bool write_text(const char *path, const char *text)
 	return file && !fclose(file) && good;
 }
 
+/* Both tracers end it with a CPU's number. */
+static bool is_stream_name(const char *name)
+{
+	const char *last = strrchr(name, '_');
+
+	return last && last[1] && !last[1 + strspn(last + 1, "0123456789")];
+}
+
 static bool add_file(struct salvage *salvage, const char *original, const char *name,
 		     struct list *notes)
 {
@@ -122,6 +130,10 @@ static bool add_file(struct salvage *salvage, const char *original, const char *
 		good = write_text(path, salvage->metadata);
 	} else if (!strcmp(name, "metadata") || remains.whole == status.st_size) {
 		good = !symlink(original, path);
+	} else if (!remains.whole && !remains.part && !is_stream_name(name)) {
+		add_note(notes, "The file %s is no part of a trace, and was left out.", name);
+		salvage->has_strays = true;
+		good = true;
 	} else {
 		if (remains.part)
 			add_note(
@@ -133,6 +145,7 @@ static bool add_file(struct salvage *salvage, const char *original, const char *
 				notes,
 				"The file %s is truncated or damaged: there is no packet at byte %jd of %jd. The rest of it was left out.",
 				name, (intmax_t)remains.whole, (intmax_t)status.st_size);
+		salvage->damaged = true;
 		list_add(&salvage->cut, path);
 		good = copy_remains(fd, path, remains);
 	}
@@ -179,7 +192,8 @@ bool salvage_make(struct salvage *salvage, const char *folder, const char *metad
 	salvage->folder = path;
 	scratch_add(path);
 	salvage->metadata = metadata;
-	if (add_files(salvage, folder, notes) && (salvage->cut.count || metadata))
+	salvage->damaged = metadata;
+	if (add_files(salvage, folder, notes) && (salvage->damaged || salvage->has_strays))
 		return true;
 	salvage_clear(salvage);
 	return false;

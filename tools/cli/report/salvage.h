@@ -11,12 +11,13 @@
 struct salvage {
 	char *folder; /* NULL if there is no stand-in */
 	const char *metadata; /* while it is being made */
+	bool damaged, has_strays;
 	struct list files; /* the paths in it */
 	struct list cut; /* those of them that are copies */
 };
 
 /*
- * @metadata, unless it is NULL, takes the place of the trace's own. False if nothing is damaged, or
+ * @metadata, unless it is NULL, takes the place of the trace's own. False if nothing is amiss, or
  * if the copy fails, of which it complains.
  */
 bool salvage_make(struct salvage *salvage, const char *folder, const char *metadata,

@@ -106,8 +106,10 @@ static void end_stream(struct source *source, struct stream *stream, const char 
 	stream->ended = true;
 	stream->incomplete = cut || fault;
 	if (fault && !cut)
-		add_note(source->notes, "The file %s is damaged (%s). The rest of it was left out.",
-			 basename(stream_path(stream)), fault);
+		add_note(
+			source->notes,
+			"The file %s is damaged (%s). The rest of it was left out, and the last events before that may be wrong.",
+			basename(stream_path(stream)), fault);
 }
 
 static bt_component_class_sink_consume_method_status sink_consume(
@@ -440,9 +442,9 @@ uint64_t source_late_start(const struct source *source)
 	return source->late_start;
 }
 
-bool source_is_salvaged(const struct source *source)
+bool source_is_damaged(const struct source *source)
 {
-	return source->salvage.folder;
+	return source->salvage.damaged;
 }
 
 bool source_next(struct source *source, struct source_item *item)

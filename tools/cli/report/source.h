@@ -27,8 +27,8 @@ size_t source_streams(const struct source *source);
 const struct bt_trace *source_trace(const struct source *source);
 /* The time of the first packet of the last stream to start, of those whose start is missing. */
 uint64_t source_late_start(const struct source *source);
-/* Whether some stream file was found to be truncated before it was read. */
-bool source_is_salvaged(const struct source *source);
+/* Whether some file was found to be truncated or damaged before it was read. */
+bool source_is_damaged(const struct source *source);
 
 /* The message stays valid until the next call. False at the end. */
 bool source_next(struct source *source, struct source_item *item);
