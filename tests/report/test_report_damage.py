@@ -120,6 +120,27 @@ def test_counters_of_lttng_modules_fall(tmp_path: Path) -> None:
     assert "started again from 0" in notes(result)
 
 
+@pytest.mark.parametrize("sign", ["switch", "waking", "counter"])
+def test_time_offline_is_not_the_stoppers(tmp_path: Path, sign: str) -> None:
+    with Synthetic(tmp_path / "t", contexts=False) as trace:
+        cpu = trace.cpu(1)
+        cpu.switch(Thread(27, "migration/1"))
+        cpu.spend(time=7)
+        cpu.emit("sched_waking", "sh", 100, 20, 0)
+        cpu.spend(time=10**12)
+        cpu.current = IDLE
+        if sign == "waking":
+            cpu.emit("sched_waking", "migration/1", 27, 20, 1)
+        elif sign == "counter":
+            cpu.counts = [0, 0]
+            cpu.irq(1, "timer")
+        cpu.switch(A)
+    result = report(trace.path)
+    times = column(result["threads"], "time")
+    assert (times["migration/1"], times["[unattributed]"]) == (7, 10**12)
+    assert "missing" not in notes(result)
+
+
 def test_missing_switches_are_told(tmp_path: Path) -> None:
     with Synthetic(tmp_path / "none") as trace:
         cpu = trace.cpu(0, A)
@@ -138,7 +159,7 @@ def test_missing_switches_are_told(tmp_path: Path) -> None:
         cpu.call("read", 300)
     result = report(trace.path)
     assert column(result["threads"], "instructions") == {"a": 1, "b": 300, "[unattributed]": 20}
-    assert "1 context switches are missing" in notes(result)
+    assert "Context switches are missing (1)" in notes(result)
     assert "not irq_handler_exit" in notes(result)
 
 
@@ -202,6 +223,16 @@ def test_truncated_metadata_gives_the_events_that_it_describes(tmp_path: Path,
             assert column(json.loads(output)["syscalls"], "instructions") == expected
         assert status == (0 if expected else 2)
         assert ("metadata is truncated" in output + errors) == (size < len(content))
+
+
+def test_a_stray_file_does_no_harm(tmp_path: Path) -> None:
+    trace = two_cpus(tmp_path / "t")
+    (trace / "notes.txt").write_text("The run with the new allocator.")
+    status, output, _ = lenient(trace, tmp_path / "scratch")
+    assert "notes.txt is no part of a trace" in output
+    assert column(json.loads(output)["threads"], "instructions") == {"a": 1000, "b": 1000}
+    assert reports.attempt("diff", "--fail-over", "instructions=0", trace, trace,
+                           env={"LSAN_OPTIONS": "detect_leaks=0"}).returncode == status == 0
 
 
 def test_random_damage_gives_a_report_or_a_message(tmp_path: Path) -> None:

@@ -8,6 +8,7 @@
 
 #define STATE_DEAD	   (16 | 32) /* in prev_state: dead or zombie */
 #define TYPE_KERNEL_THREAD 1
+#define STOPPER		   "migration/"
 #define KTHREADD	   2
 
 /* The indexes are keyed by a pointer to the tid or pid. A new owner of a number takes its place. */
@@ -198,12 +199,30 @@ static int32_t running_tid(const struct event *event)
 	return event->kind >= EVENT_CALL_ENTRY ? event_tid(event) : NO_TID;
 }
 
+/*
+ * A CPU goes offline in its stopper thread and comes back in its idle task, with no event for that
+ * switch. The signs are another thread, a counter that has stopped, or the stopper's own waking.
+ */
+static bool has_been_offline(const struct analysis *analysis, const struct thread *thread,
+			     int32_t tid, const struct event *event)
+{
+	if (tid == thread->tid || strncmp(thread->name, STOPPER, strlen(STOPPER)) != 0)
+		return false;
+	return tid >= 0 || analysis->step.missing ||
+	       (event->kind == EVENT_WAKEUP && event_number(event, WAKEUP_TID) == thread->tid);
+}
+
 bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct event *event)
 {
 	struct thread *thread = cpu->current;
 	int32_t tid = running_tid(event);
 	bool known = thread;
 
+	if (thread && has_been_offline(analysis, thread, tid, event)) {
+		threads_lose(analysis, cpu);
+		thread = NULL;
+		known = false;
+	}
 	if (tid < 0) {
 		if (!thread)
 			put_on(analysis, cpu, new_thread(analysis, NO_TID));
@@ -353,7 +372,7 @@ void threads_finish(struct analysis *analysis)
 	if (guessed)
 		add_note(
 			&analysis->notes,
-			"Each of %zu threads is shown as a process of its own: the trace has no pid context, fork or state dump for it.",
+			"Threads with no pid context, fork or state dump are shown as processes of their own (%zu).",
 			guessed);
 }
 
