@@ -23,6 +23,11 @@ def check_faults(trace: Path, result: Document) -> None:
     assert row(story["cost"], "its own")["page-faults"] == _READ_PAGES - 1
 
 
+def check_spans(result: Document) -> None:
+    span = row(result["spans"], "touch")
+    assert (span["count"], span["page-faults"], span["page-faults.max"]) == (3, 4007, 3000)
+
+
 def check_instructions(trace: Path, result: Document) -> None:
     for name, count in INSTRUCTIONS.items():
         assert row(result["threads"], name)["instructions"] == pytest.approx(count, rel=0.01)
@@ -30,7 +35,7 @@ def check_instructions(trace: Path, result: Document) -> None:
     assert (first["name"], first["thread"], first["value"]) == ("read", "reader", 20 << 20)
     assert result["syscalls"][0]["name"] == "read"
 
-    # The longest call of its process, during which all the other threads did their work.
+    # The other threads do all their work during this call.
     sleep = document("explain", trace, "clock_nanosleep")
     assert sleep["about"]["thread"] == "sleeper"
     assert row(sleep["states"], "asleep")["time"] == pytest.approx(500_000_000, rel=0.01)
