@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mm_types.h>
 #include <linux/slab.h>
 #include <linux/threads.h>
 #include <trace/events/sched.h>

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The scheduler's events. sched_switch also drives the thread views of counters. */
 #include <linux/binfmts.h>
+#include <linux/mm_types.h>
 #include <trace/events/sched.h>
 
 #include "context/task.h"

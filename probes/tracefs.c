@@ -50,7 +50,8 @@ static int list_folders(struct listing *listing, const struct walk *walk, const 
 		return PTR_ERR(file);
 	ret = iterate_dir(file, &listing->context);
 	fput(file);
-	return ret ?: listing->names.error;
+	/* Some kernels' tracefs reports success as 1. */
+	return ret < 0 ? ret : listing->names.error;
 }
 
 static int visit_event(const struct walk *walk, const char *system, const char *name)
