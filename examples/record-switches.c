@@ -10,10 +10,11 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <tallytrace/lttng-abi.h>
 #include <unistd.h>
+
+static char packet[1 << 20];
 
 static int must(int result, const char *what)
 {
@@ -30,8 +31,9 @@ static void save(int stream, const char *name)
 
 	while (!ioctl(stream, LTTNG_GET_NEXT)) {
 		must(ioctl(stream, LTTNG_PADDED_SIZE, &size), "the packet's size");
-		for (off_t done = 0; done < (off_t)size;)
-			must((int)sendfile(file, stream, &done, size - done), name);
+		if (pread(stream, packet, size, 0) != (ssize_t)size ||
+		    write(file, packet, size) != (ssize_t)size)
+			err(1, "copying a packet to %s", name);
 		must(ioctl(stream, LTTNG_PUT_NEXT), "giving the packet back");
 	}
 	if (errno != EAGAIN && errno != ENODATA)
@@ -41,7 +43,7 @@ static void save(int stream, const char *name)
 
 int main(int argc, char **argv)
 {
-	const struct lttng_abi_channel buffers = { .subbuf_size = 1 << 20, .subbuf_count = 4 };
+	const struct lttng_abi_channel buffers = { .subbuf_size = sizeof(packet), .subbuf_count = 4 };
 	const struct lttng_abi_event switches = { .name = "sched_switch" };
 	const struct lttng_abi_context faults = {
 		.type = LTTNG_CONTEXT_PERF_COUNTER,

@@ -9,7 +9,7 @@ import pytest
 
 from harness import host
 from harness.guest import Guest
-from harness.machine import MATRIX, Machine
+from harness.machine import FULL_MATRIX, MATRIX, Machine
 from harness.pool import Pool
 
 _FAILED = pytest.StashKey[bool]()
@@ -22,14 +22,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
                      help="run only on the machines whose id contains this")
     parser.addoption("--quick", action="store_true",
                      help="run only the tests marked quick, and not on the debug kernel")
+    parser.addoption("--all", action="store_true", help="run on every supported kernel")
+    parser.addoption("--soak", action="store_true", help="make the seeded runs long")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "machine" in metafunc.fixturenames:
         marker = metafunc.definition.get_closest_marker("machines")
+        machines = marker.args if marker else MATRIX
+        if metafunc.config.getoption("all"):
+            machines += marker.kwargs.get("also", ()) if marker else FULL_MATRIX
         metafunc.parametrize("machine", [
             pytest.param(machine, id=machine.id, marks=pytest.mark.xdist_group(machine.id))
-            for machine in (marker.args if marker else MATRIX)])
+            for machine in dict.fromkeys(machines)])
 
 
 def _machine_of(item: pytest.Item | None) -> Machine | None:
@@ -90,6 +95,11 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_teardown(item: pytest.Item, nextitem: pytest.Item | None) -> None:
     item.stash[_NEXT_MACHINE] = _machine_of(nextitem)
+
+
+@pytest.fixture
+def soak(request: pytest.FixtureRequest) -> bool:
+    return bool(request.config.getoption("soak"))
 
 
 @pytest.fixture(scope="session")

@@ -68,6 +68,14 @@ def kprobe(symbol: str, offset: int = 0, address: int = 0) -> bytes:
     return struct.pack("<QQ", address, offset) + symbol.encode()
 
 
+def equals(name: str, value: int) -> bytes:
+    """The filter `name == value`."""
+    code = bytes([0x46 if name.startswith("$") else 0x3b, 0xff, 0xff, 0x41])
+    code += struct.pack("<Q", value) + b"\x0c\x01"
+    data = code + b"\0\0" + name.encode() + b"\0"
+    return struct.pack("<IIQ", len(data), len(code), 0) + data
+
+
 @contextmanager
 def refused(code: int) -> Iterator[None]:
     try:
@@ -106,10 +114,10 @@ class Tracer:
     def state(self, name: str = "sessions") -> str:
         return self.guest.run(f"cat {DEBUGFS}/{name}").stdout
 
-    def packets(self, stream: int) -> list[bytes]:
+    def packets(self, stream: int, most: int = 1 << 16) -> list[bytes]:
         """Consume what is ready."""
-        packets = []
-        while not self.remote.attempt("ioctl", stream, GET_NEXT):
+        packets: list[bytes] = []
+        while len(packets) < most and not self.remote.attempt("ioctl", stream, GET_NEXT):
             size = self.long(stream, PADDED_SIZE)
             address = self.remote.room(size)
             assert self.remote.call("pread64", stream, address, size, 0, 0, 0) == size

@@ -13,6 +13,7 @@ from .arch import ARCHES, ARM64, HOST, X86_64, Arch
 DEBIAN_KERNELS = {
     "6.1": "{arch}",
     "6.12": "6.12-{arch}",
+    "6.12-rt": "6.12-rt-{arch}",
 }
 NAMES = (*DEBIAN_KERNELS, "debug")
 

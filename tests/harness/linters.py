@@ -141,7 +141,7 @@ CHECKS: dict[str, Callable[[], str]] = {
     "mypy": mypy,
     "clang-tidy": clang_tidy,
     **{f"build-{arch}-{name}": functools.partial(kernel_build, arch, name)
-       for arch in ARCHES for name in kernels.DEBIAN_KERNELS},
+       for arch in ARCHES for name in ("6.1", "6.12")},
 }
 
 

@@ -9,11 +9,14 @@
 enum {
 	STORE = -1,
 	LOAD = -2,
-	TOUCH = -3
+	TOUCH = -3, SABOTAGE = -4, FORK = -5
 };
 
 struct request {
-	int64_t operation; /* one of the above, or a system call's number */
+	int32_t operation; /* one of the above, or a system call's number */
+	/* For scripts, which cannot wait for answers. Slots hold descriptors; 0 is none. */
+	uint16_t first_from; /* the slot that has the first argument */
+	uint16_t result_to;
 	uint64_t args[6];
 };
 
@@ -26,7 +29,7 @@ static char arena[8 << 20] __attribute__((aligned(4096)));
 enum {
 	READ = 0,
 	WRITE = 1,
-	EXIT = 60
+	EXIT = 60, CLONE = 56
 };
 
 static long call(long number, const long *args)
@@ -45,7 +48,7 @@ static long call(long number, const long *args)
 enum {
 	READ = 3,
 	WRITE = 4,
-	EXIT = 1
+	EXIT = 1, CLONE = 120
 };
 
 /* It passes five arguments: the sixth's register is the frame pointer. */
@@ -61,7 +64,7 @@ static long call(long number, const long *args)
 enum {
 	READ = 63,
 	WRITE = 64,
-	EXIT = 93
+	EXIT = 93, CLONE = 220
 };
 
 static long call(long number, const long *args)
@@ -84,7 +87,7 @@ static long call(long number, const long *args)
 enum {
 	READ = 3,
 	WRITE = 4,
-	EXIT = 1
+	EXIT = 1, CLONE = 120
 };
 
 static long call(long number, const long *args)
@@ -105,14 +108,20 @@ static long call(long number, const long *args)
 }
 #endif
 
+#define SHARE_DESCRIPTORS 0x400
+
 static long args[6];
+static long input, output = 1;
+static long slots[64];
+/* A descriptor of fail-nth and the text for it, which apply to the next call alone. */
+static long sabotage[6];
 
 static void transfer(long number, void *data, size_t size)
 {
 	for (char *next = data; size;) {
 		long done;
 
-		args[0] = number == WRITE;
+		args[0] = number == WRITE ? output : input;
 		args[1] = (long)next;
 		args[2] = size;
 		done = call(number, args);
@@ -123,11 +132,26 @@ static void transfer(long number, void *data, size_t size)
 	}
 }
 
+static long sabotaged_call(long number)
+{
+	long result;
+
+	call(WRITE, sabotage);
+	result = call(number, args);
+	/* What is left of the count takes the text's place. */
+	call(READ, sabotage);
+	call(WRITE, (const long[6]){ sabotage[0], (long)"0", 1, 0, 0, 0 });
+	sabotage[0] = 0;
+	return result;
+}
+
 static int64_t serve(const struct request *request)
 {
 	volatile char *address = (char *)(uintptr_t)request->args[0];
 	size_t size = request->args[1];
 
+	for (int i = 0; i < 6; i++)
+		args[i] = request->args[i];
 	switch (request->operation) {
 	case STORE:
 	case LOAD:
@@ -137,10 +161,23 @@ static int64_t serve(const struct request *request)
 		for (size_t page = 0; page < size; page++)
 			address[page * 4096] = 1;
 		return 0;
+	case SABOTAGE:
+		for (int i = 0; i < 3; i++)
+			sabotage[i] = args[i];
+		return 0;
+	case FORK:
+		args[0] = SHARE_DESCRIPTORS;
+		args[1] = 0;
+		if (!call(CLONE, args)) {
+			input = request->args[0];
+			output = request->args[1];
+		}
+		return 0;
 	default:
-		for (int i = 0; i < 6; i++)
-			args[i] = request->args[i];
-		return call(request->operation, args);
+		if (request->first_from)
+			args[0] = slots[request->first_from] ?: -1;
+		return sabotage[0] ? sabotaged_call(request->operation) :
+				     call(request->operation, args);
 	}
 }
 
@@ -153,5 +190,7 @@ void _start(void)
 		transfer(WRITE, &answer, sizeof(answer));
 		transfer(READ, &request, sizeof(request));
 		answer = serve(&request);
+		if (answer > 0)
+			slots[request.result_to] = answer;
 	}
 }

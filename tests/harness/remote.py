@@ -17,12 +17,14 @@ _NUMBERS = {
     "getppid": (173, 64, 110, 64), "mmap": (222, 192, 9, 192), "munmap": (215, 91, 11, 91),
     "mprotect": (226, 125, 10, 125), "pread64": (67, 180, 17, 180), "ppoll": (73, 336, 271, 309),
     "sched_setaffinity": (122, 241, 203, 241), "pipe2": (59, 359, 293, 331),
-    "splice": (76, 340, 275, 313), "socket": (198, 281, 41, 359), "bind": (200, 282, 49, 361),
+    "socket": (198, 281, 41, 359), "bind": (200, 282, 49, 361),
     "connect": (203, 283, 42, 362), "listen": (201, 284, 50, 363), "accept": (202, 285, 43, -1),
-    "setuid": (146, 213, 105, 213), "exit": (93, 1, 60, 1), "execve": (221, 11, 59, 11),
-    "prctl": (167, 172, 157, 172), "prlimit64": (261, 369, 302, 340), "mlockall": (230, 152, 151, 152),
+    "setuid": (146, 213, 105, 213),
+    "dup3": (24, 358, 292, 330), "finit_module": (273, 379, 313, 350),
+    "sendto": (206, 290, 44, 369),
+    "prctl": (167, 172, 157, 172), "prlimit64": (261, 369, 302, 340),
 }
-_STORE, _LOAD, _TOUCH = -1, -2, -3
+STORE, _LOAD, _TOUCH, _SABOTAGE, _FORK = range(-1, -6, -1)
 _ARENA_BYTES = 8 << 20
 _SECONDS = 60
 _AT_FDCWD = -100
@@ -42,6 +44,11 @@ def program(arch: str, bits: int) -> bytes:
     return (folder / "remote").read_bytes()
 
 
+def request(operation: int, *args: int, first_from: int = 0, result_to: int = 0) -> bytes:
+    words = [arg % 2**64 for arg in args] + [0] * (6 - len(args))
+    return struct.pack("<iHH6Q", operation, first_from, result_to, *words)
+
+
 class Remote:
     """A guest has one at a time. Bytes that are passed to a call become a pointer to a copy."""
 
@@ -50,7 +57,7 @@ class Remote:
         self.bits = bits
         self._column = list(_TARGETS).index((guest.machine.arch, bits))
         (guest.share / "remote").write_bytes(program(guest.machine.arch, bits))
-        guest.run("install /share/remote /tmp/remote; /tmp/remote <>/dev/remote >&0 2>&- &")
+        guest.run("cp /share/remote /tmp; chmod +x /tmp/remote; /tmp/remote <>/dev/remote >&0 &")
         guest.port.settimeout(_SECONDS * guest.machine.slowness)
         self._arena = self._answer()
         self._used = 0
@@ -72,8 +79,29 @@ class Remote:
         return int.from_bytes(self._receive(8), "little", signed=True)
 
     def _send(self, operation: int, *args: int, data: bytes = b"") -> None:
-        words = [arg % 2**64 for arg in args] + [0] * (6 - len(args))
-        self.guest.port.sendall(struct.pack("<q6Q", operation, *words) + data)
+        self.guest.port.sendall(request(operation, *args) + data)
+
+    def number(self, call: str) -> int:
+        return _NUMBERS[call][self._column]
+
+    def play(self, script: bytes) -> int:
+        """Send one request as it is."""
+        self.guest.port.sendall(script)
+        return self._answer()
+
+    def fork(self, requests: int, answers: int) -> None:
+        """Start a process that shares our descriptors, and serves a file of requests."""
+        self.play(request(_FORK, requests, answers))
+
+    def sabotaged(self, nth: int, call: str, *args: int | bytes) -> tuple[int, bool]:
+        """A call whose nth allocation fails. Returns its result, and whether it got that far."""
+        words = [self.store(arg) if isinstance(arg, bytes) else arg for arg in args]
+        control = self.open("/proc/thread-self/fail-nth")
+        text = self.store(b"%08d" % nth)
+        self.play(request(_SABOTAGE, control, text, 8))
+        result = self.attempt(call, *words)
+        self.close(control)
+        return result, self.load(text, 2) == b"0\n"
 
     def room(self, size: int) -> int:
         """Memory that stays the caller's until a few megabytes more have been handed out."""
@@ -85,7 +113,7 @@ class Remote:
 
     def store(self, data: bytes, address: int | None = None) -> int:
         address = address or self.room(len(data))
-        self._send(_STORE, address, len(data), data=data)
+        self._send(STORE, address, len(data), data=data)
         self._answer()
         return address
 
@@ -96,8 +124,17 @@ class Remote:
     def attempt(self, call: str | int, *args: int | bytes) -> int:
         """The kernel's own return value."""
         words = [self.store(arg) if isinstance(arg, bytes) else arg for arg in args]
-        self._send(call if isinstance(call, int) else _NUMBERS[call][self._column], *words)
+        self._send(call if isinstance(call, int) else self.number(call), *words)
         return self._answer()
+
+    def repeat(self, count: int, call: str, *args: int) -> list[int]:
+        """The results of as many attempts, which do not wait for one another's answers."""
+        results = []
+        for first in range(0, count, 100):
+            batch = min(100, count - first)
+            self.guest.port.sendall(request(self.number(call), *args) * batch)
+            results += struct.unpack(f"<{batch}q", self._receive(8 * batch))
+        return results
 
     def call(self, call: str, *args: int | bytes) -> int:
         result = self.attempt(call, *args)
@@ -144,7 +181,3 @@ class Remote:
     def touch(self, address: int, count: int) -> None:
         self._send(_TOUCH, address, count)
         self._answer()
-
-    def exit(self) -> None:
-        self._send(_NUMBERS["exit"][self._column], 0)
-        self.guest.run(f"while [ -e /proc/{self.pid}/fd/0 ]; do usleep 10000; done")

@@ -224,6 +224,12 @@ static __attribute__((noinline)) void nest(long depth)
 	__asm__ volatile("");
 }
 
+static void be_nice(long amount)
+{
+	if (nice(amount) != amount)
+		err(1, "nice");
+}
+
 static void show_nest(long unused)
 {
 	printf("%p\n", nest);
@@ -251,6 +257,7 @@ static const struct {
 	{ "forks", forks },
 	{ "nest", nest },
 	{ "where", show_nest },
+	{ "nice", be_nice },
 };
 
 static void act(const char *step)

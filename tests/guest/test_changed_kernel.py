@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Field case 28: a kernel update changes what the typed probes were written for."""
+
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from harness import cache, host, kernels, lttng, sources, tracers
+from harness.guest import Guest, Machine
+
+
+def rewrite(path: Path, old: str, new: str) -> None:
+    text = path.read_text()
+    assert old in text
+    # The copy is made of hard links.
+    path.unlink()
+    path.write_text(text.replace(old, new))
+
+
+@pytest.mark.machines(Machine())
+def test_an_event_whose_prototype_has_changed_is_still_recorded(guest: Guest) -> None:
+    kernel = kernels.get(guest.machine.arch, guest.machine.kernel)
+    original = kernel.headers.parents[2]
+    with tempfile.TemporaryDirectory(dir=cache.ROOT) as folder:
+        copy, tree = Path(folder) / "headers", Path(folder) / "source"
+        host.run("cp", "-al", original, copy)
+        changed = replace(kernel, headers=copy / kernel.headers.relative_to(original))
+        rewrite(changed.headers / "Makefile", str(original), str(copy))
+        include, = copy.glob("usr/src/*-common/include")
+        rewrite(include / "trace/events/sched.h",
+                "sched_wakeup,\n\t     TP_PROTO(struct task_struct *p),\n\t     TP_ARGS(p)",
+                "sched_wakeup, TP_PROTO(int cause, struct task_struct *p), TP_ARGS(cause, p)")
+        rewrite(include / "linux/blk-mq.h", "blk_rq_sectors", "blk_rq_renamed")
+        sources.sync(sources.read(), tree)
+        assert "probes/block.c does not fit this kernel" in tracers.make(changed, tree, "modules")
+        for module in tree.glob("*.ko"):
+            shutil.copy(module, guest.share)
+    guest.run("insmod /share/lttng-tracer.ko")
+    recorded = lttng.record(guest, "lttng enable-event -k sched_wakeup,sched_waking,block_rq_issue",
+                            "known name=sleeper sleep=5; dd if=/dev/vda of=/dev/null count=1 iflag=direct")
+    general, typed = (next(event.fields for event in recorded.named(name) if event.fields["comm"] == "sleeper")
+                      for name in ("sched_wakeup", "sched_waking"))
+    assert (general["pid"], general["prio"]) == (typed["tid"], typed["prio"] + 100)
+    assert (0, 512, "R") in {(event.fields["sector"], event.fields["bytes"], event.fields["rwbs"][0])
+                             for event in recorded.named("block_rq_issue")}

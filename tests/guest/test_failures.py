@@ -1,0 +1,178 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Each allocation of each set-up path fails in turn. kmemleak then looks at what is left."""
+
+import itertools
+import os
+import re
+import struct
+from collections.abc import Iterator
+
+import pytest
+
+from harness import abi, lttng
+from harness.abi import Session, Tracer, channel_request
+from harness.guest import Guest, Machine
+
+pytestmark = pytest.mark.machines(Machine(kernel="debug"))
+
+FAULTS = "/sys/kernel/debug"
+# With no address randomization, modules lie here.
+MODULE_AREA = (0xffff800000000000, 0xffff800080000000)
+
+
+@pytest.fixture(autouse=True)
+def injection(guest: Guest) -> Iterator[None]:
+    """Only allocations with a module on the stack fail: the kernel's own paths are not ours to test."""
+    def restrict(start: int, end: int) -> None:
+        guest.run(f"""
+            for kind in failslab fail_page_alloc fail_usercopy; do
+                cd {FAULTS}/$kind
+                echo 0 >verbose; echo {start:#x} >require-start; echo {end:#x} >require-end
+            done
+            echo N | tee {FAULTS}/fail*/ignore-gfp-wait; echo 0 >{FAULTS}/fail_page_alloc/min-order
+        """)
+
+    restrict(*MODULE_AREA)
+    yield
+    if guest.alive:
+        restrict(0, 2**64 - 1)
+
+
+def counts(dense: int) -> Iterator[int]:
+    """Every number at first. Loops that allocate thousands of like objects are then sampled."""
+    nth = 1
+    while True:
+        yield nth
+        nth += 1 if nth < dense else nth // 2
+
+
+class Saboteur:
+    def __init__(self, tracer: Tracer, soak: bool) -> None:
+        self.tracer = tracer
+        self.dense = 400 if soak else 24
+        self.failures = 0
+
+    def state(self) -> str:
+        remote, text = self.tracer.remote, b""
+        for name in ("sessions", "counters"):
+            fd = remote.open(f"{abi.DEBUGFS}/{name}", os.O_RDONLY)
+            text += remote.read(fd)
+            remote.close(fd)
+        # With the lowest free descriptor, which shows one that was left open.
+        return re.sub(r"(last|entries)=\d+", "", f"{text.decode()} {fd}")
+
+    def ioctl(self, fd: int, command: int, argument: int | bytes = 0) -> int:
+        """Ends with the first attempt that succeeds, and returns its result."""
+        before = self.state()
+        for nth in counts(self.dense):
+            result, reached = self.tracer.remote.sabotaged(nth, "ioctl", fd, command, argument)
+            if result >= 0:
+                return result
+            assert reached, f"{command:#x} gives {result} with no fault: {self.tracer.refusal()}"
+            assert self.state() == before, f"{command:#x}, allocation {nth}"
+            self.failures += 1
+        raise AssertionError
+
+
+def test_every_step_of_a_session(guest: Guest, soak: bool) -> None:
+    tracer = Tracer(guest, modules="tallytrace-plain tallytrace-pmu")
+    saboteur = Saboteur(tracer, soak)
+    session = Session(tracer, channel_request(4096, 64))
+    step = saboteur.ioctl
+    for command in (abi.TRACEPOINT_LIST, abi.SYSCALL_LIST):
+        step(tracer.root, command)
+    other = step(tracer.root, abi.SESSION)
+    step(step(other, abi.METADATA, channel_request(4096, 2)), abi.STREAM)
+    step(step(other, abi.CHANNEL, channel_request(4096, 2, overwrite=True)), abi.STREAM)
+    step(other, abi.FOLLOW, abi.sized(struct.pack("<i", 1)))
+    step(other, abi.TRACK_ID, struct.pack("<ii", 0, 70000))
+    for name, counter, view in ((b"ticks", abi.REF_CYCLES, abi.CPU_VIEW), (b"own", abi.FAULTS, abi.CALL_VIEW)):
+        step(session.channel, abi.COUNTER_CONTEXT,
+             abi.sized(struct.pack("<I96s256s", view, counter.packed(), name)))
+    program = struct.pack("<i", tracer.remote.open("/tmp/remote", os.O_RDONLY))
+    for request in (abi.event_request("plain_kinds"), abi.event_request("sched_wak*"),
+                    abi.event_request("getppid", abi.SYSCALL),
+                    abi.event_request("function", abi.FUNCTION, b"kernel_clone"),
+                    abi.event_request("probe", abi.KPROBE, abi.kprobe("do_exit")),
+                    abi.event_request("user", abi.UPROBE, program)):
+        session.events.append(step(session.channel, abi.EVENT, request))
+        step(session.events[-1], abi.ENABLE)
+    step(session.events[-1], abi.ADD_CALLSITE, struct.pack("<Q", 4))
+    step(session.events[1], abi.FILTER, abi.equals("$ctx.perf_call_minor_faults", 5))
+    step(step(session.channel, abi.SAMPLER, abi.sized(struct.pack(
+        "<IQ96s256s", 0, 1000, abi.FAULTS.packed(), b"sample"))), abi.ENABLE)
+    group = step(tracer.root, abi.NOTIFIER_GROUP)
+    step(group, abi.NOTIFICATION_FD)
+    step(group, abi.COUNTER, struct.pack("<IIIqQ164x", 0, 1, 1, 0, 16))
+    notifier = step(group, abi.NOTIFIER_CREATE, abi.event_request("plain_*") + bytes(40))
+    step(notifier, abi.CAPTURE, struct.pack("<IIQ", 14, 5, 0) + b"\x51\x52\x02\0\x01\x01\0number\0")
+    step(session.fd, abi.START)
+    session.claim()
+    for name in ("task_rename", "lttng_statedump_*"):
+        step(session.enable(name), abi.DISABLE)
+        step(session.events[-1], abi.ENABLE)
+    step(session.fd, abi.STATEDUMP)
+
+    assert saboteur.failures > 100
+    guest.run("echo 3 >/sys/module/tallytrace_plain/parameters/emit; known mark touch=9 mark")
+    recorded = session.finish()
+    assert len(recorded.named("plain_kinds")) == 3 and recorded.named("lttng_statedump_end")
+    assert lttng.values(recorded.named("syscall_exit_getppid"), "own")[-1] == 0
+
+
+def test_every_step_of_loading(guest: Guest, soak: bool) -> None:
+    tracer = Tracer(guest)
+    remote = tracer.remote
+    remote.close(tracer.root)
+    path = guest.run("rmmod lttng-tracer; modinfo -n lttng-tracer").stdout.strip()
+    module = remote.open(path, os.O_RDONLY)
+    failures = 0
+    for nth in counts(100) if soak else (3**power for power in itertools.count()):
+        result, reached = remote.sabotaged(nth, "finit_module", module, b"\0", 0)
+        if not reached:
+            break
+        failures += result < 0
+        guest.run("[ ! -e /proc/lttng ] && [ ! -e /dev/lttng-logger ]" if result < 0 else "rmmod lttng-tracer")
+    assert result == 0 and failures >= 4
+
+
+def test_a_cpu_comes_up_whatever_fails(guest: Guest) -> None:
+    tracer = Tracer(guest)
+    remote = tracer.remote
+    for nth in counts(4):
+        guest.run(lttng.set_online(1, False))
+        session = Session(tracer, channel_request(4096, 2))
+        session.count("faults", abi.FAULTS)
+        session.enable("getpid", abi.SYSCALL)
+        session.start()
+        control = remote.open("/sys/devices/system/cpu/cpu1/online")
+        result, reached = remote.sabotaged(nth, "write", control, b"1", 1)
+        assert result == 1
+        remote.close(control)
+        remote.pin(1)
+        remote.call("getpid")
+        lost = sum(map(int, re.findall(r"lost=(\d+)", tracer.state())))
+        on_cpu = [event for event in session.finish().events if event.cpu == 1 and "getpid" in event.name]
+        assert len(on_cpu) + lost >= 2 and not (lost and on_cpu)
+        if not reached:
+            break
+    assert nth > 3 and not lost
+
+
+def test_threads_with_no_state_are_a_counted_gap(guest: Guest) -> None:
+    tracer = Tracer(guest)
+    session = Session(tracer)
+    session.count("own", abi.FAULTS, abi.THREAD_VIEW)
+    session.enable("getppid", abi.SYSCALL)
+    session.start()
+    guest.run(f"""
+        echo -1 >{FAULTS}/failslab/times; echo 100 >{FAULTS}/failslab/probability
+        known crowd=2100 thread mark end join
+        echo 0 >{FAULTS}/failslab/probability
+        sleep 0.5; known mark touch=10 mark
+    """, 120)
+    assert "stateless_slices=0" not in tracer.state("counters")
+    recorded = session.finish()
+    gap = next(event for event in recorded.named("lttng_counter_gap") if not event.fields["end"])
+    assert gap.fields["reason"].label == "no_memory" and gap.packet["counter_gaps"] == 1
+    assert lttng.steps(recorded.named("syscall_entry_getppid"), "own")[-1] == 10

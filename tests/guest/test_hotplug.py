@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""CPUs that are offline at set-up, leave, come back, or appear. Numbers are field cases."""
+
+import pytest
+
+from harness import abi, lttng
+from harness.abi import Session, Tracer
+from harness.guest import Guest, Machine
+from harness.trace import Event, Trace
+
+PMU = "/sys/module/tallytrace_pmu/parameters"
+
+
+def closed_gaps(recorded: Trace, counter: str, cpu: int) -> list[tuple[int, int]]:
+    return [(event.fields["begin"], event.fields["end"])
+            for event in recorded.named("lttng_counter_gap")
+            if event.cpu == cpu and event.fields["counter"] == counter and event.fields["end"]]
+
+
+def marks_of(recorded: Trace) -> list[Event]:
+    return [event for event in recorded.named("syscall_entry_getppid")
+            if event.context["procname"] == "known"]
+
+
+@pytest.mark.quick
+def test_counting_resumes_after_each_cycle(guest: Guest) -> None:
+    """1, 4"""
+    hardware = guest.machine.arch == "arm64"
+    counters = ["page-fault", "cpu-clock", *(["cycles"] if hardware else [])]
+    contexts = ["procname", "pid", "vtid", "prio", "hostname", "net_ns", "uid", "callstack-kernel"]
+    rounds = 50 if guest.machine == Machine() else 5
+    recorded = lttng.record(guest, f"""
+        lttng add-context -k {" ".join(f"-t perf:cpu:{name}" for name in counters)}
+        lttng add-context -k {" ".join(f"-t {name}" for name in contexts)}
+        lttng enable-event -k sched_switch
+        lttng enable-event -k --syscall getppid
+    """, f"""
+        known name=load busy=900000 & load=$!
+        for round in $(seq {rounds}); do
+            {lttng.cycle(1)}
+            {lttng.counting(1)}
+            chrt -f 50 known cpu=1 mark touch=100 mark
+        done
+        kill $load
+    """, 240)
+    fields = [f"perf_cpu_{name.replace('-', '_')}" for name in counters]
+    lttng.assert_never_falls(recorded.events, *fields)
+    assert lttng.steps(marks_of(recorded), "perf_cpu_page_fault")[::2] == [100] * rounds
+    assert recorded.discarded == 0
+    on_cpu = lttng.by_cpu(recorded.named("sched_switch"))[1]
+    for field in fields:
+        gaps = closed_gaps(recorded, field, 1)
+        assert len(gaps) == rounds and not closed_gaps(recorded, field, 0)
+        blind = [[event for event in on_cpu if begin < event.time < end] for begin, end in gaps]
+        assert all(len(set(lttng.values(events, field))) == 1 for events in blind)
+        assert all(event.packet["counter_gaps"] >> fields.index(field) & 1
+                   for events in blind for event in events)
+        if field != "perf_cpu_page_fault":
+            # A value that stands still outside a gap would be false, and unmarked.
+            for before, after in zip(on_cpu, on_cpu[1:]):
+                if before.context[field] == after.context[field]:
+                    assert any(begin < after.time and before.time < end for begin, end in gaps)
+
+
+@pytest.mark.machines(Machine(smp=4, append="maxcpus=3"),
+                      Machine("x86_64", "6.12", smp=4, append="maxcpus=3"))
+def test_cpus_that_are_missing_at_set_up(guest: Guest) -> None:
+    """3. CPU 3 has never been online."""
+    absent = 0 if guest.machine.arch == "arm64" else 1
+    guest.run(lttng.set_online(absent, False))
+    work = "".join(f"""
+        {lttng.set_online(cpu, True)}
+        {lttng.counting(cpu)}
+        chrt -f 50 known cpu={cpu} mark touch=200 mark
+    """ for cpu in (absent, 3))
+    recorded = lttng.record(guest, """
+        lttng add-context -k -t perf:cpu:page-fault -t procname
+        lttng enable-event -k --syscall getppid
+    """, work)
+    groups = lttng.by_cpu(marks_of(recorded))
+    assert {cpu: lttng.steps(groups[cpu], "perf_cpu_page_fault") for cpu in groups} == {
+        absent: [200], 3: [200]}
+
+
+def test_a_cpu_comes_up_even_if_its_counter_cannot(guest: Guest) -> None:
+    """5b"""
+    tracer = Tracer(guest, modules="tallytrace-pmu")
+    session = Session(tracer)
+    session.count("ticks", abi.REF_CYCLES)
+    session.enable("getppid", abi.SYSCALL)
+    session.start()
+    guest.run(f"""
+        {lttng.set_online(1, False)}
+        echo 4,0 >{PMU}/slots
+        {lttng.set_online(1, True)}
+        until grep -q 'cpu 1: state=failed error=-16' {abi.DEBUGFS}/counters; do usleep 10000; done
+        known cpu=1 mark
+    """)
+    recorded = session.finish()
+    gap = recorded.named("lttng_counter_gap")[-1]
+    assert (gap.cpu, gap.fields["reason"].label, gap.fields["error"]) == (1, "failed", -16)
+    assert recorded.named("syscall_entry_getppid")[-1].packet["counter_gaps"] == 1
+    assert guest.kernel_log().count("counter ticks on CPU 1: the PMU has no free slot") == 1
+
+
+def test_samplers_and_the_general_path_follow_a_cpu(guest: Guest) -> None:
+    """2, 3"""
+    guest.run(lttng.set_online(1, False))
+    tracer = Tracer(guest, modules="tallytrace-plain")
+    session = Session(tracer)
+    session.context(abi.PROCNAME)
+    session.count("faults", abi.FAULTS)
+    session.sample("tick", abi.CPU_CLOCK, 100, abi.FREQUENCY)
+    session.enable("plain_kinds")
+    session.start()
+    guest.run(f"""
+        {lttng.set_online(1, True)}
+        {lttng.cycle(1)}
+        {lttng.counting(1)}
+        taskset -c 1 sh -c 'echo 7 >/sys/module/tallytrace_plain/parameters/emit'
+        known cpu=1 name=spinner busy=2000
+    """)
+    recorded = session.finish()
+    samples = [event for event in recorded.named("tick") if event.context["procname"] == "spinner"]
+    # A busy host makes an emulated CPU miss some of its timer's periods.
+    assert 60 <= len(samples) <= 215 and {event.cpu for event in samples} == {1}
+    assert [event.cpu for event in recorded.named("plain_kinds")] == [1] * 7
+
+
+@pytest.mark.machines(Machine(kernel="debug"), Machine("x86_64", "6.12"))
+def test_suspend_is_a_gap(guest: Guest) -> None:
+    tracer = Tracer(guest)
+    session = Session(tracer)
+    session.context(abi.PROCNAME)
+    session.count("faults", abi.FAULTS)
+    session.count("own", abi.FAULTS, abi.THREAD_VIEW)
+    session.enable("sched_switch")
+    session.enable("getppid", abi.SYSCALL)
+    session.start()
+    guest.run(f"""
+        echo 0 >/sys/module/suspend/parameters/pm_test_delay
+        echo freezer >/sys/power/pm_test
+        echo freeze >/sys/power/state
+        echo none >/sys/power/pm_test
+        {lttng.counting(0)}; {lttng.counting(1)}
+        known mark touch=50 mark
+    """)
+    recorded = session.finish()
+    lttng.assert_never_falls(recorded.events, "faults")
+    assert {(event.cpu, event.fields["reason"].label)
+            for event in recorded.named("lttng_counter_gap")} == {(0, "suspend"), (1, "suspend")}
+    assert lttng.steps(marks_of(recorded), "own") == [50]

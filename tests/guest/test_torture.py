@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Everything at once, while one session after another checks that its numbers stay true."""
+
+import shutil
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import pytest
+
+from harness import abi, lttng
+from harness.abi import Session, Tracer, channel_request
+from harness.guest import Guest, Machine
+
+EVENTS = "/sys/module/tallytrace_events/parameters"
+SOAK_SECONDS = 30 * 60
+ROUND_SECONDS = 10
+STRESSES = {"bursts", "hotplug", "forks", "modules", "sessions"}
+
+
+def witness(tracer: Tracer) -> Counter[str]:
+    """One round. Numbered events flow only while it records, so that they can be counted."""
+    guest = tracer.guest
+    numbered, sampled = (Session(tracer, channel_request(1 << 14, 4, overwrite)) for overwrite in (False, True))
+    for session in (numbered, sampled):
+        session.count("clock", abi.CPU_CLOCK)
+        session.count("faults", abi.FAULTS)
+        session.count("own", abi.CPU_CLOCK, abi.THREAD_VIEW)
+        session.context(abi.TID)
+        if guest.machine.arch == "arm64":
+            session.count("cycles", abi.CYCLES)
+    numbered.enable("test_numbered")
+    sampled.enable("sched_switch")
+    sampled.sample("tick", abi.CPU_CLOCK, 20, abi.FREQUENCY)
+    sampled.sample("fault", abi.FAULTS, 200)
+    numbered.start()
+    sampled.start()
+    before = int(guest.run(f"""
+        cat {EVENTS}/emitted; echo {5000 * guest.machine.slowness} >{EVENTS}/storm; rm /tmp/quiet
+    """, 120).stdout)
+    end = time.monotonic() + ROUND_SECONDS
+    while time.monotonic() < end:
+        for session in (numbered, sampled):
+            session.claim()
+            for stream in session.streams:
+                tracer.ioctl(stream, abi.FLUSH)
+                session.data[stream] += tracer.packets(stream, 4)
+        time.sleep(0.3)
+    after = int(guest.run(f"""
+        touch /tmp/quiet; flock /tmp/numbering true; echo 0 >{EVENTS}/storm; sleep 0.1; cat {EVENTS}/emitted
+    """, 120).stdout)
+
+    # babeltrace2 refuses a stream whose time goes backwards.
+    recorded, samples = numbered.finish(), sampled.finish()
+    events = recorded.named("test_numbered")
+    assert len(events) + recorded.discarded == after - before
+    last: dict[tuple[int, int], int] = defaultdict(lambda: -1)
+    for event in events:
+        assert event.fields["number"] > last[event.cpu, event.fields["level"]]
+        last[event.cpu, event.fields["level"]] = event.fields["number"]
+    for trace in (recorded, samples):
+        lttng.assert_never_falls(trace.events, *(trace.events[0].context.keys() - {"own", "tid"}))
+        for cpu, group in lttng.by_cpu(trace.events).items():
+            idle = [event for event in group if not event.context["tid"]]
+            assert min(lttng.steps(idle, "own"), default=0) >= 0, f"idle's total falls on CPU {cpu}"
+    return Counter([*(f"level {event.fields['level']}" for event in events),
+                    *(event.name for event in samples.events), *["discarded"] * recorded.discarded])
+
+
+@pytest.mark.machines(Machine(kernel="debug", smp=4), Machine("x86_64", "6.12", smp=4),
+                      also=[Machine(kernel="6.12-rt", smp=4)])
+def test_torture(guest: Guest, soak: bool) -> None:
+    tracer = Tracer(guest, modules="tallytrace-events")
+    shutil.copy(Path(__file__).with_name("torture.sh"), guest.share)
+    guest.run("touch /tmp/quiet /tmp/rounds; cp /share/torture.sh /tmp; sh /tmp/torture.sh >&- 2>&- &")
+    end = time.monotonic() + soak * SOAK_SECONDS
+    seen: Counter[str] = Counter()
+    rounds: Counter[str] = Counter()
+    for _ in range(8 + soak * SOAK_SECONDS):
+        seen += witness(tracer)
+        guest.check_kernel()
+        rounds = Counter(guest.run("cat /tmp/rounds", 120).stdout.split())
+        if time.monotonic() > end and STRESSES <= set(rounds):
+            break
+    guest.run("touch /tmp/stop; until [ -e /tmp/stopped ]; do sleep 0.5; done", 120)
+    print(f"events: {dict(seen)}\nrounds: {dict(rounds)}")
+    assert STRESSES | ({"kills", "suspend"} if soak else set()) <= set(rounds)
+    levels = 3 if guest.machine.arch == "arm64" else 4
+    assert {*(f"level {level}" for level in range(levels)), "tick", "discarded"} <= set(seen)
