@@ -238,6 +238,7 @@ def test_what_cannot_be_split_is_not_called_user_code(tmp_path: Path) -> None:
         cpu.switch(IDLE)
     result = report(trace.path)
     assert column(result["threads"], "instructions.unsplit") == {"a": 20, "b": 600000}
+    assert "calls" not in row(result["threads"], "b")
     assert column(result["syscalls"], "instructions") == {
         "rt_sigreturn": 300, "syscall_999": 4000, "compat_read": 50000}
 

@@ -226,13 +226,15 @@ static void add_thread(const struct builder *builder, const struct thread *threa
 {
 	const struct analysis *analysis = builder->analysis;
 	struct table *table = builder->table;
+	bool calls_unknown = !thread->has_call_events && thread->parts[PART_UNSPLIT][METRIC_EVENTS];
 	size_t sort = analysis->sort;
 
 	start_row(builder, thread->name, "thread");
 	table_put(table, STYLE_ID, id_cell(thread->tid), "tid");
 	table_put(table, STYLE_ID | DETAIL, id_cell(thread->process->pid), "pid");
 	put_costs(builder, thread->own, 0);
-	table_put(table, STYLE_COUNT | SUMS, count_cell(thread->calls), "calls");
+	table_put(table, STYLE_COUNT | SUMS, calls_unknown ? NO_CELL : count_cell(thread->calls),
+		  "calls");
 	table_put(table, STYLE_PERCENT,
 		  thread->has_call_events ? percent_cell((double)thread->parts[PART_CALL][sort],
 							 (double)thread->own[sort]) :
