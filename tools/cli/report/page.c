@@ -150,7 +150,7 @@ static void write_bars(FILE *out, const struct analysis *analysis, size_t metric
 	for (size_t part = 0; part < THREAD_PARTS; part++)
 		fprintf(out, "<span><i class=\"%s\"></i>%s</span>", part_names[part],
 			legends[part]);
-	fputs("</p><div class=\"rows\">\n", out);
+	fputs("(the figures leave interrupts out)</p><div class=\"rows\">\n", out);
 	for (size_t i = 0; i < count; i++)
 		write_bar(out, threads.items[i], metric, longest);
 	fputs("</div>\n", out);

@@ -36,7 +36,7 @@ struct source {
 
 /* libbabeltrace2 meets some kinds of damage with a failed assertion, or worse. */
 static const char library_crash[] =
-	"tallytrace: the trace is damaged in a way that makes libbabeltrace2 crash\n";
+	"tallytrace: the trace is damaged in a way that makes libbabeltrace2 crash; if it has a folder called index, try without that\n";
 
 /* Takes @error, and gives its first cause without the addresses that follow its colon. */
 static char *reason_of(const struct bt_error *error)
