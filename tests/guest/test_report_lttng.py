@@ -57,12 +57,12 @@ def test_known_costs(guest: Guest) -> None:
 
 
 @pytest.mark.quick
-@pytest.mark.machines(Machine("arm64", "6.1"))
+@pytest.mark.machines(Machine("arm64", "6.1"), Machine("x86_64", "6.12"))
 def test_faults_are_exact_on_two_cpus_after_a_hotplug(guest: Guest) -> None:
     path = record(guest, ["page-fault"], """
         echo 0 >/sys/devices/system/cpu/cpu1/online
         echo 1 >/sys/devices/system/cpu/cpu1/online
-        sleep 0.5
+        sleep 1
         known-cost
     """)
     result = checked_report(path)
