@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: MIT
+/* The cheapest system call is run with and without a session that has the recording's fields. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "calibrate.h"
+#include "fields.h"
+
+#define CALLS	    500
+#define PACKET_SIZE (64 << 10)
+
+struct measurement {
+	const char *name, *field;
+	const char *counter; /* NULL for the time */
+	uint64_t untraced, traced;
+	int error;
+};
+
+static void make_calls(void)
+{
+	for (int i = 0; i < CALLS; i++)
+		syscall(SYS_getppid);
+}
+
+/* NULL after a complaint. */
+static struct tallytrace_session *start_session(const struct plan *plan)
+{
+	struct tallytrace_session *session = NULL;
+	struct tallytrace_channel *channel;
+	struct cpus here;
+
+	cpus_get_own(&here);
+	if (!tallytrace_session_create("calibration", TALLYTRACE_SESSION_OVERWRITE, &session) &&
+	    !tallytrace_session_follow(session, getpid()) &&
+	    !tallytrace_channel_create(session, "calibration", PACKET_SIZE, 4, &here, sizeof(here),
+				       &channel) &&
+	    fields_add(channel, plan) &&
+	    !tallytrace_channel_enable(channel, TALLYTRACE_SYSCALL, "getppid", NULL) &&
+	    !tallytrace_session_start(session))
+		return session;
+	complain("the tracer's own cost will not be estimated: %s", tallytrace_error());
+	tallytrace_session_destroy(session);
+	return NULL;
+}
+
+static void store(const struct measurement *one, struct sidecar *sidecar)
+{
+	double added = one->traced > one->untraced ? (double)(one->traced - one->untraced) : 0;
+	int error = one->error ?: sidecar_add_calibration(sidecar, one->field, added / (2 * CALLS));
+
+	if (error)
+		complain("the tracer's own %s will not be estimated: %s", one->name,
+			 error == -EBUSY ? "measuring takes one more free slot" : strerror(-error));
+}
+
+void calibrate(const struct plan *plan, struct sidecar *sidecar)
+{
+	size_t count = plan->counters.count + 1;
+	struct measurement *all = zeroed(count, sizeof(*all));
+	struct tallytrace_session *session;
+	struct cpus allowed;
+
+	all[0].name = all[0].field = "time";
+	for (size_t i = 1; i < count; i++) {
+		const struct counter *counter = plan->counters.items[i - 1];
+
+		all[i].name = counter->name;
+		all[i].field = counter->field;
+		all[i].counter = counter->spelling;
+	}
+	cpus_get_own(&allowed);
+	move_to_cpu(sched_getcpu());
+	for (size_t i = 0; i < count; i++)
+		all[i].error = meter_measure(all[i].counter, make_calls, &all[i].untraced);
+	session = start_session(plan);
+	for (size_t i = 0; session && i < count; i++) {
+		if (!all[i].error)
+			all[i].error = meter_measure(all[i].counter, make_calls, &all[i].traced);
+		store(&all[i], sidecar);
+	}
+	tallytrace_session_destroy(session);
+	cpus_set_own(&allowed);
+	free(all);
+}

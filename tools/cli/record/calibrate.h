@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* Measures what recording one event adds to the time and to each counter. */
+#ifndef TALLYTRACE_RECORD_CALIBRATE_H
+#define TALLYTRACE_RECORD_CALIBRATE_H
+
+#include "plan.h"
+#include "report/sidecar.h"
+
+/* Call it before any system call is traced. A failure is told, and only costs the estimate. */
+void calibrate(const struct plan *plan, struct sidecar *sidecar);
+
+#endif

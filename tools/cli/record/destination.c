@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: MIT
+/* We are root, in a folder that others may write to, so no symbolic link in it is followed. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "destination.h"
+#include "report/base.h"
+#include "report/sidecar-format.h"
+#include "report/sidecar.h"
+
+#define REPLACED ".replaced"
+
+struct destination {
+	const char *path;
+	int fd;
+	int replaced; /* the folder REPLACED, or -1 */
+	bool is_new;
+};
+
+static int open_folder(int parent, const char *name)
+{
+	return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static struct list entries_of(int folder)
+{
+	struct list names = {};
+	struct dirent **entries;
+	int count = scandirat(folder, ".", &entries, NULL, NULL);
+
+	for (int i = 0; i < count; i++) {
+		if (strcmp(entries[i]->d_name, ".") != 0 && strcmp(entries[i]->d_name, "..") != 0)
+			list_add(&names, copy_text(entries[i]->d_name));
+		free(entries[i]);
+	}
+	if (count >= 0)
+		free(entries);
+	return names;
+}
+
+static bool is_part_of_trace(const char *name)
+{
+	return !strcmp(name, "metadata") || !strcmp(name, SIDECAR_FOLDER) ||
+	       !fnmatch(CHANNEL_NAME "_+([0-9])", name, FNM_EXTMATCH) ||
+	       !fnmatch(SNAPSHOT_PREFIX "+([0-9])", name, FNM_EXTMATCH);
+}
+
+typedef void action(int parent, const char *name, bool is_folder);
+
+static void remove_entry(int parent, const char *name, bool is_folder)
+{
+	unlinkat(parent, name, is_folder ? AT_REMOVEDIR : 0);
+}
+
+static void give_to_sudo_user(int parent, const char *name, bool is_folder)
+{
+	const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
+
+	(void)is_folder;
+	/* Some file systems have no owners. */
+	if (user && group)
+		(void)!fchownat(parent, name, strtoul(user, NULL, 10), strtoul(group, NULL, 10),
+				AT_SYMLINK_NOFOLLOW);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): a trace has nothing below @depth. */
+static void walk(int parent, const char *name, action *act, int depth)
+{
+	int folder = open_folder(parent, name);
+
+	if (folder >= 0) {
+		struct list names = entries_of(folder);
+
+		for (size_t i = 0; depth && i < names.count; i++)
+			walk(folder, names.items[i], act, depth - 1);
+		list_clear(&names, free);
+		close(folder);
+	}
+	act(parent, name, folder >= 0);
+}
+
+static void walk_trace(int folder, action *act)
+{
+	struct list names = entries_of(folder);
+
+	for (size_t i = 0; i < names.count; i++) {
+		if (is_part_of_trace(names.items[i]))
+			walk(folder, names.items[i], act, 1);
+	}
+	list_clear(&names, free);
+}
+
+static int move_trace(int from, int to)
+{
+	struct list names = entries_of(from);
+	int error = 0;
+
+	for (size_t i = 0; !error && i < names.count; i++) {
+		if (is_part_of_trace(names.items[i]) &&
+		    renameat(from, names.items[i], to, names.items[i]))
+			error = errno;
+	}
+	list_clear(&names, free);
+	return error;
+}
+
+static bool set_aside(struct destination *destination)
+{
+	int error;
+
+	/* A recorder that was killed has left the trace before its own. */
+	walk(destination->fd, REPLACED, remove_entry, 2);
+	if (!mkdirat(destination->fd, REPLACED, 0700))
+		destination->replaced = open_folder(destination->fd, REPLACED);
+	error = destination->replaced < 0 ? errno :
+					    move_trace(destination->fd, destination->replaced);
+	if (!error)
+		return true;
+	complain("cannot replace the trace in %s: %s", destination->path, strerror(error));
+	if (destination->replaced >= 0) {
+		move_trace(destination->replaced, destination->fd);
+		close(destination->replaced);
+	}
+	remove_entry(destination->fd, REPLACED, true);
+	return false;
+}
+
+static bool make_room(struct destination *destination, bool replace)
+{
+	bool ours = !faccessat(destination->fd, SIDECAR_FOLDER "/" SIDECAR_INFO, F_OK, 0);
+	struct list names = entries_of(destination->fd);
+	bool good = true;
+
+	for (size_t i = 0; good && !ours && i < names.count; i++) {
+		good = !strcmp(names.items[i], "lost+found");
+		if (!good)
+			complain(
+				"%s is not empty (it holds \"%s\"), and is no trace by tallytrace record; name another folder with -o",
+				destination->path, (char *)names.items[i]);
+	}
+	list_clear(&names, free);
+	if (!ours)
+		return good;
+	if (replace)
+		return set_aside(destination);
+	complain(
+		"%s already holds a trace; name another folder with -o, or replace it with --force",
+		destination->path);
+	return false;
+}
+
+struct destination *destination_open(const char *path, bool replace)
+{
+	struct destination *destination = zeroed(1, sizeof(*destination));
+
+	*destination = (struct destination){ .path = path, .fd = -1, .replaced = -1 };
+	destination->is_new = !mkdir(path, 0700);
+	if (destination->is_new || errno == EEXIST)
+		destination->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (destination->fd < 0)
+		complain("cannot create the folder %s: %s", path, strerror(errno));
+	else if (flock(destination->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+		complain("another tallytrace record is writing to %s", path);
+	else if (make_room(destination, replace))
+		return destination;
+	if (destination->fd >= 0)
+		close(destination->fd);
+	free(destination);
+	return NULL;
+}
+
+void destination_close(struct destination *destination, enum outcome outcome)
+{
+	if (!destination)
+		return;
+	walk_trace(destination->fd, outcome == OUTCOME_RECORDED ? give_to_sudo_user : remove_entry);
+	if (destination->replaced >= 0) {
+		if (outcome != OUTCOME_FAILED)
+			walk_trace(destination->replaced, remove_entry);
+		else if (move_trace(destination->replaced, destination->fd))
+			complain("the old trace is left in %s/" REPLACED, destination->path);
+		remove_entry(destination->fd, REPLACED, true);
+		close(destination->replaced);
+	}
+	if (destination->is_new && outcome == OUTCOME_RECORDED)
+		give_to_sudo_user(destination->fd, ".", true);
+	else if (destination->is_new)
+		rmdir(destination->path);
+	close(destination->fd);
+	free(destination);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* The folder that a recording goes to. A trace that was there stays until the new one is made. */
+#ifndef TALLYTRACE_RECORD_DESTINATION_H
+#define TALLYTRACE_RECORD_DESTINATION_H
+
+#include <stdbool.h>
+
+#define CHANNEL_NAME	"kernel"
+#define SNAPSHOT_PREFIX "snapshot-"
+
+struct destination;
+
+/* NULL after a complaint. */
+struct destination *destination_open(const char *path, bool replace);
+
+enum outcome {
+	OUTCOME_FAILED, /* all is put back as it was */
+	OUTCOME_EMPTY, /* nothing was worth keeping */
+	OUTCOME_RECORDED, /* under sudo, the files go to the user who ran that */
+};
+
+/* Accepts NULL. */
+void destination_close(struct destination *destination, enum outcome outcome);
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* Which events are recorded: the default ones, the plan's rules, and samples. */
+#ifndef TALLYTRACE_RECORD_EVENTS_H
+#define TALLYTRACE_RECORD_EVENTS_H
+
+#include "plan.h"
+
+/* These are false after a complaint. */
+bool events_enable(struct tallytrace_channel *channel, const struct plan *plan);
+/* Adds the default counter to @plan's samplers if it has none. */
+bool events_sample(struct tallytrace_channel *channel, struct plan *plan, bool follows);
+
+/* Tells why the library gave @error for a rule, and what may have been meant. */
+void events_complain(enum tallytrace_source source, const char *what, int error);
+/* The event of a sampler; to be freed. */
+char *sample_event_name(const struct counter *sampler);
+
+#endif

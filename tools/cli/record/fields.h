@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* What each event carries: contexts and counters. */
+#ifndef TALLYTRACE_RECORD_FIELDS_H
+#define TALLYTRACE_RECORD_FIELDS_H
+
+#include "plan.h"
+
+/* False after a complaint. */
+bool fields_add(struct tallytrace_channel *channel, const struct plan *plan);
+/* Adds those of the default counters that can be had, to @plan too, and tells of the others. */
+void fields_add_default_counters(struct tallytrace_channel *channel, struct plan *plan);
+
+#endif

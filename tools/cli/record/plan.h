@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+/* What the command line of tallytrace record asks for. Making it needs no module. */
+#ifndef TALLYTRACE_RECORD_PLAN_H
+#define TALLYTRACE_RECORD_PLAN_H
+
+#include "names.h"
+#include "values.h"
+
+/* As for env(1) and timeout(1), which also pass on a command's status. */
+#define STATUS_RECORD_FAILED 125
+
+struct rule {
+	enum tallytrace_source source;
+	char *what; /* a tracepoint may be in perf's spelling, and a uprobe may name a symbol */
+	struct tallytrace_filter *filter;
+};
+
+struct counter {
+	char *name;
+	char *spelling; /* the library's */
+	char field[TALLYTRACE_NAME_SIZE]; /* of its CPU view */
+	bool per_call; /* the call view is recorded too */
+};
+
+struct plan {
+	const char *output;
+	bool force, quiet, no_defaults;
+	bool all_processes;
+	pid_t pid; /* or 0 */
+	char **command; /* or NULL */
+	struct cpus *cpus; /* or NULL for all */
+	uint64_t duration_ns; /* or 0 */
+	uint64_t buffer_size; /* of each CPU; 0 for the default */
+	struct list rules; /* of struct rule */
+	struct list contexts; /* of strings */
+	struct list counters, samplers; /* of struct counter */
+	bool names_counters; /* which then replace the default ones */
+	uint64_t sample_period, sample_frequency; /* at most one is not 0 */
+	bool samples; /* with the default counter, if @samplers is empty */
+
+	bool flight;
+	const char *when; /* or NULL */
+	struct tallytrace_filter *condition; /* @when, compiled */
+	uint64_t after_ns;
+	uint64_t max_snapshots; /* or 0 */
+};
+
+/* KEEP_GOING, or the status to exit with after the help or a complaint. Clear it in any case. */
+int plan_parse(struct plan *plan, int argc, char **argv);
+void plan_clear(struct plan *plan);
+
+/* Adds it to a list of struct counter, unless that has it. NULL after a complaint. */
+struct counter *plan_add_counter(struct list *counters, const char *name);
+
+static inline bool rule_is_syscall(const struct rule *rule)
+{
+	return rule->source >= TALLYTRACE_SYSCALL && rule->source <= TALLYTRACE_SYSCALL_EXIT;
+}
+
+#endif

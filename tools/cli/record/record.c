@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: MIT
+/* tallytrace record: waits for buffers, signals, calls and deadlines, until one ends it. */
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "child.h"
+#include "commands.h"
+#include "progress.h"
+#include "report/options.h"
+
+#define NEVER UINT64_MAX
+/* So that a workload that keeps every CPU busy does not starve its recorder. */
+#define NICENESS (-10)
+
+enum {
+	POLL_SIGNALS,
+	POLL_PROCESS,
+	POLL_BUFFERS,
+	POLL_TRIGGER,
+	NR_POLLS = POLL_TRIGGER + TRIGGER_FDS
+};
+
+struct recorder {
+	struct plan plan;
+	struct recording recording;
+	struct child child;
+	struct pollfd polls[NR_POLLS];
+	uint64_t stop_at, progress_at, snapshot_at;
+	char *snapshot_reason; /* while one is due */
+	int signal; /* the last that asked us to end */
+	bool done;
+};
+
+/* After the fork, so that the command inherits none of it. */
+static bool prepare_process(struct recorder *recorder)
+{
+	static const int taken[] = { SIGINT, SIGTERM, SIGQUIT, SIGUSR2, SIGCHLD };
+	struct sigaction hangup;
+	struct rlimit files;
+	sigset_t set;
+
+	/* A trace shows what every process does. */
+	umask(077);
+	if (getpriority(PRIO_PROCESS, 0) > NICENESS)
+		setpriority(PRIO_PROCESS, 0, NICENESS);
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&set);
+	for (size_t i = 0; i < COUNT_OF(taken); i++)
+		sigaddset(&set, taken[i]);
+	/* A blocked signal arrives even if nohup has had it ignored. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&set, SIGHUP);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	recorder->polls[POLL_SIGNALS].fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (recorder->polls[POLL_SIGNALS].fd < 0)
+		complain("cannot wait for signals: %s", strerror(errno));
+	return recorder->polls[POLL_SIGNALS].fd >= 0;
+}
+
+static bool watch_process(struct recorder *recorder)
+{
+	int pid = recorder->plan.pid, fd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	if (fd < 0 && errno == ESRCH)
+		complain("there is no process %d", pid);
+	else if (fd < 0 && (errno == EINVAL || errno == ENOENT))
+		complain("%d is a thread; --pid takes the id of its process", pid);
+	else if (fd < 0)
+		complain("cannot watch process %d: %s", pid, strerror(errno));
+	recorder->polls[POLL_PROCESS].fd = fd;
+	return fd >= 0;
+}
+
+/* Takes @reason. One snapshot serves all that ask before it is due. */
+static void ask_for_snapshot(struct recorder *recorder, char *reason)
+{
+	if (recorder->snapshot_reason) {
+		free(reason);
+		return;
+	}
+	recorder->snapshot_reason = reason;
+	recorder->snapshot_at = now_ns() + recorder->plan.after_ns;
+}
+
+static void take_signals(struct recorder *recorder)
+{
+	struct signalfd_siginfo info;
+
+	while (read(recorder->polls[POLL_SIGNALS].fd, &info, sizeof(info)) == sizeof(info)) {
+		int number = (int)info.ssi_signo;
+
+		if (number == SIGCHLD) {
+			recorder->done |= recorder->plan.command &&
+					  child_reap(&recorder->child, false);
+		} else if (number == SIGUSR2) {
+			if (recorder->plan.flight)
+				ask_for_snapshot(recorder, copy_text("at SIGUSR2"));
+		} else {
+			recorder->done = true;
+			recorder->signal = number;
+			/* The terminal sends its own to the command too. */
+			if (recorder->child.pid && (info.ssi_code != SI_KERNEL || number == SIGHUP))
+				kill(recorder->child.pid, number);
+		}
+	}
+}
+
+static bool take_calls(struct recorder *recorder)
+{
+	char *first = NULL;
+	int count = recorder->recording.trigger ?
+			    trigger_read(recorder->recording.trigger, &first) :
+			    0;
+
+	if (first)
+		ask_for_snapshot(recorder, first);
+	return count >= 0;
+}
+
+static bool save_snapshot(struct recorder *recorder)
+{
+	struct recording *recording = &recorder->recording;
+	bool good = true;
+
+	progress_erase();
+	/* With the writers stopped, the last one cannot lose its oldest packets. */
+	if (recording->snapshots + 1 == recorder->plan.max_snapshots) {
+		recorder->done = true;
+		good = recording_stop(recording);
+	}
+	good = good && recording_snapshot(recording, recorder->snapshot_reason);
+	free(recorder->snapshot_reason);
+	recorder->snapshot_reason = NULL;
+	recorder->snapshot_at = NEVER;
+	return good;
+}
+
+static void wait_for_work(struct recorder *recorder)
+{
+	uint64_t next = recorder->stop_at, now = now_ns(), left;
+	struct timespec timeout;
+
+	next = recorder->progress_at < next ? recorder->progress_at : next;
+	next = recorder->snapshot_at < next ? recorder->snapshot_at : next;
+	left = next > now ? next - now : 0;
+	timeout.tv_sec = (time_t)(left / 1000000000);
+	timeout.tv_nsec = (long)(left % 1000000000);
+	ppoll(recorder->polls, NR_POLLS, next == NEVER ? NULL : &timeout, NULL);
+}
+
+static bool step(struct recorder *recorder)
+{
+	const struct pollfd *polls = recorder->polls;
+	uint64_t now;
+
+	wait_for_work(recorder);
+	if (polls[POLL_SIGNALS].revents)
+		take_signals(recorder);
+	if (polls[POLL_BUFFERS].revents && !recording_consume(&recorder->recording))
+		return false;
+	if (!take_calls(recorder))
+		return false;
+	now = now_ns();
+	recorder->done |= polls[POLL_PROCESS].revents || now >= recorder->stop_at;
+	if (now >= recorder->snapshot_at && !recorder->done)
+		return save_snapshot(recorder);
+	if (now >= recorder->progress_at) {
+		progress_show(&recorder->recording);
+		recorder->progress_at = now + PROGRESS_INTERVAL_NS;
+	}
+	return true;
+}
+
+/* False if the recording is cut short. */
+static bool run(struct recorder *recorder)
+{
+	struct recording *recording = &recorder->recording;
+	const struct plan *plan = &recorder->plan;
+	int fds[TRIGGER_FDS];
+	bool good = true;
+
+	recorder->polls[POLL_BUFFERS].fd = tallytrace_session_fd(recording->session);
+	trigger_fds(recording->trigger, fds);
+	for (size_t i = 0; i < TRIGGER_FDS; i++)
+		recorder->polls[POLL_TRIGGER + i].fd = fds[i];
+	recorder->stop_at = plan->duration_ns ? recording->began + plan->duration_ns : NEVER;
+	recorder->progress_at = progress_is_wanted(plan) ? now_ns() + PROGRESS_INTERVAL_NS : NEVER;
+	if (!plan->command && !plan->duration_ns && !plan->quiet)
+		complain("recording to %s; Ctrl-C stops it", plan->output);
+
+	while (good && !recorder->done)
+		good = step(recorder);
+	progress_erase();
+	if (good && plan->flight && !plan->when && !recording->ended)
+		ask_for_snapshot(recorder, copy_text("at the end"));
+	good = recording_stop(recording) && good;
+	return good && (!recorder->snapshot_reason || save_snapshot(recorder));
+}
+
+/* The command is the user's, so the end of the recording does not end it. */
+static void wait_for_child(struct recorder *recorder)
+{
+	if (!child_reap(&recorder->child, false) && !recorder->signal && !recorder->plan.quiet)
+		complain("waiting for %s to end", recorder->child.name);
+	while (!child_reap(&recorder->child, false)) {
+		poll(&recorder->polls[POLL_SIGNALS], 1, -1);
+		take_signals(recorder);
+	}
+}
+
+static bool begin(struct recorder *recorder)
+{
+	struct recording *recording = &recorder->recording;
+	struct plan *plan = &recorder->plan;
+
+	recording->plan = plan;
+	if ((plan->command && !child_fork(&recorder->child, plan->command)) ||
+	    !prepare_process(recorder) || (plan->pid && !watch_process(recorder)))
+		return false;
+	if (!plan->all_processes)
+		recording->followed = plan->pid ?: recorder->child.pid;
+	if (!recording_prepare(recording))
+		return false;
+	take_signals(recorder);
+	return !recorder->done && recording_start(recording) &&
+	       (!plan->command || child_release(&recorder->child));
+}
+
+static int record(struct recorder *recorder)
+{
+	bool begun = begin(recorder), complete = begun && run(recorder);
+
+	if (begun)
+		progress_summarize(&recorder->recording, complete);
+	recording_finish(&recorder->recording, begun);
+	child_cancel(&recorder->child);
+	wait_for_child(recorder);
+	if (!begun && recorder->signal)
+		return 128 + recorder->signal;
+	return recorder->child.status ?: complete ? 0 : STATUS_RECORD_FAILED;
+}
+
+int cmd_record(int argc, char **argv)
+{
+	struct recorder recorder = { .snapshot_at = NEVER };
+	int status = plan_parse(&recorder.plan, argc, argv);
+
+	for (size_t i = 0; i < NR_POLLS; i++)
+		recorder.polls[i] = (struct pollfd){ .fd = -1, .events = POLLIN };
+	if (status == KEEP_GOING)
+		status = record(&recorder);
+	free(recorder.snapshot_reason);
+	plan_clear(&recorder.plan);
+	return status;
+}

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "calibrate.h"
+#include "events.h"
+#include "fields.h"
+#include "module.h"
+#include "recording.h"
+
+#define BUFFER_DEFAULT (UINT64_C(8) << 20)
+/* The default buffers take at most this share of the memory, and any others half. */
+#define MEMORY_SHARE 32
+/* A loss spoils its whole packet for the report, so they are many and small. */
+#define PACKETS	   32
+#define PACKET_MIN (UINT64_C(16) << 10)
+#define PACKET_MAX (UINT64_C(1) << 20)
+
+static bool succeeded(int result)
+{
+	if (result < 0)
+		complain("%s", tallytrace_error());
+	return result >= 0;
+}
+
+/* 0 after a complaint. */
+static uint64_t count_cpus(const struct cpus *cpus)
+{
+	long possible = sysconf(_SC_NPROCESSORS_CONF);
+	uint64_t count = 0;
+
+	if (!cpus)
+		return (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+	for (unsigned int cpu = 0; cpu < CPUS_MAX; cpu++) {
+		if (cpus_have(cpus, cpu) && cpu >= possible) {
+			complain("there is no CPU %u: the last is %ld", cpu, possible - 1);
+			return 0;
+		}
+		count += cpus_have(cpus, cpu);
+	}
+	return count;
+}
+
+static bool choose_buffer_size(struct plan *plan)
+{
+	uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
+	uint64_t cpus = count_cpus(plan->cpus);
+
+	if (!plan->buffer_size) {
+		plan->buffer_size = BUFFER_DEFAULT;
+		while (plan->buffer_size > 2 * BUFFER_MIN &&
+		       plan->buffer_size * cpus > memory / MEMORY_SHARE)
+			plan->buffer_size /= 2;
+	}
+	if (plan->buffer_size * cpus <= memory / 2)
+		return cpus;
+	complain("%" PRIu64 " buffers of %" PRIu64 " KiB would take over half of the memory", cpus,
+		 plan->buffer_size >> 10);
+	return false;
+}
+
+static bool open_session(struct recording *recording, struct tallytrace_channel **channel)
+{
+	const struct plan *plan = recording->plan;
+	unsigned int flags = plan->flight ? TALLYTRACE_SESSION_OVERWRITE : 0;
+	uint64_t packet = plan->buffer_size / PACKETS;
+
+	while (packet < PACKET_MIN || packet < (uint64_t)getpagesize())
+		packet *= 2;
+	if (packet > PACKET_MAX)
+		packet = PACKET_MAX;
+	return succeeded(tallytrace_session_create("tallytrace", flags, &recording->session)) &&
+	       succeeded(tallytrace_channel_create(recording->session, CHANNEL_NAME, packet,
+						   plan->buffer_size / packet, plan->cpus,
+						   sizeof(*plan->cpus), channel));
+}
+
+static bool check_side_file(const struct recording *recording, int error)
+{
+	if (error)
+		complain("cannot write to %s/" SIDECAR_FOLDER ": %s", recording->plan->output,
+			 strerror(-error));
+	return !error;
+}
+
+static bool follow(struct recording *recording)
+{
+	return !recording->followed ||
+	       (succeeded(tallytrace_session_follow(recording->session, recording->followed)) &&
+		check_side_file(recording,
+				sidecar_set_followed(recording->sidecar, recording->followed)));
+}
+
+static bool store_samplers(const struct recording *recording)
+{
+	const struct list *samplers = &recording->plan->samplers;
+	int error = 0;
+
+	for (size_t i = 0; !error && i < samplers->count; i++) {
+		const struct counter *sampler = samplers->items[i];
+		char *event = sample_event_name(sampler);
+
+		error = sidecar_add_sampler(recording->sidecar, event, sampler->name);
+		free(event);
+	}
+	return check_side_file(recording, error);
+}
+
+/* The default events hold no code address, and symbols take megabytes. */
+static bool may_hold_addresses(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->rules.count; i++) {
+		if (!rule_is_syscall(plan->rules.items[i]))
+			return true;
+	}
+	return plan->samples || names_have(&plan->contexts, "callstack_kernel") ||
+	       names_have(&plan->contexts, "callstack_user");
+}
+
+static void store_symbols(const struct recording *recording)
+{
+	int error = sidecar_store_kernel_symbols(recording->sidecar);
+
+	if (error)
+		complain("the kernel's addresses will have no names: %s",
+			 error == -EACCES ? "kernel.kptr_restrict hides them" : strerror(-error));
+	error = sidecar_store_mappings(recording->sidecar, recording->followed ?: -1);
+	if (error)
+		complain("the addresses of programs will have no names: %s", strerror(-error));
+}
+
+bool recording_prepare(struct recording *recording)
+{
+	struct plan *plan = recording->plan;
+	struct tallytrace_channel *channel;
+
+	if (!choose_buffer_size(plan) || !module_require())
+		return false;
+	recording->destination = destination_open(plan->output, plan->force);
+	if (!recording->destination ||
+	    !check_side_file(recording, sidecar_create(plan->output, &recording->sidecar)) ||
+	    !open_session(recording, &channel) || !follow(recording) || !fields_add(channel, plan))
+		return false;
+	if (!plan->names_counters)
+		fields_add_default_counters(channel, plan);
+	calibrate(plan, recording->sidecar);
+	/* The module serves the newest rule first, so a call is recorded before we hear of it. */
+	if (plan->when) {
+		recording->trigger = trigger_create(plan, recording->followed);
+		if (!recording->trigger)
+			return false;
+	}
+	if (!events_enable(channel, plan) || !events_sample(channel, plan, recording->followed) ||
+	    !store_samplers(recording))
+		return false;
+	if (may_hold_addresses(plan))
+		store_symbols(recording);
+	return plan->flight ||
+	       succeeded(tallytrace_session_set_output(recording->session, plan->output));
+}
+
+bool recording_start(struct recording *recording)
+{
+	char *early = NULL;
+
+	if (!succeeded(tallytrace_session_start(recording->session)))
+		return false;
+	recording->began = now_ns();
+	/* These calls are not in the buffers. */
+	if (recording->trigger)
+		trigger_read(recording->trigger, &early);
+	free(early);
+	return true;
+}
+
+bool recording_consume(struct recording *recording)
+{
+	if (succeeded(tallytrace_session_consume(recording->session, 0)))
+		return true;
+	/* A stop would give the same error again. */
+	tallytrace_session_stop(recording->session);
+	recording->ended = now_ns();
+	return false;
+}
+
+bool recording_snapshot(struct recording *recording, const char *reason)
+{
+	const struct plan *plan = recording->plan;
+	uint64_t before = recording_stat(recording, TALLYTRACE_STAT_BYTES_WRITTEN);
+	char *path = format_text("%s/" SNAPSHOT_PREFIX "%" PRIu64, plan->output,
+				 recording->snapshots + 1);
+	bool good = succeeded(tallytrace_session_snapshot(recording->session, path));
+
+	recording->snapshots += recording_stat(recording, TALLYTRACE_STAT_BYTES_WRITTEN) > before;
+	if (good && !plan->quiet)
+		complain("%s: %s", path, reason);
+	free(path);
+	return good;
+}
+
+bool recording_stop(struct recording *recording)
+{
+	if (recording->ended)
+		return true;
+	recording->ended = now_ns();
+	return succeeded(tallytrace_session_stop(recording->session));
+}
+
+uint64_t recording_stat(const struct recording *recording, enum tallytrace_stat stat)
+{
+	uint64_t value = 0;
+
+	tallytrace_session_stat(recording->session, stat, &value);
+	return value;
+}
+
+void recording_finish(struct recording *recording, bool keep)
+{
+	bool empty = recording->plan->flight && !recording->snapshots;
+	int error;
+
+	trigger_destroy(recording->trigger);
+	tallytrace_session_destroy(recording->session);
+	error = sidecar_close(recording->sidecar);
+	if (error && keep)
+		complain("some addresses of programs will have no names: %s", strerror(-error));
+	destination_close(recording->destination, !keep ? OUTCOME_FAILED :
+						  empty ? OUTCOME_EMPTY :
+							  OUTCOME_RECORDED);
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A notifier sees every process, so the followed ones are picked out here. Forks have a queue of
+ * their own, which a flood of calls cannot fill.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "events.h"
+#include "trigger.h"
+
+#define PID_LIMIT      (4 << 20)
+#define INITIAL_PID_NS 0xeffffffcU
+/* So that a flood cannot keep us from signals and deadlines. */
+#define READ_AT_ONCE 4096
+
+/* The captures. Both kinds of notification begin with the process that was running. */
+enum {
+	PID,
+	VPID,
+	PID_NS,
+	SUBJECT, /* the thread that made the call, or the process that was forked */
+	FIRST_VALUE,
+};
+
+struct trigger {
+	struct tallytrace_notifier *calls, *forks;
+	struct list values; /* the counters that the condition tests */
+	pid_t root;
+	uint64_t namespace;
+	bool *followed; /* by the pid that the kernel knows; NULL if all are */
+};
+
+static bool is_followed(struct trigger *trigger, const int64_t *captures)
+{
+	if (!trigger->followed)
+		return true;
+	if ((uint64_t)captures[PID] >= PID_LIMIT)
+		return false;
+	/* In a container, this is how we learn the first pid. */
+	if (captures[VPID] == trigger->root && (uint64_t)captures[PID_NS] == trigger->namespace)
+		trigger->followed[captures[PID]] = true;
+	return trigger->followed[captures[PID]];
+}
+
+static bool watch_forks(struct trigger *trigger)
+{
+	static const char *const captures[] = { "$ctx.pid", "$ctx.vpid", "$ctx.pid_ns",
+						"child_pid" };
+	struct tallytrace_filter *filter = NULL;
+	int error = tallytrace_filter_create("child_pid == child_tid", &filter);
+
+	trigger->followed = zeroed(PID_LIMIT, sizeof(*trigger->followed));
+	if (trigger->namespace == INITIAL_PID_NS && trigger->root < PID_LIMIT)
+		trigger->followed[trigger->root] = true;
+	error = error ?: tallytrace_notifier_create(captures, COUNT_OF(captures), &trigger->forks);
+	error = error ?:
+			tallytrace_notifier_add(trigger->forks, TALLYTRACE_TRACEPOINT,
+						"sched_process_fork", filter, 0);
+	if (error)
+		complain("%s", tallytrace_error());
+	tallytrace_filter_destroy(filter);
+	return !error;
+}
+
+static int open_calls(struct trigger *trigger, const struct plan *plan)
+{
+	const char *captures[TALLYTRACE_CAPTURES_MAX] = { "$ctx.pid", "$ctx.vpid", "$ctx.pid_ns",
+							  "$ctx.tid" };
+	unsigned int count = FIRST_VALUE;
+	const char *field;
+
+	for (unsigned int i = 0; (field = tallytrace_filter_context(plan->condition, i)); i++) {
+		char *value = format_text("$ctx.%s", field);
+
+		if (count == COUNT_OF(captures) || strncmp(field, "perf_", 5) != 0 ||
+		    names_have(&trigger->values, value)) {
+			free(value);
+			continue;
+		}
+		list_add(&trigger->values, value);
+		captures[count++] = value;
+	}
+	return tallytrace_notifier_create(captures, count, &trigger->calls);
+}
+
+static bool watch(struct trigger *trigger, const char *call, const struct tallytrace_filter *filter)
+{
+	int error = tallytrace_notifier_add(trigger->calls, TALLYTRACE_SYSCALL_EXIT, call, filter,
+					    0);
+
+	if (error)
+		events_complain(TALLYTRACE_SYSCALL, call, error);
+	return !error;
+}
+
+static bool watch_calls(struct trigger *trigger, const struct plan *plan)
+{
+	/* Writing a snapshot must not ask for the next. */
+	char *text = format_text("(%s) && ($ctx.vpid != %d || $ctx.pid_ns != %" PRIu64 ")",
+				 plan->when, (int)getpid(), trigger->namespace);
+	struct tallytrace_filter *filter = NULL;
+	bool good = !tallytrace_filter_create(text, &filter) && !open_calls(trigger, plan);
+	bool names_calls = false;
+
+	if (!good)
+		complain("--when: %s", tallytrace_error());
+	for (size_t i = 0; good && i < plan->rules.count; i++) {
+		const struct rule *rule = plan->rules.items[i];
+
+		if (rule_is_syscall(rule)) {
+			good = watch(trigger, rule->what, filter);
+			names_calls = true;
+		}
+	}
+	good = good && (names_calls || watch(trigger, "*", filter));
+	tallytrace_filter_destroy(filter);
+	free(text);
+	return good;
+}
+
+struct trigger *trigger_create(const struct plan *plan, pid_t followed)
+{
+	struct trigger *trigger = zeroed(1, sizeof(*trigger));
+	struct stat namespace;
+
+	trigger->root = followed;
+	trigger->namespace = stat("/proc/self/ns/pid", &namespace) ? INITIAL_PID_NS :
+								     namespace.st_ino;
+	if ((!followed || watch_forks(trigger)) && watch_calls(trigger, plan))
+		return trigger;
+	trigger_destroy(trigger);
+	return NULL;
+}
+
+void trigger_fds(const struct trigger *trigger, int fds[TRIGGER_FDS])
+{
+	fds[0] = trigger ? tallytrace_notifier_fd(trigger->calls) : -1;
+	fds[1] = trigger && trigger->forks ? tallytrace_notifier_fd(trigger->forks) : -1;
+}
+
+static int read_forks(struct trigger *trigger)
+{
+	int64_t captures[FIRST_VALUE];
+	uint64_t token;
+	int got = 0;
+
+	while (trigger->forks &&
+	       (got = tallytrace_notifier_read(trigger->forks, &token, captures, NULL)) > 0) {
+		if ((uint64_t)captures[SUBJECT] < PID_LIMIT)
+			trigger->followed[captures[SUBJECT]] = is_followed(trigger, captures);
+	}
+	return got;
+}
+
+static char *describe(const struct trigger *trigger, const int64_t *captures)
+{
+	char *text = format_text("a call by thread %" PRId64, captures[SUBJECT]);
+
+	for (size_t i = 0; i < trigger->values.count; i++) {
+		const char *field = (const char *)trigger->values.items[i] + strlen("$ctx.");
+		char *longer = format_text("%s, %s = %" PRId64, text, field,
+					   captures[FIRST_VALUE + i]);
+
+		free(text);
+		text = longer;
+	}
+	return text;
+}
+
+int trigger_read(struct trigger *trigger, char **first)
+{
+	int64_t captures[TALLYTRACE_CAPTURES_MAX];
+	int got = 1, error = 0, count = 0;
+	uint64_t token;
+
+	for (int i = 0; got && !error && i < READ_AT_ONCE; i++) {
+		got = tallytrace_notifier_read(trigger->calls, &token, captures, NULL);
+		/* A process is forked before it makes a call, so by now its fork is queued. */
+		error = got < 0 ? got : read_forks(trigger);
+		if (error || !got || !is_followed(trigger, captures))
+			continue;
+		count++;
+		if (!*first)
+			*first = describe(trigger, captures);
+	}
+	if (error)
+		complain("%s", tallytrace_error());
+	return error ? -1 : count;
+}
+
+static void close_notifier(struct tallytrace_notifier *notifier, const char *what)
+{
+	uint64_t dropped;
+
+	if (notifier && !tallytrace_notifier_dropped(notifier, &dropped) && dropped)
+		complain("%" PRIu64
+			 " %s came too fast to be heard, so --when may have missed a call",
+			 dropped, what);
+	tallytrace_notifier_destroy(notifier);
+}
+
+void trigger_destroy(struct trigger *trigger)
+{
+	if (!trigger)
+		return;
+	close_notifier(trigger->calls, "matching calls");
+	close_notifier(trigger->forks, "forks");
+	list_clear(&trigger->values, free);
+	free(trigger->followed);
+	free(trigger);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Numbers, sizes, times and CPU lists in options. Each parser is false after a complaint. */
+#ifndef TALLYTRACE_RECORD_VALUES_H
+#define TALLYTRACE_RECORD_VALUES_H
+
+#include "meter.h"
+
+#define BUFFER_MIN (UINT64_C(64) << 10)
+#define BUFFER_MAX (UINT64_C(1) << 30)
+
+/* A whole number, in which k, M and G are powers of 1000. */
+bool parse_count(const char *option, const char *text, uint64_t least, uint64_t most,
+		 uint64_t *count);
+/* K, M and G are powers of 1024. The result is rounded up to a power of two. */
+bool parse_buffer_size(const char *option, const char *text, uint64_t *bytes);
+/* Seconds, unless it has a unit. */
+bool parse_time(const char *option, const char *text, uint64_t least, uint64_t *ns);
+/* Such as 0,4-7. */
+bool parse_cpus(const char *option, const char *text, struct cpus *cpus);
+
+/* Such as "1.5 MiB"; to be freed. */
+char *size_text(uint64_t bytes);
+
+#endif
