@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Finds the subcommand and runs it. */
+#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "commands.h"
+#include "report/base.h"
 #include "report/report.h"
-
-/* A command that is not linked in is left out. */
-#pragma weak cmd_report
-#pragma weak cmd_explain
-#pragma weak cmd_diff
-#pragma weak cmd_export
 
 static int cmd_help(int argc, char **argv);
 static int cmd_version(int argc, char **argv);
@@ -19,28 +17,61 @@ static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
 	const char *summary;
-} commands[] = {
-	{ "report", cmd_report, "Show what each thread, call, interrupt and span cost" },
-	{ "explain", cmd_explain, "Show one instance from a report, event by event" },
-	{ "diff", cmd_diff, "Compare two runs" },
-	{ "export", cmd_export, "Convert a trace to a timeline for Perfetto" },
-	{ "help", cmd_help, "Show this list" },
-	{ "version", cmd_version, "Show the version" },
-	{}
-};
+} commands[] = { { "record", cmd_record, "Trace a command, a process or the whole system" },
+		 { "report", cmd_report, "Show what each thread, call, interrupt and span cost" },
+		 { "explain", cmd_explain, "Show one instance from a report, event by event" },
+		 { "diff", cmd_diff, "Compare two runs" },
+		 { "export", cmd_export, "Convert a trace to a timeline for Perfetto" },
+		 { "list", cmd_list, "List this machine's events and counters" },
+		 { "doctor", cmd_doctor, "Check that this machine can trace and count" },
+		 { "help", cmd_help, "Show this list, or a command's options" },
+		 { "version", cmd_version, "Show the version" },
+		 {} };
 
 static void usage(FILE *out)
 {
 	fputs("Usage: tallytrace COMMAND [ARGUMENT...]\n\n", out);
-	for (const struct command *command = commands; command->name; command++) {
-		if (command->run)
-			fprintf(out, "  %-9s%s\n", command->name, command->summary);
-	}
-	fputs("\nEach command has a --help, and a manual page: man tallytrace-COMMAND\n", out);
+	for (const struct command *command = commands; command->name; command++)
+		fprintf(out, "  %-9s%s\n", command->name, command->summary);
+	fputs("\nTo begin:\n"
+	      "  sudo tallytrace record -o before -- ./server --once\n"
+	      "  tallytrace report before\n"
+	      "\nEach command has a --help, and a manual page: man tallytrace-COMMAND\n",
+	      out);
 }
 
-static int cmd_help(int argc __attribute__((unused)), char **argv __attribute__((unused)))
+/* NULL after a complaint. */
+static const struct command *find(const char *word)
 {
+	const char *name = word;
+	struct list names = {};
+	char *hint;
+
+	if (!strcmp(word, "-h") || !strcmp(word, "--help"))
+		name = "help";
+	else if (!strcmp(word, "--version"))
+		name = "version";
+	for (const struct command *command = commands; command->name; command++) {
+		if (!strcmp(command->name, name))
+			return command;
+	}
+	for (const struct command *command = commands; command->name; command++)
+		list_add(&names, (void *)command->name);
+	hint = suggestion(word, &names);
+	complain("there is no command \"%s\"; %s", word, hint);
+	free(hint);
+	list_clear(&names, NULL);
+	return NULL;
+}
+
+static int cmd_help(int argc, char **argv)
+{
+	const struct command *command = argc > 1 ? find(argv[1]) : NULL;
+
+	if (argc > 1 && !command)
+		return STATUS_ERROR;
+	if (command && command->run != cmd_help && command->run != cmd_version)
+		return command->run(2, (char *[]){ argv[1], "--help", NULL });
 	usage(stdout);
 	return 0;
 }
@@ -53,14 +84,17 @@ static int cmd_version(int argc __attribute__((unused)), char **argv __attribute
 
 int main(int argc, char **argv)
 {
-	if (argc < 2) {
+	const struct command *command = argc > 1 ? find(argv[1]) : NULL;
+	int status;
+
+	if (argc < 2)
 		usage(stderr);
-		return 2;
+	if (!command)
+		return STATUS_ERROR;
+	status = command->run(argc - 1, argv + 1);
+	if (!status && (fflush(stdout) || ferror(stdout))) {
+		complain("cannot write the output: %s", strerror(errno));
+		return STATUS_ERROR;
 	}
-	for (const struct command *command = commands; command->name; command++) {
-		if (command->run && !strcmp(command->name, argv[1]))
-			return command->run(argc - 1, argv + 1);
-	}
-	fprintf(stderr, "tallytrace: no command is called '%s'\n", argv[1]);
-	return 2;
+	return status;
 }
