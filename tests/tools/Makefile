@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
-# Host tests of libtallytrace. Each test_NAME.c and fuzz_NAME.c is one program, linked with the
-# whole library and with the module's filter engine, which judges what the library compiles.
+# Host tests of libtallytrace and of the options of tallytrace record. Each test_NAME.c and
+# fuzz_NAME.c is one program, linked with those and with the module's filter engine, which judges
+# what the library compiles.
 #
 #   make check               all of them; the fuzzers for a fixed number of seeded runs
 #   make check-NAME          one, such as check-test_filter
@@ -13,17 +14,19 @@ RUNS ?= 50000
 SECONDS ?= 600
 
 LIBRARY := $(wildcard $(TOP)/tools/lib/*.c)
+OPTIONS := $(addprefix $(TOP)/tools/cli/,module.c names.c record/plan.c record/values.c report/base.c)
 ENGINE := $(wildcard $(TOP)/filter/*.c) $(TOP)/core/pattern.c ../unit/sample.c engine.c
 objects = $(patsubst $(abspath $(TOP))/%.c,$(O)/%.o,$(abspath $1))
-OBJECTS := $(call objects,$(LIBRARY) $(ENGINE))
+OBJECTS := $(call objects,$(LIBRARY) $(OPTIONS) $(ENGINE))
 
 FLAGS := -std=gnu11 -O1 -g -pthread -Wall -Werror -fno-sanitize-recover=all \
 	-fsanitize=address,undefined,fuzzer-no-link
 # The tests make up their PMUs in the folder that they run in.
 INCLUDES := -D_GNU_SOURCE -DTT_PMU_FOLDER='"."' -I$(TOP)/include/uapi -I$(TOP)/tools/lib \
-	-I$(TOP)/tools/lib/include
+	-I$(TOP)/tools/lib/include -I$(TOP)/tools/cli
 $(call objects,$(ENGINE)): INCLUDES := -fno-strict-aliasing -funsigned-char -I../unit/shim \
 	-I../unit -I$(TOP)
+LIBS := -lkmod -lpfm
 
 TESTS := $(basename $(wildcard test_*.c))
 FUZZERS := $(basename $(wildcard fuzz_*.c))
@@ -51,10 +54,10 @@ $(FUZZERS:%=soak-%): soak-%: $(O)/%
 	$(FUZZ) -max_total_time=$(SECONDS) -print_final_stats=1
 
 $(O)/test_%: $(O)/tests/tools/test_%.o $(OBJECTS)
-	$(CLANG) $(FLAGS) -o $@ $^ -lcmocka
+	$(CLANG) $(FLAGS) -o $@ $^ $(LIBS) -lcmocka
 
 $(O)/fuzz_%: $(O)/tests/tools/fuzz_%.o $(OBJECTS)
-	$(CLANG) $(FLAGS) -fsanitize=fuzzer -o $@ $^
+	$(CLANG) $(FLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
 $(O)/%.o: $(TOP)/%.c Makefile
 	@mkdir -p $(@D)
@@ -63,4 +66,4 @@ $(O)/%.o: $(TOP)/%.c Makefile
 clean:
 	$(RM) -r $(O)
 
--include $(patsubst %.o,%.d,$(call objects,$(LIBRARY) $(ENGINE) $(wildcard *.c)))
+-include $(patsubst %.o,%.d,$(call objects,$(LIBRARY) $(OPTIONS) $(ENGINE) $(wildcard *.c)))
