@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: MIT
+"""tallytrace record: statuses, signals, full disks, old traces and mistakes."""
+
+import os
+import re
+
+import pytest
+
+from harness import trace
+from harness.guest import Guest, Machine
+
+pytestmark = pytest.mark.machines(Machine())
+
+RECORD = "tallytrace record -o /share/trace"
+
+
+def marks(guest: Guest) -> int:
+    return len(trace.read(guest.share / "trace").named("tallytrace_mark"))
+
+
+def test_the_commands_status_is_passed_on(guest: Guest) -> None:
+    for command, status in (("/absent", 127), ("/etc/passwd", 126)):
+        result = guest.run(f"{RECORD} -q {command}", check=False)
+        assert result.status == status and f"cannot run {command}" in result.stderr
+        assert not any(guest.share.iterdir())
+    assert guest.run(f"{RECORD} sh -c 'exit 42'", check=False).status == 42
+    assert guest.run(f"{RECORD} -f sh -c 'kill -SEGV $$'", check=False).status == 139
+
+
+def test_the_command_inherits_nothing_of_the_recorders(guest: Guest) -> None:
+    look = ("sh -c 'cat; umask; ulimit -n; ls /proc/self/fd; grep -E ^Sig[BI] /proc/self/status;"
+            "cut -d\" \" -f19 /proc/self/stat; grep Cpus_allowed: /proc/self/status'")
+    assert guest.run(f"echo input | {RECORD} -q {look}") == guest.run(f"echo input | {look}")
+
+
+@pytest.mark.parametrize("signal, status", [("INT", 130), ("TERM", 143), ("HUP", 129)])
+def test_a_signal_ends_the_command_and_leaves_a_trace(guest: Guest, signal: str,
+                                                      status: int) -> None:
+    result = guest.run(f"{RECORD} sh -c 'mark-spans; kill -{signal} $PPID; exec sleep 100'",
+                       check=False)
+    assert result.status == status and marks(guest) == 1
+
+
+def test_a_killed_recorder_leaves_its_full_packets(guest: Guest) -> None:
+    assert guest.run(f"""
+        {RECORD} -m 1M taskset 1 sh -c 'mark-spans
+            until [ -s /share/trace/kernel_0 ]; do :; done; sleep 1; kill -KILL $PPID'
+    """, check=False).status == 137
+    assert marks(guest) == 1
+
+
+def test_a_process_ends_its_recording(guest: Guest) -> None:
+    guest.run(f"""
+        sh -c 'until grep -qs Ctrl-C /tmp/said; do sleep 0.1; done; mark-spans' &
+        {RECORD} -p $! 2>/tmp/said
+    """)
+    assert marks(guest) == 1
+
+
+def test_progress_and_ctrl_c_on_a_terminal(guest: Guest) -> None:
+    keys, typed = os.pipe()
+    screen = bytearray()
+
+    def watch(data: bytes) -> None:
+        before = screen.count(b"[recording")
+        screen.extend(data)
+        if before < 2 <= screen.count(b"[recording"):
+            os.write(typed, b"\x03")
+
+    try:
+        status = guest.stream(f"TERM=xterm exec {RECORD}", 60, watch, watch, keys, terminal=True)
+    finally:
+        os.close(keys)
+        os.close(typed)
+    assert status == 0 and trace.read(guest.share / "trace").named("sched_switch")
+    assert re.search(rb"\[recording: [\d.]+ s, [\d.]+ .iB, 0 lost\].*tallytrace: recorded", screen,
+                     re.DOTALL)
+
+
+def test_a_full_disk_leaves_a_trace_and_spares_the_command(guest: Guest) -> None:
+    result = guest.run("""
+        mkdir /tmp/small
+        unshare --mount sh -ec '
+            mount -t tmpfs -o size=1500k small /tmp/small
+            tallytrace record -m 1M -o /tmp/small/trace -- taskset 1 sh -c "
+                mark-spans; dd if=/dev/zero of=/dev/null bs=1 count=20000; echo finished" || echo $?
+            cp -r /tmp/small/trace /share'
+    """)
+    assert result.stdout == "traced\nfinished\n125\n"
+    assert result.stderr.count("No space left on device") == 1 and "cut short" in result.stderr
+    assert marks(guest) == 1
+
+
+def test_an_old_trace_is_replaced_only_if_asked_and_possible(guest: Guest) -> None:
+    guest.run(f"{RECORD} mark-spans; echo mine >/share/trace/.notes")
+    for arguments, reason in (("true", "already holds a trace"), ("-f /absent", "cannot run"),
+                              ("-f -e absent true", "no event matches")):
+        assert reason in guest.run(f"{RECORD} {arguments}", check=False).stderr
+        assert marks(guest) == 1
+    assert "another tallytrace record" in guest.run(f"{RECORD} -f {RECORD} -f true",
+                                                    check=False).stderr
+    assert marks(guest) == 0
+    assert {path.name for path in (guest.share / "trace").iterdir()} == {
+        ".notes", "kernel_0", "kernel_1", "metadata", "tallytrace"}
+
+    result = guest.run("echo mine >metadata; tallytrace record -f -o . true", check=False)
+    assert "is no trace by tallytrace record" in result.stderr
+    assert guest.run("cat *").stdout == "mine\n"
+
+
+def test_only_the_user_of_sudo_can_read_the_trace(guest: Guest) -> None:
+    assert set(guest.run("""
+        SUDO_UID=65534 SUDO_GID=100 tallytrace record true
+        find trace | xargs stat -c '%u:%g %a'
+    """).stdout.splitlines()) == {"65534:100 700", "65534:100 600"}
+
+
+MISTAKES = {
+    "-e sched_swich": 'did you mean "sched_switch"?',
+    "-e read": "did you mean --syscall read?",
+    "--syscall opnat": 'did you mean "openat"?',
+    "--counter cycels:u": 'did you mean "cycles"?',
+    "--counter node-prefetches": "cannot count 'node-prefetches'",
+    "--counter r11,r11:u,r11:k,cycles,cycles:u,cycles:k,cpu_cycles,perf:raw:r11:a,perf:raw:r11:b,"
+    "armv8_pmuv3/event=0x11,long/": "see tallytrace doctor",
+    "--counter perf:raw:r1:a,perf:raw:r2:a": "both would be recorded as perf_cpu_a",
+    "--context procnam": 'did you mean "procname"?',
+    "--durration 1": 'did you mean "--duration"?',
+    "-e sched_switch --filter 'prev_pid == 1'": "'prev_pid' is not a field",
+    "-e sched_switch --filter 'prev_tid = 1'": "column 10",
+    "--filter 'tid == 1'": "comes after its own --event",
+    "--flight 1M --when 'call.instrucions > 1M'": 'did you mean "instructions"?',
+    "--flight 1M --when 'call.node-prefetches > 1'": "this machine does not have it",
+    "--flight 1M --when 'nonsense > 1'": "'nonsense' is not a field",
+    "--when 'ret < 0'": "need --flight",
+    "--probe no_such_function": "no_such_function",
+    "--probe /usr/local/bin/mark-spans:mian": 'did you mean "main"?',
+    "--probe /etc/passwd:main": "not an ELF file",
+    "-F 1G": "cannot sample",
+    "-m 1G": "half of the memory",
+    "-C 2": "there is no CPU 2",
+    "-p 4000000": "there is no process 4000000",
+    "-o /absent/trace": "cannot create the folder /absent/trace",
+    "-e \"$(printf '\\033[2J')\"": r"\x1b[2J",
+}
+
+
+def test_a_mistake_is_named_and_nothing_is_run_or_left(guest: Guest) -> None:
+    for arguments, reason in MISTAKES.items():
+        result = guest.run(f"{RECORD} {arguments} -- touch /share/ran", check=False)
+        assert result.status == 125 and reason in result.stderr.splitlines()[-1], arguments
+        assert not any(guest.share.iterdir()), arguments
