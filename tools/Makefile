@@ -3,6 +3,8 @@
 #
 #   make [O=DIR] [CC=...]                  build both, in DIR
 #   make install [PREFIX=...] [DESTDIR=...]
+#   make install-dkms [DESTDIR=...]        the module's source, for DKMS
+#   make deb                               Debian packages, in DIR/deb
 #   make clean
 
 O ?= build
@@ -11,6 +13,7 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
+DKMSDIR ?= /usr/src/tallytrace-$(VERSION)
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
@@ -26,6 +29,10 @@ CLI_SOURCES := $(wildcard cli/*.c cli/record/*.c) $(REPORT_SOURCES)
 CLI_PACKAGES := libkmod $(REPORT_PACKAGES)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/%.o)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(O)/%.o)
+# Relative to the top of the tree.
+MODULE_FOLDERS := abi compat context core ctf filter include/uapi/tallytrace probes ring
+MODULE_FILES = Kbuild Makefile compat/generate $(patsubst ../%,%,$(filter-out %.mod.c, \
+	$(wildcard ../*.[ch] $(MODULE_FOLDERS:%=../%/*.[ch]))))
 
 FLAGS := -std=gnu11 -pthread -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DTALLYTRACE_VERSION='"$(VERSION)"' -I../include/uapi -Ilib/include -Icli
@@ -34,7 +41,7 @@ CLI_FLAGS = $(shell $(PKG_CONFIG) --cflags $(CLI_PACKAGES))
 # libpfm4 has no pkg-config file.
 CLI_LIBS = $(shell $(PKG_CONFIG) --libs $(CLI_PACKAGES)) -lpfm -lm
 
-.PHONY: all lib install install-lib install-cli clean dependencies print-flags
+.PHONY: all lib install install-lib install-cli install-dkms deb clean dependencies print-flags
 .DELETE_ON_ERROR:
 
 all: lib $(O)/tallytrace
@@ -70,6 +77,7 @@ $(O)/tallytrace: $(CLI_OBJECTS) $(O)/libtallytrace.a
 	$(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
 
 install: install-lib install-cli
+	if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then /sbin/ldconfig; fi
 
 install-lib: lib
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(O)/libtallytrace.a $(O)/$(SHARED)
@@ -90,9 +98,31 @@ install-lib: lib
 
 install-cli: $(O)/tallytrace
 	install -D -t "$(DESTDIR)$(BINDIR)" $<
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" ../man/*.1
+	install -D -m 644 completion.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/tallytrace"
+
+install-dkms:
+	for file in $(MODULE_FILES); do \
+		install -D -m 644 ../$$file "$(DESTDIR)$(DKMSDIR)/$$file" || exit; \
+	done
+	chmod 755 "$(DESTDIR)$(DKMSDIR)/compat/generate"
+	sed 's|@VERSION@|$(VERSION)|' dkms.conf.in | \
+		install -m 644 /dev/stdin "$(DESTDIR)$(DKMSDIR)/dkms.conf"
+
+# In a copy, since dpkg-buildpackage writes into the tree and beside it.
+deb:
+	$(RM) -r $(O)/deb
+	mkdir -p $(O)/deb/source
+	tar -C .. -c $(MODULE_FILES) debian docs examples man \
+		$(addprefix tools/,Makefile cli completion.bash dkms.conf.in lib) | \
+		tar -C $(O)/deb/source -x
+	cd $(O)/deb/source && MAKEFLAGS= env -u O -u MAKELEVEL dpkg-buildpackage --build=binary --no-sign
+	$(RM) -r $(O)/deb/source
+	@ls $(abspath $(O))/deb/*.deb
 
 clean:
-	$(RM) -r $(O)/lib/*.[od] $(CLI_OBJECTS) $(CLI_OBJECTS:.o=.d) $(O)/libtallytrace.* $(O)/tallytrace
+	$(RM) -r $(O)/lib/*.[od] $(CLI_OBJECTS) $(CLI_OBJECTS:.o=.d) $(O)/libtallytrace.* \
+		$(O)/tallytrace $(O)/deb
 
 # For the linters.
 print-flags:

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: MIT
+"""What `make install` installs, as its users find it."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from harness import host, sources
+
+HEADER = sources.TREE / "tools/lib/include/tallytrace.h"
+CALLS = set(re.findall(r"\b(tallytrace_\w+)\((?!3\))", HEADER.read_text()))
+
+pytestmark = pytest.mark.xdist_group("installed")
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    folder = tmp_path_factory.mktemp("install")
+    host.run("make", "-C", sources.TREE, "install", f"O={folder}/build", f"DESTDIR={folder}/staged",
+             f"PREFIX={folder}/prefix", "CFLAGS=-O0")
+    Path(f"{folder}/staged{folder}/prefix").rename(folder / "prefix")
+    return folder / "prefix"
+
+
+def test_it_exports_the_headers_calls_with_versions(prefix: Path) -> None:
+    symbols = host.run("nm", "--dynamic", "--defined-only", "--just-symbols",
+                       prefix / "lib/libtallytrace.so.0").split()
+    assert set(symbols) == {"TALLYTRACE_0.1", *(f"{call}@@TALLYTRACE_0.1" for call in CALLS)}
+
+
+def test_each_call_has_a_manual_page(prefix: Path) -> None:
+    for call in CALLS:
+        assert f"{call}(" in (prefix / f"share/man/man3/{call}.3").read_text()
+
+
+def test_an_example_builds_with_pkg_config_and_runs(prefix: Path, tmp_path: Path) -> None:
+    flags = host.run("pkg-config", "--cflags", "--libs", "tallytrace",
+                     env={"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"})
+    host.run("gcc", "-o", tmp_path / "example", sources.TREE / "examples/mark-spans.c",
+             *shlex.split(flags))
+    assert "libtallytrace.so.0" in host.run("readelf", "--dynamic", tmp_path / "example")
+    assert host.run(tmp_path / "example",
+                    env={"LD_LIBRARY_PATH": f"{prefix}/lib"}) == "not traced\n"
+
+
+def test_each_command_has_a_manual_page_with_all_its_options(prefix: Path) -> None:
+    program = prefix / "bin/tallytrace"
+    commands = set(re.findall(r"^  (\w+)  ", host.run(program, "help"), re.MULTILINE))
+    assert {"record", "report", "list", "doctor"} <= commands
+    for command in commands - {"help", "version"}:
+        page = (prefix / f"share/man/man1/tallytrace-{command}.1").read_text().replace(r"\-", "-")
+        for option in re.findall(r"--[a-z-]+", host.run(program, "help", command)):
+            assert option in page, command
+
+
+@pytest.mark.parametrize("line, words", [
+    ("re", "record report"),
+    ("record --fl", "--flight"),
+    ("report --cs", "--csv"),
+    ("record --context tid,procn", "tid,procname"),
+    ("record --counter page-f", "page-faults"),
+    ("list sy", "syscalls"),
+    ("record -- ls --fl", "")])
+def test_completion(prefix: Path, line: str, words: str) -> None:
+    assert host.run("bash", "-c", f"""
+        . {prefix}/share/bash-completion/completions/tallytrace
+        COMP_WORDS=({prefix}/bin/tallytrace {line})
+        COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+        _tallytrace "${{COMP_WORDS[0]}}" "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"
+        echo "${{COMPREPLY[*]}}"
+    """) == words + "\n"
