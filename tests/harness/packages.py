@@ -19,6 +19,7 @@ DEBUG_KERNEL = ("bc", "bison", "flex", "perl")
 TESTS = ("clang", "lld", "python3-pytest", "python3-pytest-xdist", "python3-selenium", "libcmocka-dev",
          *TOOL_LIBRARIES)
 BROWSER = ("chromium", "chromium-driver", "fonts-dejavu-core")
+PACKAGING = ("build-essential", "debhelper", "dh-dkms", "lintian", "mmdebstrap", "uidmap")
 FUZZ_AND_MODEL = ("libclang-rt-dev", "spin")
 LINT = ("clang-format", "clang-tidy", "sparse", "shellcheck", "flake8", "mypy", "perl")
 
@@ -36,7 +37,7 @@ def for_guests(arches: Iterable[Arch] = ARCHES.values()) -> list[str]:
 
 
 def for_check(quick: bool) -> list[str]:
-    slow = (*DEBUG_KERNEL, *FUZZ_AND_MODEL, *LINT, *BROWSER)
+    slow = (*DEBUG_KERNEL, *FUZZ_AND_MODEL, *LINT, *BROWSER, *PACKAGING)
     return [*for_guests(), *TESTS, *(() if quick else slow)]
 
 
