@@ -8,6 +8,7 @@ import pytest
 
 from harness import known_cost, trace
 from harness.guest import Guest, Machine
+from harness.machine import MATRIX
 from harness.reports import document, report, row
 
 EXACT = Machine(smp=1, icount=True)
@@ -25,7 +26,7 @@ def counters(recorded: trace.Trace) -> list[str]:
 
 
 @pytest.mark.quick
-@pytest.mark.machines(Machine(), Machine(kernel="debug"), Machine("x86_64", "6.12"))
+@pytest.mark.machines(*MATRIX)
 def test_each_threads_faults_are_exact(guest: Guest) -> None:
     said = guest.run("tallytrace record -o /share/trace -- known-cost").stderr.splitlines()
     assert re.fullmatch(r"tallytrace: recorded [\d.]+ s, [\d.]+ .iB in /share/trace; "

@@ -9,7 +9,7 @@ from harness.guest import Guest, Machine
 
 ARM = Machine(tracer="none")
 X86 = Machine("x86_64", "6.12", tracer="none")
-DEBUG = Machine(kernel="debug", tracer="none")
+DEBUG = Machine(kernel="debug")
 EXACT = Machine(smp=1, icount=True, tracer="none")
 
 pytestmark = pytest.mark.machines(ARM, X86)

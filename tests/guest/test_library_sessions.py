@@ -8,6 +8,9 @@ import pytest
 
 from harness import trace
 from harness.guest import Guest, Machine
+from harness.machine import MATRIX
+
+pytestmark = pytest.mark.machines(Machine())
 
 
 def scenario(guest: Guest, name: str) -> list[str]:
@@ -19,6 +22,7 @@ def marks(folder: Path) -> list[int]:
 
 
 @pytest.mark.quick
+@pytest.mark.machines(*MATRIX)
 def test_every_event_is_written_or_counted(guest: Guest) -> None:
     lost, written, buffered = map(int, scenario(guest, "overflow"))
     recorded = trace.read(guest.share / "trace")
@@ -51,6 +55,7 @@ def test_notifications_are_read_or_counted(guest: Guest) -> None:
     assert read > 0 and dropped > 0 and read + dropped == 5000
 
 
+@pytest.mark.machines(*MATRIX)
 def test_mistakes_have_reasons_and_leave_nothing(guest: Guest) -> None:
     expected = [
         ("EINVAL", "unknown flags"), ("EINVAL", "no channel"), ("EINVAL", "letters, digits"),
@@ -76,7 +81,6 @@ def test_marks_find_a_module_that_is_loaded_later(guest: Guest) -> None:
     assert marks(guest.share / "trace") == [0]
 
 
-@pytest.mark.machines(Machine())
 def test_unheard_marks_make_no_system_calls(guest: Guest) -> None:
     """read-loop makes 60,000 of them."""
     def calls() -> list[str]:
@@ -91,7 +95,6 @@ def test_unheard_marks_make_no_system_calls(guest: Guest) -> None:
     assert guest.run("mark-spans").stdout == "not traced\n"
 
 
-@pytest.mark.machines(Machine())
 def test_no_module_and_no_right(guest: Guest) -> None:
     assert "lttng-tracer is not loaded" in guest.run("catch-read /tmp/t", check=False).stderr
     assert "needs root" in guest.run("""
@@ -100,7 +103,6 @@ def test_no_module_and_no_right(guest: Guest) -> None:
     """, check=False).stderr
 
 
-@pytest.mark.machines(Machine())
 def test_the_counting_example(guest: Guest) -> None:
     count, name = guest.run("count-own cycles").stdout.split()
     assert name == "cycles" and int(count) > 100_000
