@@ -33,6 +33,11 @@ def test_the_command_inherits_nothing_of_the_recorders(guest: Guest) -> None:
     assert guest.run(f"echo input | {RECORD} -q {look}") == guest.run(f"echo input | {look}")
 
 
+def test_a_closed_standard_error_does_no_harm(guest: Guest) -> None:
+    assert guest.run(f"{RECORD} mark-spans 2>&-").stdout == "traced\n"
+    assert marks(guest) == 1
+
+
 @pytest.mark.parametrize("signal, status", [("INT", 130), ("TERM", 143), ("HUP", 129)])
 def test_a_signal_ends_the_command_and_leaves_a_trace(guest: Guest, signal: str,
                                                       status: int) -> None:
@@ -88,6 +93,19 @@ def test_a_full_disk_leaves_a_trace_and_spares_the_command(guest: Guest) -> None
     """)
     assert result.stdout == "traced\nfinished\n125\n"
     assert result.stderr.count("No space left on device") == 1 and "cut short" in result.stderr
+    assert marks(guest) == 1
+
+
+def test_a_full_disk_ends_a_flight_recording(guest: Guest) -> None:
+    result = guest.run("""
+        mkdir /tmp/small
+        unshare --mount sh -ec '
+            mount -t tmpfs -o size=1500k small /tmp/small
+            tallytrace record --flight 4M -o /tmp/small/trace -- taskset 1 sh -c "
+                mark-spans; dd if=/dev/zero of=/dev/null bs=1 count=9000" || echo $?
+            cp -r /tmp/small/trace/snapshot-1 /share/trace'
+    """)
+    assert result.stdout == "traced\n125\n" and "No space left on device" in result.stderr
     assert marks(guest) == 1
 
 

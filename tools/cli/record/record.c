@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* tallytrace record: waits for buffers, signals, calls and deadlines, until one ends it. */
 #include <errno.h>
-#include <limits.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -39,6 +39,18 @@ struct recorder {
 	int signal; /* the last that asked us to end */
 	bool done;
 };
+
+/* Or else a message would go to whatever took that number. The command finds them closed. */
+static void fill_standard_descriptors(void)
+{
+	int fd;
+
+	do {
+		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+	} while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
+}
 
 /* After the fork, so that the command inherits none of it. */
 static bool prepare_process(struct recorder *recorder)
@@ -229,6 +241,7 @@ static bool begin(struct recorder *recorder)
 	struct plan *plan = &recorder->plan;
 
 	recording->plan = plan;
+	fill_standard_descriptors();
 	if ((plan->command && !child_fork(&recorder->child, plan->command)) ||
 	    !prepare_process(recorder) || (plan->pid && !watch_process(recorder)))
 		return false;
