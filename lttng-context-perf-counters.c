@@ -51,11 +51,22 @@ static u64 count_by_pmu(struct perf_event *event)
 	return local64_read(&event->count);
 }
 
+static void settle(struct lttng_counter_cpu *counter, u64 count, u64 raw)
+{
+	counter->number = lttng_register_of(counter->event);
+	counter->settled_total = counter->base + count;
+	counter->settled_raw = raw;
+	/* Partner: lttng_counter_read(). An NMI takes the fast path only with those above. */
+	barrier();
+	WRITE_ONCE(counter->settled_count, count);
+	WRITE_ONCE(counter->settled_index, counter->event->hw.idx);
+}
+
 /* Leaves the event as it is, so it does no harm inside perf's own update. */
 static u64 count_by_register(struct lttng_counter_cpu *counter)
 {
 	struct perf_event *event = counter->event;
-	u64 count, previous, raw;
+	u64 count, previous, gain;
 
 	/* The stored count is exact for a stopped event, and a little low for a moving one. */
 	if (!is_on_pmu(event) || event->hw.state || !lttng_registers_settled())
@@ -63,16 +74,14 @@ static u64 count_by_register(struct lttng_counter_cpu *counter)
 	do {
 		count = local64_read(&event->count);
 		previous = local64_read(&event->hw.prev_count);
-		raw = lttng_register_read(lttng_register_of(event));
+		gain = (lttng_register_read(lttng_register_of(event)) - previous) & counter->mask;
 		barrier();
 	} while (local64_read(&event->count) != count ||
 		 local64_read(&event->hw.prev_count) != previous);
-	counter->number = lttng_register_of(event);
-	/* An NMI takes the fast path only with the new number. */
-	barrier();
-	counter->settled_index = event->hw.idx;
-	counter->settled_count = count;
-	return count + ((raw - previous) & counter->mask);
+	/* The fast path has no clamp. */
+	if (counter->base + count + gain >= READ_ONCE(counter->last))
+		settle(counter, count, previous);
+	return count + gain;
 }
 
 /* With interrupts off. A read that is nested in perf's own update can be low, hence the clamp. */

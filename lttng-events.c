@@ -284,6 +284,7 @@ static struct lttng_channel *create_channel(struct lttng_session *session,
 		kvfree(channel);
 		return ERR_CAST(rings);
 	}
+	lttng_contexts_init(&channel->contexts);
 	channel->rings = rings;
 	channel->streams = rings->streams;
 	channel->session = session;

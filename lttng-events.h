@@ -71,6 +71,8 @@ enum lttng_source_flags {
 /* The probe's owner sets @desc, @ops and @flags, and zeroes the rest. */
 struct lttng_source {
 	struct hlist_head events;
+	/* The only live one of them, if it has no filter, scope or stack to see to. */
+	const struct lttng_event *sole;
 	unsigned int users; /* events and views that keep it attached */
 	unsigned int flags;
 	const struct lttng_event_desc *desc;
@@ -116,6 +118,7 @@ struct lttng_event {
 	unsigned int flags;
 	u32 id;
 	u64 header_span; /* see ctf_header_span() */
+	size_t overhead; /* of a record: its short header, and its contexts but for stacks' entries */
 	struct lttng_channel *channel;
 	struct hlist_head filters; /* of struct lttng_match, under RCU */
 	struct lttng_notifier *notifier;

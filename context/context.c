@@ -11,6 +11,11 @@ static const struct ctf_field stack_fields[LTTNG_NR_STACKS][2] = {
 	{ CTF_SEQ(u32, unsigned long, "callstack_user", .base = 16) },
 };
 
+void lttng_contexts_init(struct lttng_contexts *contexts)
+{
+	contexts->steps[0] = LTTNG_PUT_END;
+}
+
 static int check_room(const struct lttng_contexts *contexts, const struct ctf_field *fields,
 		      unsigned int count)
 {
@@ -25,9 +30,10 @@ static int check_room(const struct lttng_contexts *contexts, const struct ctf_fi
 }
 
 static void append(struct lttng_contexts *contexts, const struct ctf_field *fields,
-		   unsigned int count, struct lttng_context_step step)
+		   unsigned int count, u8 step)
 {
 	contexts->steps[contexts->nr_steps++] = step;
+	contexts->steps[contexts->nr_steps] = LTTNG_PUT_END;
 	for (unsigned int i = 0; i < count; i++) {
 		contexts->fields[contexts->nr_fields++] = fields[i];
 		contexts->fixed_size += ctf_fixed_size(&fields[i]);
@@ -43,14 +49,13 @@ static int add_stack(struct lttng_contexts *contexts, enum lttng_stack_kind kind
 	if (kind == LTTNG_STACK_KERNEL && !IS_ENABLED(CONFIG_STACKTRACE))
 		return lttng_refuse(-ENOSYS, "this kernel cannot unwind its stack");
 	append(contexts, stack_fields[kind], 2,
-	       (struct lttng_context_step){ LTTNG_PUT_STACK, kind });
+	       LTTNG_PUT_STACK + kind);
 	contexts->stacks |= BIT(kind);
 	return 0;
 }
 
 int lttng_contexts_add(struct lttng_contexts *contexts, u32 type)
 {
-	struct lttng_context_step step = { LTTNG_PUT_SIMPLE, type };
 	const struct lttng_simple_context *simple;
 	int ret;
 
@@ -65,13 +70,7 @@ int lttng_contexts_add(struct lttng_contexts *contexts, u32 type)
 	ret = check_room(contexts, &simple->field, 1);
 	if (ret)
 		return ret;
-	if (type == LTTNG_CONTEXT_TID)
-		step.action = LTTNG_PUT_TID;
-	else if (type == LTTNG_CONTEXT_PID)
-		step.action = LTTNG_PUT_PID;
-	else if (type == LTTNG_CONTEXT_PROCNAME)
-		step.action = LTTNG_PUT_PROCNAME;
-	append(contexts, &simple->field, 1, step);
+	append(contexts, &simple->field, 1, LTTNG_PUT_SIMPLE + type);
 	return 0;
 }
 
@@ -100,9 +99,9 @@ static int open_field(struct lttng_contexts *contexts, struct lttng_counter_fiel
 	if (ret)
 		return ret;
 	append(contexts, &described, 1,
-	       (struct lttng_context_step){ view->kind, view->slot, view->index });
+	       lttng_view_value(view));
 	contexts->counter_fields[contexts->nr_counter_fields++] = field;
-	contexts->counters |= BIT_ULL(view->slot);
+	contexts->values |= lttng_view_needs(view);
 	return 0;
 }
 

@@ -24,11 +24,16 @@ enum lttng_read_method {
 struct lttng_counter_cpu {
 	struct perf_event *event;
 	u64 base; /* the total when @event started */
-	u64 last; /* the latest total given out */
-	/* The register is known to fit the event's state while its count and index are these. */
+	/*
+	 * perf changes the event's count, index or state before it touches the register.
+	 * While it has not, the total is @settled_total and what the register has gained.
+	 */
 	u64 settled_count;
+	u64 settled_total;
+	u64 settled_raw;
 	int settled_index;
 	unsigned int number; /* of the register */
+	u64 last; /* the latest total given out */
 	u64 mask;
 	enum lttng_read_method method;
 	struct lttng_gap_log gaps;
@@ -49,26 +54,23 @@ static __always_inline u64 lttng_counter_read(struct lttng_counter_cpu *counter,
 {
 #ifdef CONFIG_PERF_EVENTS
 	enum lttng_read_method method = READ_ONCE(counter->method);
-	struct perf_event *event = counter->event;
-	u64 count, previous, value;
+	struct perf_event *event = READ_ONCE(counter->event);
+	u64 value;
 
-	if (method == LTTNG_READ_COUNT) {
-		value = counter->base + local64_read(&event->count);
-	} else if (likely(method == LTTNG_READ_REGISTER)) {
-		/* An interrupt that reprograms the counter in between changes one of the two. */
-		count = local64_read(&event->count);
-		previous = local64_read(&event->hw.prev_count);
-		if (unlikely(count != counter->settled_count ||
-			     READ_ONCE(event->hw.idx) != counter->settled_index ||
-			     READ_ONCE(event->hw.state)))
-			goto slow;
-		value = lttng_register_read(counter->number) - previous;
-		value = counter->base + count + (value & counter->mask);
+	if (likely(method == LTTNG_READ_REGISTER)) {
+		u64 count = READ_ONCE(counter->settled_count);
+		int index = READ_ONCE(counter->settled_index);
+
+		/* Partner: settle(). If an interrupt settles it anew from here on, the test fails. */
+		barrier();
+		value = lttng_register_read(counter->number) - counter->settled_raw;
+		value = counter->settled_total + lttng_register_wrap(value, counter->mask);
 		barrier();
 		if (unlikely(local64_read(&event->count) != count ||
-			     local64_read(&event->hw.prev_count) != previous ||
-			     value < counter->last))
+			     READ_ONCE(event->hw.idx) != index || READ_ONCE(event->hw.state)))
 			goto slow;
+	} else if (likely(method == LTTNG_READ_COUNT)) {
+		value = counter->base + local64_read(&event->count);
 	} else {
 		goto slow;
 	}
@@ -79,16 +81,15 @@ slow:
 	return lttng_counter_read_slowly(counter, frame);
 }
 
-/* Puts the counters whose slots are in @wanted into the frame, unless they are there. */
-static __always_inline void lttng_counters_sample(struct lttng_frame *frame, u64 wanted)
+/* Puts the CPU's totals for these @slots into the frame. */
+static __always_inline void lttng_counters_read(struct lttng_frame *frame, u64 slots)
 {
-	u64 missing = wanted & ~frame->have_counters;
+	struct lttng_counter_cpu *counters = frame->counters;
 
-	frame->have_counters |= wanted;
-	for (; missing; missing &= missing - 1) {
-		unsigned long slot = __ffs64(missing);
+	for (; slots; slots &= slots - 1) {
+		unsigned long slot = __ffs64(slots);
 
-		frame->counter_values[slot] = lttng_counter_read(&frame->counters[slot], frame);
+		frame->values[slot] = lttng_counter_read(&counters[slot], frame);
 	}
 }
 

@@ -49,7 +49,7 @@ static inline bool lttng_registers_settled(void)
 
 static __always_inline u64 lttng_register_read(unsigned int number)
 {
-	if (number == LTTNG_CYCLE_REGISTER)
+	if (number >= LTTNG_CYCLE_REGISTER)
 		return read_sysreg(pmccntr_el0);
 	switch (number) {
 	LTTNG_REGISTER(0); LTTNG_REGISTER(1); LTTNG_REGISTER(2); LTTNG_REGISTER(3);
@@ -128,4 +128,11 @@ static __always_inline u64 lttng_register_read(unsigned int number)
 }
 
 #endif
+
+/* The difference of two readings, cut to the register's width. */
+static __always_inline u64 lttng_register_wrap(u64 difference, u64 mask)
+{
+	return IS_ENABLED(CONFIG_ARM64) ? (u32)difference : difference & mask;
+}
+
 #endif

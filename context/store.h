@@ -11,14 +11,15 @@
 #include <linux/llist.h>
 #include <linux/sched.h>
 
-/* Counters that can have a thread or a call view at once. */
-#define LTTNG_MAX_THREAD_COUNTERS 8
+#include "core/frame.h"
+
 #define LTTNG_STORE_BITS	  15
 
 struct lttng_thread {
 	const struct task_struct *task; /* NULL once it has ended */
 	struct lttng_thread *next;
 	u64 totals[LTTNG_MAX_THREAD_COUNTERS]; /* up to its last switch */
+	u64 offsets[LTTNG_MAX_THREAD_COUNTERS]; /* while it runs: its total less its CPU's */
 	u64 call_starts[LTTNG_MAX_THREAD_COUNTERS]; /* U64_MAX if not known */
 	bool in_call;
 	unsigned int bucket;
@@ -29,7 +30,7 @@ extern struct lttng_thread **lttng_store;
 
 static __always_inline unsigned int lttng_store_bucket(const struct task_struct *task)
 {
-	return hash_ptr(task, LTTNG_STORE_BITS);
+	return hash_32((unsigned long)task / L1_CACHE_BYTES, LTTNG_STORE_BITS);
 }
 
 /* With preemption off. */

@@ -14,7 +14,7 @@ static struct view {
 	unsigned int slot;
 	unsigned int users;
 	unsigned int call_users; /* a part of @users */
-	u8 lag;
+	bool lag;
 } views[LTTNG_MAX_THREAD_COUNTERS];
 static unsigned int nr_views;
 
@@ -51,6 +51,49 @@ void lttng_thread_retire(struct lttng_frame *frame, struct lttng_thread *thread)
 	lttng_set_ajar(frame, false);
 }
 
+/* The switch that is about to be counted belongs to the thread that leaves. */
+void lttng_threads_move_lag(struct lttng_frame *frame, struct lttng_thread *coming)
+{
+	for_each_index(i, frame->threads->lagging) {
+		frame->values[LTTNG_THREAD_VALUES + i] = ++frame->threads->thread->totals[i];
+		coming->offsets[i]--;
+	}
+}
+
+void lttng_threads_derive(struct lttng_frame *frame, u64 wanted)
+{
+	const struct lttng_thread_cpu *cpu = frame->threads;
+	/* From the tracepoint to the switch itself, the current thread's slice is over. */
+	bool running = READ_ONCE(cpu->task) == current;
+	const struct lttng_thread *thread = running ? cpu->thread : cpu->left;
+	u64 *totals = frame->values + LTTNG_THREAD_VALUES;
+
+	lttng_counters_read(frame, wanted & GENMASK_ULL(LTTNG_MAX_COUNTERS - 1, 0));
+	for_each_index(i, (u8)(wanted >> LTTNG_THREAD_VALUES))
+		totals[i] = running ? frame->values[cpu->slots[i]] + thread->offsets[i] :
+				      thread->totals[i];
+	for_each_index(i, wanted >> LTTNG_CALL_VALUES) {
+		u64 start = READ_ONCE(thread->in_call) ? thread->call_starts[i] : U64_MAX;
+
+		frame->values[LTTNG_CALL_VALUES + i] = totals[i] > start ? totals[i] - start : 0;
+	}
+}
+
+void lttng_call_begin(struct lttng_frame *frame, unsigned long indexes)
+{
+	const struct lttng_thread_cpu *cpu = frame->threads;
+	struct lttng_thread *thread = cpu->thread;
+
+	indexes &= READ_ONCE(cpu->indexes);
+	frame->have_values = READ_ONCE(cpu->counters);
+	lttng_counters_read(frame, frame->have_values);
+	for_each_index(i, indexes)
+		thread->call_starts[i] = frame->values[cpu->slots[i]] + thread->offsets[i];
+	/* An interrupt that sees the flag finds this call's starts. */
+	barrier();
+	WRITE_ONCE(thread->in_call, true);
+}
+
 void lttng_call_end(void)
 {
 	preempt_disable_notrace();
@@ -64,9 +107,9 @@ static void set_view(struct lttng_thread_cpu *cpu, const struct view *view, u64 
 
 	cpu->spare.totals[index] = 0;
 	cpu->spare.call_starts[index] = U64_MAX;
-	cpu->views[index].offset = -cpu_total;
-	cpu->views[index].slot = view->slot;
-	cpu->views[index].lag = view->lag;
+	cpu->thread->offsets[index] = -cpu_total;
+	cpu->slots[index] = view->slot;
+	__assign_bit(index, &cpu->lagging, view->lag);
 	cpu->counters |= BIT_ULL(view->slot);
 	WRITE_ONCE(cpu->indexes, cpu->indexes | BIT(index));
 }
@@ -74,6 +117,7 @@ static void set_view(struct lttng_thread_cpu *cpu, const struct view *view, u64 
 static void clear_view(struct lttng_thread_cpu *cpu, const struct view *view)
 {
 	cpu->counters &= ~BIT_ULL(view->slot);
+	cpu->lagging &= ~BIT(view - views);
 	WRITE_ONCE(cpu->indexes, cpu->indexes & ~BIT(view - views));
 	if (!cpu->indexes) {
 		cpu->task = NULL;
@@ -98,8 +142,7 @@ static void start_here(void *data)
 		cpu->thread = lttng_thread_adopt(frame, current);
 		cpu->task = current;
 	}
-	lttng_counters_sample(frame, BIT_ULL(view->slot));
-	set_view(cpu, view, frame->counter_values[view->slot]);
+	set_view(cpu, view, lttng_counter_read(&frame->counters[view->slot], frame));
 	lttng_leave(frame);
 }
 

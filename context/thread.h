@@ -16,11 +16,8 @@ struct lttng_thread_cpu {
 	const struct task_struct *task; /* the last that was switched to */
 	struct lttng_thread *thread; /* its totals */
 	const struct lttng_thread *left; /* those of the one before */
-	struct {
-		u64 offset; /* the thread's total less the CPU's */
-		u8 slot;
-		u8 lag; /* 1 for context switches, which perf counts after the tracepoint */
-	} views[LTTNG_MAX_THREAD_COUNTERS];
+	unsigned long lagging; /* context switches, which perf counts after the tracepoint */
+	u8 slots[LTTNG_MAX_THREAD_COUNTERS];
 	struct lttng_gap_log gaps;
 	unsigned long stateless_slices;
 	struct lttng_thread spare; /* stands in for totals that cannot be had */
@@ -39,82 +36,52 @@ int lttng_thread_view_get(unsigned int slot, bool calls);
 void lttng_thread_view_put(unsigned int index, bool calls);
 void lttng_threads_show(struct seq_file *file);
 
-/* The counter must have been sampled. */
-static __always_inline u64 lttng_thread_value(const struct lttng_frame *frame, unsigned int slot,
-					      unsigned int index)
-{
-	const struct lttng_thread_cpu *cpu = frame->threads;
-
-	/* From the tracepoint to the switch itself, the current thread's slice is over. */
-	if (READ_ONCE(cpu->task) != current)
-		return cpu->left->totals[index];
-	return frame->counter_values[slot] + cpu->views[index].offset;
-}
-
-static __always_inline u64 lttng_call_value(const struct lttng_frame *frame, unsigned int slot,
-					    unsigned int index)
-{
-	const struct lttng_thread_cpu *cpu = frame->threads;
-	const struct lttng_thread *thread = READ_ONCE(cpu->task) == current ? cpu->thread :
-									      cpu->left;
-	u64 value = lttng_thread_value(frame, slot, index);
-	u64 start = thread->call_starts[index];
-
-	return READ_ONCE(thread->in_call) && value > start ? value - start : 0;
-}
-
+/* Fills in these values, of any view. The frame must have the others that they come from. */
+void lttng_threads_derive(struct lttng_frame *frame, u64 wanted);
 struct lttng_thread *lttng_thread_adopt(struct lttng_frame *frame, const struct task_struct *task);
 void lttng_thread_retire(struct lttng_frame *frame, struct lttng_thread *thread);
+void lttng_threads_move_lag(struct lttng_frame *frame, struct lttng_thread *coming);
+
+/* The indexes in use are mostly the lowest, so this is cheaper than finding each set bit. */
+#define for_each_index(i, indexes) \
+	for (unsigned long left = (indexes), i = 0; left; left >>= 1, i++) \
+		if (unlikely(!(left & 1))) {} else
 
 /* Ends the current thread's slice, at the values that the frame's records will show. */
 static __always_inline void lttng_threads_switch(struct lttng_frame *frame,
 						 const struct task_struct *next, bool last)
 {
 	struct lttng_thread_cpu *cpu = frame->threads;
-	struct lttng_thread *leaving = cpu->thread;
-	struct lttng_thread *coming;
+	struct lttng_thread *leaving, *coming;
 
-	lttng_counters_sample(frame, cpu->counters);
-	for (unsigned long left = cpu->indexes; left; left &= left - 1) {
-		unsigned long i = __ffs(left);
-
-		leaving->totals[i] = frame->counter_values[cpu->views[i].slot] + cpu->views[i].lag +
-				     cpu->views[i].offset;
-	}
-	cpu->left = leaving;
-	/* From here on an NMI uses @left alone. */
-	barrier();
-	WRITE_ONCE(cpu->task, next);
-	barrier();
-
+	frame->have_values = cpu->counters | (u64)cpu->indexes << LTTNG_THREAD_VALUES;
+	lttng_counters_read(frame, cpu->counters);
 	coming = lttng_store_find(next);
 	if (unlikely(!coming || lttng_gap_is_open(&cpu->gaps)))
 		coming = lttng_thread_adopt(frame, next);
-	cpu->thread = coming;
-	for (unsigned long left = cpu->indexes; left; left &= left - 1) {
-		unsigned long i = __ffs(left);
+	leaving = cpu->thread;
+	for_each_index(i, cpu->indexes) {
+		u64 now = frame->values[cpu->slots[i]];
+		u64 total = now + leaving->offsets[i];
 
-		cpu->views[i].offset += coming->totals[i] - leaving->totals[i];
+		frame->values[LTTNG_THREAD_VALUES + i] = total;
+		leaving->totals[i] = total;
+		coming->offsets[i] = coming->totals[i] - now;
 	}
+	if (unlikely(cpu->lagging))
+		lttng_threads_move_lag(frame, coming);
+	cpu->left = leaving;
+	/* Partner: lttng_threads_derive(). From here on an NMI uses @left alone. */
+	barrier();
+	WRITE_ONCE(cpu->task, next);
+	barrier();
+	cpu->thread = coming;
 	if (unlikely(last))
 		lttng_thread_retire(frame, leaving);
 }
 
-static __always_inline void lttng_call_begin(struct lttng_frame *frame, unsigned long indexes)
-{
-	struct lttng_thread_cpu *cpu = frame->threads;
-
-	for (indexes &= cpu->indexes; indexes; indexes &= indexes - 1) {
-		unsigned long i = __ffs(indexes);
-
-		lttng_counters_sample(frame, BIT_ULL(cpu->views[i].slot));
-		cpu->thread->call_starts[i] = lttng_thread_value(frame, cpu->views[i].slot, i);
-	}
-	/* An interrupt that sees the flag finds this call's starts. */
-	barrier();
-	WRITE_ONCE(cpu->thread->in_call, true);
-}
-
+/* The frame must be fresh. */
+void lttng_call_begin(struct lttng_frame *frame, unsigned long indexes);
 /* After the exit's records. */
 void lttng_call_end(void);
 

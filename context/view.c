@@ -130,8 +130,8 @@ static void read_view(void *value, struct lttng_frame *frame, unsigned long arg)
 {
 	const struct lttng_view *view = (const struct lttng_view *)arg;
 
-	lttng_counters_sample(frame, BIT_ULL(view->slot));
-	lttng_put_u64(value, lttng_view_value(view, frame));
+	lttng_views_sample(frame, lttng_view_needs(view));
+	lttng_put_u64(value, frame->values[lttng_view_value(view)]);
 }
 
 bool lttng_find_variable(const char *name, void *data, struct filter_variable *found)

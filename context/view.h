@@ -21,15 +21,35 @@ int lttng_view_open(struct lttng_view *view, const struct lttng_spec *spec,
 		    enum tallytrace_abi_view kind, const char *name);
 void lttng_view_close(const struct lttng_view *view);
 
-/* The counter must have been sampled. */
-static __always_inline u64 lttng_view_value(const struct lttng_view *view,
-					    const struct lttng_frame *frame)
+/* Which of a frame's values it is. */
+static inline unsigned int lttng_view_value(const struct lttng_view *view)
 {
 	if (view->kind == TALLYTRACE_ABI_VIEW_CPU)
-		return frame->counter_values[view->slot];
-	if (view->kind == TALLYTRACE_ABI_VIEW_THREAD)
-		return lttng_thread_value(frame, view->slot, view->index);
-	return lttng_call_value(frame, view->slot, view->index);
+		return view->slot;
+	return (view->kind == TALLYTRACE_ABI_VIEW_CALL ? LTTNG_CALL_VALUES : LTTNG_THREAD_VALUES) +
+	       view->index;
+}
+
+/* That value, and those that it comes from. */
+static inline u64 lttng_view_needs(const struct lttng_view *view)
+{
+	u64 needs = BIT_ULL(view->slot) | BIT_ULL(lttng_view_value(view));
+
+	if (view->kind == TALLYTRACE_ABI_VIEW_CALL)
+		needs |= BIT_ULL(LTTNG_THREAD_VALUES + view->index);
+	return needs;
+}
+
+/* Puts what some views need into the frame, unless it is there. */
+static __always_inline void lttng_views_sample(struct lttng_frame *frame, u64 needs)
+{
+	u64 missing = needs & ~frame->have_values;
+
+	frame->have_values |= needs;
+	if (likely(missing < BIT_ULL(LTTNG_THREAD_VALUES)))
+		lttng_counters_read(frame, missing);
+	else
+		lttng_threads_derive(frame, missing);
 }
 
 /*

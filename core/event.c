@@ -25,6 +25,7 @@ void lttng_event_declare(struct lttng_event *event, const struct lttng_event_des
 	lockdep_assert_held(&metadata->lock);
 	event->id = id;
 	event->header_span = ctf_header_span(channel->header, id);
+	event->overhead = channel->header + channel->contexts.fixed_size;
 	ctf_declare_event(&metadata->body, desc->name, id, channel->id, desc->fields,
 			  desc->nr_fields);
 }
@@ -117,13 +118,32 @@ static void set_flags(struct lttng_event *event)
 	smp_store_release(&event->flags, flags);
 }
 
+static void set_sole(struct lttng_source *source)
+{
+	const struct lttng_event *event, *sole = NULL;
+	unsigned int count = 0;
+
+	hlist_for_each_entry(event, &source->events, source_node) {
+		if (event->flags)
+			sole = event;
+		if (event->flags && ++count > 1)
+			break;
+	}
+	if (count != 1 || sole->flags != LTTNG_EVENT_LIVE || sole->channel->contexts.stacks)
+		sole = NULL;
+	/* Partner: lttng_emit_inline(). As for the flags. */
+	smp_store_release(&source->sole, sole);
+}
+
 void lttng_batch_commit(struct list_head *batch)
 {
 	struct lttng_event *event;
 
 	/* Detaching is slow, so it gets a pass of its own: the events stop together. */
-	list_for_each_entry(event, batch, batch_node)
+	list_for_each_entry(event, batch, batch_node) {
 		set_flags(event);
+		set_sole(event->source);
+	}
 	list_for_each_entry(event, batch, batch_node) {
 		if (event->holds_source && !event->flags) {
 			event->holds_source = false;

@@ -64,7 +64,7 @@ struct lttng_frame *lttng_enter_trap(const struct lttng_source *source, struct p
 	    ((outer & LTTNG_STATE_CONTEXT) == context ||
 	     (outer & LTTNG_STATE_CONTEXT) + NMI_OFFSET + HARDIRQ_OFFSET == context))
 		return lttng_enter_nested(source, outer);
-	frame = lttng_enter_as(source, context);
+	frame = lttng_enter(source);
 	preempt_enable_notrace();
 	if (frame)
 		frame->regs = regs;

@@ -13,8 +13,16 @@
 #include <linux/percpu.h>
 #include <linux/preempt.h>
 
-/* Distinct counters in use at once: the bits of a u64. */
-#define LTTNG_MAX_COUNTERS    64
+/*
+ * A frame has a value for each view of each counter, and a bit in a u64 for each value:
+ * first the CPU's totals by slot, then the thread's and the call's by the view's index.
+ */
+#define LTTNG_MAX_COUNTERS 48
+#define LTTNG_MAX_THREAD_COUNTERS 8
+#define LTTNG_THREAD_VALUES LTTNG_MAX_COUNTERS
+#define LTTNG_CALL_VALUES (LTTNG_THREAD_VALUES + LTTNG_MAX_THREAD_COUNTERS)
+#define LTTNG_NR_VALUES (LTTNG_CALL_VALUES + LTTNG_MAX_THREAD_COUNTERS)
+
 #define LTTNG_MAX_STACK_DEPTH 128
 /* Room for perf's largest record, or for three paths. */
 #define LTTNG_MAX_PAYLOAD (13 * 1024)
@@ -40,9 +48,10 @@ struct lttng_stack {
 };
 
 struct lttng_frame {
-	u64 have_counters; /* which of @counter_values are read */
-	u8 have_stacks;
-	bool stale; /* something interrupted us since the counters were read */
+	u64 values[LTTNG_NR_VALUES];
+	u64 have_values; /* which of them are read */
+	u32 have_stacks;
+	u32 stale; /* something interrupted us since the counters were read */
 	u32 outer_state;
 	const struct lttng_source *source;
 	struct lttng_cpu *cpu;
@@ -51,9 +60,8 @@ struct lttng_frame {
 	/* Set by the probe, if its source has the flag that is named. */
 	struct pt_regs *regs; /* LTTNG_SOURCE_REGS or LTTNG_SOURCE_GENERAL */
 	const struct lttng_session *target; /* LTTNG_SOURCE_TARGETED */
-	u64 counter_values[LTTNG_MAX_COUNTERS];
-	struct lttng_stack stacks[LTTNG_NR_STACKS];
 	u8 payload[LTTNG_MAX_PAYLOAD] __aligned(8);
+	struct lttng_stack stacks[LTTNG_NR_STACKS];
 };
 
 /* The state of a CPU's innermost frame. It is one word, so that one store claims a frame. */
@@ -78,17 +86,21 @@ struct lttng_frame *lttng_enter_trap(const struct lttng_source *source, struct p
 static __always_inline struct lttng_frame *lttng_frame_reset(struct lttng_frame *frame,
 							     const struct lttng_source *source)
 {
-	frame->have_counters = 0;
+	frame->have_values = 0;
 	frame->have_stacks = 0;
 	frame->stale = false;
 	frame->source = source;
 	return frame;
 }
 
-static __always_inline struct lttng_frame *lttng_enter_as(const struct lttng_source *source,
-							  u32 context)
+static __always_inline u32 lttng_state_now(void)
 {
-	u32 state = context | (raw_irqs_disabled() ? 0 : LTTNG_STATE_IRQS_ON);
+	return (preempt_count() & LTTNG_STATE_CONTEXT) | (raw_irqs_disabled() ? 0 : LTTNG_STATE_IRQS_ON);
+}
+
+/* lttng_enter() for a probe that knows its state: 0 is a task with interrupts off. */
+static __always_inline struct lttng_frame *lttng_enter_as(const struct lttng_source *source, u32 state)
+{
 	struct lttng_cpu *cpu;
 
 	preempt_disable_notrace();
@@ -110,7 +122,7 @@ static __always_inline struct lttng_frame *lttng_enter_as(const struct lttng_sou
  */
 static __always_inline struct lttng_frame *lttng_enter(const struct lttng_source *source)
 {
-	return lttng_enter_as(source, preempt_count() & LTTNG_STATE_CONTEXT);
+	return lttng_enter_as(source, lttng_state_now());
 }
 
 /* Hands @size bytes of payload to all who want them, and ends the frame. */

@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The hot path: from a probe's payload to a record in each channel that wants it. */
+/* What the hot path in core/record.h leaves out: many events, filters, new packets and gaps. */
 #include <linux/export.h>
 #include <linux/rculist.h>
-#include <linux/string.h>
 
-#include "context/counter.h"
 #include "context/gap.h"
 #include "core/enabler.h"
 #include "core/follow.h"
 #include "core/notifier.h"
 #include "core/record.h"
-#include "filter/filter.h"
-#include "lttng-events.h"
-#include "ring/set.h"
 
 /* With interrupts off, only NMIs can make a reservation fail. */
 #define MAX_ATTEMPTS 16
@@ -20,25 +15,6 @@
 /* The "notrace" walk has no lockdep check, which could itself be traced. */
 #define for_each_event(event, source) \
 	hlist_for_each_entry_rcu_notrace(event, &(source)->events, source_node)
-
-static noinline void publish(struct ring_stream *stream, const struct lttng_frame *frame)
-{
-	ring_publish(&stream->ring);
-	lttng_set_ajar(frame, true);
-	ring_stream_notify(stream);
-	lttng_set_ajar(frame, false);
-}
-
-static __always_inline void fill(u8 *out, const struct lttng_event *event,
-				 struct lttng_frame *frame, bool extended, u64 now,
-				 const void *payload, size_t size)
-{
-	const struct lttng_channel *channel = event->channel;
-
-	out = ctf_put_header(out, channel->header, extended, event->id, now);
-	out = lttng_contexts_write(&channel->contexts, frame, out);
-	unsafe_memcpy(out, payload, size, "the reservation is sized for it");
-}
 
 static __always_inline bool passes_filters(const struct lttng_event *event,
 					   struct lttng_frame *frame, size_t size)
@@ -51,16 +27,24 @@ static __always_inline bool passes_filters(const struct lttng_event *event,
 	return false;
 }
 
+void lttng_publish(struct ring_stream *stream, const struct lttng_frame *frame)
+{
+	ring_publish(&stream->ring);
+	lttng_set_ajar(frame, true);
+	ring_stream_notify(stream);
+	lttng_set_ajar(frame, false);
+}
+
 /* Whoever interrupted us has recorded later values. Returns true if ours were dropped. */
 static bool refresh_counters(struct lttng_frame *frame, u64 wanted)
 {
-	bool stale = READ_ONCE(frame->stale);
+	u32 stale = READ_ONCE(frame->stale);
 
 	if (stale) {
 		WRITE_ONCE(frame->stale, false);
-		frame->have_counters = 0;
+		frame->have_values = 0;
 	}
-	lttng_counters_sample(frame, wanted);
+	lttng_views_sample(frame, wanted);
 	return stale;
 }
 
@@ -70,7 +54,7 @@ static bool write_slowly(const struct lttng_event *event, struct lttng_frame *fr
 {
 	const struct lttng_channel *channel = event->channel;
 	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
-	size_t body = lttng_contexts_size(&channel->contexts, frame) + size;
+	size_t body = channel->contexts.fixed_size + lttng_stacks_size(&channel->contexts, frame) + size;
 	unsigned int attempts = MAX_ATTEMPTS;
 	struct ring *ring = &stream->ring;
 	enum ring_result result;
@@ -83,7 +67,7 @@ static bool write_slowly(const struct lttng_event *event, struct lttng_frame *fr
 	do {
 		unsigned long head = ring_head(ring);
 
-		refresh_counters(frame, channel->contexts.counters);
+		refresh_counters(frame, channel->contexts.values);
 		now = ring_now(ring);
 		extended = now - READ_ONCE(ring->last_time) >= event->header_span;
 		result = ring_reserve_slow(ring, head, now,
@@ -91,12 +75,12 @@ static bool write_slowly(const struct lttng_event *event, struct lttng_frame *fr
 	} while (result == RING_RACED && --attempts);
 
 	if (result == RING_DONE) {
-		fill(out, event, frame, extended, now, payload, size);
+		lttng_fill(out, channel, event->id, frame, extended, now, payload, size);
 		if (marks)
 			ring_mark(ring, out, marks);
 	}
 	if (ring_leave(ring))
-		publish(stream, frame);
+		lttng_publish(stream, frame);
 	return result == RING_DONE;
 }
 
@@ -128,12 +112,7 @@ static noinline bool report_gaps(const struct lttng_channel *channel, struct ltt
 	return true;
 }
 
-static __always_inline bool gaps_reported(const struct ring *ring, const struct lttng_frame *frame)
-{
-	return READ_ONCE(ring->marks_epoch) == READ_ONCE(frame->cpu->gap_epoch);
-}
-
-static noinline void record_slowly(const struct lttng_event *event, struct lttng_frame *frame,
+void lttng_record_slowly(const struct lttng_event *event, struct lttng_frame *frame,
 				   size_t size)
 {
 	const struct lttng_channel *channel = event->channel;
@@ -144,58 +123,17 @@ static noinline void record_slowly(const struct lttng_event *event, struct lttng
 		return;
 	irqs = lttng_irq_save(frame);
 	/* The values that a filter tests are the ones recorded. */
-	if (refresh_counters(frame, channel->contexts.counters) &&
+	if (refresh_counters(frame, channel->contexts.values) &&
 	    READ_ONCE(event->flags) & LTTNG_EVENT_FILTERED && !passes_filters(event, frame, size))
 		goto done;
-	if ((!gaps_reported(&stream->ring, frame) && !report_gaps(channel, frame)) ||
+	if ((!lttng_gaps_reported(&stream->ring, frame) && !report_gaps(channel, frame)) ||
 	    !write_slowly(event, frame, frame->payload, size, 0))
 		ring_count_lost(&stream->ring);
 done:
 	lttng_irq_restore(frame, irqs);
 }
 
-static __always_inline void record(const struct lttng_event *event, struct lttng_frame *frame,
-				   size_t size)
-{
-	const struct lttng_channel *channel = event->channel;
-	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
-	size_t total = lttng_contexts_size(&channel->contexts, frame) + size;
-	struct ring *ring = &stream->ring;
-	bool extended = false;
-	unsigned long head;
-	u64 now, elapsed;
-	u8 *out;
-
-	ring_enter(ring);
-	head = ring_head(ring);
-	if (channel->contexts.counters) {
-		lttng_counters_sample(frame, channel->contexts.counters);
-		if (unlikely(READ_ONCE(frame->stale) || !gaps_reported(ring, frame)))
-			goto slow;
-	}
-	now = ring_clock();
-	elapsed = now - READ_ONCE(ring->last_time);
-	if (unlikely(elapsed >= event->header_span)) {
-		if ((s64)elapsed < 0)
-			goto slow;
-		extended = true;
-	}
-	total += ctf_header_size(channel->header, extended);
-	if (unlikely(!ring_reserve(ring, head, now, total, &out)))
-		goto slow;
-	fill(out, event, frame, extended, now, frame->payload, size);
-	if (ring_leave(ring))
-		publish(stream, frame);
-	return;
-
-slow:
-	if (ring_leave(ring))
-		publish(stream, frame);
-	record_slowly(event, frame, size);
-}
-
-static __always_inline bool in_scope(const struct lttng_event *event, unsigned int flags,
-				     const struct lttng_frame *frame)
+static bool in_scope(const struct lttng_event *event, unsigned int flags, const struct lttng_frame *frame)
 {
 	if (flags & LTTNG_EVENT_TARGETED && event->channel->session != frame->target)
 		return false;
@@ -206,6 +144,15 @@ static __always_inline bool in_scope(const struct lttng_event *event, unsigned i
 	       lttng_trackers_pass(&event->channel->session->trackers);
 }
 
+static noinline void deliver(const struct lttng_event *event, unsigned int flags,
+			     struct lttng_frame *frame, size_t size)
+{
+	if (unlikely(flags & LTTNG_EVENT_NOTIFIES))
+		lttng_notify(event, frame, size);
+	else if (flags == LTTNG_EVENT_LIVE || in_scope(event, flags, frame))
+		lttng_record(event, frame, size, lttng_stacks_size(&event->channel->contexts, frame));
+}
+
 void lttng_emit(const struct lttng_source *source, struct lttng_frame *frame, size_t size)
 {
 	const struct lttng_event *event;
@@ -214,17 +161,8 @@ void lttng_emit(const struct lttng_source *source, struct lttng_frame *frame, si
 		/* Partner: set_flags(). The event, its channel and the rings are set up. */
 		unsigned int flags = smp_load_acquire(&event->flags);
 
-		if (flags != LTTNG_EVENT_LIVE) {
-			if (!flags ||
-			    (flags & LTTNG_EVENT_FILTERED && !passes_filters(event, frame, size)) ||
-			    !in_scope(event, flags, frame))
-				continue;
-			if (flags & LTTNG_EVENT_NOTIFIES) {
-				lttng_notify(event, frame, size);
-				continue;
-			}
-		}
-		record(event, frame, size);
+		if (flags && (!(flags & LTTNG_EVENT_FILTERED) || passes_filters(event, frame, size)))
+			deliver(event, flags, frame, size);
 	}
 	lttng_leave(frame);
 }

@@ -98,7 +98,7 @@ static __always_inline u8 *ctf_put_header(u8 *out, enum ctf_header form, bool ex
 		*(struct ctf_extension *)out = (struct ctf_extension){ id, time };
 		return out + sizeof(struct ctf_extension);
 	}
-	if (form == CTF_HEADER_COMPACT) {
+	if (likely(form == CTF_HEADER_COMPACT)) {
 		u32 word = id | (u32)time << CTF_COMPACT_ID_BITS;
 
 		__builtin_memcpy(out, &word, sizeof(word));

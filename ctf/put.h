@@ -38,6 +38,32 @@ static __always_inline u8 *lttng_put_bytes(u8 *out, const void *from, size_t siz
 	return out + size;
 }
 
+/*
+ * lttng_put_bytes() with no call, for what is mostly short. Its moves may overlap one another,
+ * but never pass the end: an inner writer's record may lie there.
+ */
+static __always_inline u8 *lttng_put_short(u8 *out, const u8 *from, size_t size)
+{
+	if (__builtin_constant_p(size)) {
+		__builtin_memcpy(out, from, size);
+	} else if (size > 16) {
+		for (size_t done = 0; done < size - 16; done += 16)
+			__builtin_memcpy(out + done, from + done, 16);
+		__builtin_memcpy(out + size - 16, from + size - 16, 16);
+	} else if (size >= 8) {
+		__builtin_memcpy(out, from, 8);
+		__builtin_memcpy(out + size - 8, from + size - 8, 8);
+	} else if (size >= 4) {
+		__builtin_memcpy(out, from, 4);
+		__builtin_memcpy(out + size - 4, from + size - 4, 4);
+	} else if (size) {
+		out[0] = from[0];
+		out[size / 2] = from[size / 2];
+		out[size - 1] = from[size - 1];
+	}
+	return out + size;
+}
+
 /* Never more than @length characters, and always one NUL, even if @string is being changed. */
 static inline u8 *lttng_put_string(u8 *out, const char *string, size_t length)
 {

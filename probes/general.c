@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 #include <linux/trace_events.h>
 
+#include "core/record.h"
 #include "probes/carrier.h"
 #include "probes/names.h"
 #include "probes/payload.h"
@@ -54,7 +55,7 @@ static void on_record(struct perf_event *event, struct perf_sample_data *data, s
 	end = lttng_payload_from_record(frame, &general->layout, (const u8 *)entry,
 					data->raw->frag.size);
 	if (end)
-		lttng_emit(&general->source, frame, end - frame->payload);
+		lttng_emit_inline(&general->source, frame, end - frame->payload);
 	else
 		lttng_lose(&general->source, frame);
 }

@@ -5,15 +5,6 @@
 
 #define MAX_POINTED_STRING 255
 
-/* perf does not clear its buffer, so the bytes after the NUL are another record's. */
-static u8 *put_text(u8 *out, const char *text, size_t size)
-{
-	size_t length = strnlen(text, size);
-
-	memset(lttng_put_bytes(out, text, length), 0, size - length);
-	return out + size;
-}
-
 static u8 *put_pointed_string(u8 *out, const char *string)
 {
 	char c;
@@ -50,8 +41,6 @@ u8 *lttng_payload_step(u8 *out, const u8 *end, const struct lttng_layout_step *s
 {
 	const void *field = record + step->offset;
 
-	if (step->action == LTTNG_LAYOUT_TEXT)
-		return put_text(out, field, step->size);
 	if (step->action != LTTNG_LAYOUT_POINTED_STRING)
 		return put_located(out, end, step, record, size);
 	if (out + MAX_POINTED_STRING >= end)

@@ -5,6 +5,7 @@
 #include <trace/events/sched.h>
 
 #include "context/task.h"
+#include "core/record.h"
 #include "probes/typed.h"
 
 #define TASK_FIELDS	  LTTNG_COMM("comm"), CTF_INT(s32, "tid")
@@ -37,7 +38,7 @@ static __always_inline u64 reported_state(bool preempt, const struct task_struct
 static void on_switch(void *source, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
-	struct lttng_frame *frame = lttng_enter(source);
+	struct lttng_frame *frame = lttng_enter_as(source, 0);
 	u8 *out;
 
 	if (!frame)
@@ -47,7 +48,7 @@ static void on_switch(void *source, bool preempt, struct task_struct *prev,
 	out = put_task(frame->payload, prev);
 	out = lttng_put_u64(out, reported_state(preempt, prev, prev_state));
 	out = put_task(out, next);
-	lttng_emit(source, frame, out - frame->payload);
+	lttng_emit_inline(source, frame, out - frame->payload);
 }
 
 static const struct ctf_field wakeup_fields[] = {

@@ -4,19 +4,19 @@
  * up in a table. They also drive the call views of counters. They may be preemptible.
  */
 #include <linux/compat.h>
-#include <linux/nospec.h>
 #include <linux/trace_events.h>
 #include <trace/events/syscalls.h>
 #include <trace/syscall.h>
 #include <asm/syscall.h>
 
+#include "core/record.h"
 #include "core/tracepoint.h"
 #include "ctf/text.h"
 #include "probes/probes.h"
 #include "probes/syscall.h"
 #include "probes/tracefs.h"
 
-/* Above every call's number. This slot has the call "unknown", as do all the unused ones. */
+/* Above every call's number, and all ones. This slot has the call "unknown", as do all the unused ones. */
 #define UNKNOWN 511
 
 enum abi {
@@ -33,7 +33,12 @@ static struct hook {
 	struct lttng_source source;
 	struct tracepoint *tracepoint;
 	void *probe;
-} entry_hook, exit_hook;
+	/*
+	 * How many want each call, whatever its ABI, by the low bits of its number.
+	 * It is the probe's data, and all that a call which is not traced looks at.
+	 */
+	u8 interest[UNKNOWN + 1];
+} entry_hook __read_mostly, exit_hook __read_mostly;
 
 static __always_inline bool is_compat(void)
 {
@@ -47,42 +52,43 @@ static __always_inline bool is_compat(void)
 
 static __always_inline const struct lttng_syscall *find(enum abi abi, unsigned int id)
 {
-	return calls[abi][array_index_nospec(min_t(unsigned int, id, UNKNOWN), UNKNOWN + 1)];
+	unsigned long slot = min_t(unsigned int, id, UNKNOWN);
+
+	/* The mask keeps speculation inside the table. */
+	OPTIMIZER_HIDE_VAR(slot);
+	return calls[abi][slot & UNKNOWN];
 }
 
-static __always_inline u8 *put_id(u8 *out, const struct lttng_syscall *call, enum abi abi, int id)
+static __always_inline u8 *put_id(u8 *out, const struct lttng_syscall_side *side, int id)
 {
-	return unlikely(call == calls[abi][UNKNOWN]) ? lttng_put_u32(out, id) : out;
+	return unlikely(side->slot == UNKNOWN) ? lttng_put_u32(out, id) : out;
 }
 
-static noinline void trace_entry(const struct lttng_syscall *call, struct pt_regs *regs, int id,
-				 enum abi abi)
+static noinline void trace_entry(struct pt_regs *regs, int id)
 {
+	enum abi abi = is_compat();
+	const struct lttng_syscall *call = find(abi, id);
 	const struct lttng_syscall_side *side = &call->entry;
-	struct lttng_frame *frame = lttng_enter(&side->source);
+	struct lttng_frame *frame = lttng_enter_as(&side->source, LTTNG_STATE_IRQS_ON);
 	unsigned long indexes = READ_ONCE(lttng_call_indexes);
 	u8 *out;
 
 	if (!frame)
 		return;
-	if (indexes) {
+	if (indexes)
 		lttng_call_begin(frame, indexes);
-		if (!lttng_source_wanted(&side->source))
-			return lttng_leave(frame);
-	}
-	out = put_id(frame->payload, call, abi, id);
+	if (unlikely(!lttng_source_wanted(&side->source)))
+		return lttng_leave(frame);
+	out = put_id(frame->payload, side, id);
 	if (side->steps->action)
 		out = lttng_syscall_put_args(out, side->steps, regs, 0);
-	lttng_emit(&side->source, frame, out - frame->payload);
+	lttng_emit_inline(&side->source, frame, out - frame->payload);
 }
 
-static void on_entry(void *unused, struct pt_regs *regs, long id)
+static void on_entry(void *interest, struct pt_regs *regs, long id)
 {
-	enum abi abi = is_compat();
-	const struct lttng_syscall *call = find(abi, id);
-
-	if (lttng_source_wanted(&call->entry.source) || READ_ONCE(lttng_call_indexes))
-		trace_entry(call, regs, id, abi);
+	if (READ_ONCE(((const u8 *)interest)[id & UNKNOWN]))
+		trace_entry(regs, id);
 }
 
 /*
@@ -100,86 +106,104 @@ static __always_inline enum abi abi_at_exit(const struct pt_regs *regs, int id, 
 	return compat;
 }
 
-static noinline void trace_exit(const struct lttng_syscall *call, struct pt_regs *regs, int id,
-				enum abi abi, long ret)
+static noinline void trace_exit(struct pt_regs *regs, int id, long ret)
 {
-	const struct lttng_syscall_side *side = &call->exit;
-	struct lttng_frame *frame = lttng_source_wanted(&side->source) ?
-					    lttng_enter(&side->source) :
-					    NULL;
+	enum abi abi = abi_at_exit(regs, id, ret);
+	const struct lttng_syscall_side *side = &find(abi, id)->exit;
+	struct lttng_frame *frame = lttng_source_wanted(&side->source) ? lttng_enter_as(&side->source, LTTNG_STATE_IRQS_ON) : NULL;
 	u8 *out;
 
 	if (frame) {
 		/* An error is negative, and a high address is not. */
 		if (unlikely(abi == COMPAT))
 			ret = IS_ERR_VALUE((long)(s32)ret) ? (long)(s32)ret : (long)(u32)ret;
-		out = lttng_put_u64(put_id(frame->payload, call, abi, id), ret);
+		out = lttng_put_u64(put_id(frame->payload, side, id), ret);
 		if (side->steps->action)
 			out = lttng_syscall_put_args(out, side->steps, regs, ret);
-		lttng_emit(&side->source, frame, out - frame->payload);
+		lttng_emit_inline(&side->source, frame, out - frame->payload);
 	}
 	if (READ_ONCE(lttng_call_indexes))
 		lttng_call_end();
 }
 
-static void on_exit(void *unused, struct pt_regs *regs, long ret)
+static void on_exit(void *interest, struct pt_regs *regs, long ret)
 {
 	int id = syscall_get_nr(current, regs);
-	enum abi abi = abi_at_exit(regs, id, ret);
-	const struct lttng_syscall *call = find(abi, id);
 
-	if (lttng_source_wanted(&call->exit.source) || READ_ONCE(lttng_call_indexes))
-		trace_exit(call, regs, id, abi, ret);
+	if (READ_ONCE(((const u8 *)interest)[id & UNKNOWN]))
+		trace_exit(regs, id, ret);
 }
 
 static int attach_hook(struct lttng_source *source)
 {
-	const struct hook *hook = container_of(source, struct hook, source);
+	struct hook *hook = container_of(source, struct hook, source);
 
-	return lttng_tracepoint_attach(hook->tracepoint, hook->probe, NULL);
+	return lttng_tracepoint_attach(hook->tracepoint, hook->probe, hook->interest);
 }
 
 static void detach_hook(struct lttng_source *source)
 {
-	const struct hook *hook = container_of(source, struct hook, source);
+	struct hook *hook = container_of(source, struct hook, source);
 
-	lttng_tracepoint_detach(hook->tracepoint, hook->probe, NULL);
+	lttng_tracepoint_detach(hook->tracepoint, hook->probe, hook->interest);
 }
 
-static struct lttng_source *hook_of(const struct lttng_source *source)
+/* An unknown call may have any number. */
+static void change_interest(struct hook *hook, unsigned int slot, int step)
+{
+	for (unsigned int i = slot == UNKNOWN ? 0 : slot; i <= slot; i++)
+		WRITE_ONCE(hook->interest[i], hook->interest[i] + step);
+}
+
+static int hold(struct hook *hook, unsigned int slot)
+{
+	int ret = lttng_source_hold(&hook->source);
+
+	if (!ret)
+		change_interest(hook, slot, 1);
+	return ret;
+}
+
+static void release(struct hook *hook, unsigned int slot)
+{
+	change_interest(hook, slot, -1);
+	lttng_source_release(&hook->source);
+}
+
+static struct hook *hook_of(const struct lttng_source *source)
 {
 	bool entry = source->flags & (LTTNG_SOURCE_NATIVE_ENTRY | LTTNG_SOURCE_COMPAT_ENTRY);
 
-	return entry ? &entry_hook.source : &exit_hook.source;
+	return entry ? &entry_hook : &exit_hook;
 }
 
 static int attach_side(struct lttng_source *source)
 {
-	return lttng_source_hold(hook_of(source));
+	return hold(hook_of(source), container_of(source, struct lttng_syscall_side, source)->slot);
 }
 
 static void detach_side(struct lttng_source *source)
 {
-	lttng_source_release(hook_of(source));
+	release(hook_of(source), container_of(source, struct lttng_syscall_side, source)->slot);
 }
 
 /* The exit comes first, so that no call is begun and never ended. */
 static int attach_both(struct lttng_source *source)
 {
-	int ret = lttng_source_hold(&exit_hook.source);
+	int ret = hold(&exit_hook, UNKNOWN);
 
 	if (ret)
 		return ret;
-	ret = lttng_source_hold(&entry_hook.source);
+	ret = hold(&entry_hook, UNKNOWN);
 	if (ret)
-		lttng_source_release(&exit_hook.source);
+		release(&exit_hook, UNKNOWN);
 	return ret;
 }
 
 static void detach_both(struct lttng_source *source)
 {
-	lttng_source_release(&entry_hook.source);
-	lttng_source_release(&exit_hook.source);
+	release(&entry_hook, UNKNOWN);
+	release(&exit_hook, UNKNOWN);
 }
 
 static const struct lttng_source_ops hook_ops = { attach_hook, detach_hook };
@@ -282,6 +306,13 @@ static bool __init set_hook(struct hook *hook, const char *name, void *probe)
 	return hook->tracepoint && probe;
 }
 
+static void __init offer(struct lttng_syscall_side *side, unsigned int slot)
+{
+	side->slot = slot;
+	side->source.ops = &side_ops;
+	lttng_source_add(&side->source);
+}
+
 int __init lttng_syscalls_init(void)
 {
 	unsigned int abi, id;
@@ -295,10 +326,8 @@ int __init lttng_syscalls_init(void)
 		return ret;
 	mutex_lock(&lttng_lock);
 	for_each_call(abi, id) {
-		calls[abi][id]->entry.source.ops = &side_ops;
-		calls[abi][id]->exit.source.ops = &side_ops;
-		lttng_source_add(&calls[abi][id]->entry.source);
-		lttng_source_add(&calls[abi][id]->exit.source);
+		offer(&calls[abi][id]->entry, id);
+		offer(&calls[abi][id]->exit, id);
 	}
 	lttng_call_hook = &both_hooks;
 	mutex_unlock(&lttng_lock);

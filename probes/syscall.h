@@ -30,6 +30,7 @@ struct lttng_syscall_step {
 struct lttng_syscall_side {
 	struct lttng_source source;
 	struct lttng_syscall_step steps[LTTNG_SYSCALL_ARGS + 2];
+	u16 slot; /* in the table of calls */
 	struct lttng_event_desc desc;
 };
 

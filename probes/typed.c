@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Offers the typed probes that fit this kernel. */
-#include "core/refusal.h"
+#include <linux/moduleparam.h>
+
 #include "probes/probes.h"
 #include "probes/typed.h"
+
+static bool typed_probes = true;
+module_param(typed_probes, bool, 0444);
+MODULE_PARM_DESC(typed_probes, "0 records every tracepoint with the kernel's own fields");
 
 static const struct lttng_typed_group *const groups[] = {
 	&lttng_sched_probes, &lttng_irq_probes, &lttng_timer_probes,
@@ -37,7 +42,7 @@ bool lttng_typed_serves(const struct tracepoint *tracepoint)
 
 	for_each_typed(typed, i)
 		if (typed->tracepoint == tracepoint)
-			return true;
+			return typed_probes;
 	return false;
 }
 
@@ -55,6 +60,9 @@ int __init lttng_typed_init(void)
 		typed->source.ops = &typed_ops;
 		typed->source.flags = LTTNG_SOURCE_TRACEPOINT | LTTNG_SOURCE_PINNED |
 				      groups[i]->flags;
+		/* The thread views still need their hook, but no enabler can name it. */
+		if (!typed_probes)
+			typed->source.flags = 0;
 		lttng_source_add(&typed->source);
 		if (!strcmp(typed->desc.name, "sched_switch"))
 			lttng_switch_hook = &typed->source;

@@ -49,7 +49,7 @@ struct ring {
 	unsigned long window; /* ...at this address plus their position */
 	u64 last_time;
 	unsigned int nest;
-	bool unpublished;
+	unsigned int unpublished; /* a flag; a word is cheaper to test */
 	unsigned int marks_epoch; /* for whoever sets @marks, to tell if they are current */
 	u64 marks; /* "counter_gaps" of the open packet and those to come */
 	atomic_long_t lost;
