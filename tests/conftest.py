@@ -31,7 +31,10 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         marker = metafunc.definition.get_closest_marker("machines")
         machines = marker.args if marker else MATRIX
         if metafunc.config.getoption("all"):
-            machines += marker.kwargs.get("also", ()) if marker else FULL_MATRIX
+            machines = (*machines, *(marker.kwargs.get("also", ()) if marker else FULL_MATRIX))
+        elif not marker and not metafunc.definition.get_closest_marker("debug"):
+            # It is ten times as slow as the others.
+            machines = tuple(machine for machine in machines if not machine.debug)
         metafunc.parametrize("machine", [
             pytest.param(machine, id=machine.id, marks=pytest.mark.xdist_group(machine.id))
             for machine in dict.fromkeys(machines)])

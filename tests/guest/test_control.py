@@ -13,7 +13,7 @@ from harness.guest import Guest
 from harness.machine import FULL_MATRIX, Machine
 
 # Most of the work here is the daemons', which is the same on every kernel.
-pytestmark = pytest.mark.machines(Machine(kernel="debug"), Machine("x86_64", "6.12"), also=FULL_MATRIX)
+pytestmark = pytest.mark.machines(Machine("x86_64", "6.12"), also=FULL_MATRIX)
 
 EVENT = "lttng_test_filter_event"
 START = f"modprobe lttng-test; {lttng.DAEMON}"

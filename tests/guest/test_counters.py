@@ -10,7 +10,6 @@ from harness import abi, lttng
 from harness.abi import Session, Tracer, refused
 from harness.guest import Guest, Machine
 
-ARM64 = (Machine(kernel="debug"), Machine())
 EXACT = Machine(smp=1, icount=True)
 MARK = "syscall_entry_getppid"
 PMU = "/sys/module/tallytrace_pmu/parameters"
@@ -30,7 +29,7 @@ def test_pages_touched_are_faults_counted(guest: Guest) -> None:
     assert {event.packet["counter_gaps"] for event in marks} == {0}
 
 
-@pytest.mark.machines(EXACT, Machine(kernel="6.12", smp=1, icount=True))
+@pytest.mark.machines(EXACT, also=[Machine(kernel="6.12", smp=1, icount=True)])
 def test_instructions_are_true(guest: Guest) -> None:
     """The last stretch passes 2^32, so the register overflows in it."""
     lengths = [1000, 100_000, 10_000_000, 4_400_000_000]
@@ -73,6 +72,7 @@ def test_a_missing_counter_is_refused_and_the_session_goes_on(guest: Guest) -> N
 
 
 @pytest.mark.quick
+@pytest.mark.debug
 def test_adding_is_all_or_nothing(guest: Guest) -> None:
     """8, 11, 12"""
     tracer = Tracer(guest, modules="tallytrace-pmu")
@@ -101,7 +101,7 @@ def test_adding_is_all_or_nothing(guest: Guest) -> None:
     assert "counter " not in tracer.state("counters")
 
 
-@pytest.mark.machines(*ARM64)
+@pytest.mark.machines(Machine(), also=[Machine(kernel="debug"), Machine(kernel="6.12")])
 def test_a_full_pmu_refuses_with_ebusy(guest: Guest) -> None:
     """5a, on the emulated core PMU, where each config of the cycle count takes a slot."""
     tracer = Tracer(guest)
@@ -159,6 +159,7 @@ def test_a_named_pmu_has_a_gap_on_other_cpus(guest: Guest) -> None:
     assert {(event.cpu, event.packet["counter_gaps"]) for event in recorded.events} == {(0, 1), (1, 0)}
 
 
+@pytest.mark.debug
 def test_a_counter_that_loses_its_slot_is_marked_and_retried(guest: Guest) -> None:
     tracer = Tracer(guest, modules="tallytrace-pmu")
     remote, session = tracer.remote, Session(tracer)

@@ -36,6 +36,7 @@ def test_both_ways_in_for_both_widths(guest: Guest, bits: int, path: str) -> Non
     assert session.finish().events[-1].fields["filename"] == "/bin/true"
 
 
+@pytest.mark.debug
 def test_descriptors_close_in_any_order(guest: Guest) -> None:
     """27"""
     tracer = Tracer(guest)

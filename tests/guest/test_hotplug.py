@@ -23,6 +23,7 @@ def marks_of(recorded: Trace) -> list[Event]:
 
 
 @pytest.mark.quick
+@pytest.mark.debug
 def test_counting_resumes_after_each_cycle(guest: Guest) -> None:
     """1, 4"""
     hardware = guest.machine.arch == "arm64"
@@ -103,6 +104,7 @@ def test_a_cpu_comes_up_even_if_its_counter_cannot(guest: Guest) -> None:
     assert guest.kernel_log().count("counter ticks on CPU 1: the PMU has no free slot") == 1
 
 
+@pytest.mark.debug
 def test_samplers_and_the_general_path_follow_a_cpu(guest: Guest) -> None:
     """2, 3"""
     guest.run(lttng.set_online(1, False))
@@ -127,7 +129,6 @@ def test_samplers_and_the_general_path_follow_a_cpu(guest: Guest) -> None:
     assert [event.cpu for event in recorded.named("plain_kinds")] == [1] * 7
 
 
-@pytest.mark.machines(Machine(kernel="debug"), Machine("x86_64", "6.12"))
 def test_suspend_is_a_gap(guest: Guest) -> None:
     tracer = Tracer(guest)
     session = Session(tracer)

@@ -80,6 +80,7 @@ def test_a_probe_takes_a_filter(guest: Guest) -> None:
     assert [event.name for event in session.finish().events] == ["equal"]
 
 
+@pytest.mark.debug
 def test_probing_what_the_tracer_calls_does_not_recurse(guest: Guest) -> None:
     """18"""
     tracer = Tracer(guest)
@@ -115,6 +116,7 @@ def test_bad_uprobes_are_refused(guest: Guest) -> None:
 
 
 @pytest.mark.quick
+@pytest.mark.debug
 def test_a_sampler_follows_a_process_and_its_children(guest: Guest) -> None:
     tracer = Tracer(guest)
     session = Session(tracer)
@@ -145,7 +147,7 @@ def test_a_sampler_follows_a_process_and_its_children(guest: Guest) -> None:
         assert event.fields["mode"] == 0 or not event.context["callstack_kernel"]
 
 
-@pytest.mark.machines(Machine(), Machine(kernel="debug", append="irqchip.gicv3_pseudo_nmi=1"))
+@pytest.mark.machines(Machine(), also=[Machine(kernel="debug", append="irqchip.gicv3_pseudo_nmi=1")])
 def test_sampling_cycles_reports_throttling(guest: Guest) -> None:
     """On the debug kernel the samples are NMIs."""
     limit = "/proc/sys/kernel/perf_event_max_sample_rate"

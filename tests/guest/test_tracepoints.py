@@ -8,7 +8,7 @@ import pytest
 
 from harness import abi, lttng
 from harness.abi import Session, Tracer, channel_request
-from harness.guest import Guest, Machine
+from harness.guest import Guest
 
 TRACEFS = "/sys/kernel/tracing"
 EMIT = "/sys/module/tallytrace_plain/parameters/emit"
@@ -32,6 +32,7 @@ def test_every_tracepoint_is_offered_under_the_kernels_name(guest: Guest) -> Non
 
 
 @pytest.mark.quick
+@pytest.mark.debug
 def test_all_events_at_once(guest: Guest) -> None:
     recorded = lttng.record(guest, """
         lttng enable-channel -k all --subbuf-size 256k --num-subbuf 4
@@ -43,6 +44,7 @@ def test_all_events_at_once(guest: Guest) -> None:
 
 
 @pytest.mark.quick
+@pytest.mark.debug
 def test_a_third_partys_events_from_load_to_unload(guest: Guest) -> None:
     recorded = lttng.record(guest, """
         lttng enable-event -k plain_kinds --filter 'number != 1 && relative == "*"'
@@ -142,6 +144,7 @@ def test_simple_contexts(guest: Guest) -> None:
     assert {event.context["interruptible"] for event in recorded.named("sched_switch")} == {0}
 
 
+@pytest.mark.debug
 def test_call_stacks(guest: Guest) -> None:
     tracer = Tracer(guest)
     session = Session(tracer)
@@ -170,7 +173,6 @@ def test_call_stacks(guest: Guest) -> None:
     assert kernel_stack("probed")[-3:] == kernel_stack("task_rename")[-3:]
 
 
-@pytest.mark.machines(Machine(kernel="debug"), Machine("x86_64", "6.12"))
 def test_the_logger_and_marks_are_bounded(guest: Guest) -> None:
     tracer = Tracer(guest)
     remote, session = tracer.remote, Session(tracer)
