@@ -7,7 +7,8 @@ DEPMOD ?= $(firstword $(wildcard /sbin/depmod /usr/sbin/depmod) depmod)
 
 kbuild = +$(MAKE) -C $(KERNELDIR) M=$(CURDIR)
 
-.PHONY: modules modules_install tools install deb clean demo check check-quick lint bench
+.PHONY: modules modules_install tools install deb clean demo check check-quick check-all soak \
+	lint bench
 
 modules:
 	$(kbuild) modules
@@ -37,6 +38,12 @@ check:
 
 check-quick:
 	tests/check --quick
+
+check-all:
+	tests/check --all
+
+soak:
+	tests/soak
 
 lint:
 	tests/lint

@@ -2,6 +2,9 @@
 /*
  * cost-loop OPERATION COUNT LOOPS: repeats an operation COUNT times, and prints the nanoseconds
  * per operation of the best of LOOPS such loops. Under -icount shift=0 these are instructions.
+ *
+ * cost-loop paced COUNT PAUSE: COUNT calls of getppid() as an ordinary task, so that a reader can
+ * run beside it, with about PAUSE instructions between them.
  */
 #include <err.h>
 #include <sched.h>
@@ -50,6 +53,16 @@ static void loop_rename(long count)
 {
 	for (long i = 0; i < count; i++)
 		prctl(PR_SET_NAME, TASK_NAME);
+}
+
+static int paced(long count, long pause)
+{
+	while (count-- > 0) {
+		syscall(SYS_getppid);
+		for (long left = pause / 2; left > 0; left--)
+			__asm__ volatile("");
+	}
+	return 0;
 }
 
 static const struct operation {
@@ -101,9 +114,11 @@ int main(int argc, char **argv)
 
 	if (argc != 4)
 		errx(2, "usage: cost-loop switch|getppid|rename COUNT LOOPS");
-	operation = find_operation(argv[1]);
 	count = strtol(argv[2], NULL, 10);
 	loops = strtol(argv[3], NULL, 10);
+	if (!strcmp(argv[1], "paced"))
+		return paced(count, loops);
+	operation = find_operation(argv[1]);
 	if (count <= 0 || count % 2 || loops <= 0)
 		errx(2, "COUNT must be positive and even, and LOOPS positive");
 

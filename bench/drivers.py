@@ -9,55 +9,91 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from cases import FTRACE, LTTNG, OPERATIONS, OURS, PERF, Case
-from harness import host, trace
+from cases import COUNTERS, FTRACE, LTTNG, OPERATIONS, OURS, PERF, Case
+from harness import abi, host, trace
 from harness.guest import Guest
 
 _TIMEOUT = 300
-# LTTng's name and perf's.
-_COUNTERS = {"cycles": "cycles", "instructions": "instructions", "page-fault": "page-faults"}
+_BY_IOCTL = {"cycles": abi.CYCLES, "instructions": abi.INSTRUCTIONS, "page-fault": abi.FAULTS,
+             "context-switches": abi.SWITCHES, "minor-faults": abi.MINOR_FAULTS}
+_ALWAYS_GROWING = ("cycles", "instructions")
 
 
-def _require(condition: bool, complaint: str) -> None:
+def require(condition: bool, complaint: str) -> None:
     if not condition:
         raise host.HarnessError(f"the measurement is void: {complaint}")
 
 
 def _require_count(case: Case, what: str, count: int, per_operation: int = 1) -> None:
     if case.in_loop and not case.only_if:
-        _require(count >= OPERATIONS * per_operation,
+        require(count >= OPERATIONS * per_operation,
                  f"{count} records of {what} are less than one loop's")
     else:
-        _require(0 < count < OPERATIONS / 10, f"{count} records of {what}, where a few were due")
+        require(0 < count < OPERATIONS / 10, f"{count} records of {what}, where a few were due")
 
 
 def untraced(guest: Guest, case: Case) -> float:
     return float(guest.run(case.command, _TIMEOUT).stdout)
 
 
-def _check_snapshot(case: Case, events: list[trace.Event]) -> None:
+def _check_snapshot(guest: Guest, case: Case, events: list[trace.Event]) -> None:
     names = ([f"syscall_{end}_{case.event_name}" for end in ("entry", "exit")] if case.syscall
              else [case.event_name])
     counts = Counter(event.name for event in events)
-    _require(set(counts) <= set(names), f"the trace holds other events: {dict(counts)}")
+    require(set(counts) <= set(names), f"the trace holds other events: {dict(counts)}")
     for name in names:
         _require_count(case, name, counts[name])
     if case.only_if:
         field, value = case.only_if
-        _require(all(event.fields[field] == value for event in events), "the filter leaks")
+        require(all(event.fields[field] == value for event in events), "the filter leaks")
     if case.counters:
-        for counter in _COUNTERS:
+        for counter in COUNTERS[guest.machine.arch]:
             field = "perf_cpu_" + counter.replace("-", "_")
             values = [event.context.get(field, 0) for event in events]
-            _require(values == sorted(values) and values[-1] > 0, f"{field} does not count")
-            # A stale value would be cheaper than a true one. Only page faults may stand still.
-            _require(counter == "page-fault" or len(set(values)) == len(values),
+            require(values == sorted(values) and values[-1] > 0, f"{field} does not count")
+            # A stale value would be cheaper than a true one. Software counters may stand still.
+            require(counter not in _ALWAYS_GROWING or len(set(values)) == len(values),
                      f"{field} repeats a value")
+
+
+def context_options(guest: Guest) -> str:
+    return " ".join(f"--type perf:cpu:{counter}" for counter in COUNTERS[guest.machine.arch])
+
+
+def open_session(tracer: abi.Tracer, case: Case) -> abi.Session:
+    session = abi.Session(tracer, abi.channel_request(1 << 20, 8, overwrite=True))
+    for view, prefix in enumerate(("perf_cpu_", "perf_thread_", "perf_call_")[:1 + case.views]):
+        for name in COUNTERS[tracer.guest.machine.arch] if case.counters else ():
+            session.count(prefix + name.replace("-", "_"), _BY_IOCTL[name], view)
+    session.enable(case.event_name, abi.SYSCALL if case.syscall else abi.TRACEPOINT)
+    return session
+
+
+def run_sessions(case: Case, sessions: list[abi.Session]) -> float:
+    guest = sessions[0].tracer.guest
+    for session in sessions:
+        session.start()
+    cost = float(guest.run(case.command, _TIMEOUT).stdout)
+    for session in sessions[:-1]:
+        session.close()
+    _check_snapshot(guest, case, sessions[-1].finish().events)
+    return cost
+
+
+def tallytrace(guest: Guest, case: Case) -> float:
+    """Through the lttng command, wherever it can ask for the case."""
+    if not case.views and not case.general:
+        return lttng(guest, case)
+    guest.reset()
+    guest.run(f"modprobe lttng-tracer typed_probes={int(not case.general)}")
+    cost = run_sessions(case, [open_session(abi.Tracer(guest), case)])
+    guest.reset()
+    return cost
 
 
 def lttng(guest: Guest, case: Case) -> float:
     """Tallytrace and lttng-modules alike: the guest has one or the other installed."""
-    contexts = " ".join(f"--type perf:cpu:{counter}" for counter in _COUNTERS)
+    contexts = context_options(guest)
     rule = f"--syscall {case.event_name}" if case.syscall else case.event_name
     if case.only_if:
         rule += f" --filter '{case.only_if[0]} == {case.only_if[1]}'"
@@ -77,8 +113,8 @@ def lttng(guest: Guest, case: Case) -> float:
         rm -r /tmp/snapshot
     """, _TIMEOUT)
     # The state dump belongs to starting a session, not to the loop.
-    _check_snapshot(case, [event for event in trace.read(guest.share / "snapshot").events
-                           if not event.name.startswith("lttng_statedump_")])
+    _check_snapshot(guest, case, [event for event in trace.read(guest.share / "snapshot").events
+                                  if not event.name.startswith("lttng_statedump_")])
     return float(guest.run("cat /tmp/cost").stdout)
 
 
@@ -98,13 +134,13 @@ def ftrace(guest: Guest, case: Case) -> float:
         sed -n 's/^entries: //p' per_cpu/cpu0/stats
         head -n 100 trace | grep -c {case.event_name}
     """, _TIMEOUT).stdout.split()
-    _require(int(samples) > 0, f"ftrace's buffer does not show {case.event_name}")
+    require(int(samples) > 0, f"ftrace's buffer does not show {case.event_name}")
     _require_count(case, case.event, int(entries), len(events))
     return float(cost)
 
 
 def perf(guest: Guest, case: Case) -> float:
-    counters = list(_COUNTERS.values()) if case.counters else []
+    counters = list(COUNTERS[guest.machine.arch].values()) if case.counters else []
     group = f"{{{','.join([case.event, *counters])}}}:S" if counters else case.event
     cost = guest.run(f"""
         perf record --quiet --all-cpus --overwrite --mmap-pages 8M --no-buildid --no-bpf-event \\
@@ -113,14 +149,14 @@ def perf(guest: Guest, case: Case) -> float:
     report = guest.run("perf report --stats --input /tmp/perf.data", _TIMEOUT).stdout
     samples = dict(re.findall(r"^(\S+) stats:\n +SAMPLE events: +(\d+)", report, re.MULTILINE))
     # perf reports a member of the group only with the samples in which it has grown.
-    for name in (case.event, *counters[:2]):
+    for name in (case.event, *(name for name in counters if name in _ALWAYS_GROWING)):
         _require_count(case, name, int(samples.get(name, 0)))
     return float(cost)
 
 
 # For each row of the table: the modules that its guest needs, and its driver.
 DRIVERS: dict[str, tuple[str, Callable[[Guest, Case], float]]] = {
-    OURS: ("tallytrace", lttng),
+    OURS: ("tallytrace", tallytrace),
     LTTNG: ("lttng-modules", lttng),
     FTRACE: ("none", ftrace),
     PERF: ("none", perf),

@@ -18,7 +18,8 @@
 /* The work item wakes after this many births or deaths. */
 #define BATCH 256
 
-struct lttng_thread **lttng_store;
+struct lttng_thread **lttng_store __read_mostly;
+static struct kmem_cache *entries;
 static struct lttng_thread **stock;
 static unsigned long nr_stocked, nr_taken;
 static LLIST_HEAD(dead);
@@ -36,7 +37,7 @@ void lttng_thread_reset(struct lttng_thread *thread)
 
 static struct lttng_thread *make_entry(void)
 {
-	struct lttng_thread *thread = kzalloc(sizeof(*thread), GFP_KERNEL | __GFP_NOWARN);
+	struct lttng_thread *thread = kmem_cache_zalloc(entries, GFP_KERNEL | __GFP_NOWARN);
 
 	if (thread) {
 		lttng_thread_reset(thread);
@@ -47,7 +48,7 @@ static struct lttng_thread *make_entry(void)
 
 static void free_entry(struct lttng_thread *thread)
 {
-	kfree(thread);
+	kmem_cache_free(entries, thread);
 	atomic_long_dec(&nr_entries);
 }
 
@@ -161,8 +162,10 @@ int lttng_store_create(void)
 {
 	lttng_store = kvcalloc(NR_BUCKETS, sizeof(*lttng_store), GFP_KERNEL);
 	stock = kvcalloc(STOCK_SIZE, sizeof(*stock), GFP_KERNEL);
-	if (lttng_store && stock)
+	entries = KMEM_CACHE(lttng_thread, 0);
+	if (lttng_store && stock && entries)
 		return 0;
+	kmem_cache_destroy(entries);
 	kvfree(lttng_store);
 	kvfree(stock);
 	return -ENOMEM;
@@ -210,6 +213,7 @@ void lttng_store_destroy(void)
 	}
 	for (; nr_taken != nr_stocked; nr_taken++)
 		free_entry(stock[nr_taken % STOCK_SIZE]);
+	kmem_cache_destroy(entries);
 	kvfree(stock);
 	kvfree(lttng_store);
 }

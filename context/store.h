@@ -18,12 +18,14 @@
 struct lttng_thread {
 	const struct task_struct *task; /* NULL once it has ended */
 	struct lttng_thread *next;
+	unsigned int bucket;
+	struct llist_node dead_node;
+
+	/* Other CPUs walk through the part above, and only the thread's own writes to this. */
+	bool in_call ____cacheline_aligned;
 	u64 totals[LTTNG_MAX_THREAD_COUNTERS]; /* up to its last switch */
 	u64 offsets[LTTNG_MAX_THREAD_COUNTERS]; /* while it runs: its total less its CPU's */
 	u64 call_starts[LTTNG_MAX_THREAD_COUNTERS]; /* U64_MAX if not known */
-	bool in_call;
-	unsigned int bucket;
-	struct llist_node dead_node;
 };
 
 extern struct lttng_thread **lttng_store;

@@ -7,9 +7,9 @@
 #include "lttng-events.h"
 
 struct lttng_source *lttng_switch_hook, *lttng_call_hook;
-unsigned long lttng_call_indexes;
+unsigned long lttng_call_indexes __read_mostly;
 
-static struct lttng_thread_cpu __percpu *thread_cpus;
+static struct lttng_thread_cpu __percpu *thread_cpus __read_mostly;
 static struct view {
 	unsigned int slot;
 	unsigned int users;

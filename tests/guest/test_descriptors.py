@@ -153,7 +153,7 @@ def test_limits_are_refused_with_their_cause(guest: Guest) -> None:
         session.sample("fast", abi.CPU_CLOCK, 10**7, abi.FREQUENCY)
     assert "perf_event_max_sample_rate" in tracer.refusal()
 
-    tracer.remote.call("prlimit64", 0, 7, struct.pack("<QQ", 20000, 20000), 0)
+    tracer.remote.allow_files(20000)
     for fd, command, request, limit in (
             (session.fd, abi.CHANNEL, channel_request(4096, 2), 256),
             (tracer.root, abi.SESSION, b"", 1024),

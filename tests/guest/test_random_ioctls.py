@@ -103,7 +103,7 @@ def test_random_ioctls(guest: Guest, bits: int, soak: bool) -> None:
     steps = 5000 if soak else 400
     tracer = Tracer(guest, bits)
     remote = tracer.remote
-    remote.call("prlimit64", 0, 7, struct.pack("<QQ", 20000, 20000), 0)
+    remote.allow_files(20000)
     remote.play(request(remote.number("dup3"), tracer.root, 900, 0, result_to=ROOT))
     for caller in range(CALLERS):
         script = Script(remote, bits + caller)

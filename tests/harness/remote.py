@@ -171,6 +171,9 @@ class Remote:
         self.call("ppoll", address, 1, timeout, 0, 8)
         return int.from_bytes(self.load(address + 6, 2), "little")
 
+    def allow_files(self, count: int) -> None:
+        self.call("prlimit64", 0, 7, struct.pack("<QQ", count, count), 0)  # RLIMIT_NOFILE
+
     def pin(self, cpu: int) -> None:
         self.call("sched_setaffinity", 0, 8, struct.pack("<Q", 1 << cpu))
 

@@ -34,13 +34,18 @@ def _install(kernel: Kernel, tree: Path, root: Path, *variables: str) -> None:
     make(kernel, tree, "modules_install", f"INSTALL_MOD_PATH={root}", *_INSTALL_PLAIN, *variables)
 
 
+def unpack_reference(path: Path) -> Path:
+    debian.unpack(HOST, [REFERENCE_PACKAGE], path / "package")
+    tree, = path.glob("package/usr/src/*")
+    # This probe does not compile against current stable kernels.
+    host.run("sed", "-i", "/lttng-probe-timer/d", tree / "src/probes/Kbuild")
+    return tree
+
+
 def _reference(kernel: Kernel) -> Path:
     """Debian's lttng-modules, to compare with."""
     def fill(path: Path) -> None:
-        debian.unpack(HOST, [REFERENCE_PACKAGE], path / "package")
-        tree, = path.glob("package/usr/src/*")
-        # This probe does not compile against current stable kernels.
-        host.run("sed", "-i", "/lttng-probe-timer/d", tree / "src/probes/Kbuild")
+        tree = unpack_reference(path)
         make(kernel, tree, "modules")
         _install(kernel, tree, path / "root")
         installed, = path.glob("root/lib/modules/*")

@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Tracing to disk in discard mode, with the reader's work counted: a flood of events, and a real job."""
+
+import re
+from dataclasses import dataclass
+
+import drivers
+import table
+from harness import host, lttng
+from harness.guest import Guest, Machine
+
+CALLS = 300_000
+JOB = "sh -c 'tar -C /usr -c share/bash-completion bin/babeltrace2 lib/perf-core libexec 2>&- | gzip >/dev/null'"
+DISK = "mke2fs -q /dev/vda 2>&- || mke2fs /dev/vda; modprobe ext4; mount -t ext4 /dev/vda /mnt"
+
+
+@dataclass(frozen=True)
+class Recorder:
+    """Each records cycles, instructions and page faults, with its default buffers."""
+
+    name: str
+    modules: str
+
+    def command(self, guest: Guest, work: str, flood: bool) -> str:
+        if self.name == "untraced":
+            return work
+        if self.name == "perf record":
+            events = ("sched:sched_switch sched:sched_waking irq:irq_handler_entry irq:irq_handler_exit "
+                      "irq:softirq_entry irq:softirq_exit raw_syscalls:sys_enter raw_syscalls:sys_exit").split()
+            # Eight groups with counters of their own would not fit the PMU, so only switches have them.
+            return (f"perf record -a --no-buildid --no-bpf-event -o /mnt/trace "
+                    f"-e '{{{events[0]},cycles,instructions,page-faults}}:S' -e {','.join(events[1:])} -- {work}")
+        tracepoints = "sched_switch,sched_waking,irq_handler_*,irq_softirq_entry,irq_softirq_exit"
+        if self.name == "tallytrace record":
+            events = "--syscall getppid" if flood else f"-e '{tracepoints}' --syscall '*'"
+            return f"tallytrace record -q -a -o /mnt/trace --no-defaults {events} -- {work}"
+        return f"""
+            {lttng.DAEMON}; lttng create --output /mnt/trace
+            lttng add-context -k {drivers.context_options(guest)}
+            lttng enable-event -k --syscall {"getppid" if flood else f"--all; lttng enable-event -k '{tracepoints}'"}
+            lttng start; {work}; lttng destroy
+        """
+
+
+UNTRACED, PERF = Recorder("untraced", "none"), Recorder("perf record", "none")
+REFERENCE = Recorder("lttng-modules, lttng-consumerd", "lttng-modules")
+OURS = (Recorder("tallytrace, lttng-consumerd", "tallytrace"), Recorder("tallytrace record", "tallytrace"))
+
+
+@dataclass
+class Outcome:
+    instructions: float  # Of the whole guest, while the work ran.
+    events: int = 0
+    lost: int = 0
+    size: int = 0
+
+
+def record(guest: Guest, recorder: Recorder, work: str, flood: bool) -> Outcome:
+    # The time ends when the file system has written what the reader gave it.
+    guest.run(f"""cat >/tmp/timed <<'END'
+        start=$EPOCHREALTIME; {work}; sync; echo $start $EPOCHREALTIME >/tmp/times\nEND""")
+    output = guest.run(recorder.command(guest, "bash /tmp/timed", flood), 900)
+    start, end = map(float, guest.run("cat /tmp/times").stdout.split())
+    outcome = Outcome((end - start) * 1e9)
+    if recorder == PERF:
+        outcome.events = int(re.findall(r"\((\d+) samples\)", output.stderr)[0])
+        drivers.require("lost" not in output.stderr, f"perf: {output.stderr}")
+    elif recorder != UNTRACED:
+        guest.run("rm -rf /share/trace; cp -r /mnt/trace /share")
+        summary = host.run("babeltrace2", guest.share / "trace", "--component=sink.utils.counter",
+                           "--params=step=+0")
+        outcome.events, outcome.lost = (int(re.findall(rf"(\d+) {kind} message", summary)[0])
+                                        for kind in ("Event", "Discarded event"))
+        outcome.size = sum(path.stat().st_size for path in (guest.share / "trace").rglob("*_0"))
+    guest.run("rm -rf /mnt/trace")
+    return outcome
+
+
+def flood(guest: Guest, recorder: Recorder) -> tuple[float, float, float]:
+    """Instructions per event, events per second at a billion instructions a second, and bytes per event."""
+    for pause in (0, *(100 << power for power in range(8))):
+        work = f"cost-loop paced {CALLS} {pause}"
+        outcome = record(guest, recorder, work, True)
+        if not outcome.lost:
+            drivers.require(outcome.events >= 2 * CALLS, f"{outcome.events} events of {2 * CALLS}")
+            guest.run("killall lttng-sessiond && while pidof lttng-sessiond; do sleep 0.1; done; true")
+            added = outcome.instructions - record(guest, UNTRACED, work, True).instructions
+            return (added / outcome.events, outcome.events / outcome.instructions * 1e9,
+                    outcome.size / outcome.events)
+    raise host.HarnessError(f"{recorder.name} loses events at every rate")
+
+
+def run() -> int:
+    floods, jobs = {}, []
+    for recorder in (*OURS, REFERENCE, PERF):
+        with host.step(f"measuring {recorder.name} to disk"):
+            with Guest(Machine(smp=1, icount=True, tracer=recorder.modules)) as guest:
+                guest.run(f"{DISK}; {JOB}", 300)
+                alone = record(guest, UNTRACED, JOB, False).instructions
+                job = record(guest, recorder, JOB, False)
+                drivers.require(not job.lost, f"{recorder.name} lost events of the job")
+                jobs.append([recorder.name, alone / 1e6, job.instructions / 1e6,
+                             f"{job.instructions / alone - 1:.1%}", job.events])
+                if recorder != PERF:
+                    floods[recorder] = flood(guest, recorder)
+                guest.check_kernel()
+    table.show("A flood of system calls with three counters, to disk:",
+               ["", "Instructions per event", "Events per second, no loss", "Bytes per event"],
+               [[recorder.name, *figures] for recorder, figures in floods.items()])
+    table.show("A tar and a compression, in millions of instructions:",
+               ["", "Untraced", "Traced", "Added", "Events"], jobs)
+    print()
+    return table.verdict("cheaper and faster to disk than lttng-modules", all(
+        floods[ours][0] < floods[REFERENCE][0] and floods[ours][1] > floods[REFERENCE][1] for ours in OURS))
