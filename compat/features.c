@@ -53,6 +53,11 @@ static unsigned long probe(unsigned long address)
 }
 #endif
 
+#ifdef TRY_DEFAULT_WQ
+#include <linux/workqueue.h>
+static void *probe = &system_dfl_wq;
+#endif
+
 #ifdef TRY_HRTIMER_SETUP
 #include <linux/hrtimer.h>
 static void *probe = hrtimer_setup;

@@ -8,8 +8,8 @@
 #include <linux/irq_work.h>
 #include <linux/pid_namespace.h>
 #include <linux/slab.h>
-#include <linux/workqueue.h>
 
+#include "compat/workqueue.h"
 #include "context/store.h"
 #include "context/task.h"
 
@@ -100,7 +100,7 @@ static void tend(struct work_struct *work)
 
 	mutex_lock(&store_lock);
 	if (!refill())
-		queue_delayed_work(system_unbound_wq, to_delayed_work(work), HZ / 10);
+		queue_delayed_work(compat_unbound_wq, to_delayed_work(work), HZ / 10);
 	ended = llist_del_all(&dead);
 	llist_for_each_entry(thread, ended, dead_node)
 		unlink(thread);
@@ -117,7 +117,7 @@ static DECLARE_DELAYED_WORK(tend_work, tend);
 
 static void tend_soon(struct irq_work *unused)
 {
-	queue_delayed_work(system_unbound_wq, &tend_work, 0);
+	queue_delayed_work(compat_unbound_wq, &tend_work, 0);
 }
 
 /* The scheduler holds its lock, so it cannot wake a worker itself. */

@@ -4,6 +4,7 @@
 #include <linux/irq_work.h>
 #include <linux/suspend.h>
 
+#include "compat/workqueue.h"
 #include "core/perf.h"
 #include "core/refusal.h"
 
@@ -194,7 +195,7 @@ static void repair_all(struct work_struct *work)
 	if (whole) {
 		retry_delay = FIRST_RETRY;
 	} else {
-		queue_delayed_work(system_unbound_wq, to_delayed_work(work), retry_delay);
+		queue_delayed_work(compat_unbound_wq, to_delayed_work(work), retry_delay);
 		retry_delay = min_t(unsigned long, 2 * retry_delay, LAST_RETRY);
 	}
 	mutex_unlock(&keeper_lock);
@@ -204,7 +205,7 @@ static DECLARE_DELAYED_WORK(repair_work, repair_all);
 
 static void repair_soon(struct irq_work *unused)
 {
-	mod_delayed_work(system_unbound_wq, &repair_work, 0);
+	mod_delayed_work(compat_unbound_wq, &repair_work, 0);
 }
 
 static DEFINE_IRQ_WORK(kick_work, repair_soon);

@@ -5,6 +5,7 @@
 #include <linux/sched/isolation.h>
 #include <linux/slab.h>
 
+#include "compat/workqueue.h"
 #include "core/refusal.h"
 #include "ring/set.h"
 
@@ -105,7 +106,7 @@ static void arm(struct delayed_work *timer, unsigned long period)
 {
 	/* Unbound, so that the traced CPUs need not wake for it. */
 	if (period)
-		queue_delayed_work(system_unbound_wq, timer, period);
+		queue_delayed_work(compat_unbound_wq, timer, period);
 }
 
 static void switch_timer_fired(struct work_struct *work)

@@ -2,7 +2,7 @@
 """The guest architectures, and what each tool calls them."""
 
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,10 @@ class Arch:
     debian: str
     kbuild: str
     gnu: str
+    suite: str = "bookworm"  # Where its packages come from.
+
+    def of(self, suite: str) -> "Arch":
+        return replace(self, suite=suite)
 
     @property
     def native(self) -> bool:

@@ -40,6 +40,8 @@ def _update(state: Path, arch: Arch) -> None:
     sources = mirrors()
     if SUITE not in sources:
         raise host.HarnessError("apt knows no Debian mirror: run tests/setup")
+    if arch.suite != SUITE:
+        sources = dict.fromkeys((arch.suite.removesuffix("-backports"), arch.suite), sources[SUITE])
     cache.emptied(state)
     for folder in ("lists/partial", "archives/partial", "empty", "shown"):
         (state / folder).mkdir(parents=True)
@@ -53,7 +55,7 @@ def _update(state: Path, arch: Arch) -> None:
         #clear APT::Update::Post-Invoke-Success;
         APT::Architecture "{arch.debian}";
         APT::Architectures {{ "{arch.debian}"; }};
-        APT::Default-Release "";
+        APT::Default-Release "{arch.suite if arch.suite != SUITE else ""}";
         APT::Install-Recommends "false";
         Acquire::Languages "none";
         Acquire::Retries "3";
@@ -67,27 +69,35 @@ def _update(state: Path, arch: Arch) -> None:
         Dir::Etc::Preferences "{state}/empty/none";
         Dir::Etc::PreferencesParts "{state}/empty";
     """)
-    with host.step(f"fetching Debian's package lists for {arch.debian}"):
+    with host.step(f"fetching Debian's package lists for {_name(arch)}"):
         _apt(state, "apt-get", "update", "--error-on=any")
     (state / ".complete").touch()
 
 
+def _name(arch: Arch) -> str:
+    return arch.debian if arch.suite == SUITE else f"{arch.suite}-{arch.debian}"
+
+
 @contextmanager
 def _state(arch: Arch) -> Iterator[Path]:
-    with cache.locked(f"apt/{arch.debian}") as state:
+    with cache.locked(f"apt/{_name(arch)}") as state:
         if not (state / ".complete").exists():
             _update(state, arch)
         yield state
 
 
 def refresh(arch: Arch) -> None:
+    """Other suites are fetched anew when they are next needed."""
+    for other in cache.ROOT.glob(f"apt/*-{arch.debian}"):
+        with cache.locked(f"apt/{other.name}") as state:
+            cache.emptied(state)
     with cache.locked(f"apt/{arch.debian}") as state:
         _update(state, arch)
 
 
 def field(arch: Arch, package: str, name: str) -> str:
     """One field of a package's control record. Records are kept, as each boot asks for several."""
-    record = cache.ROOT / "apt" / arch.debian / "shown" / package
+    record = cache.ROOT / "apt" / _name(arch) / "shown" / package
     if not record.exists():
         with _state(arch) as state:
             shown = _apt(state, "apt-cache", "show", "--no-all-versions", package)

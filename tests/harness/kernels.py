@@ -2,6 +2,7 @@
 """The guest kernels by name, each with its image, its build tree and a few of its modules."""
 
 import lzma
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,12 +15,15 @@ DEBIAN_KERNELS = {
     "6.1": "{arch}",
     "6.12": "6.12-{arch}",
     "6.12-rt": "6.12-rt-{arch}",
+    "newest": "{arch}",
 }
+# The newest kernel is a backport, and runs under the tools of the release that it is for.
+NEWEST_RELEASE = "trixie"
 NAMES = (*DEBIAN_KERNELS, "debug")
 
 # Loaded by the initramfs, in this order. erofs asks for crc32c by algorithm, not by symbol.
 _BOOT_MODULES = ("virtio_blk", "virtio_console", "crc32c_generic", "erofs", "9pnet_virtio", "9p")
-_TRANSPORT = {ARM64: "virtio_mmio", X86_64: "virtio_pci"}
+_TRANSPORT = {ARM64.name: "virtio_mmio", X86_64.name: "virtio_pci"}
 # Left for tests to load, where the kernel has them.
 _SPARE_MODULES = ("loop", "dummy", "veth", "ext4", "msr", "lkdtm", "kmemleak_test")
 
@@ -32,6 +36,7 @@ class Kernel:
     arch: Arch
     headers: Path  # KERNELDIR
     runtime: Path  # Holds image, boot-modules and lib/modules/RELEASE.
+    toolchain: Path | None = None  # The root to build in, if the host's compiler is too old.
 
     @property
     def key(self) -> str:
@@ -40,6 +45,16 @@ class Kernel:
     @property
     def image(self) -> Path:
         return self.runtime / "image"
+
+    def make(self, tree: Path) -> list[str | Path]:
+        """The command that builds modules in a tree."""
+        if not self.toolchain:
+            return ["make"]
+        return ["bwrap", "--tmpfs", "/", "--ro-bind", self.toolchain / "usr", "/usr",
+                *(part for name in ("bin", "sbin", "lib", "lib64")
+                  for part in ("--symlink", f"usr/{name}", f"/{name}")),
+                "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--bind", cache.ROOT, cache.ROOT,
+                "--bind", tree, tree, "make"]
 
     @property
     def make_variables(self) -> list[str]:
@@ -64,7 +79,7 @@ def _copy_modules(arch: Arch, installed: Path, runtime: Path) -> None:
             add(needed.replace("-", "_"))
         order.append(name)
 
-    for name in (_TRANSPORT[arch], *_BOOT_MODULES):
+    for name in (_TRANSPORT[arch.name], *_BOOT_MODULES):
         add(name)
     (runtime / "boot-modules").write_text("".join(f"{name}\n" for name in order))
     for name in _SPARE_MODULES:
@@ -94,18 +109,23 @@ def _unwrap_bzimage(image: Path) -> None:
         host.run("zstd", "--decompress", "--force", "--rm", "--quiet", packed)
 
 
+def _parts(arch: Arch, package: str) -> list[str]:
+    """Its dependencies that belong to the same kernel release."""
+    return re.findall(r"(linux-\S+) \(= ", debian.field(arch, package, "Depends"))
+
+
 def _runtime(name: str, arch: Arch, package: str | None) -> Path:
     """From a Debian package, or from the debug kernel's build if there is none."""
     def fill(path: Path) -> None:
         if package:
             tree = path / "package"
-            debian.unpack(arch, [package], tree)
-            image = next(tree.glob("boot/vmlinuz-*"))
+            debian.unpack(arch, [package, *_parts(arch, package)], tree)
+            image = next(path for path in tree.rglob("vmlinuz*") if not path.is_symlink())
         else:
             tree = debug_kernel.tree()
             image = tree / "build/arch/arm64/boot/Image"
         shutil.copy(image, path / "image")
-        if arch == X86_64:
+        if arch.name == X86_64.name:
             _unwrap_bzimage(path / "image")
         installed, = [*tree.glob("lib/modules/*"), *tree.glob("usr/lib/modules/*")]
         _copy_modules(arch, installed, path)
@@ -120,8 +140,8 @@ def _headers(arch: Arch, release: str) -> Path:
     package = f"linux-headers-{release}"
 
     def fill(path: Path) -> None:
-        debian.unpack(arch, [package, debian.dependency(arch, package, "linux-headers-")], path)
-        debian.unpack(HOST, [debian.dependency(arch, package, "linux-kbuild-")], path)
+        debian.unpack(arch, [package, *_parts(arch, package)], path)
+        debian.unpack(HOST.of(arch.suite), [debian.dependency(arch, package, "linux-kbuild-")], path)
         top = path / "usr/src" / package
         makefile = top / "Makefile"
         makefile.write_text(makefile.read_text().replace("/usr/src/", f"{path}/usr/src/"))
@@ -131,6 +151,25 @@ def _headers(arch: Arch, release: str) -> Path:
     tree = cache.entry(f"headers/{release}-{debian.version(arch, package)}",
                        f"fetching {package}", fill)
     return tree / "usr/src" / package
+
+
+def _toolchain(arch: Arch, release: str) -> Path:
+    builder = HOST.of(NEWEST_RELEASE)
+    compiler = debian.dependency(arch, f"linux-headers-{release}", "gcc-").removesuffix("-for-host")
+    wanted = ("make", "bash", "dash", "coreutils", "findutils", "diffutils", "grep", "sed", "gawk", "kmod",
+              "libelf1t64", "libdw1t64", "libssl3t64", "libxxhash0", "pahole",
+              f"{compiler}-{arch.gnu.replace('_', '-')}-linux-gnu")
+
+    def fill(path: Path) -> None:
+        debian.unpack(builder, debian.closure(builder, wanted), path)
+        (path / "usr/bin/awk").symlink_to("gawk")
+
+    return cache.entry(f"toolchain/{arch.name}-{cache.digest(wanted)}", f"fetching {compiler}", fill)
+
+
+def user_space(arch_name: str, name: str) -> Arch:
+    """Where the programs of a kernel's guests come from."""
+    return ARCHES[arch_name].of(NEWEST_RELEASE) if name == "newest" else ARCHES[arch_name]
 
 
 def get(arch_name: str, name: str) -> Kernel:
@@ -144,8 +183,11 @@ def get(arch_name: str, name: str) -> Kernel:
             raise host.HarnessError("the debug kernel is for arm64 only")
         tree = debug_kernel.tree()
         return Kernel(arch, tree / "build", _runtime(tree.name, arch, None))
+    if name == "newest":
+        arch = arch.of(f"{NEWEST_RELEASE}-backports")
     metapackage = "linux-image-" + DEBIAN_KERNELS[name].format(arch=arch.debian)
     package = debian.dependency(arch, metapackage, "linux-image-")
     release = package.removeprefix("linux-image-")
-    return Kernel(arch, _headers(arch, release),
-                  _runtime(f"{release}-{debian.version(arch, package)}", arch, package))
+    return Kernel(ARCHES[arch_name], _headers(arch, release),
+                  _runtime(f"{release}-{debian.version(arch, package)}", arch, package),
+                  _toolchain(arch, release) if name == "newest" else None)

@@ -41,4 +41,5 @@ class Machine:
 
 MATRIX = (Machine("arm64", "debug"), Machine("arm64", "6.1"), Machine("x86_64", "6.12"))
 FULL_MATRIX = (*MATRIX, Machine("x86_64", "6.1"), Machine("arm64", "6.12"),
-               Machine("arm64", "6.12-rt"), Machine("x86_64", "6.12-rt"))
+               Machine("arm64", "6.12-rt"), Machine("x86_64", "6.12-rt"),
+               Machine("arm64", "newest"), Machine("x86_64", "newest"))

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from . import cache, debian, host
-from .arch import HOST, Arch
+from .arch import ARCHES, HOST, Arch
 
 PACKAGES = ("bash", "dash", "kmod", "util-linux", "tar", "gzip", "strace", "libc-bin",
             "lttng-tools", "babeltrace2", "linux-perf", "libjson-c5", "libpfm4")
@@ -33,7 +33,11 @@ def busybox(arch: Arch) -> Path:
 def _populate(arch: Arch, root: Path) -> None:
     debian.unpack(arch, debian.closure(arch, PACKAGES), root)
     for name in _UNUSED:
-        shutil.rmtree(root / name)
+        shutil.rmtree(root / name, ignore_errors=True)
+    # Later releases have everything in /usr.
+    for name in ("bin", "sbin", "lib", "lib64"):
+        if not (root / name).exists():
+            (root / name).symlink_to(f"usr/{name}")
     for name in (*_MOUNT_POINTS, "var"):
         (root / name).mkdir(parents=True, exist_ok=True)
     for name, content in _FILES.items():
@@ -43,12 +47,13 @@ def _populate(arch: Arch, root: Path) -> None:
         (root / name).symlink_to(target)
 
     # busybox stands in for every command that no package brought. The host's build lists them.
-    shutil.copy(busybox(arch), root / "bin")
+    shutil.copy(busybox(ARCHES[arch.name]), root / "bin")
     present = {path.name for folder in ("bin", "sbin", "usr/bin", "usr/sbin")
                for path in (root / folder).iterdir()}
     for applet in set(host.run(busybox(HOST), "--list").split()) - present:
         (root / "bin" / applet).symlink_to("busybox")
-    (root / "usr/bin/env").symlink_to("/bin/busybox")
+    if not (root / "usr/bin/env").is_symlink():
+        (root / "usr/bin/env").symlink_to("/bin/busybox")
 
 
 def image(arch: Arch) -> Path:
