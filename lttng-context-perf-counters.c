@@ -71,6 +71,8 @@ static u64 count_by_register(struct lttng_counter_cpu *counter)
 	/* The stored count is exact for a stopped event, and a little low for a moving one. */
 	if (!is_on_pmu(event) || event->hw.state || !lttng_registers_settled())
 		return local64_read(&event->count);
+	if (!lttng_register_known(event))
+		return count_by_pmu(event);
 	do {
 		count = local64_read(&event->count);
 		previous = local64_read(&event->hw.prev_count);

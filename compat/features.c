@@ -53,6 +53,11 @@ static unsigned long probe(unsigned long address)
 }
 #endif
 
+#ifdef TRY_PREEMPTIBLE_SYSCALL_PROBES
+#include <linux/tracepoint.h>
+static void *probe = tracepoint_is_faultable;
+#endif
+
 #ifdef TRY_DEFAULT_WQ
 #include <linux/workqueue.h>
 static void *probe = &system_dfl_wq;

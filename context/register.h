@@ -3,7 +3,8 @@
  * Reading a core PMU's counter register directly, at a fifth of the cost of pmu->read.
  *
  * lttng_register_mask() gives the bits that count, or 0 if @event is not one that we know
- * how to read. lttng_register_of() names the register of a running event.
+ * how to read. lttng_register_of() names the register of a running event, if it is on one
+ * that lttng_register_known() accepts: perf may move it at any time.
  * lttng_registers_settled() is false while perf may be between changing an event's
  * state and writing its register.
  */
@@ -24,13 +25,19 @@ static inline unsigned int lttng_register_of(const struct perf_event *event)
 	return compat_arm_counter(event->hw.idx);
 }
 
+/* Above the cycle counter lies one for instructions alone. */
+static inline bool lttng_register_known(const struct perf_event *event)
+{
+	return lttng_register_of(event) <= LTTNG_CYCLE_REGISTER;
+}
+
 static inline u64 lttng_register_mask(const struct perf_event *event)
 {
 	const char *name = event->pmu->name ?: "";
 
 	/* The flags mark the wider counters, some of which are two registers chained. */
 	if ((!strstarts(name, "armv8_") && !strstarts(name, "armv9_")) ||
-	    event->hw.flags & PERF_EVENT_FLAG_ARCH || lttng_register_of(event) > 31)
+	    event->hw.flags & PERF_EVENT_FLAG_ARCH)
 		return 0;
 	return U32_MAX;
 }
@@ -74,14 +81,18 @@ static inline unsigned int lttng_register_of(const struct perf_event *event)
 	return event->hw.event_base_rdpmc;
 }
 
+/* Above the first three fixed counters lie the top-down ones, which are not plain counts. */
+static inline bool lttng_register_known(const struct perf_event *event)
+{
+	return event->hw.idx < INTEL_PMC_IDX_FIXED + 3;
+}
+
 static inline u64 lttng_register_mask(const struct perf_event *event)
 {
 	static const char *const core_pmus[] = { "cpu", "cpu_core", "cpu_atom" };
 	unsigned int width = 0;
 
-	/* Above the first three fixed counters lie the top-down ones, which are not plain counts. */
-	if (match_string(core_pmus, ARRAY_SIZE(core_pmus), event->pmu->name ?: "") < 0 ||
-	    event->hw.idx >= INTEL_PMC_IDX_FIXED + 3)
+	if (match_string(core_pmus, ARRAY_SIZE(core_pmus), event->pmu->name ?: "") < 0)
 		return 0;
 	if (boot_cpu_data.x86_vendor == X86_VENDOR_AMD)
 		width = 48;
@@ -110,6 +121,11 @@ static __always_inline u64 lttng_register_read(unsigned int number)
 static inline unsigned int lttng_register_of(const struct perf_event *event)
 {
 	return 0;
+}
+
+static inline bool lttng_register_known(const struct perf_event *event)
+{
+	return false;
 }
 
 static inline u64 lttng_register_mask(const struct perf_event *event)

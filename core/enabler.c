@@ -251,6 +251,8 @@ void lttng_sources_sync(void)
 
 	lockdep_assert_held(&lttng_lock);
 	tracepoint_synchronize_unregister();
+	/* Newer kernels' tracepoints do not rest on RCU, as the frames of other probes do. */
+	synchronize_rcu();
 	list_for_each_entry_safe(match, next_match, &dead_matches, enabler_node) {
 		filter_program_destroy(match->program);
 		kfree(match);

@@ -9,6 +9,7 @@
 #include <trace/syscall.h>
 #include <asm/syscall.h>
 
+#include "compat/sched.h"
 #include "core/record.h"
 #include "core/tracepoint.h"
 #include "ctf/text.h"
@@ -310,6 +311,8 @@ static void __init offer(struct lttng_syscall_side *side, unsigned int slot)
 {
 	side->slot = slot;
 	side->source.ops = &side_ops;
+	if (COMPAT_SYSCALL_PROBES_PINNED)
+		side->source.flags |= LTTNG_SOURCE_PINNED;
 	lttng_source_add(&side->source);
 }
 

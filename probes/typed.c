@@ -2,6 +2,7 @@
 /* Offers the typed probes that fit this kernel. */
 #include <linux/moduleparam.h>
 
+#include "compat/sched.h"
 #include "probes/probes.h"
 #include "probes/typed.h"
 
@@ -58,8 +59,9 @@ int __init lttng_typed_init(void)
 			continue;
 		typed->source.desc = &typed->desc;
 		typed->source.ops = &typed_ops;
-		typed->source.flags = LTTNG_SOURCE_TRACEPOINT | LTTNG_SOURCE_PINNED |
-				      groups[i]->flags;
+		typed->source.flags = LTTNG_SOURCE_TRACEPOINT | groups[i]->flags;
+		if (COMPAT_PROBES_PINNED)
+			typed->source.flags |= LTTNG_SOURCE_PINNED;
 		/* The thread views still need their hook, but no enabler can name it. */
 		if (!typed_probes)
 			typed->source.flags = 0;

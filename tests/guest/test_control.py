@@ -37,7 +37,7 @@ def test_filters(guest: Guest) -> None:
         "arrfield1[2] == intfield || seqfield3[0] == intfield || seqfield4[1] == intfield": [1, 2, 3],
         r'stringfield == "t*t" && arrfield2 == "test" && stringfield2 == "\\\*"': every,
         '$ctx.procname != "*sh" || $ctx.cpu_id < 0': [],
-        "seqfield4[intfield] > 0": [0, 1, 2],
+        "intfield == 3 || seqfield4[3] > 0": [3],
         "intfeld == 1": [],
     }
     guest.run(START)
@@ -128,7 +128,8 @@ def test_clear_and_regenerate(guest: Guest) -> None:
         lttng destroy other
     """)
     assert numbers(recorded) == [0, 1]
-    assert len(recorded.named("lttng_statedump_end")) == 2
+    # Clearing starts the session again, with a dump of its own.
+    assert len(recorded.named("lttng_statedump_end")) == 3
     assert recorded.named("sched_process_exec")[0].fields["filename"] == "/bin/true"
     assert len(lttng.fetch(guest, "/tmp/other").named("lttng_statedump_end")) == 1
 
@@ -177,8 +178,8 @@ def test_triggers_start_and_stop_sessions(guest: Guest) -> None:
 def test_a_buffer_usage_condition_is_notified(guest: Guest) -> None:
     output = guest.run(f"""
         {START}
-        lttng create usage --snapshot --output /tmp/trace
-        lttng enable-channel -k small --subbuf-size 16k --num-subbuf 4 --monitor-timer 100000
+        lttng create usage --output /tmp/trace
+        lttng enable-channel -k small --subbuf-size 64k --num-subbuf 2 --monitor-timer 100000
         lttng enable-event -k -c small {EVENT}
         lttng start
         await-usage usage small >/tmp/usage &

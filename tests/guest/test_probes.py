@@ -19,10 +19,18 @@ def address_of(guest: Guest, symbol: str) -> int:
     return int(guest.run(f"grep -m 1 ' [tT] {symbol}\\b' /proc/kallsyms").stdout.split()[0], 16)
 
 
+def probed_at(guest: Guest, symbol: str) -> int:
+    """The kernel moves a probe past an instruction that marks a branch's target."""
+    return int(guest.run(f"""
+        cd /sys/kernel/tracing
+        echo 'p:where {symbol}' >kprobe_events; cat ../debug/kprobes/list; echo >kprobe_events
+    """).stdout.split()[0], 16)
+
+
 @pytest.mark.quick
 def test_probes_through_lttng(guest: Guest) -> None:
     guest.run("modprobe lttng-test; cp $(which known) /tmp/known")
-    address = address_of(guest, WRITE)
+    address = probed_at(guest, WRITE)
     recorded = lttng.record(guest, f"""
         lttng add-context -k -t perf:cpu:page-fault
         lttng enable-event -k --probe {WRITE} by_name
@@ -71,7 +79,7 @@ def test_functions_by_name_and_glob(guest: Guest) -> None:
 def test_a_probe_takes_a_filter(guest: Guest) -> None:
     tracer = Tracer(guest, modules="lttng-test")
     session = Session(tracer)
-    address = address_of(guest, WRITE)
+    address = probed_at(guest, WRITE)
     for name, value in (("equal", address), ("other", address + 1)):
         tracer.ioctl(session.enable(name, abi.KPROBE, abi.kprobe(WRITE)), abi.FILTER,
                      abi.equals("ip", value))

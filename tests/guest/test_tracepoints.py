@@ -128,7 +128,7 @@ def test_simple_contexts(guest: Guest) -> None:
         mkdir -m 777 /share/out
         setpriv --reuid 1000 --regid 2000 --clear-groups unshare --map-root-user --uts --ipc --net \\
             --mount --cgroup --time --pid --fork sh -c '
-                hostname island; readlink /proc/self/ns/* >/share/out/spaces
+                hostname island; ls -l /proc/self/ns >/share/out/spaces
                 known nice=5 name=inside mark; true'
     """)
     context = recorded.named("syscall_entry_getppid")[0].context

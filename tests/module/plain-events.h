@@ -43,8 +43,8 @@ TRACE_EVENT(plain_kinds,
 				((u32 *)__get_dynamic_array(squares))[i] = i * i;
 			   __entry->_squares_length = -1;
 			   __entry->event = true;),
-	    TP_printk("%*d %s %s %pM %s %s", 4, __entry->number, __entry->pointed, __entry->label,
-		      __entry->mac, __get_str(text), __get_rel_str(relative)));
+	    TP_printk("%s %s %pM %*d %s %s", __entry->pointed, __entry->label, __entry->mac, 4,
+		      __entry->number, __get_str(text), __get_rel_str(relative)));
 
 #endif
 

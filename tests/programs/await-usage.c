@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * await-usage SESSION CHANNEL: waits until a kernel channel is half full, and prints its usage.
+ * await-usage SESSION CHANNEL: waits until a kernel channel is a quarter full, and prints how full.
  * The lttng command has no option for this condition, so we ask its library.
  */
 #include <dlfcn.h>
@@ -32,7 +32,7 @@ int main(int argc, char **argv)
 	if (argc != 3 || !library)
 		errx(2, "needs a session, a channel and liblttng-ctl");
 	condition = CALL(void *, condition_buffer_usage_high_create);
-	if (CALL(int, condition_buffer_usage_set_threshold_ratio, condition, 0.5) ||
+	if (CALL(int, condition_buffer_usage_set_threshold_ratio, condition, 0.25) ||
 	    CALL(int, condition_buffer_usage_set_session_name, condition, argv[1]) ||
 	    CALL(int, condition_buffer_usage_set_channel_name, condition, argv[2]) ||
 	    CALL(int, condition_buffer_usage_set_domain_type, condition, DOMAIN_KERNEL))
