@@ -164,14 +164,16 @@ static int set_up(struct kernel_probe *probe, const struct lttng_abi_event *requ
 	int ret;
 
 	if (strscpy(probe->symbol, request->u.kprobe.symbol, sizeof(probe->symbol)) < 0 ||
-	    request->u.kprobe.offset > UINT_MAX ||
+	    (probe->symbol[0] && request->u.kprobe.offset > UINT_MAX) ||
 	    (request->instrumentation == LTTNG_KRETPROBE && request->u.kprobe.side))
 		return lttng_refuse(-EINVAL, "a probe's symbol, offset or side is out of range");
-	kprobe->offset = request->u.kprobe.offset;
-	if (probe->symbol[0])
+	/* An address takes no offset: lttng-tools 2.13.9 sends the address again in its place. */
+	if (probe->symbol[0]) {
 		kprobe->symbol_name = probe->symbol;
-	else
+		kprobe->offset = request->u.kprobe.offset;
+	} else {
 		kprobe->addr = (kprobe_opcode_t *)(unsigned long)request->u.kprobe.address;
+	}
 	ret = register_probe(probe, request);
 	if (!ret || ret == -ENOMEM)
 		return ret;
