@@ -140,8 +140,8 @@ def test_streaming_and_live_viewing(guest: Guest) -> None:
         lttng-relayd --daemonize --output /tmp/trace -C tcp://127.0.0.1:5342 \\
             -D tcp://127.0.0.1:5343 -L tcp://127.0.0.1:5344
         lttng create watched --live 100000 --set-url net://127.0.0.1
-        lttng add-context -k -t perf:cpu:page-fault
         lttng enable-event -k {EVENT}
+        lttng add-context -k -t perf:cpu:page-fault
         lttng start
         babeltrace2 -i lttng-live net://127.0.0.1/host/$(hostname)/watched \\
             --params 'session-not-found-action="end"' >/tmp/live &

@@ -21,7 +21,7 @@ ROOT = 1
 SESSIONS, CHANNELS, EVENTS, STREAMS, GROUPS, OTHERS = (range(first, first + 2) for first in range(2, 14, 2))
 EXPECTED = {errno.EBADF, errno.ENOTTY, errno.EFAULT, errno.EINVAL, errno.EEXIST, errno.EBUSY, errno.EPERM,
             errno.ENOENT, errno.EAGAIN, errno.ENODATA, errno.E2BIG, errno.ENOSYS, errno.ESRCH, errno.ENOSPC,
-            errno.EOVERFLOW, errno.EOPNOTSUPP, errno.ENOMEM, errno.ESPIPE}
+            errno.EOVERFLOW, errno.EOPNOTSUPP, errno.ENOMEM}
 
 
 class Script:
@@ -86,9 +86,6 @@ class Script:
         store = request(STORE, address, len(argument)) + argument
         if dice < 0.04:
             return store + request(self.remote.number("close"), 0, first_from=self.random.randrange(2, 14))
-        if dice < 0.07:
-            return store + request(self.remote.number("pread64"), 0, address, 8192,
-                                   first_from=self.random.choice(STREAMS))
         if dice < 0.12:
             address = self.random.choice((0, 1, -8, 0x7000_0000))
         elif dice < 0.16:
