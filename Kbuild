@@ -16,15 +16,18 @@ lttng-tracer-y += $(addprefix abi/, channel.o debugfs.o event.o fd.o metadata.o 
 lttng-tracer-y += $(addprefix context/, context.o gap.o simple.o spec.o stack.o store.o task.o \
 	thread.o view.o)
 lttng-tracer-y += $(addprefix core/, enabler.o event.o file.o follow.o frame.o main.o metadata.o \
-	notifier.o pack.o pattern.o perf.o record.o refusal.o tracepoint.o tracker.o)
+	notifier.o pack.o pattern.o record.o refusal.o tracepoint.o tracker.o)
 lttng-tracer-y += $(addprefix ctf/, names.o text.o tsdl.o)
 lttng-tracer-y += $(addprefix filter/, bind.o capture.o run.o source.o specialize.o validate.o)
-lttng-tracer-y += $(addprefix probes/, c-type.o carrier.o function.o general.o kprobe.o layout.o \
-	logger.o mark.o names.o own.o payload.o print-format.o sampler.o statedump.o \
-	statedump-devices.o statedump-tasks.o syscall.o syscall-args.o syscall-fields.o \
-	syscall-roles.o tracefs.o typed.o uprobe.o)
+lttng-tracer-y += $(addprefix probes/, c-type.o function.o kprobe.o logger.o mark.o own.o sampler.o \
+	statedump.o statedump-devices.o statedump-tasks.o syscall.o syscall-args.o \
+	syscall-fields.o syscall-roles.o tracefs.o typed.o uprobe.o)
 lttng-tracer-y += $(typed:%=generated/typed-%.o)
 lttng-tracer-y += $(addprefix ring/, pages.o read.o set.o write.o)
+lttng-tracer-$(CONFIG_PERF_EVENTS) += core/perf.o
+ifeq ($(CONFIG_PERF_EVENTS)$(CONFIG_EVENT_TRACING),yy)
+lttng-tracer-y += $(addprefix probes/, carrier.o general.o layout.o names.o payload.o print-format.o)
+endif
 lttng-test-y := probes/lttng-test.o
 
 # The tracer does not trace itself.

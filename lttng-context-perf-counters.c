@@ -246,7 +246,8 @@ void lttng_counter_put(unsigned int slot)
 	lockdep_assert_held(&lttng_lock);
 	if (--counter->users)
 		return;
-	lttng_perf_close(&counter->perf);
+	if (IS_ENABLED(CONFIG_PERF_EVENTS))
+		lttng_perf_close(&counter->perf);
 	counters[slot] = NULL;
 	kfree(counter);
 }

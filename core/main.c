@@ -19,11 +19,15 @@ static const struct part {
 	{ lttng_threads_init, lttng_threads_exit },
 	{ lttng_frames_init, lttng_frames_exit },
 	{ ring_sets_init, ring_sets_exit },
+#ifdef CONFIG_PERF_EVENTS
 	{ lttng_perf_init, lttng_perf_exit },
+#endif
 	{ lttng_typed_init, lttng_typed_exit },
 	{ lttng_statedump_init, lttng_statedump_exit },
 	{ lttng_syscalls_init, lttng_syscalls_exit },
+#if defined(CONFIG_PERF_EVENTS) && defined(CONFIG_EVENT_TRACING)
 	{ lttng_general_init, lttng_general_exit },
+#endif
 	{ lttng_logger_init, lttng_logger_exit },
 	{ lttng_marks_init, lttng_marks_exit },
 	{ lttng_abi_init, lttng_abi_exit },

@@ -21,13 +21,14 @@ struct tracepoint *lttng_find_tracepoint(const char *name)
 {
 	struct search search = { name };
 
-	for_each_kernel_tracepoint(compare, &search);
+	if (IS_ENABLED(CONFIG_TRACEPOINTS))
+		for_each_kernel_tracepoint(compare, &search);
 	return search.found;
 }
 
 int lttng_tracepoint_attach(struct tracepoint *tracepoint, void *probe, void *data)
 {
-	int ret = tracepoint_probe_register(tracepoint, probe, data);
+	int ret = IS_ENABLED(CONFIG_TRACEPOINTS) ? tracepoint_probe_register(tracepoint, probe, data) : -ENOSYS;
 
 	return ret ? lttng_refuse(ret, "cannot attach to %s (error %d)", tracepoint->name, ret) : 0;
 }
@@ -35,5 +36,6 @@ int lttng_tracepoint_attach(struct tracepoint *tracepoint, void *probe, void *da
 void lttng_tracepoint_detach(struct tracepoint *tracepoint, void *probe, void *data)
 {
 	/* It fails only for a probe that is not attached. */
-	WARN_ON_ONCE(tracepoint_probe_unregister(tracepoint, probe, data));
+	if (IS_ENABLED(CONFIG_TRACEPOINTS))
+		WARN_ON_ONCE(tracepoint_probe_unregister(tracepoint, probe, data));
 }
