@@ -47,6 +47,8 @@ def _machine_of(item: pytest.Item | None) -> Machine | None:
 
 def _wanted(config: pytest.Config, item: pytest.Item) -> bool:
     machine = _machine_of(item)
+    if item.get_closest_marker("only_with_all") and not config.getoption("all"):
+        return False
     if config.getoption("quick") or config.getoption("markexpr") == "quick":
         if not item.get_closest_marker("quick") or (machine and machine.debug):
             return False

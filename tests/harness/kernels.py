@@ -7,7 +7,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, debian, debug_kernel, host
+from . import cache, debian, own_kernels, host
 from .arch import ARCHES, ARM64, HOST, X86_64, Arch
 
 # What follows "linux-image-" and "linux-headers-" in the names of Debian's metapackages.
@@ -19,7 +19,7 @@ DEBIAN_KERNELS = {
 }
 # The newest kernel is a backport, and runs under the tools of the release that it is for.
 NEWEST_RELEASE = "trixie"
-NAMES = (*DEBIAN_KERNELS, "debug")
+NAMES = (*DEBIAN_KERNELS, *own_kernels.VARIANTS)
 
 # Loaded by the initramfs, in this order. erofs asks for crc32c by algorithm, not by symbol.
 _BOOT_MODULES = ("virtio_blk", "virtio_console", "crc32c_generic", "erofs", "9pnet_virtio", "9p")
@@ -37,6 +37,7 @@ class Kernel:
     headers: Path  # KERNELDIR
     runtime: Path  # Holds image, boot-modules and lib/modules/RELEASE.
     toolchain: Path | None = None  # The root to build in, if the host's compiler is too old.
+    more_variables: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
@@ -58,7 +59,7 @@ class Kernel:
 
     @property
     def make_variables(self) -> list[str]:
-        return [f"KERNELDIR={self.headers}", *self.arch.make_variables]
+        return [f"KERNELDIR={self.headers}", *self.arch.make_variables, *self.more_variables]
 
 
 def _copy_modules(arch: Arch, installed: Path, runtime: Path) -> None:
@@ -115,14 +116,14 @@ def _parts(arch: Arch, package: str) -> list[str]:
 
 
 def _runtime(name: str, arch: Arch, package: str | None) -> Path:
-    """From a Debian package, or from the debug kernel's build if there is none."""
+    """From a Debian package, or if there is none, from our own build of that name."""
     def fill(path: Path) -> None:
         if package:
             tree = path / "package"
             debian.unpack(arch, [package, *_parts(arch, package)], tree)
             image = next(path for path in tree.rglob("vmlinuz*") if not path.is_symlink())
         else:
-            tree = debug_kernel.tree()
+            tree = cache.ROOT / "kernel" / name
             image = tree / "build/arch/arm64/boot/Image"
         shutil.copy(image, path / "image")
         if arch.name == X86_64.name:
@@ -178,11 +179,12 @@ def get(arch_name: str, name: str) -> Kernel:
         raise host.HarnessError(f"no kernel {name} for {arch_name}: the kernels are "
                                 f"{', '.join(NAMES)}, for {', '.join(ARCHES)}")
     arch = ARCHES[arch_name]
-    if name == "debug":
+    if variant := own_kernels.VARIANTS.get(name):
         if arch != ARM64:
-            raise host.HarnessError("the debug kernel is for arm64 only")
-        tree = debug_kernel.tree()
-        return Kernel(arch, tree / "build", _runtime(tree.name, arch, None))
+            raise host.HarnessError(f"the {name} kernel is for arm64 only")
+        tree = own_kernels.tree(name)
+        return Kernel(arch, tree / "build", _runtime(tree.name, arch, None) if variant.boots else tree,
+                      more_variables=variant.make_variables)
     if name == "newest":
         arch = arch.of(f"{NEWEST_RELEASE}-backports")
     metapackage = "linux-image-" + DEBIAN_KERNELS[name].format(arch=arch.debian)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import cache, debug_kernel, host, kernels, programs, sources, tools, tracers
+from . import cache, own_kernels, host, kernels, programs, sources, tools, tracers
 from .arch import ARCHES
 
 _TIDY_FOLDERS = ("examples/", "tools/")
@@ -75,7 +75,7 @@ def clang_format() -> str:
 
 
 def checkpatch() -> str:
-    script = debug_kernel.source() / "scripts/checkpatch.pl"
+    script = own_kernels.source() / "scripts/checkpatch.pl"
 
     def check(name: str) -> str:
         ignored = _WAIVER.findall((sources.TREE / name).read_text())

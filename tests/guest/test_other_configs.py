@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Kernels with features configured out, and one from clang that checks every indirect call."""
+
+import errno
+import struct
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import abi, cache, kernels, lttng, own_kernels, sources, tracers
+from harness.abi import Session, Tracer, channel_request, refused
+from harness.guest import Guest, Machine
+
+pytestmark = pytest.mark.only_with_all
+
+
+@pytest.mark.parametrize("feature", own_kernels.FEATURES)
+def test_it_builds_without(feature: str) -> None:
+    kernel = kernels.get("arm64", f"no-{feature}")
+    assert f"CONFIG_{own_kernels.FEATURES[feature].partition('|')[0]}" not in "".join(
+        line for line in (kernel.headers / ".config").read_text().splitlines() if line.endswith("=y"))
+    with tempfile.TemporaryDirectory(dir=cache.ROOT) as tree:
+        sources.sync(sources.read(), Path(tree))
+        # There is no kernel to link against; the bare one shows that the symbols resolve.
+        assert tracers.make(kernel, Path(tree), "W=1", "-C", str(kernel.headers), f"M={tree}",
+                            "lttng-tracer.o") == ""
+
+
+@pytest.mark.machines(Machine(kernel="bare"))
+def test_each_missing_feature_gives_enosys(guest: Guest) -> None:
+    tracer = Tracer(guest)
+    session = Session(tracer)
+    program = struct.pack("<i", tracer.remote.open("/tmp/remote", 0))
+    for attempt in (lambda: session.enable("probe", abi.KPROBE, abi.kprobe("do_exit")),
+                    lambda: session.enable("return", abi.KRETPROBE, abi.kprobe("do_exit")),
+                    lambda: session.enable("user", abi.UPROBE, program),
+                    lambda: session.enable("do_exit", abi.FUNCTION),
+                    lambda: session.enable("read", abi.SYSCALL),
+                    lambda: session.count("faults", abi.FAULTS),
+                    lambda: session.sample("sample", abi.FAULTS, 10),
+                    lambda: session.follow(1)):
+        with refused(errno.ENOSYS):
+            attempt()
+        assert "this kernel" in tracer.refusal()
+    session.enable("lttng_*")
+    session.start()
+    tracer.remote.put("/proc/lttng-logger", "still here")
+    recorded = session.finish()
+    assert recorded.named("lttng_statedump_end") and recorded.events[-1].fields["msg"] == "still here"
+
+
+@pytest.mark.machines(Machine(kernel="cfi"))
+def test_no_call_violates_control_flow_integrity(guest: Guest) -> None:
+    """Field case 29. A violation is an oops."""
+    tracer = Tracer(guest, modules="tallytrace-plain lttng-test")
+    session = Session(tracer, channel_request(1 << 20, 4, overwrite=True))
+    session.context(*(kind for kind in range(38) if kind != abi.PERF_COUNTER))
+    session.count("cycles", abi.CYCLES, abi.CALL_VIEW)
+    session.follow(1)
+    tracer.ioctl(session.enable("*", abi.SYSCALL), abi.FILTER, abi.equals("$ctx.perf_thread_cs", 3))
+    session.enable("*")
+    session.enable("probe", abi.KPROBE, abi.kprobe("do_exit"))
+    session.enable("return", abi.KRETPROBE, abi.kprobe("kernel_clone"))
+    session.enable("do_exit", abi.FUNCTION)
+    session.sample("sample", abi.CYCLES, 100, abi.FREQUENCY)
+    session.start()
+    guest.run(f"""
+        {lttng.cycle(1)}; ping -c 1 127.0.0.1; dd if=/dev/vda of=/dev/null count=1 iflag=direct
+        known busy=50 forks=2; echo 1 >/sys/module/tallytrace_plain/parameters/emit
+    """)
+    assert {"probe", "return_exit", "do_exit", "sample", "plain_kinds", "sched_switch"} <= {
+        event.name for event in session.finish().events}

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Builds kernels from Debian's linux-source: tests/kernel/debug.config, and variations on it."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import cache, debian, host
+from .arch import ARM64, HOST
+
+PACKAGE = "linux-source-6.12"
+FRAGMENT = host.CHECKOUT / "tests/kernel/debug.config"
+LLVM = "-16"  # The first release with kCFI.
+
+# A third of the tree, and no part of any build of ours.
+_UNUSED = ("*/drivers/gpu/drm/amd/include", "*/arch/*/boot/dts/*/*", "*/Documentation/devicetree",
+           "*/tools/testing", "*/tools/perf")
+
+_CHECKERS = "KASAN|UBSAN|PROVE_|DEBUG_(?!FS|KERNEL|INFO|BUG)|FAULT_|FAIL|SAMPLE|LKDTM|EXT4"
+# Each feature, with the options that need it.
+FEATURES = {
+    "kprobes": "KPROBE|KRETPROBE",
+    "uprobes": "UPROBE",
+    "ftrace": "FTRACE|FUNCTION_TRACER|DYNAMIC_FTRACE|KPROBE_EVENTS|UPROBE",
+    "hotplug": "HOTPLUG|CPU_HOTPLUG|SUSPEND|HIBERNATION|PM_",
+    "debugfs": "DEBUG_FS",
+    "perf": "PERF_|HW_PERF|CGROUP_PERF|ARM_PMU|UPROBE",
+}
+
+
+@dataclass(frozen=True)
+class Variant:
+    without: str = "$"  # Matches the start of the names of the options to leave out.
+    more: tuple[str, ...] = ()
+    make_variables: tuple[str, ...] = ()
+    boots: bool = True  # Otherwise there is only enough of it to compile modules.
+
+    @property
+    def options(self) -> list[str]:
+        return sorted([*self.more, *(line for line in FRAGMENT.read_text().splitlines()
+                                     if re.match(f"CONFIG_(?!{self.without})", line))])
+
+
+VARIANTS = {
+    "debug": Variant(),
+    "cfi": Variant(_CHECKERS, ("CONFIG_CFI_CLANG=y",), (f"LLVM={LLVM}",)),
+    "bare": Variant("|".join([_CHECKERS, *FEATURES.values()])),
+    **{f"no-{name}": Variant(f"{_CHECKERS}|{options}", boots=False) for name, options in FEATURES.items()},
+}
+
+
+def source() -> Path:
+    """The unpacked kernel source, which also holds checkpatch."""
+    def fill(path: Path) -> None:
+        debian.unpack(HOST, [PACKAGE], path / "package")
+        host.run("tar", "-xf", path / f"package/usr/src/{PACKAGE}.tar.xz", "-C", path,
+                 "--strip-components=1", "--no-same-owner",
+                 *(f"--exclude={pattern}" for pattern in _UNUSED))
+        shutil.rmtree(path / "package")
+
+    return cache.entry(f"source/linux-{debian.version(HOST, PACKAGE)}",
+                       f"fetching and unpacking {PACKAGE}", fill)
+
+
+def _build(variant: Variant, path: Path) -> None:
+    build, wanted = path / "build", path / "wanted.config"
+    wanted.write_text("\n".join(variant.options) + "\n")
+    make = ["make", "-s", f"-C{source()}", f"O={build}", *ARM64.make_variables, *variant.make_variables]
+    host.run(*make, f"KCONFIG_ALLCONFIG={wanted}", "allnoconfig")
+    if missing := set(variant.options) - set((build / ".config").read_text().splitlines()):
+        raise host.HarnessError(f"{FRAGMENT} asks for options that Kconfig did not grant: "
+                                + " ".join(sorted(missing)))
+    if not variant.boots:
+        host.run(*make, f"-j{host.JOBS}", "modules_prepare")
+        return
+    host.run("nice", *make, f"-j{host.JOBS}", "Image", "modules")
+    host.run(*make, f"INSTALL_MOD_PATH={path}", "modules_install")
+
+
+def tree(name: str = "debug") -> Path:
+    """A folder with the build tree in build/ and the modules in lib/modules/."""
+    variant = VARIANTS[name]
+    return cache.entry(f"kernel/{name}-{debian.version(HOST, PACKAGE)}-{cache.digest(variant.options)}",
+                       f"building the {name} kernel (once; up to 17 minutes of CPU time)",
+                       lambda path: _build(variant, path))
