@@ -62,7 +62,8 @@ def witness(tracer: Tracer) -> Counter[str]:
         lttng.assert_never_falls(trace.events, *(trace.events[0].context.keys() - {"own", "tid"}))
         for cpu, group in lttng.by_cpu(trace.events).items():
             idle = [event for event in group if not event.context["tid"]]
-            assert min(lttng.steps(idle, "own"), default=0) >= 0, f"idle's total falls on CPU {cpu}"
+            for earlier, later in zip(idle, idle[1:]):
+                assert earlier.context["own"] <= later.context["own"], f"on CPU {cpu}: {earlier}, {later}"
     return Counter([*(f"level {event.fields['level']}" for event in events),
                     *(event.name for event in samples.events), *["discarded"] * recorded.discarded])
 

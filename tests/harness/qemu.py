@@ -38,7 +38,10 @@ def _board(machine: Machine, kvm: bool) -> list[str]:
     else:
         # No AVX or fast string instructions, which the guest would prefer and TCG runs slowly.
         options = ["-M", "pc", "-cpu", "host" if kvm else "qemu64,+rdrand"]
-    options += ["-accel", "kvm" if kvm else "tcg", "-m", f"{machine.memory_mb}M"]
+    # With a thread for each CPU, QEMU 7.2 can run a breakpoint that x86's code patching has
+    # already taken out, and the guest oopses.
+    emulator = "tcg,thread=single" if machine.arch == X86_64.name else "tcg"
+    options += ["-accel", "kvm" if kvm else emulator, "-m", f"{machine.memory_mb}M"]
     if machine.icount:
         options += ["-icount", "shift=0,sleep=off"]
     if not machine.numa:

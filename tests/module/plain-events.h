@@ -43,7 +43,7 @@ TRACE_EVENT(plain_kinds,
 				((u32 *)__get_dynamic_array(squares))[i] = i * i;
 			   __entry->_squares_length = -1;
 			   __entry->event = true;),
-	    TP_printk("%s %s %pM %*d %s %s", __entry->pointed, __entry->label, __entry->mac, 4,
+	    TP_printk("%s %s %pM %04d %s %s", __entry->pointed, __entry->label, __entry->mac,
 		      __entry->number, __get_str(text), __get_rel_str(relative)));
 
 #endif
