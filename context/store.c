@@ -28,19 +28,12 @@ static atomic_long_t nr_entries;
 /* Keeps the work item's unlinking away from the control path's walks. */
 static DEFINE_MUTEX(store_lock);
 
-void lttng_thread_reset(struct lttng_thread *thread)
-{
-	memset(thread->totals, 0, sizeof(thread->totals));
-	memset(thread->call_starts, 0xff, sizeof(thread->call_starts));
-	thread->in_call = false;
-}
-
 static struct lttng_thread *make_entry(void)
 {
 	struct lttng_thread *thread = kmem_cache_zalloc(entries, GFP_KERNEL | __GFP_NOWARN);
 
 	if (thread) {
-		lttng_thread_reset(thread);
+		memset(thread->call_starts, 0xff, sizeof(thread->call_starts));
 		atomic_long_inc(&nr_entries);
 	}
 	return thread;
@@ -225,8 +218,10 @@ void lttng_store_forget(unsigned int index, bool totals)
 		for (struct lttng_thread *thread = READ_ONCE(lttng_store[i]); thread;
 		     thread = thread->next) {
 			thread->call_starts[index] = U64_MAX;
-			if (totals)
+			if (totals) {
 				thread->totals[index] = 0;
+				thread->shown[index] = 0;
+			}
 		}
 	}
 	mutex_unlock(&store_lock);

@@ -25,6 +25,7 @@ struct lttng_thread {
 	bool in_call ____cacheline_aligned;
 	u64 totals[LTTNG_MAX_THREAD_COUNTERS]; /* up to its last switch */
 	u64 offsets[LTTNG_MAX_THREAD_COUNTERS]; /* while it runs: its total less its CPU's */
+	u64 shown[LTTNG_MAX_THREAD_COUNTERS]; /* the latest total given out while it ran */
 	u64 call_starts[LTTNG_MAX_THREAD_COUNTERS]; /* U64_MAX if not known */
 };
 
@@ -49,7 +50,6 @@ static __always_inline struct lttng_thread *lttng_store_find(const struct task_s
 struct lttng_thread *lttng_store_add(const struct task_struct *task);
 void lttng_store_retire(struct lttng_thread *thread);
 
-void lttng_thread_reset(struct lttng_thread *thread);
 /* Under lttng_lock. Nothing may be added between creating and filling. */
 int lttng_store_create(void);
 int lttng_store_fill(void);

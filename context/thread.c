@@ -60,18 +60,35 @@ void lttng_threads_move_lag(struct lttng_frame *frame, struct lttng_thread *comi
 	}
 }
 
+/* An NMI in the middle of a switch may have recorded a later total. The slice then ends there. */
+void lttng_threads_catch_up(struct lttng_frame *frame, struct lttng_thread *left)
+{
+	for_each_index(i, frame->threads->indexes) {
+		if (left->shown[i] <= left->totals[i])
+			continue;
+		frame->threads->thread->offsets[i] -= left->shown[i] - left->totals[i];
+		left->totals[i] = left->shown[i];
+		frame->values[LTTNG_THREAD_VALUES + i] = left->totals[i];
+	}
+}
+
 void lttng_threads_derive(struct lttng_frame *frame, u64 wanted)
 {
 	const struct lttng_thread_cpu *cpu = frame->threads;
 	/* From the tracepoint to the switch itself, the current thread's slice is over. */
 	bool running = READ_ONCE(cpu->task) == current;
-	const struct lttng_thread *thread = running ? cpu->thread : cpu->left;
+	struct lttng_thread *thread = running ? cpu->thread : cpu->left;
 	u64 *totals = frame->values + LTTNG_THREAD_VALUES;
 
 	lttng_counters_read(frame, wanted & GENMASK_ULL(LTTNG_MAX_COUNTERS - 1, 0));
-	for_each_index(i, (u8)(wanted >> LTTNG_THREAD_VALUES))
-		totals[i] = running ? frame->values[cpu->slots[i]] + thread->offsets[i] :
-				      thread->totals[i];
+	for_each_index(i, (u8)(wanted >> LTTNG_THREAD_VALUES)) {
+		if (running) {
+			totals[i] = frame->values[cpu->slots[i]] + thread->offsets[i];
+			thread->shown[i] = totals[i];
+		} else {
+			totals[i] = max(thread->totals[i], thread->shown[i]);
+		}
+	}
 	for_each_index(i, wanted >> LTTNG_CALL_VALUES) {
 		u64 start = READ_ONCE(thread->in_call) ? thread->call_starts[i] : U64_MAX;
 
@@ -106,6 +123,7 @@ static void set_view(struct lttng_thread_cpu *cpu, const struct view *view, u64 
 	unsigned int index = view - views;
 
 	cpu->spare.totals[index] = 0;
+	cpu->spare.shown[index] = 0;
 	cpu->spare.call_starts[index] = U64_MAX;
 	cpu->thread->offsets[index] = -cpu_total;
 	cpu->slots[index] = view->slot;

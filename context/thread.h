@@ -15,7 +15,7 @@ struct lttng_thread_cpu {
 	unsigned long indexes; /* a bit for each that is followed */
 	const struct task_struct *task; /* the last that was switched to */
 	struct lttng_thread *thread; /* its totals */
-	const struct lttng_thread *left; /* those of the one before */
+	struct lttng_thread *left; /* those of the one before */
 	unsigned long lagging; /* context switches, which perf counts after the tracepoint */
 	u8 slots[LTTNG_MAX_THREAD_COUNTERS];
 	struct lttng_gap_log gaps;
@@ -40,6 +40,7 @@ void lttng_threads_show(struct seq_file *file);
 void lttng_threads_derive(struct lttng_frame *frame, u64 wanted);
 struct lttng_thread *lttng_thread_adopt(struct lttng_frame *frame, const struct task_struct *task);
 void lttng_thread_retire(struct lttng_frame *frame, struct lttng_thread *thread);
+void lttng_threads_catch_up(struct lttng_frame *frame, struct lttng_thread *left);
 void lttng_threads_move_lag(struct lttng_frame *frame, struct lttng_thread *coming);
 
 /* The indexes in use are mostly the lowest, so this is cheaper than finding each set bit. */
@@ -76,6 +77,8 @@ static __always_inline void lttng_threads_switch(struct lttng_frame *frame,
 	WRITE_ONCE(cpu->task, next);
 	barrier();
 	cpu->thread = coming;
+	if (unlikely(READ_ONCE(frame->stale)))
+		lttng_threads_catch_up(frame, leaving);
 	if (unlikely(last))
 		lttng_thread_retire(frame, leaving);
 }

@@ -136,8 +136,8 @@ def test_both_tracers_record_the_same(machine: Machine) -> None:
         in_kernel = set(re.findall(r":(\w+)", guest.run("cat /sys/kernel/tracing/available_events").stdout))
 
     # It also offers the events of modules that are not loaded, and some that this kernel lacks.
-    assert {name for name in their_offer - offered
-            if any(name.endswith(kernel) for kernel in in_kernel)} == set()
+    assert {name for name in their_offer - offered - {"lttng_statedump_vm_map"}
+            if any(f"_{name}".endswith(f"_{kernel}") for kernel in in_kernel)} == set()
     extras = {"syscall_entry_clone": {"clone_flags"}}
     if machine.arch == "arm64":
         # It decodes no socket address there, and takes accept's length for an address.

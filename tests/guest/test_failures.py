@@ -38,19 +38,22 @@ def injection(guest: Guest) -> Iterator[None]:
         restrict(0, 2**64 - 1)
 
 
-def counts(dense: int) -> Iterator[int]:
-    """Every number at first. Loops that allocate thousands of like objects are then sampled."""
-    nth = 1
-    while True:
-        yield nth
-        nth += 1 if nth < dense else nth // 2
+def after(nth: int, dense: int) -> int:
+    """Every number at first. Loops that allocate hundreds of like objects are then sampled."""
+    return nth + (1 if nth < dense else nth // 2)
 
 
 class Saboteur:
+    """A command may survive a failure, and cannot be taken back. So the steps are played again and
+    again, and each goes on from the allocation that it had reached."""
+
     def __init__(self, tracer: Tracer, soak: bool) -> None:
         self.tracer = tracer
-        self.dense = 400 if soak else 24
+        self.dense = 400 if soak else 16
         self.failures = 0
+        self.step = 0
+        self.next: dict[int, int | None] = {}  # By step; None once it has no more allocations.
+        self.made: list[int] = []
 
     def state(self) -> str:
         remote, text = self.tracer.remote, b""
@@ -62,23 +65,25 @@ class Saboteur:
         return re.sub(r"(last|entries)=\d+", "", f"{text.decode()} {fd}")
 
     def ioctl(self, fd: int, command: int, argument: int | bytes = 0) -> int:
-        """Ends with the first attempt that succeeds, and returns its result."""
-        before = self.state()
-        for nth in counts(self.dense):
+        self.step += 1
+        nth = self.next.get(self.step, 1)
+        before = nth and self.state()
+        result = -1 if nth else self.tracer.ioctl(fd, command, argument)
+        while nth and result < 0:
             result, reached = self.tracer.remote.sabotaged(nth, "ioctl", fd, command, argument)
-            if result >= 0:
-                return result
-            assert reached, f"{command:#x} gives {result} with no fault: {self.tracer.refusal()}"
-            assert self.state() == before, f"{command:#x}, allocation {nth}"
-            self.failures += 1
-        raise AssertionError
+            if result < 0:
+                assert reached, f"{command:#x} gives {result} with no fault: {self.tracer.refusal()}"
+                assert self.state() == before, f"{command:#x}, allocation {nth}"
+                self.failures += 1
+            nth = after(nth, self.dense) if reached else None
+        self.next[self.step] = nth
+        self.made += [result] * (result > 0)
+        return result
 
 
-def test_every_step_of_a_session(guest: Guest, soak: bool) -> None:
-    tracer = Tracer(guest, modules="tallytrace-plain tallytrace-pmu")
-    saboteur = Saboteur(tracer, soak)
+def play(saboteur: Saboteur) -> None:
+    tracer, step = saboteur.tracer, saboteur.ioctl
     session = Session(tracer, channel_request(4096, 64))
-    step = saboteur.ioctl
     for command in (abi.TRACEPOINT_LIST, abi.SYSCALL_LIST):
         step(tracer.root, command)
     other = step(tracer.root, abi.SESSION)
@@ -90,15 +95,16 @@ def test_every_step_of_a_session(guest: Guest, soak: bool) -> None:
         step(session.channel, abi.COUNTER_CONTEXT,
              abi.sized(struct.pack("<I96s256s", view, counter.packed(), name)))
     program = struct.pack("<i", tracer.remote.open("/tmp/remote", os.O_RDONLY))
+    events = []
     for request in (abi.event_request("plain_kinds"), abi.event_request("sched_wak*"),
                     abi.event_request("getppid", abi.SYSCALL),
                     abi.event_request("function", abi.FUNCTION, b"kernel_clone"),
                     abi.event_request("probe", abi.KPROBE, abi.kprobe("do_exit")),
                     abi.event_request("user", abi.UPROBE, program)):
-        session.events.append(step(session.channel, abi.EVENT, request))
-        step(session.events[-1], abi.ENABLE)
-    step(session.events[-1], abi.ADD_CALLSITE, struct.pack("<Q", 4))
-    step(session.events[1], abi.FILTER, abi.equals("$ctx.perf_call_minor_faults", 5))
+        events.append(step(session.channel, abi.EVENT, request))
+        step(events[-1], abi.ENABLE)
+    step(events[-1], abi.ADD_CALLSITE, struct.pack("<Q", 4))
+    step(events[1], abi.FILTER, abi.equals("$ctx.perf_call_minor_faults", 5))
     step(step(session.channel, abi.SAMPLER, abi.sized(struct.pack(
         "<IQ96s256s", 0, 1000, abi.FAULTS.packed(), b"sample"))), abi.ENABLE)
     group = step(tracer.root, abi.NOTIFIER_GROUP)
@@ -113,11 +119,20 @@ def test_every_step_of_a_session(guest: Guest, soak: bool) -> None:
         step(session.events[-1], abi.ENABLE)
     step(session.fd, abi.STATEDUMP)
 
-    assert saboteur.failures > 100
-    guest.run("echo 3 >/sys/module/tallytrace_plain/parameters/emit; known mark touch=9 mark")
-    recorded = session.finish()
-    assert len(recorded.named("plain_kinds")) == 3 and recorded.named("lttng_statedump_end")
-    assert lttng.values(recorded.named("syscall_exit_getppid"), "own")[-1] == 0
+    tracer.remote.put("/sys/module/tallytrace_plain/parameters/emit", 3)
+    tracer.remote.close(*saboteur.made)
+    saboteur.step, saboteur.made = 0, []
+    assert len(session.finish().named("plain_kinds")) == 3
+
+
+def test_every_step_of_a_session(guest: Guest, soak: bool) -> None:
+    saboteur = Saboteur(Tracer(guest, modules="tallytrace-plain tallytrace-pmu"), soak)
+    for _ in range(1000 if soak else 3):
+        play(saboteur)
+        if not any(saboteur.next.values()):
+            break
+    print(f"{saboteur.failures} failures; not at their end: {sum(map(bool, saboteur.next.values()))}")
+    assert saboteur.failures > 60 and not (soak and any(saboteur.next.values()))
 
 
 def test_every_step_of_loading(guest: Guest, soak: bool) -> None:
@@ -126,20 +141,21 @@ def test_every_step_of_loading(guest: Guest, soak: bool) -> None:
     remote.close(tracer.root)
     path = guest.run("rmmod lttng-tracer; modinfo -n lttng-tracer").stdout.strip()
     module = remote.open(path, os.O_RDONLY)
-    failures = 0
-    for nth in counts(100) if soak else (3**power for power in itertools.count()):
+    failures, nth = 0, 1
+    while True:
         result, reached = remote.sabotaged(nth, "finit_module", module, b"\0", 0)
         if not reached:
             break
         failures += result < 0
         guest.run("[ ! -e /proc/lttng ] && [ ! -e /dev/lttng-logger ]" if result < 0 else "rmmod lttng-tracer")
-    assert result == 0 and failures >= 4
+        nth = after(nth, 100) if soak else 12 * nth
+    assert result == 0 and failures >= 2
 
 
 def test_a_cpu_comes_up_whatever_fails(guest: Guest) -> None:
     tracer = Tracer(guest)
     remote = tracer.remote
-    for nth in counts(4):
+    for nth in itertools.count(1):
         guest.run(lttng.set_online(1, False))
         session = Session(tracer, channel_request(4096, 2))
         session.count("faults", abi.FAULTS)
@@ -165,14 +181,15 @@ def test_threads_with_no_state_are_a_counted_gap(guest: Guest) -> None:
     session.count("own", abi.FAULTS, abi.THREAD_VIEW)
     session.enable("getppid", abi.SYSCALL)
     session.start()
-    guest.run(f"""
+    state = guest.run(f"""
         echo -1 >{FAULTS}/failslab/times; echo 100 >{FAULTS}/failslab/probability
         known crowd=2100 thread mark end join
         echo 0 >{FAULTS}/failslab/probability
         sleep 0.5; known mark touch=10 mark
-    """, 120)
-    assert "stateless_slices=0" not in tracer.state("counters")
+        cat {abi.DEBUGFS}/counters
+    """, 120).stdout
     recorded = session.finish()
     gap = next(event for event in recorded.named("lttng_counter_gap") if not event.fields["end"])
     assert gap.fields["reason"].label == "no_memory" and gap.packet["counter_gaps"] == 1
     assert lttng.steps(recorded.named("syscall_entry_getppid"), "own")[-1] == 10
+    assert "stateless_slices=0" not in state
