@@ -17,9 +17,10 @@ def draw(costs: dict[str, dict[Case, float]], cases: list[Case], path: str) -> N
     for case in cases:
         parts.append(f'<text x="{_LEFT - 8}" y="{top + 12}" text-anchor="end">{case.name}</text>')
         for tracer, cost in ((tracer, row[case]) for tracer, row in costs.items() if case in row):
-            parts.append(f'<rect x="{_LEFT}" y="{top}" width="{cost * scale:.0f}" height="{_BAR - 2}" '
-                         f'fill="{_COLOURS[tracer]}"/><text x="{_LEFT + cost * scale + 5:.0f}" '
-                         f'y="{top + 12}">{cost:,.0f} {tracer}</text>')
+            parts.append(
+                f'<rect x="{_LEFT}" y="{top}" width="{cost * scale:.0f}" height="{_BAR - 2}" '
+                f'fill="{_COLOURS[tracer]}"/><text x="{_LEFT + cost * scale + 5:.0f}" '
+                f'y="{top + 12}">{cost:,.0f} {tracer}</text>')
             top += _BAR
         top += _GAP
     Path(path).write_text("\n".join([

@@ -27,7 +27,7 @@ def require(condition: bool, complaint: str) -> None:
 def _require_count(case: Case, what: str, count: int, per_operation: int = 1) -> None:
     if case.in_loop and not case.only_if:
         require(count >= OPERATIONS * per_operation,
-                 f"{count} records of {what} are less than one loop's")
+                f"{count} records of {what} are less than one loop's")
     else:
         require(0 < count < OPERATIONS / 10, f"{count} records of {what}, where a few were due")
 
@@ -53,7 +53,7 @@ def _check_snapshot(guest: Guest, case: Case, events: list[trace.Event]) -> None
             require(values == sorted(values) and values[-1] > 0, f"{field} does not count")
             # A stale value would be cheaper than a true one. Software counters may stand still.
             require(counter not in _ALWAYS_GROWING or len(set(values)) == len(values),
-                     f"{field} repeats a value")
+                    f"{field} repeats a value")
 
 
 def context_options(guest: Guest) -> str:

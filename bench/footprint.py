@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What the modules take: time to build, room on disk and in memory, and time to start everything."""
+"""What the modules take: time to build, room on disk and in memory, and time to start."""
 
 import re
 import resource
@@ -36,10 +36,13 @@ def load(tracer: str) -> tuple[int, float, float]:
     with Guest(Machine(tracer=tracer)) as guest:
         def memory() -> int:
             text = guest.run("echo 3 >/proc/sys/vm/drop_caches; sleep 1; cat /proc/meminfo").stdout
-            return sum(map(int, re.findall(r"^(?:Slab|VmallocUsed|Percpu): +(\d+)", text, re.MULTILINE)))
+            return sum(
+                map(int, re.findall(r"^(?:Slab|VmallocUsed|Percpu): +(\d+)", text, re.MULTILINE)))
 
         def seconds(script: str) -> float:
-            return float(guest.run(f"bash -c 'TIMEFORMAT=%R; time ({script}) >/dev/null'").stderr.split()[-1])
+            return float(
+                guest.run(f"bash -c 'TIMEFORMAT=%R; time ({script}) >/dev/null'").stderr.split()
+                [-1])
 
         before = memory()
         guest.run(lttng.DAEMON)
@@ -51,10 +54,12 @@ def load(tracer: str) -> tuple[int, float, float]:
 def run() -> int:
     with host.step("building and loading both tracers"):
         rows = {tracer: (build(tracer), load(tracer)) for tracer in (OURS, LTTNG)}
-    table.show("The modules, for arm64 and Linux 6.1:",
-               ["", "Build (CPU seconds)", "Modules", "Size (KiB)", "Memory (KiB)", "Start all (s)", "Destroy (s)"],
-               [[tracer, *built, loaded[0], f"{loaded[1]:.1f}", f"{loaded[2]:.1f}"]
-                for tracer, (built, loaded) in rows.items()])
+    table.show("The modules, for arm64 and Linux 6.1:", [
+        "", "Build (CPU seconds)", "Modules", "Size (KiB)", "Memory (KiB)", "Start all (s)",
+        "Destroy (s)"], [[tracer, *built, loaded[0], f"{loaded[1]:.1f}", f"{loaded[2]:.1f}"]
+                         for tracer, (built, loaded) in rows.items()])
     print()
-    return table.verdict("all events start and stop in time", all(
-        ours <= max(SECONDS, 2 * theirs) for ours, theirs in zip(rows[OURS][1][1:], rows[LTTNG][1][1:])))
+    return table.verdict(
+        "all events start and stop in time",
+        all(ours <= max(SECONDS, 2 * theirs)
+            for ours, theirs in zip(rows[OURS][1][1:], rows[LTTNG][1][1:])))

@@ -17,7 +17,9 @@ def measure(arch: str, icount: bool, tracer: str, cases: list[Case]) -> dict[Cas
     with Guest(Machine(arch, "6.1", smp=1, icount=icount, tracer=modules)) as guest:
         # Taken before any tracer is loaded, so that what it costs when idle counts against it.
         baselines = {case.operation: case for case in cases}
-        untraced = {operation: drivers.untraced(guest, case) for operation, case in baselines.items()}
+        untraced = {
+            operation: drivers.untraced(guest, case)
+            for operation, case in baselines.items()}
         for case in cases:
             with host.step(f"measuring {tracer} on {arch}: {case.name}"):
                 costs[case] = driver(guest, case) - untraced[case.operation]
@@ -45,8 +47,9 @@ def arm64(tracers: list[str], cases: list[Case], picture: str | None) -> int:
     status = 0
     for case in cases:
         if case.target and (share := ratio(costs, case)):
-            status |= table.verdict(f"{case.name}: {share:.3f} of {case.reference}, target {case.target}",
-                                    share <= case.target)
+            status |= table.verdict(
+                f"{case.name}: {share:.3f} of {case.reference}, target {case.target}",
+                share <= case.target)
     ours = costs.get(OURS, {})
     if THREAD_SWITCH in ours and COUNTED_SWITCH in ours:
         added = ours[THREAD_SWITCH] - ours[COUNTED_SWITCH]
@@ -60,7 +63,8 @@ def arm64(tracers: list[str], cases: list[Case], picture: str | None) -> int:
 def x86_64(tracers: list[str], cases: list[Case]) -> int:
     tabulate("Instructions added per operation, x86-64:", "x86_64", True, tracers, cases)
     if kvm.usable(Machine("x86_64", "6.1")):
-        tabulate("Nanoseconds added per operation, x86-64 under KVM:", "x86_64", False, tracers, cases)
+        tabulate("Nanoseconds added per operation, x86-64 under KVM:", "x86_64", False, tracers,
+                 cases)
     else:
         print("\nThere is no KVM here, so real time was not measured.")
     return 0

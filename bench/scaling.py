@@ -37,7 +37,8 @@ def per_event(guest: Guest) -> int:
             "1 session, 1,000 idle enablers": cost(enablers=1000)}
     guest.run(CROWD.format(10000), 300)
     rows["1 session, 10,000 threads"] = cost()
-    table.show(f"Instructions added per `{THREAD_SWITCH.name}`:", ["", "Instructions"], list(rows.items()))
+    table.show(f"Instructions added per `{THREAD_SWITCH.name}`:", ["", "Instructions"],
+               list(rows.items()))
     print()
     alone, _, _, *crowded = rows.values()
     return table.verdict("no growth with enablers or threads", max(crowded) <= alone * NOISE)
@@ -89,5 +90,7 @@ def run() -> int:
     table.show("Setting up and starting:", ["", "Instructions (thousands)", "Kernel memory (KiB)"],
                [[f"{count:,} {kind}", *figures] for (kind, count), figures in rows.items()])
     print()
-    return status | table.verdict("set-up is linear", all(
-        rows[kind, 10 * count][0] <= 10 * rows[kind, count][0] * 1.1 for kind, count in usual.items()))
+    return status | table.verdict(
+        "set-up is linear",
+        all(rows[kind, 10 * count][0] <= 10 * rows[kind, count][0] * 1.1
+            for kind, count in usual.items()))

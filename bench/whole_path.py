@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Tracing to disk in discard mode, with the reader's work counted: a flood of events, and a real job."""
+"""Tracing to disk in discard mode, with the reader's work: a flood of events, and a real job."""
 
 import re
 from dataclasses import dataclass
@@ -10,7 +10,8 @@ from harness import host, lttng
 from harness.guest import Guest, Machine
 
 CALLS = 300_000
-JOB = "sh -c 'tar -C /usr -c share/bash-completion bin/babeltrace2 lib/perf-core libexec 2>&- | gzip >/dev/null'"
+JOB = "tar -C /usr -c share/bash-completion bin | gzip >/dev/null"
+TRACEPOINTS = "sched_switch,sched_waking,irq_handler_*,irq_softirq_entry,irq_softirq_exit"
 DISK = "mke2fs -q /dev/vda 2>&- || mke2fs /dev/vda; modprobe ext4; mount -t ext4 /dev/vda /mnt"
 
 
@@ -25,26 +26,26 @@ class Recorder:
         if self.name == "untraced":
             return work
         if self.name == "perf record":
-            events = ("sched:sched_switch sched:sched_waking irq:irq_handler_entry irq:irq_handler_exit "
-                      "irq:softirq_entry irq:softirq_exit raw_syscalls:sys_enter raw_syscalls:sys_exit").split()
-            # Eight groups with counters of their own would not fit the PMU, so only switches have them.
-            return (f"perf record -a --no-buildid --no-bpf-event -o /mnt/trace "
-                    f"-e '{{{events[0]},cycles,instructions,page-faults}}:S' -e {','.join(events[1:])} -- {work}")
-        tracepoints = "sched_switch,sched_waking,irq_handler_*,irq_softirq_entry,irq_softirq_exit"
+            # A group of counters for each event would not fit the PMU, so only switches have one.
+            return f"""perf record -a --no-buildid --no-bpf-event -o /mnt/trace \\
+                -e '{{sched:sched_switch,cycles,instructions,page-faults}}:S' \\
+                -e 'sched:sched_waking,irq:irq_handler_*,irq:softirq_e*,raw_syscalls:*' -- {work}"""
         if self.name == "tallytrace record":
-            events = "--syscall getppid" if flood else f"-e '{tracepoints}' --syscall '*'"
-            return f"tallytrace record -q -a -o /mnt/trace --no-defaults {events} -- {work}"
+            rules = "--syscall getppid" if flood else f"-e '{TRACEPOINTS}' --syscall '*'"
+            return f"tallytrace record -q -a -o /mnt/trace --no-defaults {rules} -- {work}"
+        rules = "getppid" if flood else f"--all; lttng enable-event -k '{TRACEPOINTS}'"
         return f"""
             {lttng.DAEMON}; lttng create --output /mnt/trace
             lttng add-context -k {drivers.context_options(guest)}
-            lttng enable-event -k --syscall {"getppid" if flood else f"--all; lttng enable-event -k '{tracepoints}'"}
+            lttng enable-event -k --syscall {rules}
             lttng start; {work}; lttng destroy
         """
 
 
 UNTRACED, PERF = Recorder("untraced", "none"), Recorder("perf record", "none")
 REFERENCE = Recorder("lttng-modules, lttng-consumerd", "lttng-modules")
-OURS = (Recorder("tallytrace, lttng-consumerd", "tallytrace"), Recorder("tallytrace record", "tallytrace"))
+OURS = (Recorder("tallytrace, lttng-consumerd",
+                 "tallytrace"), Recorder("tallytrace record", "tallytrace"))
 
 
 @dataclass
@@ -77,13 +78,14 @@ def record(guest: Guest, recorder: Recorder, work: str, flood: bool) -> Outcome:
 
 
 def flood(guest: Guest, recorder: Recorder) -> tuple[float, float, float]:
-    """Instructions per event, events per second at a billion instructions a second, and bytes per event."""
+    """Instructions per event, events per billion instructions, and bytes per event."""
     for pause in (0, *(100 << power for power in range(8))):
         work = f"cost-loop paced {CALLS} {pause}"
         outcome = record(guest, recorder, work, True)
         if not outcome.lost:
             drivers.require(outcome.events >= 2 * CALLS, f"{outcome.events} events of {2 * CALLS}")
-            guest.run("killall lttng-sessiond && while pidof lttng-sessiond; do sleep 0.1; done; true")
+            guest.run(
+                "killall lttng-sessiond && while pidof lttng-sessiond; do sleep 0.1; done; true")
             added = outcome.instructions - record(guest, UNTRACED, work, True).instructions
             return (added / outcome.events, outcome.events / outcome.instructions * 1e9,
                     outcome.size / outcome.events)
@@ -110,5 +112,7 @@ def run() -> int:
     table.show("A tar and a compression, in millions of instructions:",
                ["", "Untraced", "Traced", "Added", "Events"], jobs)
     print()
-    return table.verdict("cheaper and faster to disk than lttng-modules", all(
-        floods[ours][0] < floods[REFERENCE][0] and floods[ours][1] > floods[REFERENCE][1] for ours in OURS))
+    return table.verdict(
+        "cheaper and faster to disk than lttng-modules",
+        all(floods[ours][0] < floods[REFERENCE][0] and floods[ours][1] > floods[REFERENCE][1]
+            for ours in OURS))

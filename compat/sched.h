@@ -7,7 +7,7 @@
 #include "generated/features.h"
 
 /* Whether a tracepoint turns preemption off to call its probes. Those of system calls differ. */
-#define COMPAT_PROBES_PINNED (!__is_defined(COMPAT_PREEMPTIBLE_PROBES))
+#define COMPAT_PROBES_PINNED	     (!__is_defined(COMPAT_PREEMPTIBLE_PROBES))
 #define COMPAT_SYSCALL_PROBES_PINNED (!__is_defined(COMPAT_PREEMPTIBLE_SYSCALL_PROBES))
 
 static inline bool compat_migration_disabled(const struct task_struct *task)

@@ -48,8 +48,7 @@ static int add_stack(struct lttng_contexts *contexts, enum lttng_stack_kind kind
 		return ret;
 	if (kind == LTTNG_STACK_KERNEL && !IS_ENABLED(CONFIG_STACKTRACE))
 		return lttng_refuse(-ENOSYS, "this kernel cannot unwind its stack");
-	append(contexts, stack_fields[kind], 2,
-	       LTTNG_PUT_STACK + kind);
+	append(contexts, stack_fields[kind], 2, LTTNG_PUT_STACK + kind);
 	contexts->stacks |= BIT(kind);
 	return 0;
 }
@@ -98,8 +97,7 @@ static int open_field(struct lttng_contexts *contexts, struct lttng_counter_fiel
 		      lttng_view_open(view, &spec, request->view, field->name);
 	if (ret)
 		return ret;
-	append(contexts, &described, 1,
-	       lttng_view_value(view));
+	append(contexts, &described, 1, lttng_view_value(view));
 	contexts->counter_fields[contexts->nr_counter_fields++] = field;
 	contexts->values |= lttng_view_needs(view);
 	return 0;

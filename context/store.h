@@ -13,7 +13,7 @@
 
 #include "core/frame.h"
 
-#define LTTNG_STORE_BITS	  15
+#define LTTNG_STORE_BITS 15
 
 struct lttng_thread {
 	const struct task_struct *task; /* NULL once it has ended */

@@ -44,9 +44,10 @@ void lttng_threads_catch_up(struct lttng_frame *frame, struct lttng_thread *left
 void lttng_threads_move_lag(struct lttng_frame *frame, struct lttng_thread *coming);
 
 /* The indexes in use are mostly the lowest, so this is cheaper than finding each set bit. */
-#define for_each_index(i, indexes) \
+#define for_each_index(i, indexes)                                         \
 	for (unsigned long left = (indexes), i = 0; left; left >>= 1, i++) \
-		if (unlikely(!(left & 1))) {} else
+		if (unlikely(!(left & 1))) {                               \
+		} else
 
 /* Ends the current thread's slice, at the values that the frame's records will show. */
 static __always_inline void lttng_threads_switch(struct lttng_frame *frame,

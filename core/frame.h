@@ -17,11 +17,11 @@
  * A frame has a value for each view of each counter, and a bit in a u64 for each value:
  * first the CPU's totals by slot, then the thread's and the call's by the view's index.
  */
-#define LTTNG_MAX_COUNTERS 48
+#define LTTNG_MAX_COUNTERS	  48
 #define LTTNG_MAX_THREAD_COUNTERS 8
-#define LTTNG_THREAD_VALUES LTTNG_MAX_COUNTERS
-#define LTTNG_CALL_VALUES (LTTNG_THREAD_VALUES + LTTNG_MAX_THREAD_COUNTERS)
-#define LTTNG_NR_VALUES (LTTNG_CALL_VALUES + LTTNG_MAX_THREAD_COUNTERS)
+#define LTTNG_THREAD_VALUES	  LTTNG_MAX_COUNTERS
+#define LTTNG_CALL_VALUES	  (LTTNG_THREAD_VALUES + LTTNG_MAX_THREAD_COUNTERS)
+#define LTTNG_NR_VALUES		  (LTTNG_CALL_VALUES + LTTNG_MAX_THREAD_COUNTERS)
 
 #define LTTNG_MAX_STACK_DEPTH 128
 /* Room for perf's largest record, or for three paths. */
@@ -95,11 +95,13 @@ static __always_inline struct lttng_frame *lttng_frame_reset(struct lttng_frame 
 
 static __always_inline u32 lttng_state_now(void)
 {
-	return (preempt_count() & LTTNG_STATE_CONTEXT) | (raw_irqs_disabled() ? 0 : LTTNG_STATE_IRQS_ON);
+	return (preempt_count() & LTTNG_STATE_CONTEXT) |
+	       (raw_irqs_disabled() ? 0 : LTTNG_STATE_IRQS_ON);
 }
 
 /* lttng_enter() for a probe that knows its state: 0 is a task with interrupts off. */
-static __always_inline struct lttng_frame *lttng_enter_as(const struct lttng_source *source, u32 state)
+static __always_inline struct lttng_frame *lttng_enter_as(const struct lttng_source *source,
+							  u32 state)
 {
 	struct lttng_cpu *cpu;
 

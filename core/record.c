@@ -54,7 +54,8 @@ static bool write_slowly(const struct lttng_event *event, struct lttng_frame *fr
 {
 	const struct lttng_channel *channel = event->channel;
 	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
-	size_t body = channel->contexts.fixed_size + lttng_stacks_size(&channel->contexts, frame) + size;
+	size_t body = channel->contexts.fixed_size + lttng_stacks_size(&channel->contexts, frame) +
+		      size;
 	unsigned int attempts = MAX_ATTEMPTS;
 	struct ring *ring = &stream->ring;
 	enum ring_result result;
@@ -112,8 +113,7 @@ static noinline bool report_gaps(const struct lttng_channel *channel, struct ltt
 	return true;
 }
 
-void lttng_record_slowly(const struct lttng_event *event, struct lttng_frame *frame,
-				   size_t size)
+void lttng_record_slowly(const struct lttng_event *event, struct lttng_frame *frame, size_t size)
 {
 	const struct lttng_channel *channel = event->channel;
 	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
@@ -133,7 +133,8 @@ done:
 	lttng_irq_restore(frame, irqs);
 }
 
-static bool in_scope(const struct lttng_event *event, unsigned int flags, const struct lttng_frame *frame)
+static bool in_scope(const struct lttng_event *event, unsigned int flags,
+		     const struct lttng_frame *frame)
 {
 	if (flags & LTTNG_EVENT_TARGETED && event->channel->session != frame->target)
 		return false;
@@ -150,7 +151,8 @@ static noinline void deliver(const struct lttng_event *event, unsigned int flags
 	if (unlikely(flags & LTTNG_EVENT_NOTIFIES))
 		lttng_notify(event, frame, size);
 	else if (flags == LTTNG_EVENT_LIVE || in_scope(event, flags, frame))
-		lttng_record(event, frame, size, lttng_stacks_size(&event->channel->contexts, frame));
+		lttng_record(event, frame, size,
+			     lttng_stacks_size(&event->channel->contexts, frame));
 }
 
 void lttng_emit(const struct lttng_source *source, struct lttng_frame *frame, size_t size)
@@ -161,7 +163,8 @@ void lttng_emit(const struct lttng_source *source, struct lttng_frame *frame, si
 		/* Partner: set_flags(). The event, its channel and the rings are set up. */
 		unsigned int flags = smp_load_acquire(&event->flags);
 
-		if (flags && (!(flags & LTTNG_EVENT_FILTERED) || passes_filters(event, frame, size)))
+		if (flags &&
+		    (!(flags & LTTNG_EVENT_FILTERED) || passes_filters(event, frame, size)))
 			deliver(event, flags, frame, size);
 	}
 	lttng_leave(frame);

@@ -16,15 +16,16 @@ void lttng_publish(struct ring_stream *stream, const struct lttng_frame *frame);
 void lttng_record_slowly(const struct lttng_event *event, struct lttng_frame *frame, size_t size);
 
 static __always_inline void lttng_fill(u8 *out, const struct lttng_channel *channel, u32 id,
-				 struct lttng_frame *frame, bool extended, u64 now,
-				 const void *payload, size_t size)
+				       struct lttng_frame *frame, bool extended, u64 now,
+				       const void *payload, size_t size)
 {
 	out = ctf_put_header(out, channel->header, extended, id, now);
 	out = lttng_contexts_write(&channel->contexts, frame, out);
 	lttng_put_short(out, payload, size);
 }
 
-static __always_inline bool lttng_gaps_reported(const struct ring *ring, const struct lttng_frame *frame)
+static __always_inline bool lttng_gaps_reported(const struct ring *ring,
+						const struct lttng_frame *frame)
 {
 	return READ_ONCE(ring->marks_epoch) == READ_ONCE(frame->cpu->gap_epoch);
 }

@@ -28,7 +28,9 @@ struct tracepoint *lttng_find_tracepoint(const char *name)
 
 int lttng_tracepoint_attach(struct tracepoint *tracepoint, void *probe, void *data)
 {
-	int ret = IS_ENABLED(CONFIG_TRACEPOINTS) ? tracepoint_probe_register(tracepoint, probe, data) : -ENOSYS;
+	int ret = IS_ENABLED(CONFIG_TRACEPOINTS) ?
+			  tracepoint_probe_register(tracepoint, probe, data) :
+			  -ENOSYS;
 
 	return ret ? lttng_refuse(ret, "cannot attach to %s (error %d)", tracepoint->name, ret) : 0;
 }

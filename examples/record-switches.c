@@ -43,7 +43,8 @@ static void save(int stream, const char *name)
 
 int main(int argc, char **argv)
 {
-	const struct lttng_abi_channel buffers = { .subbuf_size = sizeof(packet), .subbuf_count = 4 };
+	const struct lttng_abi_channel buffers = { .subbuf_size = sizeof(packet),
+						   .subbuf_count = 4 };
 	const struct lttng_abi_event switches = { .name = "sched_switch" };
 	const struct lttng_abi_context faults = {
 		.type = LTTNG_CONTEXT_PERF_COUNTER,

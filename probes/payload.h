@@ -24,7 +24,8 @@ static __always_inline u8 *lttng_put_text(u8 *out, const u8 *text, size_t size)
 		__builtin_memcpy(&word, text, sizeof(word));
 		word &= keep;
 		if (has_zero(word, &zeroes, &constants)) {
-			word &= zero_bytemask(create_zero_mask(prep_zero_mask(word, zeroes, &constants)));
+			word &= zero_bytemask(
+				create_zero_mask(prep_zero_mask(word, zeroes, &constants)));
 			keep = 0;
 		}
 		out = lttng_put_u64(out, word);

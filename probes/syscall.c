@@ -111,7 +111,9 @@ static noinline void trace_exit(struct pt_regs *regs, int id, long ret)
 {
 	enum abi abi = abi_at_exit(regs, id, ret);
 	const struct lttng_syscall_side *side = &find(abi, id)->exit;
-	struct lttng_frame *frame = lttng_source_wanted(&side->source) ? lttng_enter_as(&side->source, LTTNG_STATE_IRQS_ON) : NULL;
+	struct lttng_frame *frame = lttng_source_wanted(&side->source) ?
+					    lttng_enter_as(&side->source, LTTNG_STATE_IRQS_ON) :
+					    NULL;
 	u8 *out;
 
 	if (frame) {

@@ -39,10 +39,13 @@ def test_an_event_whose_prototype_has_changed_is_still_recorded(guest: Guest) ->
         for module in tree.glob("*.ko"):
             shutil.copy(module, guest.share)
     guest.run("insmod /share/lttng-tracer.ko")
-    recorded = lttng.record(guest, "lttng enable-event -k sched_wakeup,sched_waking,block_rq_issue",
-                            "known name=sleeper sleep=5; dd if=/dev/zero of=/dev/vda seek=40 count=1 conv=fsync")
-    general, typed = (next(event.fields for event in recorded.named(name) if event.fields["comm"] == "sleeper")
+    recorded = lttng.record(
+        guest, "lttng enable-event -k sched_wakeup,sched_waking,block_rq_issue",
+        "known name=sleeper sleep=5; dd if=/dev/zero of=/dev/vda seek=40 count=1 conv=fsync")
+    general, typed = (next(event.fields for event in recorded.named(name)
+                           if event.fields["comm"] == "sleeper")
                       for name in ("sched_wakeup", "sched_waking"))
     assert (general["pid"], general["prio"]) == (typed["tid"], typed["prio"] + 100)
-    assert (40, 4096, "W") in {(event.fields["sector"], event.fields["bytes"], event.fields["rwbs"][0])
-                             for event in recorded.named("block_rq_issue")}
+    assert (40, 4096, "W") in {
+        (event.fields["sector"], event.fields["bytes"], event.fields["rwbs"][0])
+        for event in recorded.named("block_rq_issue")}

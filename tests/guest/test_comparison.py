@@ -17,14 +17,23 @@ from harness.trace import Event
 pytestmark = pytest.mark.machines(Machine(), also=[Machine("x86_64", "6.1")])
 
 CALLS = "read write open openat close dup2 execve clone mmap connect accept unknown".split()
-ANALYSED = re.compile(r"sched_(switch|wak|migrate|process_(fork|exec|exit|free|wait)|wait_task|pi_|stat_run)"
-                      r"|irq_(handler|softirq)|block_(rq_(ins|iss|merge|comp|req)|bio_(q|back|front|rem)|getrq)"
-                      r"|net_dev_(xmit|queue)$|net_if_(rx|receive_skb)$|power_cpu_(idle|frequency)$"
-                      rf"|lttng_statedump_(?!vm_map)|syscall_(entry|exit)_({'|'.join(CALLS)})$")
+ANALYSED = re.compile(
+    r"sched_(switch|wak|migrate|process_(fork|exec|exit|free|wait)|wait_task|pi_|stat_run)"
+    r"|irq_(handler|softirq)|block_(rq_(ins|iss|merge|comp|req)|bio_(q|back|front|rem)|getrq)"
+    r"|net_dev_(xmit|queue)$|net_if_(rx|receive_skb)$|power_cpu_(idle|frequency)$"
+    rf"|lttng_statedump_(?!vm_map)|syscall_(entry|exit)_({'|'.join(CALLS)})$")
 # Times, addresses, what is drawn at random, and where the scheduler happened to put a thread.
-VOLATILE = re.compile(r"runtime|vruntime|skbaddr|file_table_address|buf|argv|envp|newsp|child_tid|uservaddr"
-                      r"|upeer_sockaddr|id|check|checksum|seq|ack_seq|target_cpu|orig_cpu|cpu")
+VOLATILE = re.compile(
+    r"runtime|vruntime|skbaddr|file_table_address|buf|argv|envp|newsp|child_tid|uservaddr"
+    r"|upeer_sockaddr|id|check|checksum|seq|ack_seq|target_cpu|orig_cpu|cpu")
 CALLER, CHILD = 4000, 5000
+
+
+def loopback(family: int, port: int) -> tuple[bytes, int]:
+    address = struct.pack("<H", family) + (
+        struct.pack(">H4B8x", port, 127, 0, 0, 1) if family == socket.AF_INET
+        else struct.pack(">H19xB4x", port, 1))
+    return address, len(address)
 
 
 def work(guest: Guest) -> None:
@@ -41,7 +50,8 @@ def work(guest: Guest) -> None:
         lttng enable-channel -k big --subbuf-size 1M --num-subbuf 16
         lttng add-context -k -t tid
         lttng enable-event -k -c big 'sched_*,irq_*,block_*,net_*,power_cpu_*,lttng_statedump_*'
-        lttng enable-event -k -c big --syscall {",".join(CALLS[:-1])} --filter '$ctx.tid >= {CALLER}'
+        lttng enable-event -k -c big --syscall {",".join(CALLS[:-1])} \\
+            --filter '$ctx.tid >= {CALLER}'
         lttng start
     """)
     caller.write(50, b"12345")
@@ -49,15 +59,14 @@ def work(guest: Guest) -> None:
     caller.attempt("openat", -100, b"/no/such\0", 0o101, 0o644)
     caller.call("mmap", 0x20000000, 8192, 1, 0x11, 50, 4096)
     caller.close(50)
-    for family, address in ((socket.AF_INET, lambda port: struct.pack(">2BH4B8x", 2, 0, port, 127, 0, 0, 1)),
-                            (socket.AF_INET6, lambda port: struct.pack(">2BH19xB4x", 10, 0, port, 1))):
+    for family in (socket.AF_INET, socket.AF_INET6):
         server, client, datagrams = (caller.call("socket", family, kind, 0) for kind in (1, 1, 2))
         for fd, port in ((server, 4444), (client, 5555), (datagrams, 6666)):
-            caller.call("bind", fd, address(port), len(address(port)))
+            caller.call("bind", fd, *loopback(family, port))
         caller.call("listen", server, 1)
-        caller.call("connect", client, address(4444), len(address(0)))
+        caller.call("connect", client, *loopback(family, 4444))
         caller.call("accept", server, bytes(64), struct.pack("<i", 64))
-        caller.call("sendto", datagrams, b"hello", 5, 0, address(6666), len(address(0)))
+        caller.call("sendto", datagrams, b"hello", 5, 0, *loopback(family, 6666))
     time.sleep(0.1)
     guest.run(f"""
         dd if=/dev/zero of=/dev/vda bs=8k seek=100 count=1 oflag=direct conv=fsync
@@ -88,7 +97,8 @@ def is_ours(event: Event, caller: int) -> bool:
     if event.name.startswith("block"):
         return fields.get("sector") in (1600, 2400)
     if event.name.startswith("irq"):
-        return fields.get("vec") == 3 or fields.get("name", "").startswith("virtio") or "ret" in fields
+        return fields.get("vec") == 3 or fields.get("name",
+                                                    "").startswith("virtio") or "ret" in fields
     if event.name.startswith("lttng_statedump_process"):
         return fields["tid"] in (2, caller)
     if event.name.endswith("file_descriptor"):
@@ -108,10 +118,12 @@ def observe(guest: Guest) -> tuple[set[str], dict[str, list[str]], dict[str, lis
     work(guest)
     recorded = lttng.fetch(guest)
     assert not recorded.discarded
-    metadata = host.run("babeltrace2", "--output-format=ctf-metadata", guest.share / "fetched/kernel")
-    declared = {name: re.findall(r"^\t\t\S.* _(\w+)(?:\[.*\])?;$", body, re.MULTILINE) for name, body in
-                re.findall(r'^event \{\s*name = "(\w+)";(.*?)^\};', metadata, re.MULTILINE | re.DOTALL)
-                if ANALYSED.match(name)}
+    metadata = host.run("babeltrace2", "--output-format=ctf-metadata",
+                        guest.share / "fetched/kernel")
+    declared = {
+        name: re.findall(r"^\t\t\S.* _(\w+)(?:\[.*\])?;$", body, re.MULTILINE)
+        for name, body in re.findall(r'^event \{\s*name = "(\w+)";(.*?)^\};', metadata, re.MULTILINE
+                                     | re.DOTALL) if ANALYSED.match(name)}
     caller = int((guest.share / "caller").read_text())
     values: dict[str, list[dict[str, Any]]] = {}
     for event in recorded.events:
@@ -133,7 +145,9 @@ def test_both_tracers_record_the_same(machine: Machine) -> None:
         guest.check_kernel()
     with Guest(Machine(machine.arch, machine.kernel, tracer="lttng-modules")) as guest:
         their_offer, their_declared, their_values = observe(guest)
-        in_kernel = set(re.findall(r":(\w+)", guest.run("cat /sys/kernel/tracing/available_events").stdout))
+        in_kernel = set(
+            re.findall(r":(\w+)",
+                       guest.run("cat /sys/kernel/tracing/available_events").stdout))
 
     # It also offers the events of modules that are not loaded, and some that this kernel lacks.
     assert {name for name in their_offer - offered - {"lttng_statedump_vm_map"}
@@ -142,8 +156,10 @@ def test_both_tracers_record_the_same(machine: Machine) -> None:
     if machine.arch == "arm64":
         # It decodes no socket address there, and takes accept's length for an address.
         address = {"family", "_v4addr_length", "v4addr", "_v6addr_length", "v6addr"}
-        extras |= {"syscall_entry_connect": address | {"dport"}, "syscall_exit_accept": address | {"sport"},
-                   "syscall_entry_accept": {"upeer_sockaddr"}}
+        extras |= {
+            "syscall_entry_connect": address | {"dport"},
+            "syscall_exit_accept": address | {"sport"},
+            "syscall_entry_accept": {"upeer_sockaddr"}}
         for fields in (*their_values["syscall_entry_accept"], *their_values["syscall_exit_accept"]):
             del fields["upeer_addrlen"]
     for name, theirs in their_declared.items():

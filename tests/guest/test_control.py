@@ -30,16 +30,16 @@ def numbers(recorded: trace.Trace) -> list[int]:
 @pytest.mark.quick
 def test_filters(guest: Guest) -> None:
     every = list(range(10))
-    filters = {
+    filters: dict[str, list[int]] = {
         "intfield < 2 || (longfield >= 8 && !(netintfield == 9))": [0, 1, 8],
         "(intfield2 & 3) == 1 && (1 << intfield) > 4": [5, 9],
         "signedfield == -1 && enumnegative < 0 && enum202 == 202": every,
-        "arrfield1[2] == intfield || seqfield3[0] == intfield || seqfield4[1] == intfield": [1, 2, 3],
+        "arrfield1[2] == intfield || seqfield3[0] == intfield || seqfield4[1] == intfield": [
+            1, 2, 3],
         r'stringfield == "t*t" && arrfield2 == "test" && stringfield2 == "\\\*"': every,
         '$ctx.procname != "*sh" || $ctx.cpu_id < 0': [],
         "intfield == 3 || seqfield4[3] > 0": [3],
-        "intfeld == 1": [],
-    }
+        "intfeld == 1": [], }
     guest.run(START)
     recorded = lttng.record(guest, "".join(f"""
         lttng enable-channel -k c{index} --subbuf-size 8k --num-subbuf 2
@@ -54,13 +54,35 @@ def test_filters(guest: Guest) -> None:
     fields = next(event.fields for event in recorded.events if event.fields["intfield"] == 5)
     bits = [int(index in (0, 65, 128, 129)) for index in range(192)]
     assert fields == {
-        "intfield": 5, "intfield2": 5, "longfield": 5, "signedfield": -1, "netintfield": 5,
-        "netintfieldhex": 5, "arrfield1": [1, 2, 3], "arrfield2": "test", "arrfield3": [1, 2, 3],
-        "_seqfield1_length": 4, "seqfield1": list(b"test"), "_seqfield2_length": 4, "seqfield2": "test",
-        "_seqfield3_length": 3, "seqfield3": [1, 2, 3], "_seqfield4_length": 3, "seqfield4": [1, 2, 3],
-        "stringfield": "test", "stringfield2": "\\*", "_bitfield_seq_length": 192,
-        "bitfield_seq": bits, "bitfield_array": bits, "enum0": 0, "enum23": 23, "enum27": 27,
-        "enum28": 28, "enum202": 202, "enum304": 304, "enumnegative": -1}
+        "intfield": 5,
+        "intfield2": 5,
+        "longfield": 5,
+        "signedfield": -1,
+        "netintfield": 5,
+        "netintfieldhex": 5,
+        "arrfield1": [1, 2, 3],
+        "arrfield2": "test",
+        "arrfield3": [1, 2, 3],
+        "_seqfield1_length": 4,
+        "seqfield1": list(b"test"),
+        "_seqfield2_length": 4,
+        "seqfield2": "test",
+        "_seqfield3_length": 3,
+        "seqfield3": [1, 2, 3],
+        "_seqfield4_length": 3,
+        "seqfield4": [1, 2, 3],
+        "stringfield": "test",
+        "stringfield2": "\\*",
+        "_bitfield_seq_length": 192,
+        "bitfield_seq": bits,
+        "bitfield_array": bits,
+        "enum0": 0,
+        "enum23": 23,
+        "enum27": 27,
+        "enum28": 28,
+        "enum202": 202,
+        "enum304": 304,
+        "enumnegative": -1}
     assert fields["enum202"].label == "RANGE: 101 TO 303"
 
 
@@ -109,7 +131,8 @@ def test_rotation_by_hand_by_time_and_by_size(guest: Guest) -> None:
     whole = lttng.fetch(guest)
     assert numbers(whole) == [*range(3), *range(4), *range(1000)]
     assert not whole.warnings
-    first = min((guest.share / "fetched/archives").iterdir(), key=lambda path: int(path.name.split("-")[-1]))
+    first = min((guest.share / "fetched/archives").iterdir(),
+                key=lambda path: int(path.name.split("-")[-1]))
     assert numbers(trace.read(first)) == [0, 1, 2]
 
 

@@ -33,11 +33,13 @@ def test_pages_touched_are_faults_counted(guest: Guest) -> None:
 def test_instructions_are_true(guest: Guest) -> None:
     """The last stretch passes 2^32, so the register overflows in it."""
     lengths = [1000, 100_000, 10_000_000, 4_400_000_000]
-    recorded = lttng.record(guest, """
+    recorded = lttng.record(
+        guest, """
         lttng add-context -k -t perf:cpu:instructions -t perf:cpu:cycles -t procname
         lttng enable-event -k --syscall getppid
         grep -c read=register /sys/kernel/debug/lttng/counters | grep -x 2
-    """, "chrt -f 50 known mark spin=2 mark spin=2 mark " + " ".join(f"spin={n} mark" for n in lengths), 200)
+    """, "chrt -f 50 known mark spin=2 mark spin=2 mark " + " ".join(f"spin={n} mark"
+                                                                     for n in lengths), 200)
     marks = [event for event in recorded.named(MARK) if event.context["procname"] == "known"]
     _, overhead, *counted = lttng.steps(marks, "perf_cpu_instructions")
     for length, count in zip(lengths, counted, strict=True):
@@ -156,7 +158,8 @@ def test_a_named_pmu_has_a_gap_on_other_cpus(guest: Guest) -> None:
     recorded = session.finish()
     gap, = recorded.named("lttng_counter_gap")
     assert (gap.cpu, gap.fields["reason"].label, gap.fields["end"]) == (0, "other_pmu", 0)
-    assert {(event.cpu, event.packet["counter_gaps"]) for event in recorded.events} == {(0, 1), (1, 0)}
+    assert {(event.cpu, event.packet["counter_gaps"])
+            for event in recorded.events} == {(0, 1), (1, 0)}
 
 
 @pytest.mark.debug

@@ -22,7 +22,7 @@ MODULE_AREA = (0xffff800000000000, 0xffff800080000000)
 
 @pytest.fixture(autouse=True)
 def injection(guest: Guest) -> Iterator[None]:
-    """Only allocations with a module on the stack fail: the kernel's own paths are not ours to test."""
+    """Only allocations with a module on the stack fail: the kernel's own are not ours to test."""
     def restrict(start: int, end: int) -> None:
         guest.run(f"""
             for kind in failslab fail_page_alloc fail_usercopy; do
@@ -72,7 +72,7 @@ class Saboteur:
         while nth and result < 0:
             result, reached = self.tracer.remote.sabotaged(nth, "ioctl", fd, command, argument)
             if result < 0:
-                assert reached, f"{command:#x} gives {result} with no fault: {self.tracer.refusal()}"
+                assert reached, f"{command:#x} gives {result} by itself: {self.tracer.refusal()}"
                 assert self.state() == before, f"{command:#x}, allocation {nth}"
                 self.failures += 1
             nth = after(nth, self.dense) if reached else None
@@ -91,7 +91,8 @@ def play(saboteur: Saboteur) -> None:
     step(step(other, abi.CHANNEL, channel_request(4096, 2, overwrite=True)), abi.STREAM)
     step(other, abi.FOLLOW, abi.sized(struct.pack("<i", 1)))
     step(other, abi.TRACK_ID, struct.pack("<ii", 0, 70000))
-    for name, counter, view in ((b"ticks", abi.REF_CYCLES, abi.CPU_VIEW), (b"own", abi.FAULTS, abi.CALL_VIEW)):
+    for name, counter, view in ((b"ticks", abi.REF_CYCLES, abi.CPU_VIEW), (b"own", abi.FAULTS,
+                                                                           abi.CALL_VIEW)):
         step(session.channel, abi.COUNTER_CONTEXT,
              abi.sized(struct.pack("<I96s256s", view, counter.packed(), name)))
     program = struct.pack("<i", tracer.remote.open("/tmp/remote", os.O_RDONLY))
@@ -114,8 +115,8 @@ def play(saboteur: Saboteur) -> None:
     step(notifier, abi.CAPTURE, struct.pack("<IIQ", 14, 5, 0) + b"\x51\x52\x02\0\x01\x01\0number\0")
     step(session.fd, abi.START)
     session.claim()
-    for name in ("task_rename", "lttng_statedump_*"):
-        step(session.enable(name), abi.DISABLE)
+    for pattern in ("task_rename", "lttng_statedump_*"):
+        step(session.enable(pattern), abi.DISABLE)
         step(session.events[-1], abi.ENABLE)
     step(session.fd, abi.STATEDUMP)
 
@@ -131,7 +132,8 @@ def test_every_step_of_a_session(guest: Guest, soak: bool) -> None:
         play(saboteur)
         if not any(saboteur.next.values()):
             break
-    print(f"{saboteur.failures} failures; not at their end: {sum(map(bool, saboteur.next.values()))}")
+    print(
+        f"{saboteur.failures} failures; not at their end: {sum(map(bool, saboteur.next.values()))}")
     assert saboteur.failures > 60 and not (soak and any(saboteur.next.values()))
 
 
@@ -147,7 +149,8 @@ def test_every_step_of_loading(guest: Guest, soak: bool) -> None:
         if not reached:
             break
         failures += result < 0
-        guest.run("[ ! -e /proc/lttng ] && [ ! -e /dev/lttng-logger ]" if result < 0 else "rmmod lttng-tracer")
+        guest.run("[ ! -e /proc/lttng ] && [ ! -e /dev/lttng-logger ]"
+                  if result < 0 else "rmmod lttng-tracer")
         nth = after(nth, 100) if soak else 12 * nth
     assert result == 0 and failures >= 2
 
@@ -168,7 +171,8 @@ def test_a_cpu_comes_up_whatever_fails(guest: Guest) -> None:
         remote.pin(1)
         remote.call("getpid")
         lost = sum(map(int, re.findall(r"lost=(\d+)", tracer.state())))
-        on_cpu = [event for event in session.finish().events if event.cpu == 1 and "getpid" in event.name]
+        on_cpu = [
+            event for event in session.finish().events if event.cpu == 1 and "getpid" in event.name]
         assert len(on_cpu) + lost >= 2 and not (lost and on_cpu)
         if not reached:
             break

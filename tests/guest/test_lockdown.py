@@ -2,6 +2,7 @@
 """Field case 30. Lockdown cannot be undone, so the test has a boot of its own."""
 
 import errno
+from collections.abc import Callable
 
 import pytest
 
@@ -26,12 +27,17 @@ def test_lockdown_is_respected_and_named(machine: Machine) -> None:
         guest.run("/bin/true; /bin/true")
 
         guest.run(f"echo confidentiality >{LOCKDOWN}")
-        for attempt in (lambda: Session(tracer), lambda: tracer.ioctl(tracer.root, abi.NOTIFIER_GROUP),
-                        lambda: session.enable("other", abi.KPROBE, abi.kprobe("do_exit")),
-                        lambda: session.enable("function", abi.FUNCTION, b"do_exit"),
-                        lambda: session.sample("other", abi.FAULTS, 1)):
+        attempts: list[Callable[[], object]] = [
+            lambda: Session(tracer),
+            lambda: tracer.ioctl(tracer.root, abi.NOTIFIER_GROUP),
+            lambda: session.enable("other", abi.KPROBE, abi.kprobe("do_exit")),
+            lambda: session.enable("function", abi.FUNCTION, b"do_exit"),
+            lambda: session.sample("other", abi.FAULTS, 1),
+        ]
+        for attempt in attempts:
             with refused(errno.EPERM):
                 attempt()
             assert "kernel lockdown (confidentiality) forbids" in tracer.refusal()
-        assert {event.name for event in session.finish().events} == {"probe", "sample", "task_newtask"}
+        assert {event.name
+                for event in session.finish().events} == {"probe", "sample", "task_newtask"}
         guest.check_kernel()

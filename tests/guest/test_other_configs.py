@@ -4,6 +4,7 @@
 import errno
 import struct
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,8 @@ pytestmark = pytest.mark.only_with_all
 def test_it_builds_without(feature: str) -> None:
     kernel = kernels.get("arm64", f"no-{feature}")
     assert f"CONFIG_{own_kernels.FEATURES[feature].partition('|')[0]}" not in "".join(
-        line for line in (kernel.headers / ".config").read_text().splitlines() if line.endswith("=y"))
+        line for line in (kernel.headers / ".config").read_text().splitlines()
+        if line.endswith("=y"))
     with tempfile.TemporaryDirectory(dir=cache.ROOT) as tree:
         sources.sync(sources.read(), Path(tree))
         # There is no kernel to link against; the bare one shows that the symbols resolve.
@@ -32,14 +34,17 @@ def test_each_missing_feature_gives_enosys(guest: Guest) -> None:
     tracer = Tracer(guest)
     session = Session(tracer)
     program = struct.pack("<i", tracer.remote.open("/tmp/remote", 0))
-    for attempt in (lambda: session.enable("probe", abi.KPROBE, abi.kprobe("do_exit")),
-                    lambda: session.enable("return", abi.KRETPROBE, abi.kprobe("do_exit")),
-                    lambda: session.enable("user", abi.UPROBE, program),
-                    lambda: session.enable("do_exit", abi.FUNCTION),
-                    lambda: session.enable("read", abi.SYSCALL),
-                    lambda: session.count("faults", abi.FAULTS),
-                    lambda: session.sample("sample", abi.FAULTS, 10),
-                    lambda: session.follow(1)):
+    attempts: list[Callable[[], object]] = [
+        lambda: session.enable("probe", abi.KPROBE, abi.kprobe("do_exit")),
+        lambda: session.enable("return", abi.KRETPROBE, abi.kprobe("do_exit")),
+        lambda: session.enable("user", abi.UPROBE, program),
+        lambda: session.enable("do_exit", abi.FUNCTION),
+        lambda: session.enable("read", abi.SYSCALL),
+        lambda: session.count("faults", abi.FAULTS),
+        lambda: session.sample("sample", abi.FAULTS, 10),
+        lambda: session.follow(1),
+    ]
+    for attempt in attempts:
         with refused(errno.ENOSYS):
             attempt()
         assert "this kernel" in tracer.refusal()
@@ -47,7 +52,8 @@ def test_each_missing_feature_gives_enosys(guest: Guest) -> None:
     session.start()
     tracer.remote.put("/proc/lttng-logger", "still here")
     recorded = session.finish()
-    assert recorded.named("lttng_statedump_end") and recorded.events[-1].fields["msg"] == "still here"
+    assert recorded.named(
+        "lttng_statedump_end") and recorded.events[-1].fields["msg"] == "still here"
 
 
 @pytest.mark.machines(Machine(kernel="cfi"))

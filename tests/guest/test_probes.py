@@ -56,7 +56,8 @@ def test_functions_by_name_and_glob(guest: Guest) -> None:
     tracer = Tracer(guest)
     session = Session(tracer)
     session.context(abi.TID)
-    for glob, code in (("no_such_*", errno.ENOENT), ("!schedule", errno.EINVAL), ("7", errno.EINVAL)):
+    for glob, code in (("no_such_*", errno.ENOENT), ("!schedule", errno.EINVAL), ("7",
+                                                                                  errno.EINVAL)):
         with refused(code):
             session.enable("bad", abi.FUNCTION, glob.encode())
     session.enable("ids", abi.FUNCTION, b"__*_sys_getp*id")
@@ -66,7 +67,8 @@ def test_functions_by_name_and_glob(guest: Guest) -> None:
     session.start()
     for call in ("getpid", "getppid", "getppid"):
         tracer.remote.call(call)
-    events = [event for event in session.finish().events if event.context["tid"] == tracer.remote.pid]
+    events = [
+        event for event in session.finish().events if event.context["tid"] == tracer.remote.pid]
     inner = address_of(guest, "__task_pid_nr_ns")
     assert [0 <= event.fields["ip"] - inner < 32 for event in events
             if event.name == "__task_pid_nr_ns"] == [True] * 3
@@ -106,7 +108,9 @@ def test_probing_what_the_tracer_calls_does_not_recurse(guest: Guest) -> None:
     assert int(re.findall(r"recursions: (\d+)", tracer.state())[0]) > 0
     session.start()
     recorded = session.finish()
-    assert "/dev/null" in {event.fields["filename"] for event in recorded.named("syscall_entry_openat")}
+    assert "/dev/null" in {
+        event.fields["filename"]
+        for event in recorded.named("syscall_entry_openat")}
     assert recorded.discarded
 
 
@@ -117,7 +121,8 @@ def test_bad_uprobes_are_refused(guest: Guest) -> None:
         session.enable("closed", abi.UPROBE, struct.pack("<i", 999))
     with refused(errno.EINVAL):
         session.enable("device", abi.UPROBE, struct.pack("<i", tracer.remote.open("/dev/null")))
-    event = session.enable("far", abi.UPROBE, struct.pack("<i", tracer.remote.open("/tmp/remote", 0)))
+    event = session.enable("far", abi.UPROBE, struct.pack("<i",
+                                                          tracer.remote.open("/tmp/remote", 0)))
     with refused(errno.EINVAL):
         tracer.ioctl(event, abi.ADD_CALLSITE, struct.pack("<Q", 1 << 40))
     assert "past the end" in tracer.refusal()
@@ -148,14 +153,17 @@ def test_a_sampler_follows_a_process_and_its_children(guest: Guest) -> None:
     assert samples["reader", "kernel"] == pytest.approx(100, abs=2)
     assert {event.name for event in recorded.events if event.context["procname"] == "stranger"} == {
         "sched_switch"}
-    assert "child" in {event.context["procname"] for event in recorded.named("syscall_entry_getppid")}
+    assert "child" in {
+        event.context["procname"]
+        for event in recorded.named("syscall_entry_getppid")}
     for event in recorded.named("fault"):
         stack = event.context[f"callstack_{event.fields['mode'].label}"]
         assert (stack[0], event.fields["period"]) == (event.fields["ip"], 10)
         assert event.fields["mode"] == 0 or not event.context["callstack_kernel"]
 
 
-@pytest.mark.machines(Machine(), also=[Machine(kernel="debug", append="irqchip.gicv3_pseudo_nmi=1")])
+@pytest.mark.machines(Machine(),
+                      also=[Machine(kernel="debug", append="irqchip.gicv3_pseudo_nmi=1")])
 def test_sampling_cycles_reports_throttling(guest: Guest) -> None:
     """On the debug kernel the samples are NMIs."""
     limit = "/proc/sys/kernel/perf_event_max_sample_rate"
@@ -173,7 +181,9 @@ def test_sampling_cycles_reports_throttling(guest: Guest) -> None:
     assert any(event.fields["throttled"] for event in recorded.named("tick"))
     assert len(recorded.named("tick")) > 20
     lttng.assert_never_falls(recorded.events, "cycles")
-    assert max(max(lttng.steps(group, "cycles")) for group in lttng.by_cpu(recorded.events).values()) < 2**31
+    assert max(
+        max(lttng.steps(group, "cycles"))
+        for group in lttng.by_cpu(recorded.events).values()) < 2**31
 
 
 def test_a_sampler_that_half_opens_is_undone(guest: Guest) -> None:

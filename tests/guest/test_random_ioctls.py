@@ -18,10 +18,12 @@ from harness.remote import STORE, Remote, request
 CALLERS = 4
 ROOT = 1
 # Each kind of descriptor has a few slots, so that commands meet objects in every state.
-SESSIONS, CHANNELS, EVENTS, STREAMS, GROUPS, OTHERS = (range(first, first + 2) for first in range(2, 14, 2))
-EXPECTED = {errno.EBADF, errno.ENOTTY, errno.EFAULT, errno.EINVAL, errno.EEXIST, errno.EBUSY, errno.EPERM,
-            errno.ENOENT, errno.EAGAIN, errno.ENODATA, errno.E2BIG, errno.ENOSYS, errno.ESRCH, errno.ENOSPC,
-            errno.EOVERFLOW, errno.EOPNOTSUPP, errno.ENOMEM}
+SESSIONS, CHANNELS, EVENTS, STREAMS, GROUPS, OTHERS = (range(first, first + 2)
+                                                       for first in range(2, 14, 2))
+EXPECTED = {
+    errno.EBADF, errno.ENOTTY, errno.EFAULT, errno.EINVAL, errno.EEXIST, errno.EBUSY, errno.EPERM,
+    errno.ENOENT, errno.EAGAIN, errno.ENODATA, errno.E2BIG, errno.ENOSYS, errno.ESRCH, errno.ENOSPC,
+    errno.EOVERFLOW, errno.EOPNOTSUPP, errno.ENOMEM}
 
 
 class Script:
@@ -33,51 +35,65 @@ class Script:
     def damaged(self, data: bytes) -> bytes:
         damaged = bytearray(data)
         while damaged and self.random.random() < 0.2:
-            damaged[self.random.randrange(len(data)) >> self.random.randrange(7)] = self.random.choice(
-                (0, 1, 2, 0x40, 0x80, 0xff))
+            damaged[self.random.randrange(len(data))
+                    >> self.random.randrange(7)] = self.random.choice((0, 1, 2, 0x40, 0x80, 0xff))
         return bytes(damaged)
 
     def event(self) -> bytes:
         """Only the name is damaged in a probe: a random address is the administrator's own risk."""
-        name = self.damaged(self.random.choice((b"sched_*", b"task_rename", b"ioctl", b"lttng_*", b"x")))
-        return abi.event_request(name, *self.random.choice((
-            (abi.TRACEPOINT, b""), (abi.TRACEPOINT, b""), (abi.SYSCALL, self.damaged(bytes(8))), (4, b""),
-            (abi.KPROBE, abi.kprobe("do_exit")), (abi.UPROBE, struct.pack("<i", self.random.randrange(9))))))
+        name = self.damaged(
+            self.random.choice((b"sched_*", b"task_rename", b"ioctl", b"lttng_*", b"x")))
+        return abi.event_request(
+            name,
+            *self.random.choice(
+                ((abi.TRACEPOINT, b""), (abi.TRACEPOINT, b""), (abi.SYSCALL,
+                                                                self.damaged(bytes(8))), (4, b""),
+                 (abi.KPROBE, abi.kprobe("do_exit")), (abi.UPROBE,
+                                                       struct.pack("<i",
+                                                                   self.random.randrange(9))))))
 
     def choose(self) -> tuple[range, int, bytes, range]:
         """What a command is for, the command, its argument, and what it returns."""
         pick, none, root = self.random.choice, range(1), range(ROOT, ROOT + 1)
         counter = pick((abi.FAULTS, abi.CPU_CLOCK, abi.CYCLES, abi.SWITCHES)).packed()
-        channel = channel_request(pick((4096, 4096, 8192, 0, 4097, 1 << 62)), pick((2, 4, 4, 1, 1 << 40)),
-                                  pick((True, False)), pick((True, False)), pick((0, 20000)), pick((0, 20000)))
+        channel = channel_request(pick((4096, 4096, 8192, 0, 4097, 1 << 62)),
+                                  pick((2, 4, 4, 1, 1 << 40)), pick((True, False)),
+                                  pick((True, False)), pick((0, 20000)), pick((0, 20000)))
         name = pick((b"pid", b"$ctx.tid", b"$ctx.perf_thread_faults", b"$ctx.perf_call_cs"))
         bytecode = self.damaged(abi.equals(name.decode(), 0))
         number = self.random.randrange(0x29)
-        return pick((
-            (root, abi.SESSION, b"", SESSIONS), (root, abi.NOTIFIER_GROUP, b"", GROUPS),
-            (root, abi.REFUSAL, self.damaged(abi.sized(bytes(260))), none),
-            (SESSIONS, abi.METADATA, channel, CHANNELS), *[(SESSIONS, abi.CHANNEL, channel, CHANNELS)] * 3,
-            (SESSIONS, abi.CPU_CHANNEL, self.damaged(abi.sized(struct.pack("<IQ", 8, self.buffer))) + channel,
-             CHANNELS),
-            (SESSIONS, pick((abi.START, abi.START, abi.STOP, abi.STATEDUMP, 0xF659)), b"", none),
-            (SESSIONS, pick((abi.TRACK_ID, abi.UNTRACK_ID)), self.damaged(struct.pack("<ii", 0, 1)), none),
-            (SESSIONS, abi.FOLLOW, self.damaged(abi.sized(struct.pack("<i", 1))), none),
-            (SESSIONS, abi.SET_NAME, self.random.randbytes(256), none),
-            *[(CHANNELS, abi.STREAM, b"", STREAMS), (CHANNELS, abi.EVENT, self.event(), EVENTS)] * 2,
-            (CHANNELS, abi.CONTEXT, struct.pack("<I304x", self.random.randrange(40)), none),
-            (CHANNELS, abi.COUNTER_CONTEXT,
-             self.damaged(abi.sized(struct.pack("<I96s256s", pick(range(3)), counter, name))), none),
-            (CHANNELS, abi.SAMPLER, abi.sized(struct.pack("<IQ96s256s", pick((0, 2, 4)), pick((0, 10**8)),
-                                                          self.damaged(counter), name)), EVENTS),
-            (pick((EVENTS, EVENTS, CHANNELS)), pick((abi.ENABLE, abi.ENABLE, abi.DISABLE)), b"", none),
-            (EVENTS, pick((abi.FILTER, abi.CAPTURE, abi.CHECK, abi.ADD_CALLSITE)), bytecode, none),
-            (GROUPS, abi.NOTIFIER_CREATE, self.event() + self.damaged(bytes(40)), EVENTS),
-            (GROUPS, pick((abi.COUNTER, abi.NOTIFICATION_FD)),
-             self.damaged(struct.pack("<IIIqQ164x", 0, 1, 1, 0, 16)), OTHERS),
-            (OTHERS, abi.COUNTER_AGGREGATE, self.damaged(struct.pack("<IQ66x", 1, 3)), none),
-            *[(STREAMS, 0xF600 | number | pick((0, 0x80080000, 0x80040000, 0x40080000)),
-               self.damaged(bytes(8)), none)] * 3,
-            (STREAMS, pick((abi.GET_NEXT, abi.PUT_NEXT, abi.FLUSH, abi.FLUSH_EMPTY)), b"", none)))
+        return pick(
+            ((root, abi.SESSION, b"", SESSIONS), (root, abi.NOTIFIER_GROUP, b"", GROUPS),
+             (root, abi.REFUSAL, self.damaged(abi.sized(bytes(260))),
+              none), (SESSIONS, abi.METADATA, channel, CHANNELS), *[
+                  (SESSIONS, abi.CHANNEL, channel, CHANNELS)] * 3,
+             (SESSIONS, abi.CPU_CHANNEL,
+              self.damaged(abi.sized(struct.pack("<IQ", 8, self.buffer))) + channel, CHANNELS),
+             (SESSIONS, pick((abi.START, abi.START, abi.STOP, abi.STATEDUMP, 0xF659)), b"",
+              none), (SESSIONS, pick(
+                  (abi.TRACK_ID, abi.UNTRACK_ID)), self.damaged(struct.pack("<ii", 0, 1)),
+                      none), (SESSIONS, abi.FOLLOW, self.damaged(abi.sized(struct.pack("<i", 1))),
+                              none), (SESSIONS, abi.SET_NAME, self.random.randbytes(256), none), *[
+                                  (CHANNELS, abi.STREAM, b"", STREAMS),
+                                  (CHANNELS, abi.EVENT, self.event(), EVENTS)] * 2,
+             (CHANNELS, abi.CONTEXT, struct.pack("<I304x", self.random.randrange(40)), none),
+             (CHANNELS, abi.COUNTER_CONTEXT,
+              self.damaged(abi.sized(struct.pack("<I96s256s", pick(range(3)), counter, name))),
+              none), (CHANNELS, abi.SAMPLER,
+                      abi.sized(
+                          struct.pack("<IQ96s256s", pick((0, 2, 4)), pick((0, 10**8)),
+                                      self.damaged(counter), name)), EVENTS),
+             (pick((EVENTS, EVENTS, CHANNELS)), pick((abi.ENABLE, abi.ENABLE, abi.DISABLE)), b"",
+              none), (EVENTS, pick(
+                  (abi.FILTER, abi.CAPTURE, abi.CHECK, abi.ADD_CALLSITE)), bytecode,
+                      none), (GROUPS, abi.NOTIFIER_CREATE, self.event() + self.damaged(bytes(40)),
+                              EVENTS), (GROUPS, pick((abi.COUNTER, abi.NOTIFICATION_FD)),
+                                        self.damaged(struct.pack("<IIIqQ164x", 0, 1, 1, 0,
+                                                                 16)), OTHERS),
+             (OTHERS, abi.COUNTER_AGGREGATE, self.damaged(struct.pack("<IQ66x", 1, 3)), none), *[
+                 (STREAMS, 0xF600 | number | pick(
+                     (0, 0x80080000, 0x80040000, 0x40080000)), self.damaged(bytes(8)), none)] * 3,
+             (STREAMS, pick((abi.GET_NEXT, abi.PUT_NEXT, abi.FLUSH, abi.FLUSH_EMPTY)), b"", none)))
 
     def step(self) -> bytes:
         """Always two requests: one that stores an argument, and a call."""
@@ -85,7 +101,8 @@ class Script:
         slot, address, dice = self.random.choice(slots), self.buffer, self.random.random()
         store = request(STORE, address, len(argument)) + argument
         if dice < 0.04:
-            return store + request(self.remote.number("close"), 0, first_from=self.random.randrange(2, 14))
+            return store + request(self.remote.number("close"), 0, first_from=self.random.randrange(
+                2, 14))
         if dice < 0.12:
             address = self.random.choice((0, 1, -8, 0x7000_0000))
         elif dice < 0.16:
@@ -106,16 +123,18 @@ def test_random_ioctls(guest: Guest, bits: int, soak: bool) -> None:
         script = Script(remote, bits + caller)
         (guest.share / f"script{caller}").write_bytes(b"".join(script.step() for _ in range(steps)))
     guest.run("cp /share/script* /tmp")
-    files = [[remote.call("dup3", remote.open(f"/tmp/{name}{caller}", os.O_RDWR | os.O_CREAT),
-                          10000 + 2 * caller + index, 0) for index, name in enumerate(("script", "answers"))]
-             for caller in range(CALLERS)]
+    files = [[
+        remote.call("dup3", remote.open(f"/tmp/{name}{caller}", os.O_RDWR | os.O_CREAT),
+                    10000 + 2 * caller + index, 0)
+        for index, name in enumerate(("script", "answers"))] for caller in range(CALLERS)]
     for requests, answers in files:
         remote.fork(requests, answers)
     guest.run(f"""
         until [ $(cat /tmp/answers* | wc -c) = {CALLERS * (2 * steps + 1) * 8} ]; do sleep 1; done
         cat /tmp/answers* >/share/answers
     """, steps)
-    results = [result for result, in struct.iter_unpack("<q", (guest.share / "answers").read_bytes())]
+    results = [
+        result for result, in struct.iter_unpack("<q", (guest.share / "answers").read_bytes())]
     assert {-result for result in results if result < 0} <= EXPECTED
     assert Counter(result > 0 for result in results)[True] > steps / 4
 

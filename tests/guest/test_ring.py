@@ -150,8 +150,9 @@ def test_idle_snapshots_keep_their_events(guest: Guest) -> None:
 def test_timers_wake_a_reader(guest: Guest) -> None:
     tracer = Tracer(guest, modules="tallytrace-events")
     tracer.remote.pin(0)
-    plain, switched, read = (Session(tracer, channel_request(4096, 64, **timer)) for timer in (
-        {}, {"switch_us": 50000}, {"read_us": 50000}))
+    plain = Session(tracer, channel_request(4096, 64))
+    switched = Session(tracer, channel_request(4096, 64, switch_us=50000))
+    read = Session(tracer, channel_request(4096, 64, read_us=50000))
     for session in (plain, switched, read):
         session.enable("test_numbered")
         session.start()

@@ -84,7 +84,8 @@ def test_socket_addresses(guest: Guest) -> None:
         caller.call("accept", server, peer, struct.pack("<i", 64))
         ports.append(int.from_bytes(caller.load(peer + 2, 2), "big"))
     calls = calls_of(session, "exit_connect", "entry_accept")
-    v4, v6 = ([127, 0, 0, 1], []), ([], [0] * 7 + [1])
+    v4: list[list[int]] = [[127, 0, 0, 1], []]
+    v6: list[list[int]] = [[], [0] * 7 + [1]]
     assert [(fields["family"], fields.get("dport") or fields["sport"], fields["v4addr"],
              fields["v6addr"]) for _, fields in calls] == [
         (2, 4444, *v4), (2, ports[0], *v4), (10, 6666, *v6), (10, ports[1], *v6)]

@@ -21,7 +21,8 @@ STRESSES = {"bursts", "hotplug", "forks", "modules", "sessions"}
 def witness(tracer: Tracer) -> Counter[str]:
     """One round. Numbered events flow only while it records, so that they can be counted."""
     guest = tracer.guest
-    numbered, sampled = (Session(tracer, channel_request(1 << 14, 4, overwrite)) for overwrite in (False, True))
+    numbered, sampled = (Session(tracer, channel_request(1 << 14, 4, overwrite))
+                         for overwrite in (False, True))
     for session in (numbered, sampled):
         session.count("clock", abi.CPU_CLOCK)
         session.count("faults", abi.FAULTS)
@@ -46,8 +47,11 @@ def witness(tracer: Tracer) -> Counter[str]:
                 tracer.ioctl(stream, abi.FLUSH)
                 session.data[stream] += tracer.packets(stream, 4)
         time.sleep(0.3)
-    after = int(guest.run(f"""
-        touch /tmp/quiet; flock /tmp/numbering true; echo 0 >{EVENTS}/storm; sleep 0.1; cat {EVENTS}/emitted
+    after = int(
+        guest.run(
+            f"""
+        touch /tmp/quiet; flock /tmp/numbering true
+        echo 0 >{EVENTS}/storm; sleep 0.1; cat {EVENTS}/emitted
     """, 120).stdout)
 
     # babeltrace2 refuses a stream whose time goes backwards.
@@ -63,7 +67,8 @@ def witness(tracer: Tracer) -> Counter[str]:
         for cpu, group in lttng.by_cpu(trace.events).items():
             idle = [event for event in group if not event.context["tid"]]
             for earlier, later in zip(idle, idle[1:]):
-                assert earlier.context["own"] <= later.context["own"], f"on CPU {cpu}: {earlier}, {later}"
+                assert earlier.context["own"] <= later.context[
+                    "own"], f"on CPU {cpu}: {earlier}, {later}"
     return Counter([*(f"level {event.fields['level']}" for event in events),
                     *(event.name for event in samples.events), *["discarded"] * recorded.discarded])
 
@@ -73,7 +78,8 @@ def witness(tracer: Tracer) -> Counter[str]:
 def test_torture(guest: Guest, soak: bool) -> None:
     tracer = Tracer(guest, modules="tallytrace-events")
     shutil.copy(Path(__file__).with_name("torture.sh"), guest.share)
-    guest.run("touch /tmp/quiet /tmp/rounds; cp /share/torture.sh /tmp; sh /tmp/torture.sh >&- 2>&- &")
+    guest.run(
+        "touch /tmp/quiet /tmp/rounds; cp /share/torture.sh /tmp; sh /tmp/torture.sh >&- 2>&- &")
     end = time.monotonic() + soak * SOAK_SECONDS
     seen: Counter[str] = Counter()
     rounds: Counter[str] = Counter()

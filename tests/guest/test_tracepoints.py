@@ -92,11 +92,13 @@ def test_timer_events_agree_with_ftrace(guest: Guest) -> None:
     recorded = session.finish()
 
     def ours(name: str, *fields: str) -> Counter[tuple[int, ...]]:
-        return Counter(tuple(event.fields[field] for field in fields) for event in recorded.named(name))
+        return Counter(
+            tuple(event.fields[field] for field in fields) for event in recorded.named(name))
 
     def theirs(pattern: str) -> Counter[tuple[int, ...]]:
-        found = Counter(tuple(int(value, 16 if value.startswith("ffff") else 10) for value in match.groups())
-                        for match in re.finditer(pattern, lines))
+        found = Counter(
+            tuple(int(value, 16 if value.startswith("ffff") else 10) for value in match.groups())
+            for match in re.finditer(pattern, lines))
         assert found, pattern
         return found
 
@@ -107,7 +109,8 @@ def test_timer_events_agree_with_ftrace(guest: Guest) -> None:
     for name in ("expire_exit", "cancel"):
         assert theirs(rf"hrtimer_{name}: hrtimer=(\w+)") <= ours(f"timer_hrtimer_{name}", "hrtimer")
     assert theirs(r"hrtimer_(?:init|setup): hrtimer=(\w+)") <= ours("timer_hrtimer_init", "hrtimer")
-    assert [(event.fields["clockid"], event.fields["mode"]) for event in recorded.named("timer_hrtimer_init")
+    assert [(event.fields["clockid"], event.fields["mode"])
+            for event in recorded.named("timer_hrtimer_init")
             if event.context["procname"] == "timed"] == [(0, 1)] * 2
     assert theirs(r"sched_stat_runtime: .* pid=(\d+) runtime=(\d+)") <= ours(
         "sched_stat_runtime", "tid", "runtime")
@@ -115,19 +118,22 @@ def test_timer_events_agree_with_ftrace(guest: Guest) -> None:
 
 def test_simple_contexts(guest: Guest) -> None:
     spaces = ("cgroup", "ipc", "mnt", "net", "pid", "user", "uts", "time")
-    ids = [f"{virtual}{kind}{which}id" for virtual in ("", "v") for which in "ug" for kind in ("", "e", "s")]
+    ids = [
+        f"{virtual}{kind}{which}id" for virtual in ("", "v") for which in "ug"
+        for kind in ("", "e", "s")]
     names = ["pid", "tid", "ppid", "vpid", "vtid", "vppid", "procname", "prio", "nice", "hostname",
              "interruptible", "need_reschedule", "migratable", *ids,
              *(f"{space}_ns" for space in spaces)]
-    recorded = lttng.record(guest, f"""
+    recorded = lttng.record(
+        guest, f"""
         lttng add-context -k {" ".join(f"-t {name}" for name in names)}
         lttng add-context -k -t preemptible || dmesg | grep 'context type 13 is not in this kernel'
         lttng enable-event -k --syscall getppid --filter '$ctx.procname == "inside"'
         lttng enable-event -k sched_switch,sched_process_exit,sched_process_free
     """, """
         mkdir -m 777 /share/out
-        setpriv --reuid 1000 --regid 2000 --clear-groups unshare --map-root-user --uts --ipc --net \\
-            --mount --cgroup --time --pid --fork sh -c '
+        setpriv --reuid 1000 --regid 2000 --clear-groups unshare --map-root-user --uts --ipc \\
+            --net --mount --cgroup --time --pid --fork sh -c '
                 hostname island; ls -l /proc/self/ns >/share/out/spaces
                 known nice=5 name=inside mark; true'
     """)
@@ -138,8 +144,8 @@ def test_simple_contexts(guest: Guest) -> None:
     assert [context[name] for name in ids] == [1000] * 3 + [2000] * 3 + [0] * 6
     assert context["pid"] == context["tid"] == context["ppid"] + context["vpid"] - 1
     assert (context["vtid"], context["vppid"]) == (context["vpid"], 1)
-    assert [context[name] for name in ("nice", "prio", "hostname", "interruptible", "migratable")] == [
-        5, 25, "island", 1, 1]
+    assert [context[name] for name in ("nice", "prio", "hostname", "interruptible", "migratable")
+            ] == [5, 25, "island", 1, 1]
     assert context.get("preemptible", 1) == 1
     assert {event.context["interruptible"] for event in recorded.named("sched_switch")} == {0}
 

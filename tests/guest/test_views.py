@@ -36,7 +36,8 @@ def of(events: list[Event], name: str) -> list[Event]:
 def shown(recorded: Trace, name: str) -> tuple[list[int], list[int]]:
     """The growth of a thread's own perf event, and of our view at the reads of it."""
     events = of(recorded.events, name)
-    pairs = [(write.fields["count"], read.context["thread"]) for read, write in zip(events, events[1:])
+    pairs = [(write.fields["count"], read.context["thread"])
+             for read, write in zip(events, events[1:])
              if write.name == "syscall_entry_write" and write.fields["fd"] == 2**32 - 1]
     return ([after[0] - before[0] for before, after in zip(pairs, pairs[1:])],
             [after[1] - before[1] for before, after in zip(pairs, pairs[1:])])
@@ -99,7 +100,8 @@ def test_instructions_of_threads_and_calls(guest: Guest) -> None:
         wait
     """)
     recorded = session.finish()
-    own, ours = shown(Trace([event for event in recorded.events if "syscall" in event.name]), "self")
+    own, ours = shown(Trace([event for event in recorded.events if "syscall" in event.name]),
+                      "self")
     assert ours == pytest.approx(own, rel=0.01) and own == pytest.approx([1e6, 5e7], rel=0.05)
     entry, exit_ = [event for event in of(recorded.events, "self") if "nanosleep" in event.name]
     assert exit_.context["cpu"] - entry.context["cpu"] > 90e6
@@ -183,11 +185,13 @@ def test_memory_follows_the_number_of_threads(guest: Guest) -> None:
 @pytest.mark.quick
 def test_a_filter_tests_the_value_that_is_recorded(guest: Guest) -> None:
     """14"""
-    recorded = lttng.record(guest, """
+    recorded = lttng.record(
+        guest, """
         lttng enable-channel -k with; lttng enable-channel -k without
         lttng add-context -k -c with -t perf:cpu:page-fault
         lttng add-context -k -t procname
-        lttng enable-event -k -c with --syscall getppid --filter '($ctx.perf_cpu_page_fault & 7) == 3'
+        lttng enable-event -k -c with --syscall getppid \\
+            --filter '($ctx.perf_cpu_page_fault & 7) == 3'
         lttng enable-event -k -c without --syscall getppid,read \\
             --filter '$ctx.perf_thread_minor_faults > 1500 || $ctx.perf_call_page_faults == 77'
         if lttng enable-event -k -c with sched_switch --filter '$ctx.perf_cpu_LLC_prefetches > 1'
@@ -198,7 +202,8 @@ def test_a_filter_tests_the_value_that_is_recorded(guest: Guest) -> None:
     groups = defaultdict(list)
     for event in of(recorded.events, "known"):
         groups["perf_cpu_page_fault" in event.context, event.name].append(event)
-    assert [value & 7 for value in lttng.values(groups[True, MARK], "perf_cpu_page_fault")] == [3] * 250
+    assert [value & 7
+            for value in lttng.values(groups[True, MARK], "perf_cpu_page_fault")] == [3] * 250
     assert 2000 - 1500 + 231 < len(groups[False, MARK]) < 1100
     assert [event.fields["ret"] for event in groups[False, "syscall_exit_read"]] == [77 * 4096]
     assert "$ctx.perf_cpu_cycels is not a generic counter" in guest.kernel_log()

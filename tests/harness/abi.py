@@ -21,7 +21,8 @@ STREAM, EVENT, CONTEXT = 0xF662, 0x4234F663, 0x4134F671
 ENABLE, DISABLE, FILTER, ADD_CALLSITE, CAPTURE = 0xF682, 0xF683, 0xF690, 0xF691, 0xF6B8
 NOTIFIER_CREATE, NOTIFICATION_FD, COUNTER = 0x425CF6B0, 0xF6B1, 0x40C0F684
 COUNTER_AGGREGATE = 0xC04EF6C1
-GET_NEXT, PUT_NEXT, FLUSH, FLUSH_EMPTY, FLUSH_OR_POPULATE = 0xF605, 0xF606, 0xF60C, 0xF60F, 0xC01AF613
+GET_NEXT, PUT_NEXT, FLUSH, FLUSH_EMPTY = 0xF605, 0xF606, 0xF60C, 0xF60F
+FLUSH_OR_POPULATE = 0xC01AF613
 REFUSAL, CPU_CHANNEL, FOLLOW, COUNTER_CONTEXT, SAMPLER, CHECK = (
     0xF700, 0xF710, 0xF711, 0xF720, 0xF721, 0xF730)
 # These give an unsigned long, so their numbers depend on the caller's width.
@@ -47,7 +48,8 @@ class Counter:
 
 
 CYCLES, INSTRUCTIONS, REF_CYCLES = Counter(0, 0), Counter(0, 1), Counter(0, 9)
-CPU_CLOCK, FAULTS, SWITCHES, MINOR_FAULTS = Counter(1, 0), Counter(1, 2), Counter(1, 3), Counter(1, 5)
+CPU_CLOCK, FAULTS, SWITCHES, MINOR_FAULTS = Counter(1, 0), Counter(1, 2), Counter(1,
+                                                                                  3), Counter(1, 5)
 
 
 def sized(body: bytes) -> bytes:
@@ -106,7 +108,8 @@ class Tracer:
 
     def long(self, fd: int, number: int) -> int:
         size = self.remote.bits // 8
-        return int.from_bytes(self.fetch(fd, 0x8000F600 | size << 16 | number, bytes(size)), "little")
+        return int.from_bytes(self.fetch(fd, 0x8000F600 | size << 16 | number, bytes(size)),
+                              "little")
 
     def refusal(self) -> str:
         return self.fetch(self.root, REFUSAL, sized(bytes(260)))[8:].rstrip(b"\0").decode()

@@ -51,11 +51,12 @@ class Kernel:
         """The command that builds modules in a tree."""
         if not self.toolchain:
             return ["make"]
-        return ["bwrap", "--tmpfs", "/", "--ro-bind", self.toolchain / "usr", "/usr",
-                *(part for name in ("bin", "sbin", "lib", "lib64")
-                  for part in ("--symlink", f"usr/{name}", f"/{name}")),
-                "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--bind", cache.ROOT, cache.ROOT,
-                "--bind", tree, tree, "make"]
+        return [
+            "bwrap", "--tmpfs", "/", "--ro-bind", self.toolchain / "usr", "/usr",
+            *(part for name in ("bin", "sbin", "lib", "lib64")
+              for part in ("--symlink", f"usr/{name}", f"/{name}")), "--dev", "/dev", "--proc",
+            "/proc", "--tmpfs", "/tmp", "--bind", cache.ROOT, cache.ROOT, "--bind", tree, tree,
+            "make"]
 
     @property
     def make_variables(self) -> list[str]:
@@ -142,7 +143,8 @@ def _headers(arch: Arch, release: str) -> Path:
 
     def fill(path: Path) -> None:
         debian.unpack(arch, [package, *_parts(arch, package)], path)
-        debian.unpack(HOST.of(arch.suite), [debian.dependency(arch, package, "linux-kbuild-")], path)
+        debian.unpack(HOST.of(arch.suite), [debian.dependency(arch, package, "linux-kbuild-")],
+                      path)
         top = path / "usr/src" / package
         makefile = top / "Makefile"
         makefile.write_text(makefile.read_text().replace("/usr/src/", f"{path}/usr/src/"))
@@ -157,15 +159,16 @@ def _headers(arch: Arch, release: str) -> Path:
 def _toolchain(arch: Arch, release: str) -> Path:
     builder = HOST.of(NEWEST_RELEASE)
     compiler = debian.dependency(arch, f"linux-headers-{release}", "gcc-").removesuffix("-for-host")
-    wanted = ("make", "bash", "dash", "coreutils", "findutils", "diffutils", "grep", "sed", "gawk", "kmod",
-              "libelf1t64", "libdw1t64", "libssl3t64", "libxxhash0", "pahole",
+    wanted = ("make", "bash", "dash", "coreutils", "findutils", "diffutils", "grep", "sed", "gawk",
+              "kmod", "libelf1t64", "libdw1t64", "libssl3t64", "libxxhash0", "pahole",
               f"{compiler}-{arch.gnu.replace('_', '-')}-linux-gnu")
 
     def fill(path: Path) -> None:
         debian.unpack(builder, debian.closure(builder, wanted), path)
         (path / "usr/bin/awk").symlink_to("gawk")
 
-    return cache.entry(f"toolchain/{arch.name}-{cache.digest(wanted)}", f"fetching {compiler}", fill)
+    return cache.entry(f"toolchain/{arch.name}-{cache.digest(wanted)}", f"fetching {compiler}",
+                       fill)
 
 
 def user_space(arch_name: str, name: str) -> Arch:
@@ -183,7 +186,8 @@ def get(arch_name: str, name: str) -> Kernel:
         if arch != ARM64:
             raise host.HarnessError(f"the {name} kernel is for arm64 only")
         tree = own_kernels.tree(name)
-        return Kernel(arch, tree / "build", _runtime(tree.name, arch, None) if variant.boots else tree,
+        return Kernel(arch, tree / "build",
+                      _runtime(tree.name, arch, None) if variant.boots else tree,
                       more_variables=variant.make_variables)
     if name == "newest":
         arch = arch.of(f"{NEWEST_RELEASE}-backports")

@@ -44,10 +44,11 @@ class Variant:
 
 VARIANTS = {
     "debug": Variant(),
-    "cfi": Variant(_CHECKERS, ("CONFIG_CFI_CLANG=y",), (f"LLVM={LLVM}",)),
+    "cfi": Variant(_CHECKERS, ("CONFIG_CFI_CLANG=y", ), (f"LLVM={LLVM}", )),
     "bare": Variant("|".join([_CHECKERS, *FEATURES.values()])),
-    **{f"no-{name}": Variant(f"{_CHECKERS}|{options}", boots=False) for name, options in FEATURES.items()},
-}
+    **{
+        f"no-{name}": Variant(f"{_CHECKERS}|{options}", boots=False)
+        for name, options in FEATURES.items()}, }
 
 
 def source() -> Path:
@@ -66,7 +67,8 @@ def source() -> Path:
 def _build(variant: Variant, path: Path) -> None:
     build, wanted = path / "build", path / "wanted.config"
     wanted.write_text("\n".join(variant.options) + "\n")
-    make = ["make", "-s", f"-C{source()}", f"O={build}", *ARM64.make_variables, *variant.make_variables]
+    make = [
+        "make", "-s", f"-C{source()}", f"O={build}", *ARM64.make_variables, *variant.make_variables]
     host.run(*make, f"KCONFIG_ALLCONFIG={wanted}", "allnoconfig")
     if missing := set(variant.options) - set((build / ".config").read_text().splitlines()):
         raise host.HarnessError(f"{FRAGMENT} asks for options that Kconfig did not grant: "
@@ -81,6 +83,7 @@ def _build(variant: Variant, path: Path) -> None:
 def tree(name: str = "debug") -> Path:
     """A folder with the build tree in build/ and the modules in lib/modules/."""
     variant = VARIANTS[name]
-    return cache.entry(f"kernel/{name}-{debian.version(HOST, PACKAGE)}-{cache.digest(variant.options)}",
-                       f"building the {name} kernel (once; up to 17 minutes of CPU time)",
-                       lambda path: _build(variant, path))
+    return cache.entry(
+        f"kernel/{name}-{debian.version(HOST, PACKAGE)}-{cache.digest(variant.options)}",
+        f"building the {name} kernel (once; up to 17 minutes of CPU time)",
+        lambda path: _build(variant, path))

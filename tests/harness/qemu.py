@@ -58,12 +58,13 @@ def _board(machine: Machine, kvm: bool) -> list[str]:
 
 def _devices(machine: Machine, scratch: Path, share: Path) -> list[str]:
     arch = ARCHES[machine.arch]
+    root = rootfs.image(kernels.user_space(machine.arch, machine.kernel))
     bus = "device" if arch == ARM64 else "pci"
     # The virt board's guest finds its devices last to first. The scratch disk must be vda.
     disks = ("root", "scratch") if arch == ARM64 else ("scratch", "root")
     return [
         "-drive", f"if=none,id=scratch,format=raw,cache=unsafe,file={_quoted(scratch)}",
-        "-drive", f"if=none,id=root,format=raw,readonly=on,file={_quoted(rootfs.image(kernels.user_space(machine.arch, machine.kernel)))}",
+        "-drive", f"if=none,id=root,format=raw,readonly=on,file={_quoted(root)}",
         *(word for disk in disks for word in ("-device", f"virtio-blk-{bus},drive={disk}")),
         "-fsdev", f"local,id=share,security_model=none,multidevs=remap,path={_quoted(share)}",
         "-device", f"virtio-9p-{bus},fsdev=share,mount_tag=share",

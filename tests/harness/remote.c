@@ -9,7 +9,9 @@
 enum {
 	STORE = -1,
 	LOAD = -2,
-	TOUCH = -3, SABOTAGE = -4, FORK = -5
+	TOUCH = -3,
+	SABOTAGE = -4,
+	FORK = -5
 };
 
 struct request {
@@ -29,7 +31,8 @@ static char arena[8 << 20] __attribute__((aligned(4096)));
 enum {
 	READ = 0,
 	WRITE = 1,
-	EXIT = 60, CLONE = 56
+	EXIT = 60,
+	CLONE = 56
 };
 
 static long call(long number, const long *args)
@@ -48,7 +51,8 @@ static long call(long number, const long *args)
 enum {
 	READ = 3,
 	WRITE = 4,
-	EXIT = 1, CLONE = 120
+	EXIT = 1,
+	CLONE = 120
 };
 
 /* It passes five arguments: the sixth's register is the frame pointer. */
@@ -64,7 +68,8 @@ static long call(long number, const long *args)
 enum {
 	READ = 63,
 	WRITE = 64,
-	EXIT = 93, CLONE = 220
+	EXIT = 93,
+	CLONE = 220
 };
 
 static long call(long number, const long *args)
@@ -87,7 +92,8 @@ static long call(long number, const long *args)
 enum {
 	READ = 3,
 	WRITE = 4,
-	EXIT = 1, CLONE = 120
+	EXIT = 1,
+	CLONE = 120
 };
 
 static long call(long number, const long *args)

@@ -129,7 +129,7 @@ class Remote:
 
     def repeat(self, count: int, call: str, *args: int) -> list[int]:
         """The results of as many attempts, which do not wait for one another's answers."""
-        results = []
+        results: list[int] = []
         for first in range(0, count, 100):
             batch = min(100, count - first)
             self.guest.port.sendall(request(self.number(call), *args) * batch)
@@ -140,7 +140,7 @@ class Remote:
         result = self.attempt(call, *args)
         if -4096 < result < 0:
             raise OSError(-result, f"{call}: {os.strerror(-result)}")
-        return result % 2**self.bits
+        return result % (1 << self.bits)
 
     def open(self, path: str, flags: int = os.O_RDWR) -> int:
         return self.call("openat", _AT_FDCWD, path.encode() + b"\0", flags, 0o600)

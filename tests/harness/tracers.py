@@ -20,8 +20,8 @@ _INSTALL_PLAIN = ("INSTALL_MOD_STRIP=1", "CONFIG_MODULE_COMPRESS_XZ=", "CONFIG_M
 
 def make(kernel: Kernel, tree: Path, *arguments: str) -> str:
     """Run make for a kernel, and return its warnings. Debug information only slows it down."""
-    result = host.attempt(*kernel.make(tree), "-s", f"-j{host.JOBS}", "KCFLAGS=-g0", *kernel.make_variables,
-                          *arguments, cwd=tree)
+    result = host.attempt(*kernel.make(tree), "-s", f"-j{host.JOBS}", "KCFLAGS=-g0",
+                          *kernel.make_variables, *arguments, cwd=tree)
     if result.returncode:
         raise host.HarnessError(f"make {' '.join(arguments)} failed in {tree}:\n"
                                 + host.tail(result.stdout + result.stderr, 200))
