@@ -3,6 +3,7 @@
  * compat/generate compiles this file once for each TRY_NAME, and defines COMPAT_NAME
  * in generated/features.h if that works. It is never linked.
  */
+/* checkpatch: ignore SPACING: __has_include() takes the name of a header */
 
 #ifdef TRY_VM_FLAGS_MOD
 #include <linux/mm.h>

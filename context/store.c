@@ -184,7 +184,7 @@ int lttng_store_fill(void)
 	int ret;
 
 	mutex_lock(&store_lock);
-	ret = lttng_for_each_task(add_existing, NULL) ?: refill() ? 0 : -ENOMEM;
+	ret = lttng_walk_tasks(add_existing, NULL) ?: refill() ? 0 : -ENOMEM;
 	mutex_unlock(&store_lock);
 	return ret;
 }

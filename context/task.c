@@ -89,7 +89,7 @@ u32 lttng_namespace_number(const struct nsproxy *proxy, enum lttng_namespace kin
 }
 
 /* By number, so that no lock is held from one thread to the next. */
-int lttng_for_each_task(int (*visit)(struct task_struct *task, void *data), void *data)
+int lttng_walk_tasks(int (*visit)(struct task_struct *task, void *data), void *data)
 {
 	int number = 1, ret = 0;
 

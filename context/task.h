@@ -45,6 +45,6 @@ bool lttng_namespace_known(enum lttng_namespace kind);
 u32 lttng_namespace_number(const struct nsproxy *proxy, enum lttng_namespace kind);
 
 /* Calls @visit, which may sleep, for each thread but the idle ones, until it returns an error. */
-int lttng_for_each_task(int (*visit)(struct task_struct *task, void *data), void *data);
+int lttng_walk_tasks(int (*visit)(struct task_struct *task, void *data), void *data);
 
 #endif

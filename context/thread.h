@@ -3,6 +3,7 @@
  * The thread and call views of a counter. They come from the CPU's total, by adding
  * up differences at each context switch, so there is no perf event per task.
  */
+/* checkpatch: ignore COMPLEX_MACRO: a loop cannot be put in parentheses */
 #ifndef TALLYTRACE_CONTEXT_THREAD_H
 #define TALLYTRACE_CONTEXT_THREAD_H
 
@@ -45,8 +46,8 @@ void lttng_threads_move_lag(struct lttng_frame *frame, struct lttng_thread *comi
 
 /* The indexes in use are mostly the lowest, so this is cheaper than finding each set bit. */
 #define for_each_index(i, indexes)                                         \
-	for (unsigned long left = (indexes), i = 0; left; left >>= 1, i++) \
-		if (unlikely(!(left & 1))) {                               \
+	for (unsigned long rest = (indexes), i = 0; rest; rest >>= 1, i++) \
+		if (unlikely(!(rest & 1))) {                               \
 		} else
 
 /* Ends the current thread's slice, at the values that the frame's records will show. */

@@ -5,6 +5,7 @@
  * interrupt one another, and the same state stops the tracer from tracing itself.
  * Preemption is off inside a frame, which makes it an RCU read section.
  */
+/* checkpatch: ignore COMPLEX_MACRO: a list cannot be put in parentheses */
 #ifndef TALLYTRACE_CORE_FRAME_H
 #define TALLYTRACE_CORE_FRAME_H
 

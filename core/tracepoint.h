@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The kernel's own tracepoints, most of which are not exported. */
+/* checkpatch: ignore MACRO_ARG_UNUSED: both choices take the same arguments */
 #ifndef TALLYTRACE_CORE_TRACEPOINT_H
 #define TALLYTRACE_CORE_TRACEPOINT_H
 

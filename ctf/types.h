@@ -6,6 +6,7 @@
  * A payload is its fields in order, in host byte order unless a field says
  * otherwise, with no padding. Every top-level field fills whole bytes.
  */
+/* checkpatch: ignore COMPLEX_MACRO: a list cannot be put in parentheses */
 #ifndef TALLYTRACE_CTF_TYPES_H
 #define TALLYTRACE_CTF_TYPES_H
 

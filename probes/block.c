@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Block requests and bios. */
+/* checkpatch: ignore COMPLEX_MACRO: a list cannot be put in parentheses */
 #include "probes/typed.h"
 
 #ifdef CONFIG_BLOCK

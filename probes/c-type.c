@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* checkpatch: ignore COMPLEX_MACRO: a list cannot be put in parentheses */
 #include <linux/aio_abi.h>
 #include <linux/fs.h>
 #include <linux/key.h>

@@ -196,7 +196,7 @@ int __init lttng_general_init(void)
 	int ret;
 
 	lttng_carrier_init();
-	ret = lttng_for_each_builtin_event(false, add);
+	ret = lttng_walk_builtin_events(false, add);
 	if (ret && ret != -ENOMEM) {
 		pr_warn("tracefs cannot be listed (%pe): only typed probes are offered\n",
 			ERR_PTR(ret));

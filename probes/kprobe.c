@@ -91,8 +91,8 @@ static int arm(struct kernel_probe *probe)
 
 	/* A probe in a module that has gone stays quiet, and lets its session start. */
 	if (ret && !kprobe_gone(&probe->returns.kp))
-		return lttng_refuse(ret, "cannot arm the probe %s (error %d)", probe->own.names[0],
-				    ret);
+		return lttng_refuse(ret, "cannot enable the probe %s (error %d)",
+				    probe->own.names[0], ret);
 	probe->attached++;
 	return 0;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* lttng-test: a source of known events, which LTTng's users and test scripts expect. */
+/* checkpatch: ignore EXPORTED_WORLD_WRITABLE: LTTng's tests write to it as any user */
 #include <linux/module.h>
 #include <linux/proc_fs.h>
 #include <linux/sched/signal.h>

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The scheduler's events. sched_switch also drives the thread views of counters. */
+/* checkpatch: ignore COMPLEX_MACRO: a list cannot be put in parentheses */
 #include <linux/binfmts.h>
 #include <linux/mm_types.h>
 #include <trace/events/sched.h>

@@ -130,7 +130,7 @@ int lttng_dump_tasks(const struct lttng_session *session)
 	xa_init(&dump->tables);
 	for (int kind = 0; kind <= LTTNG_NS_TIME; kind++)
 		dump->namespaces[kind] = lttng_namespace_known(kind);
-	ret = lttng_for_each_task(dump_task, dump);
+	ret = lttng_walk_tasks(dump_task, dump);
 	xa_destroy(&dump->tables);
 	kfree(dump);
 	return ret;

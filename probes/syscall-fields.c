@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Works out a system call's fields from the kernel's metadata, and from what that leaves unsaid. */
+/* checkpatch: ignore COMPLEX_MACRO: a list cannot be put in parentheses */
 #include <linux/slab.h>
 #include <trace/syscall.h>
 

@@ -3,6 +3,8 @@
  * System calls: one probe for every entry and one for every exit, which look the call
  * up in a table. They also drive the call views of counters. They may be preemptible.
  */
+/* checkpatch: ignore INIT_ATTRIBUTE: an array of pointers to const is not const itself */
+/* checkpatch: ignore COMPLEX_MACRO: a loop cannot be put in parentheses */
 #include <linux/compat.h>
 #include <linux/trace_events.h>
 #include <trace/events/syscalls.h>
@@ -289,7 +291,7 @@ static void free_calls(void)
 
 static int __init fill_table(void)
 {
-	int ret = lttng_for_each_builtin_event(true, note_metadata);
+	int ret = lttng_walk_builtin_events(true, note_metadata);
 
 	/* With no metadata every native call is recorded as unknown. */
 	if (ret != -ENOMEM)

@@ -97,7 +97,7 @@ static int visit_systems(const struct walk *walk)
 	return ret;
 }
 
-int lttng_for_each_builtin_event(bool syscalls, int (*visit)(struct trace_event_call *call))
+int lttng_walk_builtin_events(bool syscalls, int (*visit)(struct trace_event_call *call))
 {
 	struct file_system_type *type = get_fs_type("tracefs");
 	struct walk walk = { .syscalls = syscalls, .visit = visit };
@@ -115,7 +115,7 @@ int lttng_for_each_builtin_event(bool syscalls, int (*visit)(struct trace_event_
 	return ret;
 }
 #else
-int lttng_for_each_builtin_event(bool syscalls, int (*visit)(struct trace_event_call *call))
+int lttng_walk_builtin_events(bool syscalls, int (*visit)(struct trace_event_call *call))
 {
 	return 0;
 }

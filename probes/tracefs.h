@@ -10,6 +10,6 @@ struct trace_event_call;
  * Calls @visit for the trace events that are built into the kernel, until it fails:
  * for those of the system "syscalls", or for all the others.
  */
-int lttng_for_each_builtin_event(bool syscalls, int (*visit)(struct trace_event_call *call));
+int lttng_walk_builtin_events(bool syscalls, int (*visit)(struct trace_event_call *call));
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Offers the typed probes that fit this kernel. */
+/* checkpatch: ignore COMPLEX_MACRO: a loop cannot be put in parentheses */
 #include <linux/moduleparam.h>
 
 #include "compat/sched.h"

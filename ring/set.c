@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* checkpatch: ignore COMPLEX_MACRO: a loop cannot be put in parentheses */
+/* checkpatch: ignore ASSIGN_IN_IF: a loop macro has no other place for it */
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 #include <linux/log2.h>

@@ -23,6 +23,7 @@ _IGNORED_IN_USER_SPACE = {
     "SSCANF_TO_KSTRTO": "libc has no kstrto*()",
     "VOLATILE": "there is no READ_ONCE(), and signal handlers need it",
 }
+_IGNORED_EVERYWHERE = {"ENOSYS": "it is how LTTng's interface says that a feature is missing"}
 # One file may waive a type with a comment, which must give the reason.
 _WAIVER = re.compile(r"\* checkpatch: ignore ([A-Z_0-9]+): \w")
 
@@ -78,7 +79,7 @@ def checkpatch() -> str:
     script = own_kernels.source() / "scripts/checkpatch.pl"
 
     def check(name: str) -> str:
-        ignored = _WAIVER.findall((sources.TREE / name).read_text())
+        ignored = [*_IGNORED_EVERYWHERE, *_WAIVER.findall((sources.TREE / name).read_text())]
         if name.startswith(_USER_SPACE):
             ignored += _IGNORED_IN_USER_SPACE
         return _tool("perl", script, "--no-tree", "--terse", "--no-summary", "--show-types",

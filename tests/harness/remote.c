@@ -146,7 +146,9 @@ static long sabotaged_call(long number)
 	result = call(number, args);
 	/* What is left of the count takes the text's place. */
 	call(READ, sabotage);
-	call(WRITE, (const long[6]){ sabotage[0], (long)"0", 1, 0, 0, 0 });
+	sabotage[1] = (long)"0";
+	sabotage[2] = 1;
+	call(WRITE, sabotage);
 	sabotage[0] = 0;
 	return result;
 }

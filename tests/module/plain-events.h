@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* A third party's trace events, with every kind of field. */
+/* checkpatch: ignore TABSTOP: the statements are a macro's argument */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM plain
 

@@ -3,6 +3,7 @@
  * await-usage SESSION CHANNEL: waits until a kernel channel is a quarter full, and prints how full.
  * The lttng command has no option for this condition, so we ask its library.
  */
+/* checkpatch: ignore COMPLEX_MACRO: it is one call */
 #include <dlfcn.h>
 #include <err.h>
 #include <stdint.h>
