@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
 #include <linux/seq_file.h>
 
 #include "context/thread.h"
@@ -17,6 +18,7 @@ static struct view {
 	bool lag;
 } views[LTTNG_MAX_THREAD_COUNTERS];
 static unsigned int nr_views;
+static enum cpuhp_state hotplug_state;
 
 struct lttng_thread_cpu *lttng_threads_of(unsigned int cpu)
 {
@@ -34,6 +36,8 @@ struct lttng_thread *lttng_thread_adopt(struct lttng_frame *frame, const struct 
 	lttng_set_ajar(frame, false);
 	if (thread) {
 		lttng_gap_end(&cpu->gaps);
+		if (!task->pid)
+			cpu->idle = thread;
 		return thread;
 	}
 	lttng_gap_begin(&cpu->gaps, LTTNG_GAP_NO_MEMORY, -ENOMEM);
@@ -140,6 +144,7 @@ static void clear_view(struct lttng_thread_cpu *cpu, const struct view *view)
 	if (!cpu->indexes) {
 		cpu->task = NULL;
 		cpu->left = &cpu->spare;
+		cpu->idle = &cpu->spare;
 		WRITE_ONCE(cpu->thread, &cpu->spare);
 	}
 }
@@ -302,9 +307,29 @@ void lttng_threads_show(struct seq_file *file)
 		   lttng_store_size(), stateless);
 }
 
+/* No tracepoint fires for a CPU's last switch, to its idle task, so we make it here. */
+static int cpu_died(unsigned int id)
+{
+	struct lttng_thread_cpu *cpu = lttng_threads_of(id);
+
+	for_each_index(i, cpu->indexes) {
+		u64 now = lttng_counters_of(id)[cpu->slots[i]].last;
+
+		cpu->thread->totals[i] = now + cpu->thread->offsets[i];
+		cpu->spare.totals[i] = 0;
+		cpu->spare.shown[i] = 0;
+		cpu->idle->offsets[i] = cpu->idle->totals[i] - now;
+	}
+	cpu->task = cpu->idle->task;
+	cpu->thread = cpu->idle;
+	cpu->left = cpu->idle;
+	return 0;
+}
+
 int __init lttng_threads_init(void)
 {
 	unsigned int id;
+	int ret;
 
 	thread_cpus = alloc_percpu(struct lttng_thread_cpu);
 	if (!thread_cpus)
@@ -314,11 +339,18 @@ int __init lttng_threads_init(void)
 
 		cpu->thread = &cpu->spare;
 		cpu->left = &cpu->spare;
+		cpu->idle = &cpu->spare;
 	}
-	return 0;
+	ret = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "tallytrace/threads:dead", NULL,
+					cpu_died);
+	if (ret < 0)
+		free_percpu(thread_cpus);
+	hotplug_state = ret;
+	return min(ret, 0);
 }
 
 void lttng_threads_exit(void)
 {
+	cpuhp_remove_state_nocalls(hotplug_state);
 	free_percpu(thread_cpus);
 }

@@ -17,6 +17,7 @@ struct lttng_thread_cpu {
 	const struct task_struct *task; /* the last that was switched to */
 	struct lttng_thread *thread; /* its totals */
 	struct lttng_thread *left; /* those of the one before */
+	struct lttng_thread *idle; /* the idle task's, or @spare until that has run */
 	unsigned long lagging; /* context switches, which perf counts after the tracepoint */
 	u8 slots[LTTNG_MAX_THREAD_COUNTERS];
 	struct lttng_gap_log gaps;

@@ -50,7 +50,7 @@ def work(guest: Guest) -> None:
         lttng enable-channel -k big --subbuf-size 1M --num-subbuf 16
         lttng add-context -k -t tid
         lttng enable-event -k -c big 'sched_*,irq_*,block_*,net_*,power_cpu_*,lttng_statedump_*'
-        lttng enable-event -k -c big --syscall {",".join(CALLS[:-1])} \\
+        lttng enable-event -k -c big --syscall {",".join(CALLS)} \\
             --filter '$ctx.tid >= {CALLER}'
         lttng start
     """)

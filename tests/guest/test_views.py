@@ -152,6 +152,16 @@ def test_exec_exit_and_reused_ids(guest: Guest) -> None:
     assert lttng.steps(of(marks, "after"), "thread") == [11]
 
 
+def test_the_idle_task_keeps_its_own_total_over_hotplug(guest: Guest) -> None:
+    """The kernel does not trace a CPU's last switch, which is to its idle task."""
+    session = viewing(guest, abi.CPU_CLOCK, switches=True)
+    guest.run(f"sleep 1; for i in 1 2; do {lttng.cycle(1)}; {lttng.counting(1)}; sleep 0.2; done")
+    switches = lttng.by_cpu(session.finish().named("sched_switch"))[1]
+    for name in ("swapper/1", "migration/1"):
+        assert min(lttng.steps(of(switches, name), "thread")) >= 0
+    assert of(switches, "swapper/1")[-1].context["thread"] > 0.3e9
+
+
 @pytest.mark.machines(Machine())
 def test_memory_follows_the_number_of_threads(guest: Guest) -> None:
     tracer = Tracer(guest)
