@@ -166,7 +166,14 @@ def test_both_tracers_record_the_same(machine: Machine) -> None:
         ours = [field for field in declared[name] if field not in extras.get(name, ())]
         assert ours == theirs or (name in extras and sorted(ours) == sorted(theirs)), name
 
-    assert len(their_values) >= 40 and set(values) == set(their_values)
+    assert len(their_values) >= 50
+    # It dumps neither of these on this kernel.
+    assert set(values) ^ set(their_values) <= {"lttng_statedump_block_device",
+                                               "lttng_statedump_process_mnt_ns"}
+    assert {"dev": 254 << 20, "diskname": "vda"} in values["lttng_statedump_block_device"]
+    differences = []
     for name, records in their_values.items():
-        assert ({repr({field: ours[field] for field in records[0]}) for ours in values[name]}
-                == set(map(repr, records))), name
+        mine = {repr({field: record[field] for field in records[0]}) for record in values[name]}
+        differences += [f"{'only ours' if text in mine else 'only theirs'}: {name} {text}"
+                        for text in sorted(mine ^ set(map(repr, records)))]
+    assert not differences, "\n".join(differences)
