@@ -162,7 +162,6 @@ def test_a_named_pmu_has_a_gap_on_other_cpus(guest: Guest) -> None:
             for event in recorded.events} == {(0, 1), (1, 0)}
 
 
-@pytest.mark.debug
 def test_a_counter_that_loses_its_slot_is_marked_and_retried(guest: Guest) -> None:
     tracer = Tracer(guest, modules="tallytrace-pmu")
     remote, session = tracer.remote, Session(tracer)

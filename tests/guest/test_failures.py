@@ -137,6 +137,7 @@ def test_every_step_of_a_session(guest: Guest, soak: bool) -> None:
     assert saboteur.failures > 60 and not (soak and any(saboteur.next.values()))
 
 
+@pytest.mark.only_with_all
 def test_every_step_of_loading(guest: Guest, soak: bool) -> None:
     tracer = Tracer(guest)
     remote = tracer.remote

@@ -23,7 +23,6 @@ def marks_of(recorded: Trace) -> list[Event]:
 
 
 @pytest.mark.quick
-@pytest.mark.debug
 def test_counting_resumes_after_each_cycle(guest: Guest) -> None:
     """1, 4"""
     hardware = guest.machine.arch == "arm64"

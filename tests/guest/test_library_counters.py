@@ -12,7 +12,7 @@ X86 = Machine("x86_64", "6.12", tracer="none")
 DEBUG = Machine(kernel="debug")
 EXACT = Machine(smp=1, icount=True, tracer="none")
 
-pytestmark = pytest.mark.machines(ARM, X86)
+pytestmark = pytest.mark.machines(ARM, X86, also=[DEBUG])
 
 
 def scenario(guest: Guest, arguments: str) -> list[str]:

@@ -10,7 +10,7 @@ from harness import trace
 from harness.guest import Guest, Machine
 from harness.machine import MATRIX
 
-pytestmark = pytest.mark.machines(Machine())
+pytestmark = pytest.mark.machines(Machine(), also=MATRIX)
 
 
 def scenario(guest: Guest, name: str) -> list[str]:

@@ -196,7 +196,7 @@ def test_a_sampler_that_half_opens_is_undone(guest: Guest) -> None:
     assert "half" not in tracer.state()
 
 
-@pytest.mark.machines(Machine(kernel="debug"))
+@pytest.mark.machines(Machine(), also=[Machine(kernel="debug")])
 def test_no_sampler_outlives_the_module(guest: Guest) -> None:
     """17"""
     guest.run("for i in $(seq 4); do known forks=1000000 & done")

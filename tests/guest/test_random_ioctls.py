@@ -11,8 +11,7 @@ import pytest
 
 from harness import abi
 from harness.abi import Session, Tracer, channel_request
-from harness.guest import Guest, Machine
-from harness.machine import FULL_MATRIX
+from harness.guest import Guest
 from harness.remote import STORE, Remote, request
 
 CALLERS = 4
@@ -111,7 +110,7 @@ class Script:
                                result_to=self.random.choice(results))
 
 
-@pytest.mark.machines(Machine(kernel="debug"), Machine("x86_64", "6.12"), also=FULL_MATRIX)
+@pytest.mark.debug
 @pytest.mark.parametrize("bits", [64, 32])
 def test_random_ioctls(guest: Guest, bits: int, soak: bool) -> None:
     steps = 5000 if soak else 400

@@ -68,7 +68,6 @@ def test_losses_of_a_full_ring_are_told_after_it_stops(guest: Guest) -> None:
     assert (recorded.discarded, len(recorded.events)) == (lost, 5000 - lost) and lost > 3000
 
 
-@pytest.mark.debug
 def test_overwritten_packets_leave_a_gap_in_the_sequence(guest: Guest) -> None:
     session = numbered(guest, channel_request(4096, 4, overwrite=True))
     session.start()
@@ -165,7 +164,6 @@ def test_timers_wake_a_reader(guest: Guest) -> None:
         assert tracer.remote.poll(session.streams[0], 20) == select.POLLIN
 
 
-@pytest.mark.debug
 def test_a_reader_gets_no_stale_memory_and_no_writable_mapping(guest: Guest) -> None:
     session = numbered(guest, channel_request(8192, 2, mmap=True))
     tracer, remote = session.tracer, session.tracer.remote

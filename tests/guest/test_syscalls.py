@@ -52,7 +52,6 @@ def test_arguments_and_results(guest: Guest, bits: int) -> None:
         (f"{prefix}_exit_unknown", {"id": 505, "ret": -errno.ENOSYS})]
 
 
-@pytest.mark.debug
 def test_unreadable_memory_is_marked(guest: Guest) -> None:
     session = tracing(Tracer(guest), "openat", "connect")
     caller = session.tracer.remote

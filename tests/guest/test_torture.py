@@ -73,8 +73,9 @@ def witness(tracer: Tracer) -> Counter[str]:
                     *(event.name for event in samples.events), *["discarded"] * recorded.discarded])
 
 
-@pytest.mark.machines(Machine(kernel="debug", smp=4), Machine("x86_64", "6.12", smp=4),
-                      also=[Machine(kernel="6.12-rt", smp=4)])
+@pytest.mark.machines(Machine("x86_64", "6.12", smp=4),
+                      also=[Machine(kernel=kernel, smp=4)
+                            for kernel in ("debug", "6.12-rt", "newest")])
 def test_torture(guest: Guest, soak: bool) -> None:
     tracer = Tracer(guest, modules="tallytrace-events")
     shutil.copy(Path(__file__).with_name("torture.sh"), guest.share)

@@ -32,7 +32,6 @@ def test_every_tracepoint_is_offered_under_the_kernels_name(guest: Guest) -> Non
 
 
 @pytest.mark.quick
-@pytest.mark.debug
 def test_all_events_at_once(guest: Guest) -> None:
     recorded = lttng.record(guest, """
         lttng enable-channel -k all --subbuf-size 256k --num-subbuf 4
@@ -44,7 +43,6 @@ def test_all_events_at_once(guest: Guest) -> None:
 
 
 @pytest.mark.quick
-@pytest.mark.debug
 def test_a_third_partys_events_from_load_to_unload(guest: Guest) -> None:
     recorded = lttng.record(guest, """
         lttng enable-event -k plain_kinds --filter 'number != 1 && relative == "*"'

@@ -124,7 +124,6 @@ def test_the_call_view_is_zero_outside_a_call(guest: Guest) -> None:
     assert child[0].context["thread"] < 10 and child[0].context["call"] == 0
 
 
-@pytest.mark.debug
 def test_exec_exit_and_reused_ids(guest: Guest) -> None:
     guest.run("known name=elder touch=500 sleep=900000 &")
     session = viewing(guest, abi.FAULTS, "getppid", switches=True)
