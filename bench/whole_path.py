@@ -10,7 +10,7 @@ from harness import host, lttng
 from harness.guest import Guest, Machine
 
 CALLS = 300_000
-JOB = "tar -C /usr -c share/bash-completion bin | gzip >/dev/null"
+JOB = "tar -C /usr -c share | gzip >/dev/null"
 TRACEPOINTS = "sched_switch,sched_waking,irq_handler_*,irq_softirq_entry,irq_softirq_exit"
 DISK = "mke2fs -q /dev/vda 2>&- || mke2fs /dev/vda; modprobe ext4; mount -t ext4 /dev/vda /mnt"
 
@@ -27,9 +27,11 @@ class Recorder:
             return work
         if self.name == "perf record":
             # A group of counters for each event would not fit the PMU, so only switches have one.
+            # If it traced its own writes, it would never come to an end.
             return f"""perf record -a --no-buildid --no-bpf-event -o /mnt/trace \\
                 -e '{{sched:sched_switch,cycles,instructions,page-faults}}:S' \\
-                -e 'sched:sched_waking,irq:irq_handler_*,irq:softirq_e*,raw_syscalls:*' -- {work}"""
+                -e 'sched:sched_waking,irq:irq_handler_*,irq:softirq_e*' \\
+                -e 'raw_syscalls:*' --exclude-perf -- {work}"""
         if self.name == "tallytrace record":
             rules = "--syscall getppid" if flood else f"-e '{TRACEPOINTS}' --syscall '*'"
             return f"tallytrace record -q -a -o /mnt/trace --no-defaults {rules} -- {work}"
