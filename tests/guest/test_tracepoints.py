@@ -77,7 +77,6 @@ def test_perf_and_ftrace_see_no_change(guest: Guest) -> None:
 def test_timer_events_agree_with_ftrace(guest: Guest) -> None:
     """28"""
     session = Session(Tracer(guest), channel_request(1 << 20, 8))
-    session.context(abi.PROCNAME)
     for name in ("timer_hrtimer_*", "sched_stat_runtime"):
         session.enable(name)
     session.start()
@@ -96,7 +95,7 @@ def test_timer_events_agree_with_ftrace(guest: Guest) -> None:
     def theirs(pattern: str) -> Counter[tuple[int, ...]]:
         found = Counter(
             tuple(int(value, 16 if value.startswith("ffff") else 10) for value in match.groups())
-            for match in re.finditer(pattern, lines))
+            for match in re.finditer(pattern, lines, re.M))
         assert found, pattern
         return found
 
@@ -107,9 +106,10 @@ def test_timer_events_agree_with_ftrace(guest: Guest) -> None:
     for name in ("expire_exit", "cancel"):
         assert theirs(rf"hrtimer_{name}: hrtimer=(\w+)") <= ours(f"timer_hrtimer_{name}", "hrtimer")
     assert theirs(r"hrtimer_(?:init|setup): hrtimer=(\w+)") <= ours("timer_hrtimer_init", "hrtimer")
-    assert [(event.fields["clockid"], event.fields["mode"])
-            for event in recorded.named("timer_hrtimer_init")
-            if event.context["procname"] == "timed"] == [(0, 1)] * 2
+    assert theirs(r"hrtimer=(\w+) clockid=CLOCK_MONOTONIC mode=(?:HRTIMER_MODE_)?REL$") <= Counter(
+        (timer,) for timer, *rest
+        in ours("timer_hrtimer_init", "hrtimer", "clockid", "mode").elements()
+        if rest == [1, 1])
     assert theirs(r"sched_stat_runtime: .* pid=(\d+) runtime=(\d+)") <= ours(
         "sched_stat_runtime", "tid", "runtime")
 

@@ -130,8 +130,7 @@ def test_exec_exit_and_reused_ids(guest: Guest) -> None:
     guest.run(f"""
         known thread name=heir touch=2000 mark exec name=heir mark touch=70 mark end touch=9000 join
         for i in 1 2; do
-            echo 4999 >/proc/sys/kernel/ns_last_pid
-            known name=reused mark touch=3000
+            known become=30000 name=reused mark touch=3000
         done
         killall elder
         {lttng.cycle(1)}; {lttng.counting(1)}
@@ -142,7 +141,7 @@ def test_exec_exit_and_reused_ids(guest: Guest) -> None:
     heir = of(marks, "heir")
     assert heir[0].context["tid"] != heir[1].context["tid"]
     assert 0 < lttng.steps(heir, "thread")[0] < 1000 and lttng.steps(heir, "thread")[1] == 70
-    assert lttng.values(of(marks, "reused"), "tid") == [5000, 5000]
+    assert lttng.values(of(marks, "reused"), "tid") == [30000, 30000]
     assert max(lttng.values(of(marks, "reused"), "thread")) < 1000
     last = [event for event in of(recorded.named("sched_switch"), "reused")
             if event.fields["prev_state"] in (16, 32)]

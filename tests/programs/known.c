@@ -3,6 +3,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <linux/sched.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdint.h>
@@ -224,6 +225,23 @@ static __attribute__((noinline)) void nest(long depth)
 	__asm__ volatile("");
 }
 
+/* The remaining steps are done by a child with this id. */
+static void become(long id)
+{
+	pid_t wanted = id;
+	struct clone_args args = {
+		.exit_signal = SIGCHLD,
+		.set_tid = (uintptr_t)&wanted,
+		.set_tid_size = 1,
+	};
+	long child = syscall(SYS_clone3, &args, sizeof(args));
+
+	if (child < 0)
+		err(1, "clone3");
+	if (child)
+		_exit(wait(NULL) != child);
+}
+
 static void be_nice(long amount)
 {
 	if (nice(amount) != amount)
@@ -258,6 +276,7 @@ static const struct {
 	{ "nest", nest },
 	{ "where", show_nest },
 	{ "nice", be_nice },
+	{ "become", become },
 };
 
 static void act(const char *step)
