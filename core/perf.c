@@ -166,6 +166,12 @@ static void release_events(struct lttng_perf *perf, bool all, enum lttng_gap_rea
 	}
 }
 
+/* Tracepoints have no state to lose, and those of suspending are worth recording. */
+static bool is_resting(const struct lttng_perf *perf)
+{
+	return suspended && perf->attr.type != PERF_TYPE_TRACEPOINT;
+}
+
 /* Returns false if some CPU still lacks its event. */
 static bool repair(struct lttng_perf *perf)
 {
@@ -175,7 +181,7 @@ static bool repair(struct lttng_perf *perf)
 	release_events(perf, false, LTTNG_GAP_STOPPED);
 	for_each_possible_cpu(cpu) {
 		int old_error = per_cpu_ptr(perf->cpus, cpu)->error;
-		int error = suspended ? 0 : open_on(perf, cpu);
+		int error = is_resting(perf) ? 0 : open_on(perf, cpu);
 
 		if (error && error != old_error)
 			complain(perf, cpu, error);
@@ -230,7 +236,7 @@ static int open_everywhere(struct lttng_perf *perf)
 	bool served = !perf->some_cpus;
 	unsigned int cpu;
 
-	if (suspended)
+	if (is_resting(perf))
 		return lttng_refuse(-EAGAIN, "cannot open %s while suspending", perf->label);
 	for_each_possible_cpu(cpu) {
 		int ret = open_on(perf, cpu);
@@ -300,8 +306,8 @@ static int power_changes(struct notifier_block *block, unsigned long action, voi
 	mutex_lock(&keeper_lock);
 	suspended = action == PM_SUSPEND_PREPARE || action == PM_HIBERNATION_PREPARE ||
 		    action == PM_RESTORE_PREPARE;
-	if (suspended)
-		list_for_each_entry(perf, &perfs, node)
+	list_for_each_entry(perf, &perfs, node)
+		if (is_resting(perf))
 			release_events(perf, true, LTTNG_GAP_SUSPEND);
 	mutex_unlock(&keeper_lock);
 	repair_soon(NULL);

@@ -135,6 +135,7 @@ def test_suspend_is_a_gap(guest: Guest) -> None:
     session.count("faults", abi.FAULTS)
     session.count("own", abi.FAULTS, abi.THREAD_VIEW)
     session.enable("sched_switch")
+    session.enable("suspend_resume")
     session.enable("getppid", abi.SYSCALL)
     session.start()
     guest.run(f"""
@@ -150,3 +151,5 @@ def test_suspend_is_a_gap(guest: Guest) -> None:
     assert {(event.cpu, event.fields["reason"].label)
             for event in recorded.named("lttng_counter_gap")} == {(0, "suspend"), (1, "suspend")}
     assert lttng.steps(marks_of(recorded), "own") == [50]
+    assert [event.fields["start"] for event in recorded.named("power_suspend_resume")
+            if event.fields["action"] == "freeze_processes"] == [1, 0]
