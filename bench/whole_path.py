@@ -59,14 +59,15 @@ class Outcome:
 
 
 def record(guest: Guest, recorder: Recorder, work: str, flood: bool) -> Outcome:
-    # The time ends when the file system has written what the reader gave it.
-    guest.run(f"""cat >/tmp/timed <<'END'
-        start=$EPOCHREALTIME; {work}; sync; echo $start $EPOCHREALTIME >/tmp/times\nEND""")
-    output = guest.run(recorder.command(guest, "bash /tmp/timed", flood), 900)
-    start, end = map(float, guest.run("cat /tmp/times").stdout.split())
-    outcome = Outcome((end - start) * 1e9)
+    # The count ends when the file system has written what the reader gave it. The guest's clock
+    # will not do here: it jumps whenever the CPU waits for the disk.
+    guest.run(f"echo '{work}; sync' >/tmp/work; sync")
+    counted = "perf stat -a -x, -e instructions -o /tmp/count -- sh /tmp/work"
+    output = guest.run(recorder.command(guest, counted, flood), 900)
+    outcome = Outcome(int(guest.run("grep instructions /tmp/count").stdout.split(",")[0]))
     if recorder == PERF:
-        outcome.events = int(re.findall(r"\((\d+) samples\)", output.stderr)[0])
+        summary = guest.run("perf report --stats --input /mnt/trace", 300).stdout
+        outcome.events = int(re.findall(r"SAMPLE events: +(\d+)", summary)[0])
         drivers.require("lost" not in output.stderr, f"perf: {output.stderr}")
     elif recorder != UNTRACED:
         guest.run("rm -rf /share/trace; cp -r /mnt/trace /share")
@@ -96,7 +97,7 @@ def flood(guest: Guest, recorder: Recorder) -> tuple[float, float, float]:
 
 def run() -> int:
     floods, jobs = {}, []
-    for recorder in (*OURS, REFERENCE, PERF):
+    for recorder in (PERF, *OURS, REFERENCE):
         with host.step(f"measuring {recorder.name} to disk"):
             with Guest(Machine(smp=1, icount=True, tracer=recorder.modules)) as guest:
                 guest.run(f"{DISK}; {JOB}", 300)
@@ -109,7 +110,7 @@ def run() -> int:
                     floods[recorder] = flood(guest, recorder)
                 guest.check_kernel()
     table.show("A flood of system calls with three counters, to disk:",
-               ["", "Instructions per event", "Events per second, no loss", "Bytes per event"],
+               ["", "Instructions per event", "Events per billion, no loss", "Bytes per event"],
                [[recorder.name, *figures] for recorder, figures in floods.items()])
     table.show("A tar and a compression, in millions of instructions:",
                ["", "Untraced", "Traced", "Added", "Events"], jobs)
