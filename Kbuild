@@ -37,6 +37,8 @@ CFLAGS_probes/syscall.o := -foptimize-sibling-calls
 
 stubs := $(addprefix lttng-ring-buffer-, client-discard client-overwrite metadata-client \
 	client-mmap-discard client-mmap-overwrite metadata-mmap-client)
+# lttng-tools 2.13.15 insists on this one too.
+stubs += lttng-lib-ring-buffer
 obj-m += $(stubs:=.o)
 $(foreach stub,$(stubs),$(eval $(stub)-y := generated/stub-$(stub).o))
 

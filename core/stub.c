@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* lttng-sessiond loads six modules by name, and takes no alias. Each is this file. */
+/* lttng-sessiond loads several modules by name, and takes no alias. Each is this file. */
 #include <linux/module.h>
 
 #include "core/stub.h"

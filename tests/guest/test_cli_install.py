@@ -28,7 +28,7 @@ def test_the_packages_install_record_and_report(guest: Guest, tmp_path: Path) ->
     host.run("tar", "-x", "-f", archive, "-C", guest.share, "--no-same-owner", "--exclude=./dev/*",
              "--exclude=./usr/src")
     archive.unlink()
-    assert len(list(guest.share.glob("lib/modules/*/updates/dkms/lttng-*.ko"))) == 7
+    assert len(list(guest.share.glob("lib/modules/*/updates/dkms/lttng-*.ko"))) == 8
     result = json.loads(guest.run("""
         for folder in dev proc sys tmp; do mount --bind /$folder /share/$folder; done
         trap 'umount /share/dev /share/proc /share/sys /share/tmp' EXIT
