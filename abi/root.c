@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* /proc/lttng, and the lists that it gives. */
 #include <linux/proc_fs.h>
-#include <linux/security.h>
 #include <linux/slab.h>
 
 #include "abi/abi.h"
@@ -82,9 +81,7 @@ static int give_refusal(void __user *to)
 /* A trace shows kernel addresses and memory, as tracefs does. */
 static int check_lockdown(void)
 {
-	if (security_locked_down(LOCKDOWN_TRACEFS))
-		return lttng_refuse(-EPERM, "kernel lockdown (confidentiality) forbids tracing");
-	return 0;
+	return lttng_check_lockdown(LOCKDOWN_TRACEFS, "tracing");
 }
 
 static long root_ioctl(struct file *file, unsigned int command, unsigned long value)

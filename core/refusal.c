@@ -60,3 +60,10 @@ void lttng_refusal_take(struct tallytrace_abi_refusal *out)
 	}
 	spin_unlock(&refusals_lock);
 }
+
+int lttng_check_lockdown(enum lockdown_reason reason, const char *what)
+{
+	if (security_locked_down(reason))
+		return lttng_refuse(-EPERM, "kernel lockdown (confidentiality) forbids %s", what);
+	return 0;
+}

@@ -18,10 +18,3 @@ void lttng_own_add(struct lttng_own_probe *own, const char *name,
 		.flags = flags,
 	};
 }
-
-int lttng_check_lockdown(enum lockdown_reason reason, const char *what)
-{
-	if (security_locked_down(reason))
-		return lttng_refuse(-EPERM, "kernel lockdown (confidentiality) forbids %s", what);
-	return 0;
-}

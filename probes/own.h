@@ -3,8 +3,6 @@
 #ifndef TALLYTRACE_PROBES_OWN_H
 #define TALLYTRACE_PROBES_OWN_H
 
-#include <linux/security.h>
-
 #include "core/refusal.h"
 #include "probes/probes.h"
 
@@ -30,8 +28,6 @@ static __always_inline void lttng_emit_ips(const struct lttng_source *source,
 	lttng_put_u64(lttng_put_u64(frame->payload, ip), parent_ip);
 	lttng_emit(source, frame, source->desc->nr_fields * sizeof(u64));
 }
-
-int lttng_check_lockdown(enum lockdown_reason reason, const char *what);
 
 static inline struct lttng_probe *lttng_missing(const char *what)
 {
