@@ -49,7 +49,7 @@ def test_a_signal_ends_the_command_and_leaves_a_trace(guest: Guest, signal: str,
 def test_a_killed_recorder_leaves_its_full_packets(guest: Guest) -> None:
     assert guest.run(f"""
         {RECORD} -m 1M taskset 1 sh -c 'mark-spans
-            until [ -s /share/trace/kernel_0 ]; do :; done; sleep 1; kill -KILL $PPID'
+            until grep -qs request /share/trace/kernel_0; do :; done; sleep 1; kill -KILL $PPID'
     """, check=False).status == 137
     assert marks(guest) == 1
 

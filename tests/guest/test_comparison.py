@@ -131,6 +131,8 @@ def observe(guest: Guest) -> tuple[set[str], dict[str, list[str]], dict[str, lis
             fields = steady(event.fields)
             if event.name.startswith("block"):
                 fields.pop("tid", None)
+                if fields.get("comm", "").startswith("kworker/"):
+                    fields["comm"] = "kworker"
             if event.name == "irq_handler_exit":
                 del fields["irq"]
             if fields not in values.setdefault(event.name, []):
