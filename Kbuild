@@ -15,8 +15,8 @@ lttng-tracer-y += $(addprefix abi/, channel.o debugfs.o event.o fd.o metadata.o 
 	session.o stream.o)
 lttng-tracer-y += $(addprefix context/, context.o gap.o simple.o spec.o stack.o store.o task.o \
 	thread.o view.o)
-lttng-tracer-y += $(addprefix core/, enabler.o event.o file.o follow.o frame.o main.o metadata.o \
-	notifier.o pack.o pattern.o record.o refusal.o tracepoint.o tracker.o)
+lttng-tracer-y += $(addprefix core/, enabler.o event.o file.o follow.o frame.o kick.o main.o \
+	metadata.o notifier.o pack.o pattern.o record.o refusal.o tracepoint.o tracker.o)
 lttng-tracer-y += $(addprefix ctf/, names.o text.o tsdl.o)
 lttng-tracer-y += $(addprefix filter/, bind.o capture.o run.o source.o specialize.o validate.o)
 lttng-tracer-y += $(addprefix probes/, c-type.o function.o kprobe.o logger.o mark.o own.o sampler.o \

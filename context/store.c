@@ -5,25 +5,41 @@
  *   [link]   link()   -> lttng_store_find()   an entry's contents, by address dependency
  *   [stock]  refill() -> take()               a place in the stock is filled
  */
-#include <linux/irq_work.h>
 #include <linux/pid_namespace.h>
 #include <linux/slab.h>
 
 #include "compat/workqueue.h"
 #include "context/store.h"
 #include "context/task.h"
+#include "core/kick.h"
 
 #define NR_BUCKETS (1U << LTTNG_STORE_BITS)
-#define STOCK_SIZE 2048
-/* The work item wakes after this many births or deaths. */
-#define BATCH 256
+/* Both are powers of two. */
+#define OWN_STOCK    128
+#define RESERVE_SIZE 2048
+/* The work item wakes after this many births or deaths on a CPU. */
+#define BATCH 32
+
+struct stock {
+	unsigned long nr_stocked, nr_taken;
+	struct lttng_thread **places;
+	unsigned int size;
+};
+
+/* So that CPUs share no write when threads are born or end on them. */
+struct depot {
+	struct stock stock;
+	struct llist_head dead;
+	unsigned int nr_dead;
+	struct lttng_kick kick;
+	struct lttng_thread *places[OWN_STOCK];
+};
 
 struct lttng_thread **lttng_store __read_mostly;
+static struct depot __percpu *depots __read_mostly;
+/* For a CPU that outruns the work item, or has just come up. */
+static struct stock reserve = { .size = RESERVE_SIZE };
 static struct kmem_cache *entries;
-static struct lttng_thread **stock;
-static unsigned long nr_stocked, nr_taken;
-static LLIST_HEAD(dead);
-static atomic_t nr_dead;
 static atomic_long_t nr_entries;
 /* Keeps the work item's unlinking away from the control path's walks. */
 static DEFINE_MUTEX(store_lock);
@@ -70,73 +86,94 @@ static void unlink(struct lttng_thread *thread)
 	WRITE_ONCE(*place, thread->next);
 }
 
-static bool refill(void)
+static bool refill(struct stock *stock)
 {
 	lockdep_assert_held(&store_lock);
 	/* [stock] Partner: the exchange in take(). A place is read before we fill it again. */
-	while (nr_stocked - smp_load_acquire(&nr_taken) < STOCK_SIZE) {
+	while (stock->nr_stocked - smp_load_acquire(&stock->nr_taken) < stock->size) {
 		struct lttng_thread *thread = make_entry();
 
 		if (!thread)
 			return false;
-		WRITE_ONCE(stock[nr_stocked % STOCK_SIZE], thread);
+		WRITE_ONCE(stock->places[stock->nr_stocked % stock->size], thread);
 		/* [stock] Partner: take(). */
-		smp_store_release(&nr_stocked, nr_stocked + 1);
+		smp_store_release(&stock->nr_stocked, stock->nr_stocked + 1);
 	}
 	return true;
+}
+
+static bool refill_all(void)
+{
+	unsigned int cpu;
+
+	for_each_online_cpu(cpu)
+		if (!refill(&per_cpu_ptr(depots, cpu)->stock))
+			return false;
+	return refill(&reserve);
+}
+
+static void unlink_dead(struct depot *depot, struct llist_head *ended)
+{
+	struct lttng_thread *thread, *next;
+
+	if (llist_empty(&depot->dead))
+		return;
+	llist_for_each_entry_safe(thread, next, llist_del_all(&depot->dead), dead_node) {
+		unlink(thread);
+		__llist_add(&thread->dead_node, ended);
+	}
 }
 
 static void tend(struct work_struct *work)
 {
 	struct lttng_thread *thread, *next;
-	struct llist_node *ended;
+	LLIST_HEAD(ended);
+	unsigned int cpu;
 
 	mutex_lock(&store_lock);
-	if (!refill())
+	if (!refill_all())
 		queue_delayed_work(compat_unbound_wq, to_delayed_work(work), HZ / 10);
-	ended = llist_del_all(&dead);
-	llist_for_each_entry(thread, ended, dead_node)
-		unlink(thread);
+	for_each_possible_cpu(cpu)
+		unlink_dead(per_cpu_ptr(depots, cpu), &ended);
 	mutex_unlock(&store_lock);
-	if (!ended)
+	if (llist_empty(&ended))
 		return;
 	/* Other CPUs may be walking through them, and their own may still be switching away. */
 	synchronize_rcu();
-	llist_for_each_entry_safe(thread, next, ended, dead_node)
+	llist_for_each_entry_safe(thread, next, ended.first, dead_node)
 		free_entry(thread);
 }
 
 static DECLARE_DELAYED_WORK(tend_work, tend);
 
-static void tend_soon(struct irq_work *unused)
+static void tend_soon(struct lttng_kick *unused)
 {
 	queue_delayed_work(compat_unbound_wq, &tend_work, 0);
 }
 
-/* The scheduler holds its lock, so it cannot wake a worker itself. */
-static DEFINE_IRQ_WORK(kick_work, tend_soon);
-
-static struct lttng_thread *take(void)
+static struct lttng_thread *take(struct stock *stock, struct lttng_kick *kick)
 {
 	struct lttng_thread *thread;
 	unsigned long number;
 
 	do {
-		number = READ_ONCE(nr_taken);
+		number = READ_ONCE(stock->nr_taken);
 		/* [stock] Partner: refill(). */
-		if ((long)(smp_load_acquire(&nr_stocked) - number) <= 0)
+		if ((long)(smp_load_acquire(&stock->nr_stocked) - number) <= 0)
 			return NULL;
-		thread = READ_ONCE(stock[number % STOCK_SIZE]);
-	} while (cmpxchg(&nr_taken, number, number + 1) != number);
+		thread = READ_ONCE(stock->places[number % stock->size]);
+	} while (cmpxchg(&stock->nr_taken, number, number + 1) != number);
 	if ((number + 1) % BATCH == 0)
-		irq_work_queue(&kick_work);
+		lttng_kick(kick);
 	return thread;
 }
 
 struct lttng_thread *lttng_store_add(const struct task_struct *task)
 {
-	struct lttng_thread *thread = take();
+	struct depot *depot = this_cpu_ptr(depots);
+	struct lttng_thread *thread = take(&depot->stock, &depot->kick);
 
+	thread = thread ?: take(&reserve, &depot->kick);
 	if (thread)
 		link(thread, task);
 	return thread;
@@ -144,24 +181,43 @@ struct lttng_thread *lttng_store_add(const struct task_struct *task)
 
 void lttng_store_retire(struct lttng_thread *thread)
 {
+	struct depot *depot = this_cpu_ptr(depots);
+
+	lockdep_assert_irqs_disabled();
 	/* The next task at this address starts from nothing. */
 	WRITE_ONCE(thread->task, NULL);
-	llist_add(&thread->dead_node, &dead);
-	if (atomic_inc_return(&nr_dead) % BATCH == 0)
-		irq_work_queue(&kick_work);
+	llist_add(&thread->dead_node, &depot->dead);
+	if (++depot->nr_dead % BATCH == 0)
+		lttng_kick(&depot->kick);
+}
+
+static void free_tables(void)
+{
+	kmem_cache_destroy(entries);
+	free_percpu(depots);
+	kvfree(reserve.places);
+	kvfree(lttng_store);
 }
 
 int lttng_store_create(void)
 {
+	unsigned int cpu;
+
 	lttng_store = kvcalloc(NR_BUCKETS, sizeof(*lttng_store), GFP_KERNEL);
-	stock = kvcalloc(STOCK_SIZE, sizeof(*stock), GFP_KERNEL);
+	reserve.places = kvcalloc(RESERVE_SIZE, sizeof(*reserve.places), GFP_KERNEL);
+	depots = __alloc_percpu(sizeof(struct depot), SMP_CACHE_BYTES);
 	entries = KMEM_CACHE(lttng_thread, 0);
-	if (lttng_store && stock && entries)
-		return 0;
-	kmem_cache_destroy(entries);
-	kvfree(lttng_store);
-	kvfree(stock);
-	return -ENOMEM;
+	if (!lttng_store || !reserve.places || !depots || !entries) {
+		free_tables();
+		return -ENOMEM;
+	}
+	for_each_possible_cpu(cpu) {
+		struct depot *depot = per_cpu_ptr(depots, cpu);
+
+		depot->stock = (struct stock){ .places = depot->places, .size = OWN_STOCK };
+		lttng_kick_init(&depot->kick, tend_soon);
+	}
+	return 0;
 }
 
 /* If the task ends before switches are followed, its entry is blank for the next at its address. */
@@ -184,18 +240,26 @@ int lttng_store_fill(void)
 	int ret;
 
 	mutex_lock(&store_lock);
-	ret = lttng_walk_tasks(add_existing, NULL) ?: refill() ? 0 : -ENOMEM;
+	ret = lttng_walk_tasks(add_existing, NULL) ?: refill_all() ? 0 : -ENOMEM;
 	mutex_unlock(&store_lock);
 	return ret;
+}
+
+static void empty(struct stock *stock)
+{
+	for (; stock->nr_taken != stock->nr_stocked; stock->nr_taken++)
+		free_entry(stock->places[stock->nr_taken % stock->size]);
 }
 
 /* No CPU uses the store any more. */
 void lttng_store_destroy(void)
 {
-	irq_work_sync(&kick_work);
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		lttng_kick_sync(&per_cpu_ptr(depots, cpu)->kick);
 	cancel_delayed_work_sync(&tend_work);
 	/* The dead are still in their chains. */
-	init_llist_head(&dead);
 	for (unsigned int i = 0; i < NR_BUCKETS; i++) {
 		struct lttng_thread *next;
 
@@ -204,11 +268,10 @@ void lttng_store_destroy(void)
 			free_entry(thread);
 		}
 	}
-	for (; nr_taken != nr_stocked; nr_taken++)
-		free_entry(stock[nr_taken % STOCK_SIZE]);
-	kmem_cache_destroy(entries);
-	kvfree(stock);
-	kvfree(lttng_store);
+	for_each_possible_cpu(cpu)
+		empty(&per_cpu_ptr(depots, cpu)->stock);
+	empty(&reserve);
+	free_tables();
 }
 
 void lttng_store_forget(unsigned int index, bool totals)

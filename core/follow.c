@@ -13,8 +13,11 @@ static struct tracepoint *fork_tracepoint;
 /* The child has not run yet. */
 static void forked(void *set, struct task_struct *parent, struct task_struct *child)
 {
-	if (child->pid == child->tgid)
-		assign_bit(child->tgid, set, test_bit(parent->tgid, set));
+	bool followed = test_bit(parent->tgid, set);
+
+	/* Every CPU reads the set, so it is written only to change it. */
+	if (child->pid == child->tgid && test_bit(child->tgid, set) != followed)
+		assign_bit(child->tgid, set, followed);
 }
 
 static unsigned long *make_set(void)

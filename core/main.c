@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "abi/abi.h"
+#include "core/kick.h"
 #include "core/perf.h"
 #include "core/stub.h"
 #include "core/version.h"
@@ -15,6 +16,7 @@ static const struct part {
 	int (*init)(void);
 	void (*exit)(void);
 } parts[] __refconst = {
+	{ lttng_kicks_init, lttng_kicks_exit },
 	{ lttng_counters_init, lttng_counters_exit },
 	{ lttng_threads_init, lttng_threads_exit },
 	{ lttng_frames_init, lttng_frames_exit },

@@ -6,6 +6,7 @@
  *
  *   [stamp]  lttng_notify()  -> oldest()        a slot's contents
  *   [free]   the reader      -> claim()         a slot may be reused
+ *   [sleep]  lttng_notify() <-> oldest()        no wake-up is missed
  */
 #include <linux/slab.h>
 
@@ -23,9 +24,9 @@ struct lttng_notification {
 	} record;
 };
 
-static void wake_readers(struct irq_work *work)
+static void wake_readers(struct lttng_kick *kick)
 {
-	wake_up_all(&container_of(work, struct lttng_notifier_group, wake_work)->readers);
+	wake_up_all(&container_of(kick, struct lttng_notifier_group, wake)->readers);
 }
 
 struct lttng_notifier_group *lttng_notifier_group_create(void)
@@ -37,7 +38,7 @@ struct lttng_notifier_group *lttng_notifier_group_create(void)
 	kref_init(&group->kref);
 	mutex_init(&group->lock);
 	init_waitqueue_head(&group->readers);
-	init_irq_work(&group->wake_work, wake_readers);
+	lttng_kick_init(&group->wake, wake_readers);
 	return group;
 }
 
@@ -45,7 +46,7 @@ static void free_group(struct kref *kref)
 {
 	struct lttng_notifier_group *group = container_of(kref, struct lttng_notifier_group, kref);
 
-	irq_work_sync(&group->wake_work);
+	lttng_kick_sync(&group->wake);
 	kvfree(group->queue);
 	kvfree(group->errors);
 	kfree(group);
@@ -116,8 +117,15 @@ void lttng_notify(const struct lttng_event *event, struct lttng_frame *frame, si
 	/* [stamp] Partner: oldest(). Else the reader could copy half a record. */
 	smp_store_release(&slot->stamp, number + 1);
 
+	/*
+	 * A reader sleeps only at the oldest slot. A wake-up for each would never end, for a
+	 * notifier of the wake-up's own interrupt.
+	 */
+	smp_mb(); /* [sleep] Partner: oldest(). It sees the stamp, or we see its place. */
+	if (READ_ONCE(group->tail) != number)
+		return;
 	lttng_set_ajar(frame, true);
-	irq_work_queue(&group->wake_work);
+	lttng_kick(&group->wake);
 	lttng_set_ajar(frame, false);
 }
 
@@ -126,6 +134,7 @@ static const struct lttng_notification *oldest(const struct lttng_notifier_group
 	const struct lttng_notification *queue = READ_ONCE(group->queue);
 	unsigned long tail = READ_ONCE(group->tail);
 
+	smp_mb(); /* [sleep] Partner: lttng_notify(). */
 	/* [stamp] Partner: lttng_notify(). */
 	if (!queue || smp_load_acquire(&queue[tail % QUEUE_SLOTS].stamp) != tail + 1)
 		return NULL;

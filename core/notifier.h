@@ -6,11 +6,11 @@
 #ifndef TALLYTRACE_CORE_NOTIFIER_H
 #define TALLYTRACE_CORE_NOTIFIER_H
 
-#include <linux/irq_work.h>
 #include <linux/uio.h>
 #include <linux/wait.h>
 
 #include "core/enabler.h"
+#include "core/kick.h"
 
 #define LTTNG_MAX_CAPTURES    64
 #define LTTNG_MAX_ERROR_SLOTS (1 << 20)
@@ -33,7 +33,7 @@ struct lttng_notifier_group {
 	size_t tail_offset; /* bytes read of the next one */
 	atomic_t nr_notifiers;
 	wait_queue_head_t readers;
-	struct irq_work wake_work;
+	struct lttng_kick wake;
 };
 
 struct lttng_notifier {

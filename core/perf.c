@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Lock order: lttng_lock, keeper_lock, perf's locks and the hotplug lock, list_lock. */
 #include <linux/cpuhotplug.h>
-#include <linux/irq_work.h>
 #include <linux/suspend.h>
 
 #include "compat/workqueue.h"
+#include "core/kick.h"
 #include "core/perf.h"
 #include "core/refusal.h"
 
@@ -209,16 +209,16 @@ static void repair_all(struct work_struct *work)
 
 static DECLARE_DELAYED_WORK(repair_work, repair_all);
 
-static void repair_soon(struct irq_work *unused)
+static void repair_soon(struct lttng_kick *unused)
 {
 	mod_delayed_work(compat_unbound_wq, &repair_work, 0);
 }
 
-static DEFINE_IRQ_WORK(kick_work, repair_soon);
+static struct lttng_kick repair_kick;
 
 void lttng_perf_kick(void)
 {
-	irq_work_queue(&kick_work);
+	lttng_kick(&repair_kick);
 }
 
 static void drop(struct lttng_perf *perf)
@@ -236,8 +236,6 @@ static int open_everywhere(struct lttng_perf *perf)
 	bool served = !perf->some_cpus;
 	unsigned int cpu;
 
-	if (is_resting(perf))
-		return lttng_refuse(-EAGAIN, "cannot open %s while suspending", perf->label);
 	for_each_possible_cpu(cpu) {
 		int ret = open_on(perf, cpu);
 
@@ -264,6 +262,9 @@ int lttng_perf_open(struct lttng_perf *perf)
 	ret = open_everywhere(perf);
 	if (ret)
 		drop(perf);
+	/* Processes run for a moment after a suspend is announced, and before its end is. */
+	else if (is_resting(perf))
+		release_events(perf, true, LTTNG_GAP_SUSPEND);
 	mutex_unlock(&keeper_lock);
 	return ret;
 }
@@ -324,6 +325,7 @@ int __init lttng_perf_init(void)
 	if (ret < 0)
 		return ret;
 	hotplug_state = ret;
+	lttng_kick_init(&repair_kick, repair_soon);
 	/* It fails only for a block that is registered already. */
 	register_pm_notifier(&power_notifier);
 	return 0;
@@ -333,6 +335,6 @@ void lttng_perf_exit(void)
 {
 	unregister_pm_notifier(&power_notifier);
 	cpuhp_remove_state_nocalls(hotplug_state);
-	irq_work_sync(&kick_work);
+	lttng_kick_sync(&repair_kick);
 	cancel_delayed_work_sync(&repair_work);
 }

@@ -18,9 +18,9 @@ static enum cpuhp_state hotplug_state;
 		if (!ring_stream_ready((stream) = per_cpu_ptr((set)->streams, cpu))) { \
 		} else
 
-static void wake_readers(struct irq_work *work)
+static void wake_readers(struct lttng_kick *kick)
 {
-	wake_up_all(&container_of(work, struct ring_stream, wake_work)->readers);
+	wake_up_all(&container_of(kick, struct ring_stream, wake)->readers);
 }
 
 /* What a writer does after ring_publish(), in any context. */
@@ -35,7 +35,7 @@ void ring_stream_notify(struct ring_stream *stream)
 	if (!stream->set->read_period || (ring_backlog(ring) > ring_capacity(ring->shape) / 2 &&
 					  housekeeping_test_cpu(ring->cpu, HK_TYPE_DOMAIN) &&
 					  housekeeping_test_cpu(ring->cpu, HK_TYPE_TICK)))
-		irq_work_queue(&stream->wake_work);
+		lttng_kick(&stream->wake);
 }
 
 struct flush_request {
@@ -197,7 +197,7 @@ static void free_set(struct kref *kref)
 	for_each_possible_cpu(cpu) {
 		struct ring_stream *stream = per_cpu_ptr(set->streams, cpu);
 
-		irq_work_sync(&stream->wake_work);
+		lttng_kick_sync(&stream->wake);
 		ring_pages_free(&stream->pages);
 		kvfree(stream->ring.slots);
 	}
@@ -246,7 +246,7 @@ static struct ring_set *alloc_set(const struct ring_shape *shape, const struct c
 		stream->ring.cpu = cpu;
 		mutex_init(&stream->reader_lock);
 		init_waitqueue_head(&stream->readers);
-		init_irq_work(&stream->wake_work, wake_readers);
+		lttng_kick_init(&stream->wake, wake_readers);
 	}
 	return set;
 }

@@ -9,12 +9,12 @@
 #ifndef TALLYTRACE_RING_SET_H
 #define TALLYTRACE_RING_SET_H
 
-#include <linux/irq_work.h>
 #include <linux/kref.h>
 #include <linux/mutex.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
+#include "core/kick.h"
 #include "ring/pages.h"
 #include "ring/ring.h"
 
@@ -42,7 +42,7 @@ struct ring_stream {
 	atomic_t claimed; /* a descriptor is open on it */
 	struct mutex reader_lock; /* makes the users of that descriptor one reader */
 	wait_queue_head_t readers;
-	struct irq_work wake_work;
+	struct lttng_kick wake;
 };
 
 enum ring_set_state {
