@@ -45,12 +45,14 @@ struct lttng_event_desc {
 	}
 
 /*
- * A source is attached while anyone wants its events. Both are called under
- * lttng_lock; @detach need not wait for probes that are still running.
+ * A source is attached while anyone wants its events. All are called under
+ * lttng_lock; @detach need not wait for probes that are still running. @settle, which
+ * may be NULL, counts the losses so far, before one of the events starts or stops.
  */
 struct lttng_source_ops {
 	int (*attach)(struct lttng_source *source);
 	void (*detach)(struct lttng_source *source);
+	void (*settle)(struct lttng_source *source);
 };
 
 enum lttng_source_flags {

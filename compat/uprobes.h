@@ -37,14 +37,20 @@ static inline int compat_uprobe_register(struct compat_uprobe *uprobe)
 #endif
 }
 
-/* Waits for the handlers that are running. */
+/* Its handler may be running until compat_uprobes_sync(). */
 static inline void compat_uprobe_unregister(struct compat_uprobe *uprobe)
 {
 #ifdef COMPAT_UPROBE_HANDLE
 	uprobe_unregister_nosync(uprobe->handle, &uprobe->consumer);
-	uprobe_unregister_sync();
 #else
 	uprobe_unregister(uprobe->inode, uprobe->offset, &uprobe->consumer);
+#endif
+}
+
+static inline void compat_uprobes_sync(void)
+{
+#ifdef COMPAT_UPROBE_HANDLE
+	uprobe_unregister_sync();
 #endif
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Kernel and user call stacks, taken at most once per frame, in any context. */
 #include <linux/compat.h>
+#include <linux/ftrace.h>
 #include <linux/module.h>
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
@@ -8,6 +9,16 @@
 
 #include "compat/sched.h"
 #include "lttng-events.h"
+
+static inline bool is_at(unsigned long entry, struct pt_regs *regs)
+{
+#if defined(CONFIG_X86_64) && defined(CONFIG_KPROBES_ON_FTRACE)
+	/* Such a probe shows the address after a breakpoint, and the unwinder that after a call. */
+	if (entry == instruction_pointer(regs) - 1 + MCOUNT_INSN_SIZE)
+		return true;
+#endif
+	return entry == instruction_pointer(regs);
+}
 
 static void capture_kernel(struct lttng_stack *stack, const struct lttng_frame *frame)
 {
@@ -21,7 +32,7 @@ static void capture_kernel(struct lttng_stack *stack, const struct lttng_frame *
 		return;
 	/* Unwinding from registers is not exported, so we cut off what lies above them. */
 	depth = stack_trace_save(stack->entries, ARRAY_SIZE(stack->entries), 0);
-	while (regs && first < depth && stack->entries[first] != instruction_pointer(regs))
+	while (regs && first < depth && !is_at(stack->entries[first], regs))
 		first++;
 	if (!regs || first == depth) {
 		for (first = 0;
@@ -32,7 +43,7 @@ static void capture_kernel(struct lttng_stack *stack, const struct lttng_frame *
 	}
 	/* Some unwinders pass over the interrupted function itself. */
 	if (flags & LTTNG_SOURCE_REGS && first &&
-	    (first == depth || stack->entries[first] != instruction_pointer(regs)))
+	    (first == depth || !is_at(stack->entries[first], regs)))
 		stack->entries[--first] = instruction_pointer(regs);
 	stack->depth = min(depth - first, LTTNG_MAX_STACK_DEPTH);
 	memmove(stack->entries, stack->entries + first, stack->depth * sizeof(*stack->entries));

@@ -141,6 +141,10 @@ void lttng_batch_commit(struct list_head *batch)
 
 	/* Detaching is slow, so it gets a pass of its own: the events stop together. */
 	list_for_each_entry(event, batch, batch_node) {
+		const struct lttng_source_ops *ops = event->source->ops;
+
+		if (ops && ops->settle)
+			ops->settle(event->source);
 		set_flags(event);
 		set_sole(event->source);
 	}

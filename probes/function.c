@@ -9,13 +9,14 @@
 #ifdef CONFIG_DYNAMIC_FTRACE
 struct function_probe {
 	struct lttng_own_probe own;
-	struct ftrace_ops ops;
+	struct ftrace_ops ops; /* ftrace takes its @private for one of its own instances */
 };
 
 static void on_function(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			struct ftrace_regs *regs)
 {
-	const struct lttng_source *source = ops->private;
+	const struct function_probe *probe = container_of(ops, struct function_probe, ops);
+	const struct lttng_source *source = probe->own.probe.sources;
 	struct lttng_frame *frame = lttng_enter(source);
 
 	if (frame)
@@ -56,8 +57,11 @@ static int set_filter(struct ftrace_ops *ops, const struct lttng_abi_event *requ
 	ssize_t length = strscpy(glob, symbol[0] ? symbol : request->name, sizeof(glob));
 	int ret;
 
-	/* To ftrace, "!" empties the filter, which means every function, and a number is an index. */
-	if (length < 0 || glob[0] == '!' || isdigit(glob[0]))
+	/*
+	 * To ftrace, "!" empties the filter, which means every function. So can ":mod:" with
+	 * a module that is not loaded. A number is an index.
+	 */
+	if (length < 0 || glob[0] == '!' || strchr(glob, ':') || isdigit(glob[0]))
 		return lttng_refuse(-EINVAL, "a function is given by a name or a glob");
 	ret = ftrace_set_filter(ops, glob, length, true);
 	if (ret == -EINVAL)
@@ -80,7 +84,6 @@ struct lttng_probe *lttng_function_create(const struct lttng_abi_event *request)
 	lttng_own_add(&probe->own, request->name, &desc, &function_ops, LTTNG_SOURCE_PINNED);
 	probe->own.probe.destroy = destroy;
 	probe->ops.func = on_function;
-	probe->ops.private = probe->own.probe.sources;
 	/* Some functions run where RCU is not watching, and a frame is an RCU read section. */
 	probe->ops.flags = FTRACE_OPS_FL_RECURSION | FTRACE_OPS_FL_RCU;
 	ret = set_filter(&probe->ops, request);

@@ -32,6 +32,10 @@ static LIST_HEAD(generals);
 /* The kernel numbers its types from the bottom; ours are U16_MAX less an index here. */
 static struct general *by_index[MAX_GENERAL_EVENTS];
 static DEFINE_IDA(indexes);
+/* By the kernel's type. A module that loads while we do is met twice. */
+static DECLARE_BITMAP(offered, U16_MAX + 1);
+/* Guards that, and keeps a module from leaving while its events are added. Before lttng_lock. */
+static DEFINE_MUTEX(modules_lock);
 
 static unsigned int index_of(u16 type)
 {
@@ -126,6 +130,10 @@ static int add(struct trace_event_call *call)
 	struct general *general;
 	int index;
 
+	lockdep_assert_held(&modules_lock);
+	/* The kernel gives no type to the events of a module that it does not trust. */
+	if (!call->event.type || test_bit(call->event.type, offered) || call->module == THIS_MODULE)
+		return 0;
 	if (!(call->flags & TRACE_EVENT_FL_TRACEPOINT) || !call->class->perf_probe ||
 	    lttng_typed_serves(call->tp))
 		return 0;
@@ -141,6 +149,7 @@ static int add(struct trace_event_call *call)
 	}
 	general->private.event.type = U16_MAX - index;
 	by_index[index] = general;
+	__set_bit(call->event.type, offered);
 	mutex_lock(&lttng_lock);
 	list_add_tail(&general->node, &generals);
 	lttng_source_add(&general->source);
@@ -154,6 +163,7 @@ static void remove_events(const struct module *module)
 	struct general *general, *next;
 	LIST_HEAD(gone);
 
+	mutex_lock(&modules_lock);
 	mutex_lock(&lttng_lock);
 	list_for_each_entry_safe(general, next, &generals, node) {
 		if (module && !within_module((unsigned long)general->real, module))
@@ -169,47 +179,68 @@ static void remove_events(const struct module *module)
 		unsigned int index = index_of(general->private.event.type);
 
 		by_index[index] = NULL;
+		__clear_bit(general->real->event.type, offered);
 		ida_free(&indexes, index);
 		free_general(general);
 	}
+	mutex_unlock(&modules_lock);
 }
 
-static int module_changes(struct notifier_block *block, unsigned long state, void *data)
+static int module_comes(struct notifier_block *block, unsigned long state, void *data)
 {
-	const struct module *module = ((const struct tp_module *)data)->mod;
+	const struct module *module = data;
 
-	if (module == THIS_MODULE)
+	if (state != MODULE_STATE_COMING || !module->num_trace_events)
 		return NOTIFY_DONE;
-	if (state == MODULE_STATE_GOING)
-		remove_events(module);
-	else
-		/* Tracing never keeps a module from loading. */
-		for (unsigned int i = 0; i < module->num_trace_events; i++)
-			add(module->trace_events[i]);
+	mutex_lock(&modules_lock);
+	/* Tracing never keeps a module from loading. */
+	for (unsigned int i = 0; i < module->num_trace_events; i++)
+		add(module->trace_events[i]);
+	mutex_unlock(&modules_lock);
 	return NOTIFY_OK;
 }
 
-static struct notifier_block module_notifier = { .notifier_call = module_changes };
+static int module_goes(struct notifier_block *block, unsigned long state, void *data)
+{
+	const struct module *module = data;
+
+	if (state != MODULE_STATE_GOING || !module->num_trace_events)
+		return NOTIFY_DONE;
+	remove_events(module);
+	return NOTIFY_OK;
+}
+
+/*
+ * The kernel adds and removes a module's trace events at priority 1. The tracepoints' own
+ * notifier will not do: its lock nests inside event_mutex, which we take under lttng_lock.
+ */
+static struct notifier_block after_coming = { .notifier_call = module_comes };
+static struct notifier_block before_going = { .notifier_call = module_goes, .priority = 2 };
 
 int __init lttng_general_init(void)
 {
 	int ret;
 
 	lttng_carrier_init();
-	ret = lttng_walk_builtin_events(false, add);
-	if (ret && ret != -ENOMEM) {
+	/* These fail only for a block that is registered already. */
+	register_module_notifier(&before_going);
+	register_module_notifier(&after_coming);
+	mutex_lock(&modules_lock);
+	ret = lttng_walk_events(false, add);
+	mutex_unlock(&modules_lock);
+	if (ret == -ENOMEM) {
+		lttng_general_exit();
+		return ret;
+	}
+	if (ret)
 		pr_warn("tracefs cannot be listed (%pe): only typed probes are offered\n",
 			ERR_PTR(ret));
-		ret = 0;
-	}
-	ret = ret ?: register_tracepoint_module_notifier(&module_notifier);
-	if (ret)
-		remove_events(NULL);
-	return ret;
+	return 0;
 }
 
 void lttng_general_exit(void)
 {
-	unregister_tracepoint_module_notifier(&module_notifier);
+	unregister_module_notifier(&after_coming);
 	remove_events(NULL);
+	unregister_module_notifier(&before_going);
 }

@@ -5,10 +5,16 @@
 
 #include "core/record.h"
 #include "probes/own.h"
+#include "ring/pages.h"
 
 #if defined(CONFIG_KPROBES) && defined(CONFIG_KRETPROBES)
+#include "compat/kprobes.h"
+
 /* Calls of one function that may be under way at once. More are counted as lost. */
-#define MAX_CALLS 4096
+#define MAX_CALLS	  4096
+#define MAX_RETURN_PROBES 1024
+
+static atomic_t nr_return_probes;
 
 struct kernel_probe {
 	struct lttng_own_probe own;
@@ -63,20 +69,18 @@ static void hit_instance(struct kretprobe_instance *instance, unsigned int side,
 		hit(container_of(returns, struct kernel_probe, returns), side, regs, parent_ip);
 }
 
-/* The instance learns the return address only after this. */
 static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-#ifdef CONFIG_ARM64
-	hit_instance(instance, 0, regs, procedure_link_pointer(regs));
-#else
-	hit_instance(instance, 0, regs, regs_get_kernel_stack_nth(regs, 0));
-#endif
+	unsigned long parent_ip = compat_true_return_address(regs);
+
+	*(unsigned long *)instance->data = parent_ip;
+	hit_instance(instance, 0, regs, parent_ip);
 	return 0;
 }
 
 static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	hit_instance(instance, 1, regs, get_kretprobe_retaddr(instance));
+	hit_instance(instance, 1, regs, *(unsigned long *)instance->data);
 	return 0;
 }
 
@@ -123,18 +127,50 @@ static void detach_return(struct lttng_source *source)
 	disarm(probe_of(source, 1));
 }
 
-static const struct lttng_source_ops entry_ops = { attach_entry, detach_entry };
-static const struct lttng_source_ops return_ops = { attach_return, detach_return };
+static void settle(struct kernel_probe *probe)
+{
+	preempt_disable();
+	count_misses(probe);
+	preempt_enable();
+}
+
+static void settle_entry(struct lttng_source *source)
+{
+	settle(probe_of(source, 0));
+}
+
+static void settle_return(struct lttng_source *source)
+{
+	settle(probe_of(source, 1));
+}
+
+static const struct lttng_source_ops entry_ops = { attach_entry, detach_entry, settle_entry };
+static const struct lttng_source_ops return_ops = { attach_return, detach_return, settle_return };
 
 static void destroy(struct lttng_probe *base)
 {
 	struct kernel_probe *probe = container_of(base, struct kernel_probe, own.probe);
 
-	if (has_return(probe))
+	if (has_return(probe)) {
 		unregister_kretprobe(&probe->returns);
-	else
+		atomic_dec(&nr_return_probes);
+	} else {
 		unregister_kprobe(&probe->returns.kp);
+	}
 	kfree(probe);
+}
+
+/* The kernel allocates the instances, and a list of them for each CPU, and may kill to do so. */
+static int admit_return_probe(void)
+{
+	size_t each = sizeof(struct kretprobe_instance) + num_possible_cpus() * sizeof(void *);
+
+	if (!ring_pages_affordable(MAX_CALLS * each))
+		return lttng_refuse(-ENOMEM, "there is too little memory for another return probe");
+	if (!atomic_add_unless(&nr_return_probes, 1, MAX_RETURN_PROBES))
+		return lttng_refuse(-ENOSPC, "there can be %d return probes at most",
+				    MAX_RETURN_PROBES);
+	return 0;
 }
 
 static int register_probe(struct kernel_probe *probe, const struct lttng_abi_event *request)
@@ -154,18 +190,20 @@ static int register_probe(struct kernel_probe *probe, const struct lttng_abi_eve
 	lttng_own_add(&probe->own, request->name, &exit, &return_ops, flags);
 	probe->returns.entry_handler = on_entry;
 	probe->returns.handler = on_return;
+	probe->returns.data_size = sizeof(unsigned long);
 	probe->returns.maxactive = MAX_CALLS;
 	return register_kretprobe(&probe->returns);
 }
 
 static int set_up(struct kernel_probe *probe, const struct lttng_abi_event *request)
 {
+	const bool returns = request->instrumentation == LTTNG_KRETPROBE;
 	struct kprobe *kprobe = &probe->returns.kp;
 	int ret;
 
 	if (strscpy(probe->symbol, request->u.kprobe.symbol, sizeof(probe->symbol)) < 0 ||
 	    (probe->symbol[0] && request->u.kprobe.offset > UINT_MAX) ||
-	    (request->instrumentation == LTTNG_KRETPROBE && request->u.kprobe.side))
+	    (returns && request->u.kprobe.side))
 		return lttng_refuse(-EINVAL, "a probe's symbol, offset or side is out of range");
 	/* An address takes no offset: lttng-tools 2.13.9 sends the address again in its place. */
 	if (probe->symbol[0]) {
@@ -174,7 +212,12 @@ static int set_up(struct kernel_probe *probe, const struct lttng_abi_event *requ
 	} else {
 		kprobe->addr = (kprobe_opcode_t *)(unsigned long)request->u.kprobe.address;
 	}
+	ret = returns ? admit_return_probe() : 0;
+	if (ret)
+		return ret;
 	ret = register_probe(probe, request);
+	if (ret && returns)
+		atomic_dec(&nr_return_probes);
 	if (!ret || ret == -ENOMEM)
 		return ret;
 	return lttng_refuse(

@@ -2,6 +2,7 @@
 /* Reads a system call's arguments, and the user memory behind some, without faulting it in. */
 #include <linux/in.h>
 #include <linux/in6.h>
+#include <linux/mm.h>
 #include <linux/socket.h>
 #include <linux/uaccess.h>
 #include <asm/syscall.h>
@@ -12,6 +13,12 @@
 #define CHUNK	   64
 #define UNREADABLE "(unreadable)"
 
+/* The kernel's own reads take the tag off a pointer, but this one does not. */
+static bool read_user(void *to, unsigned long address, size_t size)
+{
+	return !copy_from_user_nofault(to, (const void __user *)untagged_addr(address), size);
+}
+
 static u8 *put_user_string(u8 *out, unsigned long address)
 {
 	const u8 *limit = out + PATH_MAX - 1;
@@ -21,7 +28,7 @@ static u8 *put_user_string(u8 *out, unsigned long address)
 		size_t size = min_t(size_t, CHUNK - address % CHUNK, limit - out);
 		size_t length;
 
-		if (copy_from_user_nofault(chunk, (const void __user *)address, size))
+		if (!read_user(chunk, address, size))
 			return LTTNG_PUT_FIXED(out, UNREADABLE, sizeof(UNREADABLE));
 		length = strnlen(chunk, size);
 		out = lttng_put_bytes(out, chunk, length);
@@ -36,7 +43,7 @@ static u8 *put_user_string(u8 *out, unsigned long address)
 /* Leaves zeroes if the memory cannot be read. */
 static void peek(void *to, unsigned long address, size_t size)
 {
-	if (copy_from_user_nofault(to, (const void __user *)address, size))
+	if (!read_user(to, address, size))
 		memset(to, 0, size);
 }
 

@@ -291,7 +291,7 @@ static void free_calls(void)
 
 static int __init fill_table(void)
 {
-	int ret = lttng_walk_builtin_events(true, note_metadata);
+	int ret = lttng_walk_events(true, note_metadata);
 
 	/* With no metadata every native call is recorded as unknown. */
 	if (ret != -ENOMEM)

@@ -64,7 +64,7 @@ static int visit_event(const struct walk *walk, const char *system, const char *
 	if (IS_ERR(file))
 		return 0;
 	call = file->event_call;
-	if (!(call->flags & TRACE_EVENT_FL_DYNAMIC) && !call->module)
+	if (!(call->flags & TRACE_EVENT_FL_DYNAMIC) && !(walk->syscalls && call->module))
 		ret = walk->visit(call);
 	trace_put_event_file(file);
 	return ret;
@@ -97,7 +97,7 @@ static int visit_systems(const struct walk *walk)
 	return ret;
 }
 
-int lttng_walk_builtin_events(bool syscalls, int (*visit)(struct trace_event_call *call))
+int lttng_walk_events(bool syscalls, int (*visit)(struct trace_event_call *call))
 {
 	struct file_system_type *type = get_fs_type("tracefs");
 	struct walk walk = { .syscalls = syscalls, .visit = visit };
@@ -115,7 +115,7 @@ int lttng_walk_builtin_events(bool syscalls, int (*visit)(struct trace_event_cal
 	return ret;
 }
 #else
-int lttng_walk_builtin_events(bool syscalls, int (*visit)(struct trace_event_call *call))
+int lttng_walk_events(bool syscalls, int (*visit)(struct trace_event_call *call))
 {
 	return 0;
 }

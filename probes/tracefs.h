@@ -7,9 +7,9 @@
 struct trace_event_call;
 
 /*
- * Calls @visit for the trace events that are built into the kernel, until it fails:
- * for those of the system "syscalls", or for all the others.
+ * Calls @visit for the trace events of the kernel and its modules, until it fails: for the
+ * kernel's own in the system "syscalls", or for those of the other systems.
  */
-int lttng_walk_builtin_events(bool syscalls, int (*visit)(struct trace_event_call *call));
+int lttng_walk_events(bool syscalls, int (*visit)(struct trace_event_call *call));
 
 #endif

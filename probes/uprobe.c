@@ -77,10 +77,12 @@ static void destroy(struct lttng_probe *base)
 	struct user_probe *probe = container_of(base, struct user_probe, own.probe);
 	struct site *site, *next;
 
-	list_for_each_entry_safe(site, next, &probe->sites, node) {
+	list_for_each_entry(site, &probe->sites, node)
 		compat_uprobe_unregister(&site->uprobe);
+	if (probe->nr_sites)
+		compat_uprobes_sync();
+	list_for_each_entry_safe(site, next, &probe->sites, node)
 		kfree(site);
-	}
 	path_put(&probe->path);
 	kfree(probe);
 }
