@@ -36,11 +36,11 @@ static struct lttng_counter_cpu *counter_here(struct lttng_perf *perf)
 	return raw_cpu_ptr(cpu_counters) + container_of(perf, struct counter, perf)->slot;
 }
 
-/* Touching the hardware of any other event can fault. */
-static bool is_on_pmu(const struct perf_event *event)
+/* Touching the hardware of any other event can fault. x86's msr PMU counts as software. */
+static bool is_on_pmu(struct perf_event *event)
 {
 	return event->state == PERF_EVENT_STATE_ACTIVE && event->oncpu == raw_smp_processor_id() &&
-	       (event->attr.type == PERF_TYPE_SOFTWARE ||
+	       (is_software_event(event) ||
 		(event->hw.idx >= 0 && !(event->hw.state & PERF_HES_STOPPED)));
 }
 

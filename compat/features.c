@@ -21,6 +21,10 @@ static void *probe = copy_splice_read;
 static int probe = ARMV8_PMU_CYCLE_IDX;
 #endif
 
+#ifdef TRY_CPUID_API
+#include <asm/cpuid/api.h>
+#endif
+
 #ifdef TRY_UPROBE_HANDLE
 #include <linux/uprobes.h>
 static void *probe = uprobe_unregister_nosync;

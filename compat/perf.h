@@ -6,6 +6,12 @@
 
 #include "generated/features.h"
 
+#ifdef COMPAT_CPUID_API
+#include <asm/cpuid/api.h>
+#else
+#include <asm/processor.h>
+#endif
+
 /* The architecture's number for the counter at perf's @index. The cycle counter is 31. */
 static inline unsigned int compat_arm_counter(int index)
 {

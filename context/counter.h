@@ -60,14 +60,20 @@ static __always_inline u64 lttng_counter_read(struct lttng_counter_cpu *counter,
 	if (likely(method == LTTNG_READ_REGISTER)) {
 		u64 count = READ_ONCE(counter->settled_count);
 		int index = READ_ONCE(counter->settled_index);
+		u64 raw;
 
 		/* Partner: settle(). If an interrupt settles it anew from here on, the test fails. */
 		barrier();
-		value = lttng_register_read(counter->number) - counter->settled_raw;
+		value = lttng_register_read(counter->number);
+		raw = counter->settled_raw;
+		value -= raw;
 		value = counter->settled_total + lttng_register_wrap(value, counter->mask);
 		barrier();
 		if (unlikely(local64_read(&event->count) != count ||
 			     READ_ONCE(event->hw.idx) != index || READ_ONCE(event->hw.state)))
+			goto slow;
+		/* We may have settled between x86's update after an overflow and its reload. */
+		if (IS_ENABLED(CONFIG_X86) && unlikely(local64_read(&event->hw.prev_count) != raw))
 			goto slow;
 	} else if (likely(method == LTTNG_READ_COUNT)) {
 		value = counter->base + local64_read(&event->count);

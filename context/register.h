@@ -74,8 +74,6 @@ static __always_inline u64 lttng_register_read(unsigned int number)
 
 #elif defined(CONFIG_X86_64) && defined(CONFIG_PERF_EVENTS)
 
-#include <asm/processor.h>
-
 static inline unsigned int lttng_register_of(const struct perf_event *event)
 {
 	return event->hw.event_base_rdpmc;
