@@ -136,6 +136,32 @@ static char *spell_encoding(const char *name, const struct perf_event_attr *attr
 	return spelling;
 }
 
+/*
+ * Later releases of libpfm4 encode an Arm event only if sysfs has the PMU under the name that
+ * they expect. Such an event is just its number.
+ */
+static char *find_by_number(const char *name)
+{
+#ifdef __aarch64__
+	const char *pmu_end = strstr(name, "::");
+	const char *mode = strchrnul(pmu_end ? pmu_end + 2 : name, ':');
+	pfm_event_info_t event = { .size = sizeof(event) };
+	struct perf_event_attr attr = { .type = PERF_TYPE_RAW };
+	pfm_pmu_info_t pmu;
+
+	attr.exclude_kernel = !strcmp(mode, ":u");
+	attr.exclude_user = !strcmp(mode, ":k");
+	if ((*mode && !attr.exclude_kernel && !attr.exclude_user) ||
+	    pfm_get_event_info(pfm_find_event(name), PFM_OS_NONE, &event) ||
+	    !is_core_pmu(event.pmu, &pmu))
+		return NULL;
+	attr.config = event.code;
+	return spell_encoding(name, &attr);
+#else
+	return NULL;
+#endif
+}
+
 static char *find_with_pfm(const char *name)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr) };
@@ -143,9 +169,11 @@ static char *find_with_pfm(const char *name)
 	pfm_event_info_t event = { .size = sizeof(event) };
 	pfm_pmu_info_t pmu;
 
-	if (pfm_initialize() ||
-	    pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding) ||
-	    pfm_get_event_info(encoding.idx, PFM_OS_NONE, &event) || !is_core_pmu(event.pmu, &pmu))
+	if (pfm_initialize())
+		return NULL;
+	if (pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding))
+		return find_by_number(name);
+	if (pfm_get_event_info(encoding.idx, PFM_OS_NONE, &event) || !is_core_pmu(event.pmu, &pmu))
 		return NULL;
 	return spell_encoding(name, &attr);
 }
