@@ -15,6 +15,12 @@ from harness.guest import Guest, Machine
 SECONDS = 5
 
 
+def kernel_memory(guest: Guest) -> int:
+    """In KiB."""
+    text = guest.run("cat /proc/meminfo").stdout
+    return sum(map(int, re.findall(r"^(?:Slab|VmallocUsed|Percpu): +(\d+)", text, re.MULTILINE)))
+
+
 def build(tracer: str) -> list[object]:
     kernel = kernels.get("arm64", "6.1")
     with tempfile.TemporaryDirectory() as folder:
@@ -35,9 +41,8 @@ def load(tracer: str) -> tuple[int, float, float]:
     """Kernel memory in KiB with the daemon idle, and the seconds of a start and of a destroy."""
     with Guest(Machine(tracer=tracer)) as guest:
         def memory() -> int:
-            text = guest.run("echo 3 >/proc/sys/vm/drop_caches; sleep 1; cat /proc/meminfo").stdout
-            return sum(
-                map(int, re.findall(r"^(?:Slab|VmallocUsed|Percpu): +(\d+)", text, re.MULTILINE)))
+            guest.run("echo 3 >/proc/sys/vm/drop_caches; sleep 1")
+            return kernel_memory(guest)
 
         def seconds(script: str) -> float:
             return float(

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """How the cost of an event, and of setting up, grows with enablers, threads and sessions."""
 
-import re
 from collections.abc import Callable
 
 import drivers
 import table
 from cases import THREAD_SWITCH
+from footprint import kernel_memory
 from harness import abi, host
 from harness.guest import Guest, Machine
 
@@ -47,9 +47,8 @@ def per_event(guest: Guest) -> int:
 def spent(tracer: abi.Tracer, work: Callable[[], object]) -> tuple[float, float]:
     """The caller's instructions in thousands, and the growth of the kernel's memory in KiB."""
     def now() -> tuple[int, int]:
-        text = tracer.guest.run(f"cat /proc/{tracer.remote.pid}/schedstat /proc/meminfo").stdout
-        memory = re.findall(r"^(?:Slab|VmallocUsed|Percpu): +(\d+)", text, re.MULTILINE)
-        return int(text.split()[0]), sum(map(int, memory))
+        text = tracer.guest.run(f"cat /proc/{tracer.remote.pid}/schedstat").stdout
+        return int(text.split()[0]), kernel_memory(tracer.guest)
 
     before = now()
     work()
