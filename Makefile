@@ -8,7 +8,7 @@ DEPMOD ?= $(firstword $(wildcard /sbin/depmod /usr/sbin/depmod) depmod)
 kbuild = +$(MAKE) -C $(KERNELDIR) M=$(CURDIR)
 
 .PHONY: modules modules_install tools install deb clean demo check check-quick check-all soak \
-	lint bench
+	coverage lint bench
 
 modules:
 	$(kbuild) modules
@@ -44,6 +44,9 @@ check-all:
 
 soak:
 	tests/soak
+
+coverage:
+	tests/coverage
 
 lint:
 	tests/lint

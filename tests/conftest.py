@@ -3,11 +3,13 @@
 
 from collections import Counter
 from collections.abc import Generator, Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pytest
 
-from harness import host
+from harness import host, kernels
 from harness.guest import Guest
 from harness.machine import FULL_MATRIX, MATRIX, Machine
 from harness.pool import Pool
@@ -23,7 +25,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--quick", action="store_true",
                      help="run only the tests marked quick, and not on the debug kernel")
     parser.addoption("--all", action="store_true", help="run on every supported kernel")
+    parser.addoption("--kernel", choices=kernels.NAMES, help="run only the tests of our module "
+                     "on arm64 with 6.1 or the debug kernel, and on this kernel instead")
+    parser.addoption("--gcov-data", type=Path, metavar="FOLDER",
+                     help="where guests of the gcov kernel leave their counts")
     parser.addoption("--soak", action="store_true", help="make the seeded runs long")
+
+
+def _is_movable(machine: Machine) -> bool:
+    return (machine.arch == "arm64" and machine.kernel in ("6.1", "debug")
+            and machine.tracer == "tallytrace")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -35,6 +46,9 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         elif not marker and not metafunc.definition.get_closest_marker("debug"):
             # It is ten times as slow as the others.
             machines = tuple(machine for machine in machines if not machine.debug)
+        if kernel := metafunc.config.getoption("kernel"):
+            machines = tuple(replace(machine, kernel=kernel) if _is_movable(machine) else machine
+                             for machine in machines)
         metafunc.parametrize("machine", [
             pytest.param(machine, id=machine.id, marks=pytest.mark.xdist_group(machine.id))
             for machine in dict.fromkeys(machines)])
@@ -52,6 +66,9 @@ def _wanted(config: pytest.Config, item: pytest.Item) -> bool:
     if config.getoption("quick") or config.getoption("markexpr") == "quick":
         if not item.get_closest_marker("quick") or (machine and machine.debug):
             return False
+    kernel = config.getoption("kernel")
+    if kernel and not (machine and (machine.arch, machine.kernel) == ("arm64", kernel)):
+        return False
     return config.getoption("machine") in (machine.id if machine else "")
 
 
@@ -108,8 +125,8 @@ def soak(request: pytest.FixtureRequest) -> bool:
 
 
 @pytest.fixture(scope="session")
-def guest_pool() -> Iterator[Pool]:
-    pool = Pool()
+def guest_pool(request: pytest.FixtureRequest) -> Iterator[Pool]:
+    pool = Pool(request.config.getoption("gcov_data"))
     yield pool
     pool.retire()
 

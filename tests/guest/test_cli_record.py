@@ -111,7 +111,7 @@ def test_chosen_cpus(guest: Guest) -> None:
     assert row(report(guest.share / "trace")["threads"], "mark-spans")["page-faults"] >= 600
 
 
-@pytest.mark.machines(EXACT)
+@pytest.mark.machines(EXACT, also=[Machine(kernel="newest", smp=1, icount=True)])
 def test_counters_in_every_spelling(guest: Guest) -> None:
     pmu = guest.run("cd /sys/bus/event_source/devices; echo armv8*").stdout.strip()
     recorded = record(guest, f"""--counter instructions:u,{pmu}/event=8,name=terms/u,r08:u \\

@@ -218,7 +218,7 @@ def test_notifications_carry_captures_and_count_drops(guest: Guest) -> None:
     remote = tracer.remote
     group = tracer.ioctl(tracer.root, abi.NOTIFIER_GROUP)
     queue = tracer.ioctl(group, abi.NOTIFICATION_FD)
-    errors = tracer.ioctl(group, abi.COUNTER, struct.pack("<IIIqQ164x", 0, 1, 1, 0, 16))
+    errors = tracer.ioctl(group, abi.COUNTER, abi.error_counter_request(16))
     request = bytearray(abi.event_request(EVENT) + struct.pack("<Q32x", 3))
     request[260] = 77
     notifier = tracer.ioctl(group, abi.NOTIFIER_CREATE, bytes(request))
@@ -236,3 +236,11 @@ def test_notifications_carry_captures_and_count_drops(guest: Guest) -> None:
     assert struct.unpack_from("<q", answer, 36)[0] == 5000 - len(received) > 0
     assert remote.attempt("ioctl", errors, abi.COUNTER_AGGREGATE,
                           struct.pack("<IQ66x", 1, 16)) in (-errno.EINVAL, -errno.EOVERFLOW)
+
+
+@pytest.mark.machines(Machine("x86_64", "6.12"))
+def test_a_notifier_of_its_own_wake_up_does_not_feed_itself(guest: Guest) -> None:
+    tracer = Tracer(guest, modules="lttng-test")
+    queue, *_ = tracer.notifications(abi.event_request(EVENT), abi.event_request("irq_work_exit"))
+    tracer.remote.put("/proc/lttng-test-filter-event", 1)
+    assert 2 <= len(tracer.remote.read(queue)) // 42 < 100

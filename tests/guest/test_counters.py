@@ -7,12 +7,11 @@ import struct
 import pytest
 
 from harness import abi, lttng
-from harness.abi import Session, Tracer, refused
+from harness.abi import PMU, Session, Tracer, refused
 from harness.guest import Guest, Machine
 
 EXACT = Machine(smp=1, icount=True)
 MARK = "syscall_entry_getppid"
-PMU = "/sys/module/tallytrace_pmu/parameters"
 
 
 @pytest.mark.quick
@@ -225,3 +224,16 @@ def test_many_fields_with_hostile_names(guest: Guest) -> None:
     first, *fields = marks[0].context
     assert (marks[0].context[first], len(fields)) == (1, 64)
     assert {lttng.steps(marks, field)[0] for field in fields} == {100}
+
+
+@pytest.mark.machines(Machine("x86_64", "6.12"), also=[Machine("x86_64", "newest")])
+def test_a_pmu_with_no_slots_is_read(guest: Guest) -> None:
+    tracer = Tracer(guest)
+    session = Session(tracer)
+    session.count("tsc", abi.Counter(0, 0, pmu="msr"))
+    session.enable("getppid", abi.SYSCALL)
+    session.start()
+    tracer.remote.pin(0)
+    tracer.remote.repeat(5, "getppid")
+    steps = lttng.steps(session.finish().events, "tsc")
+    assert len(steps) == 9 and min(steps) > 0

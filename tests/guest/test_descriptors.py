@@ -87,9 +87,9 @@ def test_overlapping_enablers_record_once(guest: Guest) -> None:
     session.start()
     for count, command, fd in ((1, abi.DISABLE, first), (10, abi.DISABLE, second),
                                (100, abi.ENABLE, first), (1000, abi.DISABLE, session.channel)):
-        tracer.remote.put("/sys/module/tallytrace_events/parameters/burst", count)
+        tracer.remote.put(f"{abi.EVENTS}/burst", count)
         tracer.ioctl(fd, command)
-    tracer.remote.put("/sys/module/tallytrace_events/parameters/burst", 5000)
+    tracer.remote.put(f"{abi.EVENTS}/burst", 5000)
     assert re.search(r'enabler "test\\x5c\*".*\(matches nothing\)', tracer.state())
     assert len(session.finish().events) == 1011
 
@@ -163,3 +163,21 @@ def test_limits_are_refused_with_their_cause(guest: Guest) -> None:
         assert min(results[:-1]) > 0 and results[-1] == -errno.ENOSPC
         assert f" {limit} " in tracer.refusal()
     assert "oom" not in guest.kernel_log()
+
+
+@pytest.mark.only_with_all
+@pytest.mark.machines(Machine(kernel="6.12"))
+def test_return_probes_are_limited(guest: Guest) -> None:
+    tracer = Tracer(guest)
+    session = Session(tracer, channel_request(4096, 2))
+    tracer.remote.allow_files(2000)
+    for _ in range(3):
+        with refused(errno.ENOENT):
+            session.enable("absent", abi.KRETPROBE, abi.kprobe("no_such_function"))
+    requests = [abi.event_request(f"probe{i}", abi.KRETPROBE, abi.kprobe("do_exit"))
+                for i in range(1025)]
+    probes = [tracer.ioctl(session.channel, abi.EVENT, request) for request in requests[1:]]
+    assert len(set(probes)) == 1024
+    with refused(errno.ENOSPC):
+        tracer.ioctl(session.channel, abi.EVENT, requests[0])
+    assert "1024 return probes" in tracer.refusal() and "oom" not in guest.kernel_log()

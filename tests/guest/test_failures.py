@@ -91,10 +91,9 @@ def play(saboteur: Saboteur) -> None:
     step(step(other, abi.CHANNEL, channel_request(4096, 2, overwrite=True)), abi.STREAM)
     step(other, abi.FOLLOW, abi.sized(struct.pack("<i", 1)))
     step(other, abi.TRACK_ID, struct.pack("<ii", 0, 70000))
-    for name, counter, view in ((b"ticks", abi.REF_CYCLES, abi.CPU_VIEW), (b"own", abi.FAULTS,
-                                                                           abi.CALL_VIEW)):
-        step(session.channel, abi.COUNTER_CONTEXT,
-             abi.sized(struct.pack("<I96s256s", view, counter.packed(), name)))
+    for name, counter, view in (("ticks", abi.REF_CYCLES, abi.CPU_VIEW),
+                                ("own", abi.FAULTS, abi.CALL_VIEW)):
+        step(session.channel, abi.COUNTER_CONTEXT, abi.counter_request(name, counter, view))
     program = struct.pack("<i", tracer.remote.open("/tmp/remote", os.O_RDONLY))
     events = []
     for request in (abi.event_request("plain_kinds"), abi.event_request("sched_wak*"),
@@ -106,11 +105,11 @@ def play(saboteur: Saboteur) -> None:
         step(events[-1], abi.ENABLE)
     step(events[-1], abi.ADD_CALLSITE, struct.pack("<Q", 4))
     step(events[1], abi.FILTER, abi.equals("$ctx.perf_call_minor_faults", 5))
-    step(step(session.channel, abi.SAMPLER, abi.sized(struct.pack(
-        "<IQ96s256s", 0, 1000, abi.FAULTS.packed(), b"sample"))), abi.ENABLE)
+    step(step(session.channel, abi.SAMPLER, abi.sampler_request("sample", abi.FAULTS, 1000)),
+         abi.ENABLE)
     group = step(tracer.root, abi.NOTIFIER_GROUP)
     step(group, abi.NOTIFICATION_FD)
-    step(group, abi.COUNTER, struct.pack("<IIIqQ164x", 0, 1, 1, 0, 16))
+    step(group, abi.COUNTER, abi.error_counter_request(16))
     notifier = step(group, abi.NOTIFIER_CREATE, abi.event_request("plain_*") + bytes(40))
     step(notifier, abi.CAPTURE, struct.pack("<IIQ", 14, 5, 0) + b"\x51\x52\x02\0\x01\x01\0number\0")
     step(session.fd, abi.START)
@@ -120,7 +119,7 @@ def play(saboteur: Saboteur) -> None:
         step(session.events[-1], abi.ENABLE)
     step(session.fd, abi.STATEDUMP)
 
-    tracer.remote.put("/sys/module/tallytrace_plain/parameters/emit", 3)
+    tracer.remote.put(abi.EMIT, 3)
     tracer.remote.close(*saboteur.made)
     saboteur.step, saboteur.made = 0, []
     assert len(session.finish().named("plain_kinds")) == 3
@@ -188,7 +187,7 @@ def test_threads_with_no_state_are_a_counted_gap(guest: Guest) -> None:
     session.start()
     state = guest.run(f"""
         echo -1 >{FAULTS}/failslab/times; echo 100 >{FAULTS}/failslab/probability
-        known crowd=2100 thread mark end join
+        known crowd=2400 thread mark end join
         echo 0 >{FAULTS}/failslab/probability
         sleep 0.5; known mark touch=10 mark
         cat {abi.DEBUGFS}/counters

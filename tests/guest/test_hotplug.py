@@ -4,11 +4,9 @@
 import pytest
 
 from harness import abi, lttng
-from harness.abi import Session, Tracer
+from harness.abi import PMU, Session, Tracer
 from harness.guest import Guest, Machine
 from harness.trace import Event, Trace
-
-PMU = "/sys/module/tallytrace_pmu/parameters"
 
 
 def closed_gaps(recorded: Trace, counter: str, cpu: int) -> list[tuple[int, int]]:
@@ -118,7 +116,7 @@ def test_samplers_and_the_general_path_follow_a_cpu(guest: Guest) -> None:
         {lttng.set_online(1, True)}
         {lttng.cycle(1)}
         {lttng.counting(1)}
-        taskset -c 1 sh -c 'echo 7 >/sys/module/tallytrace_plain/parameters/emit'
+        taskset -c 1 sh -c 'echo 7 >{abi.EMIT}'
         known cpu=1 name=spinner busy=2000
     """)
     recorded = session.finish()
@@ -153,3 +151,17 @@ def test_suspend_is_a_gap(guest: Guest) -> None:
     assert lttng.steps(marks_of(recorded), "own") == [50]
     assert [event.fields["start"] for event in recorded.named("power_suspend_resume")
             if event.fields["action"] == "freeze_processes"] == [1, 0]
+
+
+@pytest.mark.debug
+def test_a_dying_cpu_still_wakes_a_reader(guest: Guest) -> None:
+    """One function runs after the CPU's threads are parked, the other after its last interrupt."""
+    tracer = Tracer(guest)
+    for function in ("take_cpu_down", "stop_machine_park"):
+        queue, *rest = tracer.notifications(
+            abi.event_request("late", abi.KPROBE, abi.kprobe(function)))
+        guest.run(f"(sleep 0.5; {lttng.set_online(1, False)}) >&- 2>&- &")
+        assert tracer.remote.poll(queue, 3600)
+        assert len(tracer.remote.read(queue)) == 42
+        tracer.remote.close(queue, *rest)
+        guest.run(lttng.set_online(1, True))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Kernels with features configured out, and one from clang that checks every indirect call."""
+"""Kernels with features configured out, and one from clang that checks calls and signatures."""
 
 import errno
 import struct
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import abi, cache, kernels, lttng, own_kernels, sources, tracers
+from harness import abi, cache, host, kernels, lttng, own_kernels, sources, trace, tracers
 from harness.abi import Session, Tracer, channel_request, refused
 from harness.guest import Guest, Machine
 
@@ -73,7 +73,20 @@ def test_no_call_violates_control_flow_integrity(guest: Guest) -> None:
     session.start()
     guest.run(f"""
         {lttng.cycle(1)}; ping -c 1 127.0.0.1; dd if=/dev/vda of=/dev/null count=1 iflag=direct
-        known busy=50 forks=2; echo 1 >/sys/module/tallytrace_plain/parameters/emit
+        known busy=50 forks=2; echo 1 >{abi.EMIT}
     """)
     assert {"probe", "return_exit", "do_exit", "sample", "plain_kinds", "sched_switch"} <= {
         event.name for event in session.finish().events}
+
+
+@pytest.mark.machines(Machine(kernel="cfi", append="lockdown=integrity"))
+def test_a_locked_down_kernel_takes_the_module_once_it_is_signed(guest: Guest) -> None:
+    """Field case 30."""
+    guest.run("cp $(modinfo -n lttng-tracer) /share")
+    assert guest.run("insmod /share/lttng-tracer.ko", check=False).status
+    assert "unsigned module loading is restricted" in guest.kernel_log()
+    build = kernels.get("arm64", "cfi").headers
+    host.run(build / "scripts/sign-file", "sha256", build / "certs/signing_key.pem",
+             build / "certs/signing_key.x509", guest.share / "lttng-tracer.ko")
+    guest.run("insmod /share/lttng-tracer.ko; tallytrace record -o /share/trace known forks=3")
+    assert len(trace.read(guest.share / "trace").named("sched_process_fork")) >= 3

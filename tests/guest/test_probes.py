@@ -11,6 +11,7 @@ import pytest
 from harness import abi, lttng
 from harness.abi import Session, Tracer, channel_request, refused
 from harness.guest import Guest, Machine
+from harness.trace import Event
 
 WRITE = "lttng_test_filter_event_write"
 
@@ -56,8 +57,8 @@ def test_functions_by_name_and_glob(guest: Guest) -> None:
     tracer = Tracer(guest)
     session = Session(tracer)
     session.context(abi.TID)
-    for glob, code in (("no_such_*", errno.ENOENT), ("!schedule", errno.EINVAL), ("7",
-                                                                                  errno.EINVAL)):
+    for glob, code in (("no_such_*", errno.ENOENT), ("!schedule", errno.EINVAL),
+                       ("7", errno.EINVAL), ("*:mod:absent", errno.EINVAL)):
         with refused(code):
             session.enable("bad", abi.FUNCTION, glob.encode())
     session.enable("ids", abi.FUNCTION, b"__*_sys_getp*id")
@@ -76,6 +77,45 @@ def test_functions_by_name_and_glob(guest: Guest) -> None:
         assert [event.name for event in events] == ["ids", "__task_pid_nr_ns"] * 3
         assert all(0 < callee.fields["parent_ip"] - caller.fields["ip"] < 1000
                    for caller, callee in zip(events[::2], events[1::2]))
+
+
+def test_probes_that_share_a_function_name_its_caller(guest: Guest) -> None:
+    tracer = Tracer(guest, modules="lttng-test")
+    returns, stacked = Session(tracer), Session(tracer)
+    for name in ("one", "two"):
+        returns.enable(name, abi.KRETPROBE, abi.kprobe(WRITE))
+    stacked.context(abi.KERNEL_STACK)
+    stacked.enable("stack", abi.KPROBE, abi.kprobe(WRITE))
+
+    def one_call(session: Session) -> list[Event]:
+        session.start()
+        tracer.remote.put("/proc/lttng-test-filter-event", 1)
+        return session.finish().events
+
+    caller = address_of(guest, "proc_reg_write")
+    assert [0 < event.fields["parent_ip"] - caller < 1000
+            for event in one_call(returns)] == [True] * 4
+    event, = one_call(stacked)
+    first, second, *_ = event.context["callstack_kernel"]
+    assert 0 <= first - event.fields["ip"] <= 5
+    # arm64 has not saved the return address yet.
+    caller = caller if guest.machine.arch == "x86_64" else address_of(guest, "vfs_write")
+    assert 0 < second - caller < 2000
+
+
+@pytest.mark.machines(Machine(), also=[Machine(kernel="newest")])
+def test_calls_that_a_return_probe_has_no_room_for_are_counted(guest: Guest) -> None:
+    session = Session(Tracer(guest))
+    session.enable("waits", abi.KRETPROBE, abi.kprobe("__arm64_sys_ppoll"))
+    session.start()
+    guest.run("""
+        echo 30000 >/proc/sys/kernel/threads-max; ulimit -p 30000
+        known crowd=4200 sleep=500 name=crowd sleep=900000 >&- 2>&- &
+        until grep -qx crowd /proc/$!/comm; do sleep 0.3; done
+    """, 200)
+    recorded = session.finish()
+    assert len(recorded.named("waits_entry")) + recorded.discarded // 2 >= 4200
+    assert recorded.discarded >= 2 * (4200 - 4096)
 
 
 def test_a_probe_takes_a_filter(guest: Guest) -> None:
@@ -189,10 +229,10 @@ def test_sampling_cycles_reports_throttling(guest: Guest) -> None:
 def test_a_sampler_that_half_opens_is_undone(guest: Guest) -> None:
     tracer = Tracer(guest, modules="tallytrace-pmu")
     session = Session(tracer)
-    tracer.remote.put("/sys/module/tallytrace_pmu/parameters/fail_at", 2)
+    tracer.remote.put(f"{abi.PMU}/fail_at", 2)
     with refused(errno.EIO):
         session.sample("half", abi.REF_CYCLES, 1000)
-    assert guest.run("cat /sys/module/tallytrace_pmu/parameters/live").stdout == "0\n"
+    assert guest.run(f"cat {abi.PMU}/live").stdout == "0\n"
     assert "half" not in tracer.state()
 
 

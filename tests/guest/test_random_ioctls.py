@@ -42,57 +42,57 @@ class Script:
         """Only the name is damaged in a probe: a random address is the administrator's own risk."""
         name = self.damaged(
             self.random.choice((b"sched_*", b"task_rename", b"ioctl", b"lttng_*", b"x")))
-        return abi.event_request(
-            name,
-            *self.random.choice(
-                ((abi.TRACEPOINT, b""), (abi.TRACEPOINT, b""), (abi.SYSCALL,
-                                                                self.damaged(bytes(8))), (4, b""),
-                 (abi.KPROBE, abi.kprobe("do_exit")), (abi.UPROBE,
-                                                       struct.pack("<i",
-                                                                   self.random.randrange(9))))))
+        return abi.event_request(name, *self.random.choice((
+            (abi.TRACEPOINT, b""),
+            (abi.TRACEPOINT, b""),
+            (abi.SYSCALL, self.damaged(bytes(8))),
+            (4, b""),
+            (abi.KPROBE, abi.kprobe("do_exit")),
+            (abi.UPROBE, struct.pack("<i", self.random.randrange(9))))))
 
     def choose(self) -> tuple[range, int, bytes, range]:
         """What a command is for, the command, its argument, and what it returns."""
-        pick, none, root = self.random.choice, range(1), range(ROOT, ROOT + 1)
-        counter = pick((abi.FAULTS, abi.CPU_CLOCK, abi.CYCLES, abi.SWITCHES)).packed()
+        pick, damaged = self.random.choice, self.damaged
+        none, root = range(1), range(ROOT, ROOT + 1)
+        counter = pick((abi.FAULTS, abi.CPU_CLOCK, abi.CYCLES, abi.SWITCHES))
         channel = channel_request(pick((4096, 4096, 8192, 0, 4097, 1 << 62)),
                                   pick((2, 4, 4, 1, 1 << 40)), pick((True, False)),
                                   pick((True, False)), pick((0, 20000)), pick((0, 20000)))
-        name = pick((b"pid", b"$ctx.tid", b"$ctx.perf_thread_faults", b"$ctx.perf_call_cs"))
-        bytecode = self.damaged(abi.equals(name.decode(), 0))
-        number = self.random.randrange(0x29)
-        return pick(
-            ((root, abi.SESSION, b"", SESSIONS), (root, abi.NOTIFIER_GROUP, b"", GROUPS),
-             (root, abi.REFUSAL, self.damaged(abi.sized(bytes(260))),
-              none), (SESSIONS, abi.METADATA, channel, CHANNELS), *[
-                  (SESSIONS, abi.CHANNEL, channel, CHANNELS)] * 3,
-             (SESSIONS, abi.CPU_CHANNEL,
-              self.damaged(abi.sized(struct.pack("<IQ", 8, self.buffer))) + channel, CHANNELS),
-             (SESSIONS, pick((abi.START, abi.START, abi.STOP, abi.STATEDUMP, 0xF659)), b"",
-              none), (SESSIONS, pick(
-                  (abi.TRACK_ID, abi.UNTRACK_ID)), self.damaged(struct.pack("<ii", 0, 1)),
-                      none), (SESSIONS, abi.FOLLOW, self.damaged(abi.sized(struct.pack("<i", 1))),
-                              none), (SESSIONS, abi.SET_NAME, self.random.randbytes(256), none), *[
-                                  (CHANNELS, abi.STREAM, b"", STREAMS),
-                                  (CHANNELS, abi.EVENT, self.event(), EVENTS)] * 2,
-             (CHANNELS, abi.CONTEXT, struct.pack("<I304x", self.random.randrange(40)), none),
-             (CHANNELS, abi.COUNTER_CONTEXT,
-              self.damaged(abi.sized(struct.pack("<I96s256s", pick(range(3)), counter, name))),
-              none), (CHANNELS, abi.SAMPLER,
-                      abi.sized(
-                          struct.pack("<IQ96s256s", pick((0, 2, 4)), pick((0, 10**8)),
-                                      self.damaged(counter), name)), EVENTS),
-             (pick((EVENTS, EVENTS, CHANNELS)), pick((abi.ENABLE, abi.ENABLE, abi.DISABLE)), b"",
-              none), (EVENTS, pick(
-                  (abi.FILTER, abi.CAPTURE, abi.CHECK, abi.ADD_CALLSITE)), bytecode,
-                      none), (GROUPS, abi.NOTIFIER_CREATE, self.event() + self.damaged(bytes(40)),
-                              EVENTS), (GROUPS, pick((abi.COUNTER, abi.NOTIFICATION_FD)),
-                                        self.damaged(struct.pack("<IIIqQ164x", 0, 1, 1, 0,
-                                                                 16)), OTHERS),
-             (OTHERS, abi.COUNTER_AGGREGATE, self.damaged(struct.pack("<IQ66x", 1, 3)), none), *[
-                 (STREAMS, 0xF600 | number | pick(
-                     (0, 0x80080000, 0x80040000, 0x40080000)), self.damaged(bytes(8)), none)] * 3,
-             (STREAMS, pick((abi.GET_NEXT, abi.PUT_NEXT, abi.FLUSH, abi.FLUSH_EMPTY)), b"", none)))
+        cpus = damaged(abi.sized(struct.pack("<IQ", 8, self.buffer)))
+        name = pick(("pid", "$ctx.tid", "$ctx.perf_thread_faults", "$ctx.perf_call_cs"))
+        field = damaged(abi.counter_request(name, counter, pick(range(3))))
+        # A damaged period could be one that leaves the guest no time for anything else.
+        sampler = abi.sampler_request(
+            name, pick((counter, abi.Counter(pick(range(9)), pick(range(12)), pick(range(5))))),
+            pick((0, 10**8)), pick((0, 2, 4)))
+        bytecode = damaged(abi.equals(name, 0))
+        of_stream = 0xF600 | pick(range(0x29)) | pick((0, 0x80080000, 0x80040000, 0x40080000))
+        return pick((
+            (root, abi.SESSION, b"", SESSIONS),
+            (root, abi.NOTIFIER_GROUP, b"", GROUPS),
+            (root, abi.REFUSAL, damaged(abi.sized(bytes(260))), none),
+            (SESSIONS, abi.METADATA, channel, CHANNELS),
+            *[(SESSIONS, abi.CHANNEL, channel, CHANNELS)] * 3,
+            (SESSIONS, abi.CPU_CHANNEL, cpus + channel, CHANNELS),
+            (SESSIONS, pick((abi.START, abi.START, abi.STOP, abi.STATEDUMP, 0xF659)), b"", none),
+            (SESSIONS, pick((abi.TRACK_ID, abi.UNTRACK_ID)), damaged(struct.pack("<ii", 0, 1)),
+             none),
+            (SESSIONS, abi.FOLLOW, damaged(abi.sized(struct.pack("<i", 1))), none),
+            (SESSIONS, abi.SET_NAME, self.random.randbytes(256), none),
+            *[(CHANNELS, abi.STREAM, b"", STREAMS)] * 2,
+            *[(CHANNELS, abi.EVENT, self.event(), EVENTS)] * 2,
+            (CHANNELS, abi.CONTEXT, struct.pack("<I304x", pick(range(40))), none),
+            (CHANNELS, abi.COUNTER_CONTEXT, field, none),
+            (CHANNELS, abi.SAMPLER, sampler, EVENTS),
+            (pick((EVENTS, EVENTS, CHANNELS)), pick((abi.ENABLE, abi.ENABLE, abi.DISABLE)), b"",
+             none),
+            (EVENTS, pick((abi.FILTER, abi.CAPTURE, abi.CHECK, abi.ADD_CALLSITE)), bytecode, none),
+            (GROUPS, abi.NOTIFIER_CREATE, self.event() + damaged(bytes(40)), EVENTS),
+            (GROUPS, pick((abi.COUNTER, abi.NOTIFICATION_FD)),
+             damaged(abi.error_counter_request(16)), OTHERS),
+            (OTHERS, abi.COUNTER_AGGREGATE, damaged(struct.pack("<IQ66x", 1, 3)), none),
+            *[(STREAMS, of_stream, damaged(bytes(8)), none)] * 3,
+            (STREAMS, pick((abi.GET_NEXT, abi.PUT_NEXT, abi.FLUSH, abi.FLUSH_EMPTY)), b"", none)))
 
     def step(self) -> bytes:
         """Always two requests: one that stores an argument, and a call."""

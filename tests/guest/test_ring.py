@@ -11,10 +11,9 @@ from collections import defaultdict
 import pytest
 
 from harness import abi, lttng, trace
-from harness.abi import Session, Tracer, channel_request, refused
+from harness.abi import EVENTS, Session, Tracer, channel_request, refused
 from harness.guest import Guest, Machine
 
-EVENTS = "/sys/module/tallytrace_events/parameters"
 # magic, uuid, stream id, instance, begin, end, content bits, packet bits, sequence, discarded
 HEADER = struct.Struct("<I16sIQQQQQQQ")
 

@@ -10,7 +10,7 @@ import pytest
 
 from harness import abi, lttng, remote
 from harness.abi import Session, Tracer
-from harness.guest import Guest
+from harness.guest import Guest, Machine
 from harness.trace import Fields
 
 
@@ -105,3 +105,12 @@ def test_an_exec_that_changes_the_width_is_still_an_exec(guest: Guest) -> None:
     assert rest == [f"compat_syscall_{call}" for call in (
         "entry_write", "exit_write", "entry_read", "exit_read", "entry_exit")]
     assert re.search(r"^\s+read \[32/64-bit\]", (guest.share / "list").read_text(), re.MULTILINE)
+
+
+@pytest.mark.machines(Machine(), also=[Machine(kernel="newest")])
+def test_a_tagged_pointer_is_followed(guest: Guest) -> None:
+    session = tracing(Tracer(guest), "openat")
+    caller = session.tracer.remote
+    caller.call("prctl", 55, 1, 0, 0, 0)  # PR_SET_TAGGED_ADDR_CTRL
+    caller.call("openat", -100, caller.store(b"/dev/null\0") | 0x2a << 56, 0)
+    assert calls_of(session)[0][1]["filename"] == "/dev/null"

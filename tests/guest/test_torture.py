@@ -9,10 +9,9 @@ from pathlib import Path
 import pytest
 
 from harness import abi, lttng
-from harness.abi import Session, Tracer, channel_request
+from harness.abi import EVENTS, Session, Tracer, channel_request
 from harness.guest import Guest, Machine
 
-EVENTS = "/sys/module/tallytrace_events/parameters"
 SOAK_SECONDS = 30 * 60
 ROUND_SECONDS = 10
 STRESSES = {"bursts", "hotplug", "forks", "modules", "sessions"}

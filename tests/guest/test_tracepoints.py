@@ -7,11 +7,10 @@ from collections import Counter
 import pytest
 
 from harness import abi, lttng
-from harness.abi import Session, Tracer, channel_request
+from harness.abi import EMIT, Session, Tracer, channel_request
 from harness.guest import Guest
 
 TRACEFS = "/sys/kernel/tracing"
-EMIT = "/sys/module/tallytrace_plain/parameters/emit"
 
 
 def test_every_tracepoint_is_offered_under_the_kernels_name(guest: Guest) -> None:

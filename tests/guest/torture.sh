@@ -54,7 +54,7 @@ sessions() {
 	# shellcheck disable=SC2086 # one or two words
 	lttng $middle
 	status=$?
-	if [ $((round % 3)) = 0 ]; then
+	if [ $((round % 3)) = 2 ]; then
 		killall -KILL lttng-sessiond lttng-consumerd lttng-runas
 		while pidof lttng-sessiond; do sleep 0.1; done
 		echo kills >>/tmp/rounds

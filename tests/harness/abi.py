@@ -34,6 +34,10 @@ CPU_VIEW, THREAD_VIEW, CALL_VIEW = range(3)
 USER_ONLY, KERNEL_ONLY = 1, 2
 FREQUENCY, FOLLOWED_ONLY = 1, 2
 DEBUGFS = "/sys/kernel/debug/lttng"
+# The parameters of the test modules.
+EVENTS = "/sys/module/tallytrace_events/parameters"
+PMU = "/sys/module/tallytrace_pmu/parameters"
+EMIT = "/sys/module/tallytrace_plain/parameters/emit"
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,7 @@ class Counter:
 
 
 CYCLES, INSTRUCTIONS, REF_CYCLES = Counter(0, 0), Counter(0, 1), Counter(0, 9)
-CPU_CLOCK, FAULTS, SWITCHES, MINOR_FAULTS = Counter(1, 0), Counter(1, 2), Counter(1,
-                                                                                  3), Counter(1, 5)
+CPU_CLOCK, FAULTS, SWITCHES, MINOR_FAULTS = (Counter(1, config) for config in (0, 2, 3, 5))
 
 
 def sized(body: bytes) -> bytes:
@@ -64,6 +67,19 @@ def channel_request(size: int = 1 << 18, count: int = 8, overwrite: bool = False
 def event_request(name: str | bytes, kind: int = TRACEPOINT, details: bytes = b"") -> bytes:
     return struct.pack("<256sIQ8x288s", name.encode() if isinstance(name, str) else name, kind, 0,
                        details)
+
+
+def counter_request(name: str | bytes, counter: Counter, view: int = CPU_VIEW) -> bytes:
+    return sized(struct.pack("<I96s256s", view, counter.packed(),
+                             name.encode() if isinstance(name, str) else name))
+
+
+def sampler_request(name: str, counter: Counter, period: int, flags: int = 0) -> bytes:
+    return sized(struct.pack("<IQ96s256s", flags, period, counter.packed(), name.encode()))
+
+
+def error_counter_request(slots: int) -> bytes:
+    return struct.pack("<IIIqQ164x", 0, 1, 1, 0, slots)
 
 
 def kprobe(symbol: str, offset: int = 0, address: int = 0) -> bytes:
@@ -117,6 +133,14 @@ class Tracer:
     def state(self, name: str = "sessions") -> str:
         return self.guest.run(f"cat {DEBUGFS}/{name}").stdout
 
+    def notifications(self, *requests: bytes) -> list[int]:
+        """Enable a notifier for each event request. Returns their queue, then the other files."""
+        group = self.ioctl(self.root, NOTIFIER_GROUP)
+        notifiers = [self.ioctl(group, NOTIFIER_CREATE, event + bytes(40)) for event in requests]
+        for notifier in notifiers:
+            self.ioctl(notifier, ENABLE)
+        return [self.ioctl(group, NOTIFICATION_FD), *notifiers, group]
+
     def packets(self, stream: int, most: int = 1 << 16) -> list[bytes]:
         """Consume what is ready."""
         packets: list[bytes] = []
@@ -153,9 +177,7 @@ class Session:
             self.tracer.ioctl(self.channel, CONTEXT, struct.pack("<I304x", kind))
 
     def count(self, name: str | bytes, counter: Counter, view: int = CPU_VIEW) -> None:
-        raw = name.encode() if isinstance(name, str) else name
-        self.tracer.ioctl(self.channel, COUNTER_CONTEXT,
-                          sized(struct.pack("<I96s256s", view, counter.packed(), raw)))
+        self.tracer.ioctl(self.channel, COUNTER_CONTEXT, counter_request(name, counter, view))
 
     def _enable(self, command: int, request: bytes) -> int:
         self.events.append(self.tracer.ioctl(self.channel, command, request))
@@ -166,8 +188,7 @@ class Session:
         return self._enable(EVENT, event_request(name, kind, details))
 
     def sample(self, name: str, counter: Counter, period: int, flags: int = 0) -> int:
-        return self._enable(SAMPLER, sized(struct.pack("<IQ96s256s", flags, period,
-                                                       counter.packed(), name.encode())))
+        return self._enable(SAMPLER, sampler_request(name, counter, period, flags))
 
     def follow(self, pid: int) -> None:
         self.tracer.ioctl(self.fd, FOLLOW, sized(struct.pack("<i", pid)))

@@ -161,7 +161,7 @@ def _toolchain(arch: Arch, release: str) -> Path:
     compiler = debian.dependency(arch, f"linux-headers-{release}", "gcc-").removesuffix("-for-host")
     wanted = ("make", "bash", "dash", "coreutils", "findutils", "diffutils", "grep", "sed", "gawk",
               "kmod", "libelf1t64", "libdw1t64", "libssl3t64", "libxxhash0", "pahole",
-              f"{compiler}-{arch.gnu.replace('_', '-')}-linux-gnu")
+              "binutils", f"{compiler}-{arch.gnu.replace('_', '-')}-linux-gnu")
 
     def fill(path: Path) -> None:
         debian.unpack(builder, debian.closure(builder, wanted), path)
@@ -188,7 +188,7 @@ def get(arch_name: str, name: str) -> Kernel:
         tree = own_kernels.tree(name)
         return Kernel(arch, tree / "build",
                       _runtime(tree.name, arch, None) if variant.boots else tree,
-                      more_variables=variant.make_variables)
+                      more_variables=(*variant.make_variables, *variant.module_variables))
     if name == "newest":
         arch = arch.of(f"{NEWEST_RELEASE}-backports")
     metapackage = "linux-image-" + DEBIAN_KERNELS[name].format(arch=arch.debian)

@@ -17,7 +17,10 @@ LLVM = "-16"  # The first release with kCFI.
 _UNUSED = ("*/drivers/gpu/drm/amd/include", "*/arch/*/boot/dts/*/*", "*/Documentation/devicetree",
            "*/tools/testing", "*/tools/perf")
 
-_CHECKERS = "KASAN|UBSAN|PROVE_|DEBUG_(?!FS|KERNEL|INFO|BUG)|FAULT_|FAIL|SAMPLE|LKDTM|EXT4"
+_SLOW = "KASAN|UBSAN|PROVE_|DEBUG_(?!FS|KERNEL|INFO|BUG)|SAMPLE|LKDTM"
+_CHECKERS = f"{_SLOW}|FAULT_|FAIL|EXT4"
+_LOCKDOWN = ("CONFIG_SECURITY=y", "CONFIG_SECURITYFS=y", "CONFIG_SECURITY_LOCKDOWN_LSM=y",
+             "CONFIG_MODULE_SIG=y", "CONFIG_MODULE_SIG_SHA256=y")
 # Each feature, with the options that need it.
 FEATURES = {
     "kprobes": "KPROBE|KRETPROBE",
@@ -34,6 +37,7 @@ class Variant:
     without: str = "$"  # Matches the start of the names of the options to leave out.
     more: tuple[str, ...] = ()
     make_variables: tuple[str, ...] = ()
+    module_variables: tuple[str, ...] = ()  # For our modules only.
     boots: bool = True  # Otherwise there is only enough of it to compile modules.
 
     @property
@@ -44,7 +48,10 @@ class Variant:
 
 VARIANTS = {
     "debug": Variant(),
-    "cfi": Variant(_CHECKERS, ("CONFIG_CFI_CLANG=y", ), (f"LLVM={LLVM}", )),
+    "cfi": Variant(_CHECKERS, ("CONFIG_CFI_CLANG=y", *_LOCKDOWN), (f"LLVM={LLVM}", )),
+    # gcov derives most counts from others, so one lost increment could show a line as run.
+    "gcov": Variant(_SLOW, ("CONFIG_GCOV_KERNEL=y", ), module_variables=(
+        "GCOV_PROFILE=y", "CFLAGS_MODULE=-fprofile-update=atomic -mno-outline-atomics")),
     "bare": Variant("|".join([_CHECKERS, *FEATURES.values()])),
     **{
         f"no-{name}": Variant(f"{_CHECKERS}|{options}", boots=False)

@@ -21,7 +21,7 @@ TESTS = (*REMOTE, "python3-pytest", "python3-pytest-xdist", "python3-selenium", 
          *TOOL_LIBRARIES)
 BROWSER = ("chromium", "chromium-driver", "fonts-dejavu-core")
 PACKAGING = ("build-essential", "debhelper", "dh-dkms", "lintian", "mmdebstrap", "uidmap")
-OTHER_KERNELS = ("bubblewrap", "clang-16", "lld-16", "llvm-16")
+OTHER_KERNELS = ("bubblewrap", "clang-16", "lld-16", "llvm-16", "libssl-dev", "openssl")
 FUZZ_AND_MODEL = ("libclang-rt-dev", "spin")
 LINT = ("clang-format", "clang-tidy", "sparse", "shellcheck", "flake8", "mypy", "perl")
 

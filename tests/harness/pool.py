@@ -2,14 +2,16 @@
 """Keeps one guest running from test to test."""
 
 from contextlib import ExitStack
+from pathlib import Path
 
-from . import host, initramfs
+from . import gcov, host, initramfs
 from .guest import Guest, GuestError
 from .machine import Machine
 
 
 class Pool:
-    def __init__(self) -> None:
+    def __init__(self, gcov_data: Path | None = None) -> None:
+        self._gcov_data = gcov_data
         self._guest: Guest | None = None
         self._stack = ExitStack()
         self._build_errors: dict[tuple[str, str, str], str] = {}
@@ -53,6 +55,8 @@ class Pool:
                     raise GuestError(f"this or an earlier test on {self._guest.machine.id} "
                                      f"leaked kernel memory:\n{leaks}")
                 self._guest.check_kernel()
+                if self._gcov_data:
+                    gcov.collect(self._guest, self._gcov_data)
         finally:
             self.discard()
 

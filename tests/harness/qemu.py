@@ -17,8 +17,10 @@ from .machine import Machine
 SCRATCH_DISK_MB = 64
 _MONITOR_SECONDS = 30
 
+# DAMON ages pages, and our arm64 CPU then takes a fault that no test has asked for.
 _KERNEL_ARGUMENTS = ("oops=panic panic_on_warn=1 panic=-1 loglevel=5 log_buf_len=2M "
-                     "printk.devkmsg=on mitigations=off nokaslr audit=0 cryptomgr.notests")
+                     "printk.devkmsg=on mitigations=off nokaslr audit=0 cryptomgr.notests "
+                     "damon_stat.enabled=0")
 _ARCH_ARGUMENTS = {
     ARM64: "console=ttyAMA0",
     # A busy host can fail the timer test at boot, and can make the TSC look unstable.
