@@ -18,7 +18,8 @@ _UNUSED = ("*/drivers/gpu/drm/amd/include", "*/arch/*/boot/dts/*/*", "*/Document
            "*/tools/testing", "*/tools/perf")
 
 _SLOW = "KASAN|UBSAN|PROVE_|DEBUG_(?!FS|KERNEL|INFO|BUG)|SAMPLE|LKDTM"
-_CHECKERS = f"{_SLOW}|FAULT_|FAIL|EXT4"
+# What only the full suite needs.
+_EXTRAS = f"{_SLOW}|FAULT_|FAIL|EXT4|IPV6|SWAP|HIBERNATION|NUMA|NETDEVICES|NET_CORE|DUMMY|VETH"
 _LOCKDOWN = ("CONFIG_SECURITY=y", "CONFIG_SECURITYFS=y", "CONFIG_SECURITY_LOCKDOWN_LSM=y",
              "CONFIG_MODULE_SIG=y", "CONFIG_MODULE_SIG_SHA256=y")
 # Each feature, with the options that need it.
@@ -48,13 +49,13 @@ class Variant:
 
 VARIANTS = {
     "debug": Variant(),
-    "cfi": Variant(_CHECKERS, ("CONFIG_CFI_CLANG=y", *_LOCKDOWN), (f"LLVM={LLVM}", )),
+    "cfi": Variant(_EXTRAS, ("CONFIG_CFI_CLANG=y", *_LOCKDOWN), (f"LLVM={LLVM}", )),
     # gcov derives most counts from others, so one lost increment could show a line as run.
     "gcov": Variant(_SLOW, ("CONFIG_GCOV_KERNEL=y", ), module_variables=(
         "GCOV_PROFILE=y", "CFLAGS_MODULE=-fprofile-update=atomic -mno-outline-atomics")),
-    "bare": Variant("|".join([_CHECKERS, *FEATURES.values()])),
+    "bare": Variant("|".join([_EXTRAS, *FEATURES.values()])),
     **{
-        f"no-{name}": Variant(f"{_CHECKERS}|{options}", boots=False)
+        f"no-{name}": Variant(f"{_EXTRAS}|{options}", boots=False)
         for name, options in FEATURES.items()}, }
 
 

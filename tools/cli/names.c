@@ -142,7 +142,6 @@ static char *spell_encoding(const char *name, const struct perf_event_attr *attr
  */
 static char *find_by_number(const char *name)
 {
-#ifdef __aarch64__
 	const char *pmu_end = strstr(name, "::");
 	const char *mode = strchrnul(pmu_end ? pmu_end + 2 : name, ':');
 	pfm_event_info_t event = { .size = sizeof(event) };
@@ -153,13 +152,10 @@ static char *find_by_number(const char *name)
 	attr.exclude_user = !strcmp(mode, ":k");
 	if ((*mode && !attr.exclude_kernel && !attr.exclude_user) ||
 	    pfm_get_event_info(pfm_find_event(name), PFM_OS_NONE, &event) ||
-	    !is_core_pmu(event.pmu, &pmu))
+	    !is_core_pmu(event.pmu, &pmu) || strncmp(pmu.name, "arm_", 4) != 0)
 		return NULL;
 	attr.config = event.code;
 	return spell_encoding(name, &attr);
-#else
-	return NULL;
-#endif
 }
 
 static char *find_with_pfm(const char *name)
