@@ -13,8 +13,8 @@ typed := block irq net power sched timer
 lttng-tracer-y := lttng-events.o lttng-context-perf-counters.o
 lttng-tracer-y += $(addprefix abi/, channel.o debugfs.o event.o fd.o metadata.o notifier.o root.o \
 	session.o stream.o)
-lttng-tracer-y += $(addprefix context/, context.o gap.o simple.o spec.o stack.o store.o task.o \
-	thread.o view.o)
+lttng-tracer-y += $(addprefix context/, context.o gap.o retry.o simple.o spec.o stack.o store.o \
+	task.o thread.o view.o)
 lttng-tracer-y += $(addprefix core/, enabler.o event.o file.o follow.o frame.o kick.o main.o \
 	metadata.o notifier.o pack.o pattern.o record.o refusal.o tracepoint.o tracker.o)
 lttng-tracer-y += $(addprefix ctf/, names.o text.o tsdl.o)

@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 
 #include "context/counter.h"
+#include "context/retry.h"
 #include "core/refusal.h"
 #include "lttng-events.h"
 
@@ -116,10 +117,21 @@ static void begin_gap(struct lttng_counter_cpu *counter, enum lttng_gap_reason r
 	WRITE_ONCE(counter->method, LTTNG_READ_NONE);
 }
 
+/* The software clocks also go through pmu->read, but never retry. */
+static bool calls_driver(const struct lttng_counter_cpu *counter)
+{
+	enum lttng_read_method method = READ_ONCE(counter->method);
+
+	if (method == LTTNG_READ_REGISTER)
+		return !lttng_register_known(counter->event);
+	return method == LTTNG_READ_PMU && counter->event->attr.type != PERF_TYPE_SOFTWARE;
+}
+
 u64 lttng_counter_read_slowly(struct lttng_counter_cpu *counter, struct lttng_frame *frame)
 {
 	struct lttng_irq_state irqs = lttng_irq_save(frame);
-	u64 total = read_total(counter);
+	u64 total = calls_driver(counter) && !lttng_may_call_pmu(frame) ? counter->last :
+									  read_total(counter);
 
 	if (counter->method != LTTNG_READ_NONE &&
 	    READ_ONCE(counter->event->state) < PERF_EVENT_STATE_INACTIVE) {
@@ -292,10 +304,12 @@ int __init lttng_counters_init(void)
 {
 	cpu_counters = __alloc_percpu(LTTNG_MAX_COUNTERS * sizeof(struct lttng_counter_cpu),
 				      __alignof__(struct lttng_counter_cpu));
+	lttng_retry_init();
 	return cpu_counters ? 0 : -ENOMEM;
 }
 
 void lttng_counters_exit(void)
 {
+	lttng_retry_exit();
 	free_percpu(cpu_counters);
 }

@@ -2,12 +2,13 @@
 /*
  * A plain irq_work can be stranded on a CPU that goes offline, and whoever waits for it
  * then hangs. PREEMPT_RT runs it in a thread that is parked early, so there ours is a hard
- * one that hands over to a work item. And kprobes fire while a CPU takes no interrupts at
- * all, so those kicks are owed until it has come or gone.
+ * one that hands over to a work item. And probes fire while a CPU takes no interrupts at
+ * all, or is about to lose them to a suspend, so those kicks are owed until that is over.
  */
 #include <linux/cpuhotplug.h>
 #include <linux/cpumask.h>
 #include <linux/mutex.h>
+#include <linux/suspend.h>
 
 #include "compat/workqueue.h"
 #include "core/kick.h"
@@ -45,10 +46,15 @@ void lttng_kick_init(struct lttng_kick *kick, void (*run)(struct lttng_kick *kic
 
 void lttng_kick(struct lttng_kick *kick)
 {
-	if (likely(cpu_online(raw_smp_processor_id())))
+	if (likely(cpu_online(raw_smp_processor_id()) && system_state != SYSTEM_SUSPEND))
 		irq_work_queue(&kick->irq);
 	else if (!atomic_xchg(&kick->owed, true))
 		llist_add(&kick->owed_node, &owed);
+}
+
+bool lttng_kick_is_pending(struct lttng_kick *kick)
+{
+	return irq_work_is_pending(&kick->irq) || atomic_read(&kick->owed);
 }
 
 static int run_owed(unsigned int unused)
@@ -73,6 +79,14 @@ void lttng_kick_sync(struct lttng_kick *kick)
 		cancel_work_sync(&kick->work);
 }
 
+static int power_changes(struct notifier_block *block, unsigned long action, void *unused)
+{
+	run_owed(0);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block power_notifier = { .notifier_call = power_changes };
+
 int __init lttng_kicks_init(void)
 {
 	int ret = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "tallytrace/kick:online", run_owed,
@@ -83,14 +97,19 @@ int __init lttng_kicks_init(void)
 	online_state = ret;
 	ret = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "tallytrace/kick:dead", NULL,
 					run_owed);
-	if (ret < 0)
+	if (ret < 0) {
 		cpuhp_remove_state_nocalls(online_state);
+		return ret;
+	}
 	dead_state = ret;
-	return min(ret, 0);
+	/* It fails only for a block that is registered already. */
+	register_pm_notifier(&power_notifier);
+	return 0;
 }
 
 void lttng_kicks_exit(void)
 {
+	unregister_pm_notifier(&power_notifier);
 	cpuhp_remove_state_nocalls(dead_state);
 	cpuhp_remove_state_nocalls(online_state);
 }

@@ -20,6 +20,8 @@ struct lttng_kick {
 void lttng_kick_init(struct lttng_kick *kick, void (*run)(struct lttng_kick *kick));
 /* In any context, with preemption off. */
 void lttng_kick(struct lttng_kick *kick);
+/* On the CPU that kicked it: has that CPU yet to take the interrupt? */
+bool lttng_kick_is_pending(struct lttng_kick *kick);
 /* Once nothing kicks it any more. On return it may be freed. */
 void lttng_kick_sync(struct lttng_kick *kick);
 

@@ -119,10 +119,11 @@ void lttng_notify(const struct lttng_event *event, struct lttng_frame *frame, si
 
 	/*
 	 * A reader sleeps only at the oldest slot. A wake-up for each would never end, for a
-	 * notifier of the wake-up's own interrupt.
+	 * notifier of the wake-up's own interrupt. If ours has been read already, a later writer
+	 * may have left the wake-up to us.
 	 */
 	smp_mb(); /* [sleep] Partner: oldest(). It sees the stamp, or we see its place. */
-	if (READ_ONCE(group->tail) != number)
+	if (number - (long)READ_ONCE(group->tail) > 0)
 		return;
 	lttng_set_ajar(frame, true);
 	lttng_kick(&group->wake);

@@ -171,8 +171,25 @@ void lttng_emit(const struct lttng_source *source, struct lttng_frame *frame, si
 }
 EXPORT_SYMBOL_GPL(lttng_emit);
 
+/* This CPU's if it is recorded, or else the first that is. */
+static struct ring *any_recorded_ring(const struct lttng_channel *channel)
+{
+	struct ring_stream *here = raw_cpu_ptr(channel->streams);
+	unsigned int cpu;
+
+	if (!here->excluded)
+		return &here->ring;
+	for_each_possible_cpu(cpu) {
+		struct ring_stream *stream = per_cpu_ptr(channel->streams, cpu);
+
+		if (ring_stream_ready(stream))
+			return &stream->ring;
+	}
+	return &here->ring;
+}
+
 /* Filters cannot be asked without a payload, so this can only err on the high side. */
-void lttng_count_lost(const struct lttng_source *source, long count)
+static void count_lost(const struct lttng_source *source, long count, bool here)
 {
 	const struct lttng_event *event;
 
@@ -182,9 +199,21 @@ void lttng_count_lost(const struct lttng_source *source, long count)
 
 		if (flags & LTTNG_EVENT_NOTIFIES)
 			lttng_notifier_count_lost(event->notifier, count);
-		else if (flags)
+		else if (flags && here)
 			ring_add_lost(&raw_cpu_ptr(event->channel->streams)->ring, count);
+		else if (flags)
+			ring_add_lost(any_recorded_ring(event->channel), count);
 	}
+}
+
+void lttng_count_lost(const struct lttng_source *source, long count)
+{
+	count_lost(source, count, true);
+}
+
+void lttng_count_lost_somewhere(const struct lttng_source *source, long count)
+{
+	count_lost(source, count, false);
 }
 
 void lttng_lose(const struct lttng_source *source, struct lttng_frame *frame)

@@ -11,6 +11,8 @@
 
 /* Counts lost records for each of @source's live events. Preemption must be off. */
 void lttng_count_lost(const struct lttng_source *source, long count);
+/* For losses on CPUs that are not known. */
+void lttng_count_lost_somewhere(const struct lttng_source *source, long count);
 
 void lttng_publish(struct ring_stream *stream, const struct lttng_frame *frame);
 void lttng_record_slowly(const struct lttng_event *event, struct lttng_frame *frame, size_t size);

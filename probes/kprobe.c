@@ -38,7 +38,7 @@ static void count_misses(struct kernel_probe *probe)
 	if (misses <= counted || !atomic_long_try_cmpxchg(&probe->counted_misses, &counted, misses))
 		return;
 	for (unsigned int i = 0; i < probe->own.probe.nr_sources; i++)
-		lttng_count_lost(&probe->own.probe.sources[i], misses - counted);
+		lttng_count_lost_somewhere(&probe->own.probe.sources[i], misses - counted);
 }
 
 static void hit(struct kernel_probe *probe, unsigned int side, struct pt_regs *regs,

@@ -105,12 +105,15 @@ def test_probes_that_share_a_function_name_its_caller(guest: Guest) -> None:
 
 @pytest.mark.machines(Machine(), also=[Machine(kernel="newest")])
 def test_calls_that_a_return_probe_has_no_room_for_are_counted(guest: Guest) -> None:
-    session = Session(Tracer(guest))
+    """The count is fetched on a CPU that is not recorded."""
+    tracer = Tracer(guest)
+    tracer.remote.pin(0)
+    session = Session(tracer, cpus=0b10)
     session.enable("waits", abi.KRETPROBE, abi.kprobe("__arm64_sys_ppoll"))
     session.start()
     guest.run("""
         echo 30000 >/proc/sys/kernel/threads-max; ulimit -p 30000
-        known crowd=4200 sleep=500 name=crowd sleep=900000 >&- 2>&- &
+        known cpu=1 crowd=4200 sleep=500 name=crowd sleep=900000 >&- 2>&- &
         until grep -qx crowd /proc/$!/comm; do sleep 0.3; done
     """, 200)
     recorded = session.finish()

@@ -46,9 +46,11 @@ class Counter:
     config: int
     flags: int = 0
     pmu: str = ""
+    config1: int = 0
 
     def packed(self) -> bytes:
-        return struct.pack("<IIQQQ64s", self.type, self.flags, self.config, 0, 0, self.pmu.encode())
+        return struct.pack("<IIQQQ64s", self.type, self.flags, self.config, self.config1, 0,
+                           self.pmu.encode())
 
 
 CYCLES, INSTRUCTIONS, REF_CYCLES = Counter(0, 0), Counter(0, 1), Counter(0, 9)
