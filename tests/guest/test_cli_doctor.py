@@ -37,6 +37,11 @@ def test_a_counter_that_opens_but_does_not_count(guest: Guest) -> None:
         "PROBLEM implausible: 0 on CPU 0")
 
 
+def test_cpus_outside_the_affinity_are_examined(guest: Guest) -> None:
+    counter = "perf:cpu:raw:r0:instructions"
+    assert "on CPU 0" in findings(guest, f"taskset 2 tallytrace doctor {counter}")[counter]
+
+
 def test_slots_that_others_hold(guest: Guest) -> None:
     def beside(count: int) -> dict[str, str]:
         pinned = ",".join(["cycles:D"] * count)

@@ -3,11 +3,13 @@
 
 import os
 import re
+from pathlib import Path
 
 import pytest
 
 from harness import trace
 from harness.guest import Guest, Machine
+from harness.reports import attempt
 
 pytestmark = pytest.mark.machines(Machine())
 
@@ -38,6 +40,17 @@ def test_a_closed_standard_error_does_no_harm(guest: Guest) -> None:
     assert marks(guest) == 1
 
 
+def is_known_to_be_cut(path: Path) -> bool:
+    result = attempt("diff", "--fail-over", "time=1000%", path, path)
+    return result.returncode == 2 and "cut off" in result.stderr
+
+
+def test_a_whole_trace_is_not_taken_for_a_cut_one(guest: Guest) -> None:
+    guest.run(f"{RECORD} true; tallytrace record --flight 1M -o /share/flight true")
+    assert not list(guest.share.glob("*/tallytrace/unfinished*"))
+    assert not is_known_to_be_cut(guest.share / "trace")
+
+
 @pytest.mark.parametrize("signal, status", [("INT", 130), ("TERM", 143), ("HUP", 129)])
 def test_a_signal_ends_the_command_and_leaves_a_trace(guest: Guest, signal: str,
                                                       status: int) -> None:
@@ -51,7 +64,7 @@ def test_a_killed_recorder_leaves_its_full_packets(guest: Guest) -> None:
         {RECORD} -m 1M taskset 1 sh -c 'mark-spans
             until grep -qs request /share/trace/kernel_0; do :; done; sleep 1; kill -KILL $PPID'
     """, check=False).status == 137
-    assert marks(guest) == 1
+    assert marks(guest) == 1 and is_known_to_be_cut(guest.share / "trace")
 
 
 def test_a_process_ends_its_recording(guest: Guest) -> None:
@@ -62,7 +75,8 @@ def test_a_process_ends_its_recording(guest: Guest) -> None:
     assert marks(guest) == 1
 
 
-def test_progress_and_ctrl_c_on_a_terminal(guest: Guest) -> None:
+@pytest.mark.parametrize("command, wanted", [("", 0), ("setsid sleep 100", 130)])
+def test_progress_and_ctrl_c_on_a_terminal(guest: Guest, command: str, wanted: int) -> None:
     keys, typed = os.pipe()
     screen = bytearray()
 
@@ -73,11 +87,12 @@ def test_progress_and_ctrl_c_on_a_terminal(guest: Guest) -> None:
             os.write(typed, b"\x03")
 
     try:
-        status = guest.stream(f"TERM=xterm exec {RECORD}", 60, watch, watch, keys, terminal=True)
+        status = guest.stream(f"TERM=xterm exec {RECORD} {command}", 60, watch, watch, keys,
+                              terminal=True)
     finally:
         os.close(keys)
         os.close(typed)
-    assert status == 0 and trace.read(guest.share / "trace").named("sched_switch")
+    assert status == wanted and trace.read(guest.share / "trace").named("sched_switch")
     assert re.search(rb"\[recording: [\d.]+ s, [\d.]+ .iB, 0 lost\].*tallytrace: recorded", screen,
                      re.DOTALL)
 
@@ -93,7 +108,7 @@ def test_a_full_disk_leaves_a_trace_and_spares_the_command(guest: Guest) -> None
     """)
     assert result.stdout == "traced\nfinished\n125\n"
     assert result.stderr.count("No space left on device") == 1 and "cut short" in result.stderr
-    assert marks(guest) == 1
+    assert marks(guest) == 1 and is_known_to_be_cut(guest.share / "trace")
 
 
 def test_a_full_disk_ends_a_flight_recording(guest: Guest) -> None:
@@ -103,9 +118,23 @@ def test_a_full_disk_ends_a_flight_recording(guest: Guest) -> None:
             mount -t tmpfs -o size=1500k small /tmp/small
             tallytrace record --flight 4M -o /tmp/small/trace -- taskset 1 sh -c "
                 mark-spans; dd if=/dev/zero of=/dev/null bs=1 count=9000" || echo $?
-            cp -r /tmp/small/trace/snapshot-1 /share/trace'
+            cp -r /tmp/small/trace /share'
     """)
     assert result.stdout == "traced\n125\n" and "No space left on device" in result.stderr
+    snapshot = guest.share / "trace/snapshot-1"
+    assert len(trace.read(snapshot).named("tallytrace_mark")) == 1 and is_known_to_be_cut(snapshot)
+
+
+def test_an_old_trace_outlives_a_snapshot_that_found_no_room(guest: Guest) -> None:
+    assert guest.run("""
+        mkdir /tmp/small
+        unshare --mount sh -ec '
+            mount -t tmpfs -o size=1500k small /tmp/small
+            tallytrace record -o /tmp/small/trace mark-spans
+            tallytrace record -f --flight 1M -o /tmp/small/trace -- sh -c "
+                cat /dev/zero >/tmp/small/filler; true" || echo $?
+            cp -r /tmp/small/trace /share'
+    """).stdout == "traced\n125\n"
     assert marks(guest) == 1
 
 

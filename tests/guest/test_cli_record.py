@@ -9,7 +9,7 @@ import pytest
 from harness import known_cost, trace
 from harness.guest import Guest, Machine
 from harness.machine import MATRIX
-from harness.reports import document, report, row
+from harness.reports import attempt, document, report, row
 
 EXACT = Machine(smp=1, icount=True)
 
@@ -138,6 +138,14 @@ def test_events_and_filters(guest: Guest) -> None:
     assert len(recorded.named("tallytrace_span_end")) == 1
 
 
+@pytest.mark.machines(Machine("x86_64", "6.12"))
+def test_a_filter_on_one_vector_leaves_the_others(guest: Guest) -> None:
+    names = {event.name for event in record(guest, """-e x86_irq_vectors_reschedule_entry \\
+        --filter 'vector == 0' known busy=100""").events}
+    assert "x86_irq_vectors_local_timer_entry" in names
+    assert "x86_irq_vectors_reschedule_entry" not in names
+
+
 def test_probes(guest: Guest) -> None:
     recorded = record(guest, """--no-defaults -g \\
         --probe /usr/local/bin/mark-spans:tallytrace_span_end \\
@@ -213,3 +221,21 @@ def test_a_condition_in_a_container_and_one_that_is_never_met(guest: Guest) -> N
     assert "no call met the condition" in guest.run(f"{flight} /share/unmet true").stderr
     assert [path.parent.name for path in guest.share.glob("*/snapshot-*")] == ["met"]
     assert not (guest.share / "unmet").exists()
+
+
+def test_a_condition_is_tested_only_on_the_recorded_cpus(guest: Guest) -> None:
+    for cpu in (0, 1):
+        guest.run(f"""tallytrace record --flight 64K -C {cpu} --when 'call.faults == 1000' \\
+            -o /share/{cpu} taskset 2 own-counters in-kernel""")
+    assert [path.name for path in guest.share.iterdir()] == ["1"]
+
+
+def test_a_limit_in_a_container_is_on_the_command_or_undecided(guest: Guest) -> None:
+    for name, options, status in (("all", "", 0), ("some", "--syscall fsync", 2)):
+        guest.run(f"unshare --pid --fork tallytrace record -o /share/{name} {options} mark-spans")
+        path = guest.share / name
+        result = attempt("diff", "--fail-over", "page-faults=50%", path, path)
+        assert (result.returncode, "PID namespace" in result.stderr) == (status, bool(status))
+    path = guest.share / "all"
+    assert (row(document("diff", path, path)["workload"], "page-faults")["before"]
+            == row(report(path)["threads"], "mark-spans")["page-faults"])

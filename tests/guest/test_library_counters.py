@@ -69,6 +69,10 @@ def test_a_child_counts_for_itself(guest: Guest) -> None:
     assert scenario(guest, "fork") == ["0", "1", "1000", "1", "1", "1000"]
 
 
+def test_a_first_read_does_not_wait_for_a_fork(guest: Guest) -> None:
+    assert scenario(guest, "in-fork") == ["ok", "0"]
+
+
 def test_reads_in_signal_handlers(guest: Guest) -> None:
     assert scenario(guest, "signals task-clock") == ["0"]
 

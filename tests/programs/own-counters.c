@@ -353,6 +353,26 @@ static void forked(void)
 	}
 }
 
+static bool reads_before_fork;
+
+/* Registered before the library's handler, and so run after it. */
+static void before_fork(void)
+{
+	if (reads_before_fork)
+		print_outcome(NULL);
+}
+
+static void first_read_in_fork(void)
+{
+	int status = -1;
+
+	reads_before_fork = true;
+	if (!fork())
+		_exit(warm_cost_of_touching(PAGES) != PAGES);
+	wait(&status);
+	printf("%d\n", status);
+}
+
 static _Thread_local volatile uint64_t seen_in_handler;
 static _Thread_local volatile sig_atomic_t signals;
 
@@ -523,11 +543,12 @@ static const struct scenario {
 	{ "evicted", evicted },		{ "fork", forked },
 	{ "signals", signalled },	{ "churn", churn },
 	{ "destructors", destructors }, { "limits", limits },
-	{ "two-kinds", count_events },
+	{ "two-kinds", count_events },	{ "in-fork", first_read_in_fork },
 };
 
 int main(int argc, char **argv)
 {
+	pthread_atfork(before_fork, NULL, NULL);
 	name = argc > 2 ? argv[2] : "page-faults";
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(scenarios); i++) {
 		if (!strcmp(argv[1], scenarios[i].name)) {

@@ -243,6 +243,23 @@ def test_what_cannot_be_split_is_not_called_user_code(tmp_path: Path) -> None:
         "rt_sigreturn": 300, "syscall_999": 4000, "compat_read": 50000}
 
 
+@pytest.mark.parametrize("end", [DEAD, PREEMPTED], ids=["dies", "lives"])
+def test_a_last_call_with_no_exit_is_not_charged_the_rest(tmp_path: Path, end: int) -> None:
+    with Synthetic(tmp_path / "t") as trace:
+        cpu = trace.cpu()
+        cpu.switch(A)
+        cpu.call("write", 7)
+        cpu.enter("read")
+        cpu.spend(20)
+        cpu.enter("read")
+        cpu.spend(10**9)
+        cpu.switch(IDLE, end)
+    result = report(trace.path)
+    assert column(result["syscalls"], "instructions") == {"write": 7}
+    assert row(result["syscalls"], "read")["partial"] == 2
+    assert row(result["threads"], "a")["instructions.unsplit"] == 10**9 + 20
+
+
 def test_a_preempted_softirq_stays_with_its_thread(tmp_path: Path) -> None:
     with Synthetic(tmp_path / "t") as trace:
         cpu = trace.cpu()

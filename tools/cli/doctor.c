@@ -203,7 +203,7 @@ static void check_counter(const char *name, const char *spelling, const struct c
 static int examine(const struct list *names)
 {
 	struct list spellings = {};
-	struct cpus cpus;
+	struct cpus cpus = {};
 
 	for (size_t i = 0; i < names->count; i++) {
 		char *spelling = counter_require(names->items[i]);
@@ -217,7 +217,9 @@ static int examine(const struct list *names)
 	check_permissions();
 	check_lockdown();
 	check_module();
-	cpus_get_own(&cpus);
+	/* Not only those of our affinity, which lacks isolated CPUs. */
+	for (long cpu = sysconf(_SC_NPROCESSORS_CONF); cpu--;)
+		cpus_add(&cpus, (unsigned int)cpu);
 	check_slots(&cpus);
 	for (size_t i = 0; i < spellings.count; i++)
 		check_counter(names->items[i], spellings.items[i], &cpus, true);

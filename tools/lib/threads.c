@@ -27,9 +27,10 @@ static pthread_key_t exit_key;
 static bool have_exit_key;
 static int setup_error;
 
-/* From before a fork to after it, under the lock. */
-static struct tt_thread *threads_at_fork;
-static sigset_t signals_at_fork;
+static _Atomic unsigned long lockings;
+/* From before a fork to after it. */
+static __thread unsigned long lockings_at_fork __attribute__((tls_model("initial-exec")));
+static __thread struct tt_thread *threads_at_fork __attribute__((tls_model("initial-exec")));
 
 static void *allocate(size_t size)
 {
@@ -38,19 +39,28 @@ static void *allocate(size_t size)
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
-void tt_threads_lock(sigset_t *saved)
+static void block_signals(sigset_t *saved)
 {
 	sigset_t all;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, saved);
+}
+
+void tt_threads_lock(sigset_t *saved)
+{
+	block_signals(saved);
 	pthread_mutex_lock(&tt_process->lock);
+	/* Partner: before_fork(). */
+	atomic_store(&tt_process->threads_at_rest, NULL);
+	atomic_fetch_add(&lockings, 1);
 	if (!tt_process->epoch)
 		tt_process->epoch = ++last_epoch;
 }
 
 void tt_threads_unlock(const sigset_t *saved)
 {
+	atomic_store(&tt_process->threads_at_rest, tt_process->threads);
 	pthread_mutex_unlock(&tt_process->lock);
 	pthread_sigmask(SIG_SETMASK, saved, NULL);
 }
@@ -135,24 +145,19 @@ static void thread_exit(void *value)
 	tt_threads_unlock(&saved);
 }
 
+/*
+ * The lock is not held over a fork: libc goes on to wait for malloc's locks, whose holder may be
+ * in a signal handler that waits for ours.
+ */
 static void before_fork(void)
 {
-	sigset_t saved;
-
-	tt_threads_lock(&saved);
-	signals_at_fork = saved;
-	threads_at_fork = tt_process->threads;
-}
-
-static void after_fork_in_parent(void)
-{
-	sigset_t saved = signals_at_fork;
-
-	tt_threads_unlock(&saved);
+	/* Partner: tt_threads_lock(). With its count, we do not see the list that it hid. */
+	lockings_at_fork = atomic_load(&lockings);
+	threads_at_fork = atomic_load(&tt_process->threads_at_rest);
 }
 
 /* The descriptors count the parent's threads. The kernel has not copied their mappings. */
-static void after_fork_in_child(void)
+static void close_inherited(void)
 {
 	for (struct tt_thread *thread = threads_at_fork, *next; thread; thread = next) {
 		next = thread->next;
@@ -163,7 +168,17 @@ static void after_fork_in_child(void)
 		munmap(thread, sizeof(*thread));
 	}
 	tt_self = NULL;
-	pthread_sigmask(SIG_SETMASK, &signals_at_fork, NULL);
+}
+
+/* If the list may have changed, its numbers may be other files by now. An exec closes ours. */
+static void after_fork_in_child(void)
+{
+	sigset_t saved;
+
+	block_signals(&saved);
+	if (atomic_load(&lockings) == lockings_at_fork)
+		close_inherited();
+	pthread_sigmask(SIG_SETMASK, &saved, NULL);
 }
 
 /* At load time, to get an early key: a handler cannot call malloc() to use a late one. */
@@ -182,8 +197,7 @@ static void set_up(void)
 	if (!tt_process || madvise(tt_process, sizeof(*tt_process), MADV_WIPEONFORK))
 		setup_error = errno;
 	else
-		setup_error = pthread_atfork(before_fork, after_fork_in_parent,
-					     after_fork_in_child);
+		setup_error = pthread_atfork(before_fork, NULL, after_fork_in_child);
 }
 
 int tt_index_take(void)

@@ -36,6 +36,7 @@ struct tt_process {
 	unsigned long epoch; /* differs from that of every ancestor */
 	pthread_mutex_t lock;
 	struct tt_thread *threads;
+	struct tt_thread *_Atomic threads_at_rest; /* the same, but NULL while the lock is held */
 	unsigned int nr_threads, sweep_at;
 };
 

@@ -108,24 +108,48 @@ static bool is_filtered(const struct plan *plan, const char *event)
 	return found;
 }
 
+static void enable_default(struct tallytrace_channel *channel, const char *what)
+{
+	if (tallytrace_channel_enable(channel, TALLYTRACE_TRACEPOINT, what, NULL))
+		complain("%s; recording without it", tallytrace_error());
+}
+
+/* A filter on some of a pattern's events leaves the others as they were. */
+static void enable_unfiltered(struct tallytrace_channel *channel, const struct plan *plan,
+			      const char *pattern)
+{
+	struct list names = {};
+
+	names_collect(TALLYTRACE_LIST_TRACEPOINTS, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		if (!fnmatch(pattern, names.items[i], 0) && !is_filtered(plan, names.items[i]))
+			enable_default(channel, names.items[i]);
+	}
+	list_clear(&names, free);
+}
+
+bool events_have_all_calls(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->rules.count; i++) {
+		if (rule_is_syscall(plan->rules.items[i]))
+			return false;
+	}
+	return !plan->no_defaults;
+}
+
 bool events_enable(struct tallytrace_channel *channel, const struct plan *plan)
 {
-	bool names_syscalls = false;
-
 	for (size_t i = 0; i < plan->rules.count; i++) {
 		if (!enable_rule(channel, plan->rules.items[i]))
 			return false;
-		names_syscalls |= rule_is_syscall(plan->rules.items[i]);
 	}
-	if (plan->no_defaults)
-		return true;
-	for (size_t i = 0; i < COUNT_OF(default_events); i++) {
-		if (!is_filtered(plan, default_events[i]) &&
-		    tallytrace_channel_enable(channel, TALLYTRACE_TRACEPOINT, default_events[i],
-					      NULL))
-			complain("%s; recording without it", tallytrace_error());
+	for (size_t i = 0; !plan->no_defaults && i < COUNT_OF(default_events); i++) {
+		if (!is_filtered(plan, default_events[i]))
+			enable_default(channel, default_events[i]);
+		else if (strchr(default_events[i], '*'))
+			enable_unfiltered(channel, plan, default_events[i]);
 	}
-	return names_syscalls || enable(channel, TALLYTRACE_SYSCALL, "*", NULL);
+	return !events_have_all_calls(plan) || enable(channel, TALLYTRACE_SYSCALL, "*", NULL);
 }
 
 char *sample_event_name(const struct counter *sampler)

@@ -15,4 +15,6 @@ void events_complain(enum tallytrace_source source, const char *what, int error)
 /* The event of a sampler; to be freed. */
 char *sample_event_name(const struct counter *sampler);
 
+bool events_have_all_calls(const struct plan *plan);
+
 #endif

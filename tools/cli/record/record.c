@@ -109,6 +109,13 @@ static void ask_for_snapshot(struct recorder *recorder, char *reason)
 	recorder->snapshot_at = now_ns() + recorder->plan.after_ns;
 }
 
+/* A terminal's keys signal the whole of our process group. */
+static bool has_reached(pid_t child, const struct signalfd_siginfo *info)
+{
+	return info->ssi_code == SI_KERNEL && info->ssi_signo != SIGHUP &&
+	       getpgid(child) == getpgrp();
+}
+
 static void take_signals(struct recorder *recorder)
 {
 	struct signalfd_siginfo info;
@@ -125,8 +132,7 @@ static void take_signals(struct recorder *recorder)
 		} else {
 			recorder->done = true;
 			recorder->signal = number;
-			/* The terminal sends its own to the command too. */
-			if (recorder->child.pid && (info.ssi_code != SI_KERNEL || number == SIGHUP))
+			if (recorder->child.pid && !has_reached(recorder->child.pid, &info))
 				kill(recorder->child.pid, number);
 		}
 	}
@@ -260,7 +266,7 @@ static int record(struct recorder *recorder)
 
 	if (begun)
 		progress_summarize(&recorder->recording, complete);
-	recording_finish(&recorder->recording, begun);
+	recording_finish(&recorder->recording, complete, begun);
 	child_cancel(&recorder->child);
 	wait_for_child(recorder);
 	if (!begun && recorder->signal)

@@ -88,10 +88,17 @@ static bool check_side_file(const struct recording *recording, int error)
 
 static bool follow(struct recording *recording)
 {
-	return !recording->followed ||
-	       (succeeded(tallytrace_session_follow(recording->session, recording->followed)) &&
-		check_side_file(recording,
-				sidecar_set_followed(recording->sidecar, recording->followed)));
+	int error;
+
+	if (!recording->followed)
+		return true;
+	if (!succeeded(tallytrace_session_follow(recording->session, recording->followed)))
+		return false;
+	error = sidecar_set_followed(recording->sidecar, recording->followed);
+	if (!error && own_pid_namespace() != INITIAL_PID_NS)
+		error = sidecar_set_pid_namespace(recording->sidecar,
+						  events_have_all_calls(recording->plan));
+	return check_side_file(recording, error);
 }
 
 static bool store_samplers(const struct recording *recording)
@@ -159,7 +166,8 @@ bool recording_prepare(struct recording *recording)
 	if (may_hold_addresses(plan))
 		store_symbols(recording);
 	return plan->flight ||
-	       succeeded(tallytrace_session_set_output(recording->session, plan->output));
+	       (check_side_file(recording, sidecar_begin_trace(recording->sidecar, NULL)) &&
+		succeeded(tallytrace_session_set_output(recording->session, plan->output)));
 }
 
 bool recording_start(struct recording *recording)
@@ -190,14 +198,18 @@ bool recording_snapshot(struct recording *recording, const char *reason)
 {
 	const struct plan *plan = recording->plan;
 	uint64_t before = recording_stat(recording, TALLYTRACE_STAT_BYTES_WRITTEN);
-	char *path = format_text("%s/" SNAPSHOT_PREFIX "%" PRIu64, plan->output,
-				 recording->snapshots + 1);
-	bool good = succeeded(tallytrace_session_snapshot(recording->session, path));
+	char *name = format_text(SNAPSHOT_PREFIX "%" PRIu64, recording->snapshots + 1);
+	char *path = format_text("%s/%s", plan->output, name);
+	bool good = check_side_file(recording, sidecar_begin_trace(recording->sidecar, name)) &&
+		    succeeded(tallytrace_session_snapshot(recording->session, path));
 
+	if (good)
+		sidecar_end_trace(recording->sidecar, name);
 	recording->snapshots += recording_stat(recording, TALLYTRACE_STAT_BYTES_WRITTEN) > before;
 	if (good && !plan->quiet)
 		complain("%s: %s", path, reason);
 	free(path);
+	free(name);
 	return good;
 }
 
@@ -217,13 +229,16 @@ uint64_t recording_stat(const struct recording *recording, enum tallytrace_stat 
 	return value;
 }
 
-void recording_finish(struct recording *recording, bool keep)
+void recording_finish(struct recording *recording, bool complete, bool begun)
 {
 	bool empty = recording->plan->flight && !recording->snapshots;
+	bool keep = complete || (begun && !empty);
 	int error;
 
 	trigger_destroy(recording->trigger);
 	tallytrace_session_destroy(recording->session);
+	if (complete)
+		sidecar_end_trace(recording->sidecar, NULL);
 	error = sidecar_close(recording->sidecar);
 	if (error && keep)
 		complain("some addresses of programs will have no names: %s", strerror(-error));

@@ -27,7 +27,7 @@ bool recording_snapshot(struct recording *recording, const char *reason);
 bool recording_stop(struct recording *recording);
 
 uint64_t recording_stat(const struct recording *recording, enum tallytrace_stat stat);
-/* Frees all of it, however far it got. Without @keep, the folder is put back as it was. */
-void recording_finish(struct recording *recording, bool keep);
+/* Frees all of it, however far it got. Unless it had @begun, the folder is put back as it was. */
+void recording_finish(struct recording *recording, bool complete, bool begun);
 
 #endif

@@ -12,8 +12,7 @@
 #include "events.h"
 #include "trigger.h"
 
-#define PID_LIMIT      (4 << 20)
-#define INITIAL_PID_NS 0xeffffffcU
+#define PID_LIMIT (4 << 20)
 /* So that a flood cannot keep us from signals and deadlines. */
 #define READ_AT_ONCE 4096
 
@@ -23,12 +22,14 @@ enum {
 	VPID,
 	PID_NS,
 	SUBJECT, /* the thread that made the call, or the process that was forked */
+	CPU, /* calls alone have this and the rest */
 	FIRST_VALUE,
 };
 
 struct trigger {
 	struct tallytrace_notifier *calls, *forks;
 	struct list values; /* the counters that the condition tests */
+	const struct cpus *cpus; /* NULL if all are recorded */
 	pid_t root;
 	uint64_t namespace;
 	bool *followed; /* by the pid that the kernel knows; NULL if all are */
@@ -69,7 +70,7 @@ static bool watch_forks(struct trigger *trigger)
 static int open_calls(struct trigger *trigger, const struct plan *plan)
 {
 	const char *captures[TALLYTRACE_CAPTURES_MAX] = { "$ctx.pid", "$ctx.vpid", "$ctx.pid_ns",
-							  "$ctx.tid" };
+							  "$ctx.tid", "$ctx.cpu_id" };
 	unsigned int count = FIRST_VALUE;
 	const char *field;
 
@@ -122,14 +123,20 @@ static bool watch_calls(struct trigger *trigger, const struct plan *plan)
 	return good;
 }
 
+uint64_t own_pid_namespace(void)
+{
+	struct stat namespace;
+
+	return stat("/proc/self/ns/pid", &namespace) ? INITIAL_PID_NS : namespace.st_ino;
+}
+
 struct trigger *trigger_create(const struct plan *plan, pid_t followed)
 {
 	struct trigger *trigger = zeroed(1, sizeof(*trigger));
-	struct stat namespace;
 
+	trigger->cpus = plan->cpus;
 	trigger->root = followed;
-	trigger->namespace = stat("/proc/self/ns/pid", &namespace) ? INITIAL_PID_NS :
-								     namespace.st_ino;
+	trigger->namespace = own_pid_namespace();
 	if ((!followed || watch_forks(trigger)) && watch_calls(trigger, plan))
 		return trigger;
 	trigger_destroy(trigger);
@@ -181,7 +188,8 @@ int trigger_read(struct trigger *trigger, char **first)
 		got = tallytrace_notifier_read(trigger->calls, &token, captures, NULL);
 		/* A process is forked before it makes a call, so by now its fork is queued. */
 		error = got < 0 ? got : read_forks(trigger);
-		if (error || !got || !is_followed(trigger, captures))
+		if (error || !got || !is_followed(trigger, captures) ||
+		    (trigger->cpus && !cpus_have(trigger->cpus, (unsigned int)captures[CPU])))
 			continue;
 		count++;
 		if (!*first)

@@ -354,6 +354,7 @@ struct analysis *analysis_open(const char *folder, const struct analysis_options
 			analysis->switch_counters |= METRIC_BIT(i);
 	}
 	side_read(&analysis->side, folder, metrics, &analysis->notes);
+	analysis->facts.cut |= analysis->side.unfinished;
 	analysis->samples = samples_create(&analysis->side, options->symfs, &analysis->notes);
 	return analysis;
 }

@@ -39,6 +39,7 @@ struct group {
 	enum group_kind kind;
 	char *name;
 	int64_t number; /* of an interrupt */
+	bool misses_exits; /* a call of it has ended with no event */
 	uint64_t count; /* of those that began in the trace */
 	uint64_t partial; /* those not seen whole, which have no part in the next three */
 	uint64_t elapsed;

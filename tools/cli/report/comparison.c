@@ -150,6 +150,7 @@ void comparison_add(struct comparison *comparison, const struct analysis *analys
 		add_note(&comparison->notes, "%s: %s", analysis->folder,
 			 (char *)analysis->notes.items[i]);
 	comparison->followed += analysis->side.followed != 0;
+	comparison->workload_unknown |= analysis->side.pid_namespace && !analysis->side.all_calls;
 	comparison->cut |= analysis->facts.cut || analysis->facts.late_start;
 	comparison->added++;
 }

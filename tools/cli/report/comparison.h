@@ -45,6 +45,7 @@ struct comparison {
 	uint64_t gapped; /* those with a gap in some run */
 	bool cut; /* some run lacks counts that are not even unattributed */
 	size_t followed; /* how many runs followed a process */
+	bool workload_unknown; /* a run does not show which threads were followed */
 	struct list entries;
 	void *index; /* for tsearch() */
 	struct list notes;

@@ -126,6 +126,8 @@ static const char *doubt(const struct gate *gate, const struct comparison *compa
 	if (gate->section == SECTION_WORKLOAD && comparison->followed &&
 	    comparison->followed < runs)
 		return "some traces are of one process and some of the whole system";
+	if (gate->section == SECTION_WORKLOAD && comparison->workload_unknown)
+		return "in a PID namespace, only a recording of all system calls shows the command's threads";
 	if (gate->section == SECTION_SUMMARY &&
 	    (!strcmp(gate->name, "total") || !strcmp(gate->name, "unattributed")))
 		return NULL;

@@ -172,11 +172,28 @@ static bool loses_number(const struct instance *call)
 	return strstr(call->group->name, "sigreturn") || strstr(call->group->name, "execve");
 }
 
+static bool never_returns(const struct instance *call)
+{
+	const char *name = call->group->name;
+
+	name += strncmp(name, "compat_", strlen("compat_")) ? 0 : strlen("compat_");
+	return !strcmp(name, "exit") || !strcmp(name, "exit_group");
+}
+
+/* The open call has ended unseen, as when a filter took its exit. */
+static void miss_exit(struct analysis *analysis, struct thread *thread)
+{
+	thread->call->group->misses_exits = true;
+	settle(analysis, thread, PART_UNSPLIT, NULL);
+	close_instance(analysis, &thread->call, false);
+}
+
 void call_enter(struct analysis *analysis, struct thread *thread, const struct event *event)
 {
 	interrupts_cut(analysis, thread, true);
-	settle(analysis, thread,
-	       thread->call && !loses_number(thread->call) ? PART_UNSPLIT : PART_USER, NULL);
+	if (thread->call && !loses_number(thread->call))
+		miss_exit(analysis, thread);
+	settle(analysis, thread, PART_USER, NULL);
 	if (thread->call)
 		close_instance(analysis, &thread->call, false);
 	open_instance(analysis, thread, &thread->call, call_group(analysis, event), thread->own);
@@ -196,10 +213,10 @@ void call_exit(struct analysis *analysis, struct thread *thread, const struct ev
 		call->value = event_number(event, CALL_RESULT);
 		settle(analysis, thread, PART_CALL, call->group);
 		close_instance(analysis, &thread->call, true);
-	} else if (call || thread->in_user || !analysis->facts.has[EVENT_CALL_ENTRY]) {
+	} else if (call) {
+		miss_exit(analysis, thread);
+	} else if (thread->in_user || !analysis->facts.has[EVENT_CALL_ENTRY]) {
 		settle(analysis, thread, PART_UNSPLIT, NULL);
-		if (call)
-			close_instance(analysis, &thread->call, false);
 	} else {
 		/* It began before the trace did, or this is a child's return from fork. */
 		settle(analysis, thread, PART_CALL, group);
@@ -214,6 +231,10 @@ void call_die(struct analysis *analysis, struct thread *thread)
 {
 	if (!thread->call)
 		return;
+	if (!never_returns(thread->call)) {
+		miss_exit(analysis, thread);
+		return;
+	}
 	thread->last_call = thread->call->group;
 	settle(analysis, thread, PART_CALL, thread->last_call);
 	close_instance(analysis, &thread->call, true);
@@ -316,6 +337,10 @@ void instances_cut(struct analysis *analysis, struct thread *thread)
 	struct group *call = thread->call ? thread->call->group : thread->last_call;
 
 	interrupts_cut(analysis, thread, true);
+	/* With no exit to be expected, its absence does not show that the call went on. */
+	if (thread->call && !never_returns(thread->call) &&
+	    (call->misses_exits || !analysis->facts.has[EVENT_CALL_EXIT]))
+		miss_exit(analysis, thread);
 	settle(analysis, thread, call ? PART_CALL : PART_USER, call);
 	if (thread->call)
 		close_instance(analysis, &thread->call, false);

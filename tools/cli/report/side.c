@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <json-c/json.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "side.h"
@@ -52,6 +53,24 @@ static void read_calibration(struct side *side, const struct metrics *metrics)
 	}
 }
 
+static bool is_unfinished(const struct side *side, const char *trace)
+{
+	char *real = realpath(trace, NULL);
+	char *whole = format_text("%s/" SIDECAR_UNFINISHED, side->folder);
+	char *snapshot = format_text("%s-%s", whole, basename(real ?: trace));
+	bool found = is_file(whole) || is_file(snapshot);
+
+	free(snapshot);
+	free(whole);
+	free(real);
+	return found;
+}
+
+static bool has_flag(const struct side *side, const char *key)
+{
+	return json_object_get_boolean(json_object_object_get(side->info, key));
+}
+
 void side_read(struct side *side, const char *trace, const struct metrics *metrics,
 	       struct list *notes)
 {
@@ -66,6 +85,12 @@ void side_read(struct side *side, const char *trace, const struct metrics *metri
 	if (version >= 1 && version <= SIDECAR_VERSION) {
 		side->followed =
 			json_object_get_int(json_object_object_get(side->info, "followed"));
+		side->pid_namespace = has_flag(side, "pid_namespace");
+		side->all_calls = has_flag(side, "all_calls");
+		side->unfinished = is_unfinished(side, trace);
+		if (side->unfinished)
+			add_note(notes,
+				 "The recording was cut short, or still runs: its end is missing.");
 		read_calibration(side, metrics);
 		return;
 	}

@@ -11,6 +11,9 @@ struct side {
 	char *folder; /* NULL if there is none that we can use */
 	struct json_object *info;
 	int32_t followed; /* the process that was recorded, or 0 for the whole system */
+	bool pid_namespace; /* @followed is not the number that the events have */
+	bool all_calls; /* set only with that */
+	bool unfinished;
 	uint64_t calibrated; /* the metrics that have an entry below */
 	double per_event[METRICS_MAX];
 };

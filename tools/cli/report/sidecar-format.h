@@ -11,6 +11,7 @@
 #define SIDECAR_INFO	       "info.json"
 #define SIDECAR_MAPPINGS       "mappings"
 #define SIDECAR_KERNEL_SYMBOLS "kernel-symbols"
+#define SIDECAR_UNFINISHED     "unfinished"
 
 #define BUILD_ID_MAX	   20
 #define BUILD_ID_TEXT_SIZE (2 * BUILD_ID_MAX + 1)

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <json-c/json.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -201,6 +202,37 @@ int sidecar_add_calibration(struct sidecar *sidecar, const char *field, double p
 int sidecar_set_followed(struct sidecar *sidecar, pid_t pid)
 {
 	return put(sidecar->info, "followed", json_object_new_int(pid)) ?: write_info(sidecar);
+}
+
+int sidecar_set_pid_namespace(struct sidecar *sidecar, bool all_calls)
+{
+	int error = put(sidecar->info, "pid_namespace", json_object_new_boolean(true));
+
+	error = error ?: put(sidecar->info, "all_calls", json_object_new_boolean(all_calls));
+	return error ?: write_info(sidecar);
+}
+
+static const char *marker(const char *snapshot, char name[NAME_MAX])
+{
+	if (!snapshot)
+		return SIDECAR_UNFINISHED;
+	snprintf(name, NAME_MAX, SIDECAR_UNFINISHED "-%s", snapshot);
+	return name;
+}
+
+int sidecar_begin_trace(struct sidecar *sidecar, const char *snapshot)
+{
+	char name[NAME_MAX];
+	FILE *file = create_file(sidecar, marker(snapshot, name));
+
+	return !file || fclose(file) ? -errno : 0;
+}
+
+void sidecar_end_trace(struct sidecar *sidecar, const char *snapshot)
+{
+	char name[NAME_MAX];
+
+	unlinkat(sidecar->folder, marker(snapshot, name), 0);
 }
 
 int sidecar_close(struct sidecar *sidecar)

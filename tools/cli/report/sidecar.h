@@ -11,6 +11,7 @@
 #ifndef TALLYTRACE_SIDECAR_H
 #define TALLYTRACE_SIDECAR_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #define SIDECAR_FOLDER "tallytrace"
@@ -41,6 +42,16 @@ int sidecar_add_calibration(struct sidecar *sidecar, const char *field, double p
 
 /* The recording followed @pid and its children, so other threads' system calls are not in it. */
 int sidecar_set_followed(struct sidecar *sidecar, pid_t pid);
+
+/* That pid is not the one in the events. With @all_calls, their calls show whose it was. */
+int sidecar_set_pid_namespace(struct sidecar *sidecar, bool all_calls);
+
+/*
+ * A trace counts as cut short between these two calls, the second of which needs no room on the
+ * disk. @snapshot is its folder's name, or NULL for the trace that holds the side files.
+ */
+int sidecar_begin_trace(struct sidecar *sidecar, const char *snapshot);
+void sidecar_end_trace(struct sidecar *sidecar, const char *snapshot);
 
 /* Stores the last mappings and frees the handle. Gives the thread's first error. NULL is allowed. */
 int sidecar_close(struct sidecar *sidecar);
