@@ -153,6 +153,36 @@ def test_suspend_is_a_gap(guest: Guest) -> None:
             if event.fields["action"] == "freeze_processes"] == [1, 0]
 
 
+@pytest.mark.machines(Machine("x86_64", "6.12", append="maxcpus=2"))
+def test_a_trace_and_a_wake_up_survive_the_last_step_of_suspend(guest: Guest) -> None:
+    """The boot CPU has events while its APIC is off. 9p cannot be suspended."""
+    tracer = Tracer(guest)
+    session = Session(tracer)
+    session.context(abi.PROCNAME)
+    session.count("faults", abi.FAULTS)
+    session.enable("suspend_resume")
+    session.enable("getppid", abi.SYSCALL)
+    session.start()
+    queue, *rest = tracer.notifications(
+        abi.event_request("late", abi.KPROBE, abi.kprobe("syscore_resume")))
+    guest.run("""
+        driver=/sys/bus/virtio/drivers/9pnet_virtio
+        umount /share; basename $driver/virtio* >$driver/unbind
+        echo deep >/sys/power/mem_sleep
+        echo 0 >/sys/module/suspend/parameters/pm_test_delay
+        echo core >/sys/power/pm_test
+        echo mem >/sys/power/state
+        known cpu=1 mark touch=50 mark
+    """)
+    assert len(tracer.remote.read(queue)) == 42
+    tracer.remote.close(queue, *rest)
+    recorded = session.finish()
+    lttng.assert_never_falls(recorded.events, "faults")
+    assert lttng.steps(marks_of(recorded), "faults")[0] >= 50
+    assert [event.fields["start"] for event in recorded.named("power_suspend_resume")
+            if event.fields["action"] == "syscore_suspend"] == [1, 0]
+
+
 @pytest.mark.debug
 def test_a_dying_cpu_still_wakes_a_reader(guest: Guest) -> None:
     """One function runs after the CPU's threads are parked, the other after its last interrupt."""
