@@ -50,23 +50,45 @@ static void destroy(struct lttng_probe *base)
 	kfree(probe);
 }
 
+/*
+ * ftrace reports success when it has no memory for a match. It then keeps those before, and
+ * having none means every function. Its filters are opaque, but the empty ones are all one.
+ */
+static int add_matches(struct ftrace_ops *ops, const char *name)
+{
+	int passes = strpbrk(name, "*?[") ? 2 : 1;
+	int ret = ftrace_set_filter(ops, NULL, 0, true);
+	const struct ftrace_hash *empty;
+
+	if (ret)
+		return ret;
+	empty = rcu_access_pointer(ops->func_hash->filter_hash);
+	while (!ret && passes--) {
+		char glob[LTTNG_NAME_LEN];
+
+		/* ftrace writes to it. */
+		ret = ftrace_set_filter(ops, glob, strscpy(glob, name, sizeof(glob)), false);
+	}
+	return !ret && rcu_access_pointer(ops->func_hash->filter_hash) == empty ? -ENOMEM : ret;
+}
+
 static int set_filter(struct ftrace_ops *ops, const struct lttng_abi_event *request)
 {
 	const char *symbol = request->u.function.symbol;
-	char glob[LTTNG_NAME_LEN];
-	ssize_t length = strscpy(glob, symbol[0] ? symbol : request->name, sizeof(glob));
+	const char *glob = symbol[0] ? symbol : request->name;
 	int ret;
 
 	/*
 	 * To ftrace, "!" empties the filter, which means every function. So can ":mod:" with
 	 * a module that is not loaded. A number is an index.
 	 */
-	if (length < 0 || glob[0] == '!' || strchr(glob, ':') || isdigit(glob[0]))
+	if (strnlen(glob, LTTNG_NAME_LEN) == LTTNG_NAME_LEN || glob[0] == '!' ||
+	    strchr(glob, ':') || isdigit(glob[0]))
 		return lttng_refuse(-EINVAL, "a function is given by a name or a glob");
-	ret = ftrace_set_filter(ops, glob, length, true);
+	ret = add_matches(ops, glob);
 	if (ret == -EINVAL)
 		return lttng_refuse(-ENOENT, "no function that ftrace can trace matches %.100s",
-				    symbol[0] ? symbol : request->name);
+				    glob);
 	return ret;
 }
 

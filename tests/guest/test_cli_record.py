@@ -175,7 +175,7 @@ def test_a_flight_recorder_keeps_only_what_is_asked_for(guest: Guest) -> None:
         tallytrace record -o /share/flight --flight 1M --when 'call.page-faults >= 1000' \\
             --syscall read -- sh -c 'sleep 1; known-cost 1; true'
     """).stderr
-    assert [path.name for path in guest.share.glob("flight/snapshot-*")] == ["snapshot-1"]
+    assert [path.name for path in guest.share.glob("flight/snapshot-*")] == ["snapshot-1"], said
     story = document("explain", "--sort", "page-faults", guest.share / "flight")
     assert (story["about"]["name"], story["about"]["thread"]) == ("read", "reader")
     assert [each["page-faults"] for each in story["cost"] if "perf_call" in each["name"]] == [5119]

@@ -122,7 +122,9 @@ def play(saboteur: Saboteur) -> None:
     tracer.remote.put(abi.EMIT, 3)
     tracer.remote.close(*saboteur.made)
     saboteur.step, saboteur.made = 0, []
-    assert len(session.finish().named("plain_kinds")) == 3
+    recorded = session.finish()
+    assert len(recorded.named("plain_kinds")) == 3
+    assert len({event.fields["ip"] for event in recorded.named("function")}) <= 1
 
 
 def test_every_step_of_a_session(guest: Guest, soak: bool) -> None:
