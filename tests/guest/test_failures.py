@@ -61,8 +61,9 @@ class Saboteur:
             fd = remote.open(f"{abi.DEBUGFS}/{name}", os.O_RDONLY)
             text += remote.read(fd)
             remote.close(fd)
-        # With the lowest free descriptor, which shows one that was left open.
-        return re.sub(r"(last|entries)=\d+", "", f"{text.decode()} {fd}")
+        # With the lowest free descriptor, which shows one that was left open. A state dump that
+        # fails cannot take back its first records.
+        return re.sub(r"(last|entries|produced)=\d+", "", f"{text.decode()} {fd}")
 
     def ioctl(self, fd: int, command: int, argument: int | bytes = 0) -> int:
         self.step += 1
@@ -83,7 +84,7 @@ class Saboteur:
 
 def play(saboteur: Saboteur) -> None:
     tracer, step = saboteur.tracer, saboteur.ioctl
-    session = Session(tracer, channel_request(4096, 64))
+    session = Session(tracer, channel_request(1 << 16, 16))
     for command in (abi.TRACEPOINT_LIST, abi.SYSCALL_LIST):
         step(tracer.root, command)
     other = step(tracer.root, abi.SESSION)
