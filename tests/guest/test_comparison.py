@@ -17,6 +17,7 @@ from harness.trace import Event
 pytestmark = pytest.mark.machines(Machine(), also=[Machine("x86_64", "6.1")])
 
 CALLS = "read write open openat close dup2 execve clone mmap connect accept unknown".split()
+DEAD, ZOMBIE = 16, 32
 ANALYSED = re.compile(
     r"sched_(switch|wak|migrate|process_(fork|exec|exit|free|wait)|wait_task|pi_|stat_run)"
     r"|irq_(handler|softirq)|block_(rq_(ins|iss|merge|comp|req)|bio_(q|back|front|rem)|getrq)"
@@ -86,7 +87,7 @@ def is_ours(event: Event, caller: int) -> bool:
             return fields.get("fd", 9) > 1 and not event.name.endswith(("exit_read", "exit_write"))
         return tid in (CHILD, CHILD + 1) and event.name.endswith(("clone", "execve"))
     if event.name == "sched_switch":
-        return fields["prev_comm"] == "compared" and fields["prev_state"] in (1, 32)
+        return fields["prev_comm"] == "compared" and fields["prev_state"] in (1, DEAD, ZOMBIE)
     if event.name == "sched_migrate_task":
         return bool(fields["comm"] == "compared" and fields["tid"] == CHILD)
     if event.name.startswith("sched_process"):
@@ -97,8 +98,9 @@ def is_ours(event: Event, caller: int) -> bool:
     if event.name.startswith("block"):
         return fields.get("sector") in (1600, 2400)
     if event.name.startswith("irq"):
-        return fields.get("vec") == 3 or fields.get("name",
-                                                    "").startswith("virtio") or "ret" in fields
+        # On PCI each queue has its own interrupt; only the scratch disk's are the workload's.
+        return bool(fields.get("vec") == 3 or "ret" in fields
+                    or re.fullmatch(r"virtio\d+|virtio0-req.*", fields.get("name", "")))
     if event.name.startswith("lttng_statedump_process"):
         return fields["tid"] in (2, caller)
     if event.name.endswith("file_descriptor"):
@@ -125,14 +127,23 @@ def observe(guest: Guest) -> tuple[set[str], dict[str, list[str]], dict[str, lis
         for name, body in re.findall(r'^event \{\s*name = "(\w+)";(.*?)^\};', metadata, re.MULTILINE
                                      | re.DOTALL) if ANALYSED.match(name)}
     caller = int((guest.share / "caller").read_text())
+    listed = re.findall(r"^ *(\d+):", guest.run("cat /proc/interrupts").stdout, re.MULTILINE)
     values: dict[str, list[dict[str, Any]]] = {}
     for event in recorded.events:
+        # A chained interrupt's action has no name, and is read back as "" or as an earlier one.
+        if event.name == "lttng_statedump_interrupt" and str(event.fields["irq"]) not in listed:
+            continue
         if event.name in declared and is_ours(event, caller):
             fields = steady(event.fields)
             if event.name.startswith("block"):
                 fields.pop("tid", None)
                 if fields.get("comm", "").startswith("kworker/"):
                     fields["comm"] = "kworker"
+            # The parent may reap a process before its last switch.
+            if event.name == "sched_switch" and fields["prev_state"] == DEAD:
+                fields["prev_state"] = ZOMBIE
+            if event.name == "irq_handler_entry" and "-req" in fields["name"]:
+                fields = {"irq": "that of the CPU's queue", "name": fields["name"].split(".")[0]}
             if event.name == "irq_handler_exit":
                 del fields["irq"]
             if fields not in values.setdefault(event.name, []):

@@ -14,7 +14,8 @@ INSTRUCTIONS = {"spin-short": 40_000_000, "spin-long": 120_000_000}
 
 
 def check_faults(trace: Path, result: Document) -> None:
-    assert {name: row(result["threads"], name)["page-faults"] for name in FAULTS} == FAULTS
+    faults = {name: row(result["threads"], name)["page-faults"] for name in FAULTS}
+    assert faults == FAULTS, (faults, result["about"], result["summary"])
     assert row(result["threads"], "reader")["page-faults.syscall"] == _READ_PAGES
     assert row(result["threads"], "touch-3000")["page-faults.user"] == 3000
     assert row(result["processes"], "known-cost")["threads"] == 1 + len(FAULTS)

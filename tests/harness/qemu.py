@@ -40,9 +40,10 @@ def _board(machine: Machine, kvm: bool) -> list[str]:
     else:
         # No AVX or fast string instructions, which the guest would prefer and TCG runs slowly.
         options = ["-M", "pc", "-cpu", "host" if kvm else "qemu64,+rdrand"]
-    # With a thread for each CPU, QEMU 7.2 can run a breakpoint that x86's code patching has
-    # already taken out, and the guest oopses.
-    emulator = "tcg,thread=single" if machine.arch == X86_64.name else "tcg"
+    # With a thread for each CPU, QEMU can go on running code that the guest has patched. x86 then
+    # oopses; arm64 leaves a tracepoint off, which only the tests that need many CPUs risk.
+    parallel = machine.arch == ARM64.name and machine.smp > 2
+    emulator = "tcg" if parallel else "tcg,thread=single"
     options += ["-accel", "kvm" if kvm else emulator, "-m", f"{machine.memory_mb}M"]
     if machine.icount:
         options += ["-icount", "shift=0,sleep=off"]
