@@ -105,10 +105,12 @@ def test_timer_events_agree_with_ftrace(guest: Guest) -> None:
     for name in ("expire_exit", "cancel"):
         assert theirs(rf"hrtimer_{name}: hrtimer=(\w+)") <= ours(f"timer_hrtimer_{name}", "hrtimer")
     assert theirs(r"hrtimer_(?:init|setup): hrtimer=(\w+)") <= ours("timer_hrtimer_init", "hrtimer")
-    assert theirs(r"hrtimer=(\w+) clockid=CLOCK_MONOTONIC mode=(?:HRTIMER_MODE_)?REL$") <= Counter(
-        (timer,) for timer, *rest
+    # Without hash-ptr, the ftrace of Debian's 6.1 on x86-64 prints no clock.
+    clock, clocks = ("", (0, 1)) if "clockid= " in lines else ("CLOCK_MONOTONIC", (1, ))
+    assert theirs(rf"hrtimer=(\w+) clockid={clock} mode=(?:HRTIMER_MODE_)?REL$") <= Counter(
+        (timer,) for timer, clockid, mode
         in ours("timer_hrtimer_init", "hrtimer", "clockid", "mode").elements()
-        if rest == [1, 1])
+        if clockid in clocks and mode == 1)
     assert theirs(r"sched_stat_runtime: .* pid=(\d+) runtime=(\d+)") <= ours(
         "sched_stat_runtime", "tid", "runtime")
 
