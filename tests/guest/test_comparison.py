@@ -130,7 +130,7 @@ def observe(guest: Guest) -> tuple[set[str], dict[str, list[str]], dict[str, lis
     listed = re.findall(r"^ *(\d+):", guest.run("cat /proc/interrupts").stdout, re.MULTILINE)
     values: dict[str, list[dict[str, Any]]] = {}
     for event in recorded.events:
-        # A chained interrupt's action has no name, and is read back as "" or as an earlier one.
+        # A chained interrupt's action has no name, and babeltrace2 2.0.4 may show an earlier one.
         if event.name == "lttng_statedump_interrupt" and str(event.fields["irq"]) not in listed:
             continue
         if event.name in declared and is_ours(event, caller):

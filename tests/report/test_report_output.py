@@ -15,6 +15,7 @@ import pytest
 
 from harness import host, tools
 from harness.reports import AWKWARD_NAMES, awkward_trace, document, output, refusal
+from harness.synthetic import Synthetic, Thread
 
 pytestmark = pytest.mark.quick
 
@@ -141,3 +142,14 @@ def test_the_manual_has_each_option(command: str) -> None:
     options = set(re.findall(r"--[a-z-]+", output(command, "--help")))
     headings = "".join(re.findall(r"^\.TP\n(.*\n)", page.read_text(), re.MULTILINE))
     assert set(re.findall(r"--[a-z-]+", headings.replace(r"\-", "-"))) == options
+
+
+def test_an_empty_name_is_not_an_earlier_one(tmp_path: Path) -> None:
+    with Synthetic(tmp_path / "t") as trace:
+        cpu = trace.cpu(current=Thread(7, "main"))
+        for name in ["early"] * 100 + [""] * 300:
+            cpu.begin(name)
+            cpu.spend(5)
+            cpu.end(name)
+    spans = document("report", trace.path)["spans"]
+    assert {row["name"]: row["count"] for row in spans} == {"early": 100, "": 300}

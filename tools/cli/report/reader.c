@@ -39,6 +39,12 @@ static uint64_t integer(const struct bt_field *field)
 	return bt_field_integer_unsigned_get_value(field);
 }
 
+/* libbabeltrace2 2.0.4 reuses fields, and gives an empty string an earlier one's text. */
+static const char *string(const struct bt_field *field)
+{
+	return bt_field_string_get_length(field) ? bt_field_string_get_value(field) : "";
+}
+
 static const struct bt_field *payload_of(const struct event *event)
 {
 	return bt_event_borrow_payload_field_const(event->record);
@@ -60,7 +66,7 @@ const char *event_text(const struct event *event, unsigned int slot)
 {
 	int place = event->type->slots[slot];
 
-	return place < 0 ? "" : bt_field_string_get_value(member(payload_of(event), place));
+	return place < 0 ? "" : string(member(payload_of(event), place));
 }
 
 int32_t event_tid(const struct event *event)
@@ -81,7 +87,7 @@ const char *event_procname(const struct event *event)
 {
 	int place = event->type->channel->procname;
 
-	return place < 0 ? NULL : bt_field_string_get_value(context_member(event, place));
+	return place < 0 ? NULL : string(context_member(event, place));
 }
 
 bool event_call_value(const struct event *event, size_t metric, uint64_t *value)
@@ -98,7 +104,7 @@ static void print_value(FILE *out, const struct bt_field *field)
 	bt_field_class_type type = bt_field_get_class_type(field);
 
 	if (type == BT_FIELD_CLASS_TYPE_STRING)
-		fprintf(out, "\"%s\"", bt_field_string_get_value(field));
+		fprintf(out, "\"%s\"", string(field));
 	else if (!bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_INTEGER))
 		fputs("...", out);
 	else if (bt_field_class_integer_get_preferred_display_base(
