@@ -136,9 +136,7 @@ u64 lttng_counter_read_slowly(struct lttng_counter_cpu *counter, struct lttng_fr
 	if (counter->method != LTTNG_READ_NONE &&
 	    READ_ONCE(counter->event->state) < PERF_EVENT_STATE_INACTIVE) {
 		begin_gap(counter, LTTNG_GAP_STOPPED, 0);
-		lttng_set_ajar(frame, true);
-		lttng_perf_kick();
-		lttng_set_ajar(frame, false);
+		lttng_perf_kick(frame);
 	}
 	lttng_irq_restore(frame, irqs);
 	return total;
@@ -304,12 +302,10 @@ int __init lttng_counters_init(void)
 {
 	cpu_counters = __alloc_percpu(LTTNG_MAX_COUNTERS * sizeof(struct lttng_counter_cpu),
 				      __alignof__(struct lttng_counter_cpu));
-	lttng_retry_init();
 	return cpu_counters ? 0 : -ENOMEM;
 }
 
 void lttng_counters_exit(void)
 {
-	lttng_retry_exit();
 	free_percpu(cpu_counters);
 }

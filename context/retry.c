@@ -31,9 +31,7 @@ bool lttng_may_call_pmu(struct lttng_frame *frame)
 	if (lttng_kick_is_pending(&watch->canary))
 		return false;
 	watch->calls = 0;
-	lttng_set_ajar(frame, true);
-	lttng_kick(&watch->canary);
-	lttng_set_ajar(frame, false);
+	lttng_kick_ajar(&watch->canary, frame);
 	return true;
 }
 
@@ -41,12 +39,13 @@ static void arrive(struct lttng_kick *canary)
 {
 }
 
-void __init lttng_retry_init(void)
+int __init lttng_retry_init(void)
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
 		lttng_kick_init(&per_cpu_ptr(&watches, cpu)->canary, arrive);
+	return 0;
 }
 
 void lttng_retry_exit(void)

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "abi/abi.h"
+#include "context/retry.h"
 #include "core/kick.h"
 #include "core/perf.h"
 #include "core/stub.h"
@@ -17,6 +18,7 @@ static const struct part {
 	void (*exit)(void);
 } parts[] __refconst = {
 	{ lttng_kicks_init, lttng_kicks_exit },
+	{ lttng_retry_init, lttng_retry_exit },
 	{ lttng_counters_init, lttng_counters_exit },
 	{ lttng_threads_init, lttng_threads_exit },
 	{ lttng_frames_init, lttng_frames_exit },

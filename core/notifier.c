@@ -125,9 +125,7 @@ void lttng_notify(const struct lttng_event *event, struct lttng_frame *frame, si
 	smp_mb(); /* [sleep] Partner: oldest(). It sees the stamp, or we see its place. */
 	if (number - (long)READ_ONCE(group->tail) > 0)
 		return;
-	lttng_set_ajar(frame, true);
-	lttng_kick(&group->wake);
-	lttng_set_ajar(frame, false);
+	lttng_kick_ajar(&group->wake, frame);
 }
 
 static const struct lttng_notification *oldest(const struct lttng_notifier_group *group)

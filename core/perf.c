@@ -216,9 +216,9 @@ static void repair_soon(struct lttng_kick *unused)
 
 static struct lttng_kick repair_kick;
 
-void lttng_perf_kick(void)
+void lttng_perf_kick(const struct lttng_frame *frame)
 {
-	lttng_kick(&repair_kick);
+	lttng_kick_ajar(&repair_kick, frame);
 }
 
 static void drop(struct lttng_perf *perf)

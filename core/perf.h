@@ -20,6 +20,7 @@ enum lttng_gap_reason {
 	LTTNG_GAP_NO_MEMORY, /* for a thread's totals */
 };
 
+struct lttng_frame;
 struct lttng_perf;
 
 /* Both run on the event's CPU with interrupts off. @stopped may come twice in a row. */
@@ -50,7 +51,7 @@ struct lttng_perf {
 int lttng_perf_open(struct lttng_perf *perf);
 void lttng_perf_close(struct lttng_perf *perf);
 /* Asks for a look at events that have stopped. In any context. */
-void lttng_perf_kick(void);
+void lttng_perf_kick(const struct lttng_frame *frame);
 
 int lttng_perf_init(void);
 void lttng_perf_exit(void);

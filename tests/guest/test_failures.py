@@ -55,7 +55,7 @@ class Saboteur:
         self.next: dict[int, int | None] = {}  # By step; None once it has no more allocations.
         self.made: list[int] = []
 
-    def state(self) -> str:
+    def state(self, command: int) -> str:
         remote, text = self.tracer.remote, b""
         for name in ("sessions", "counters"):
             fd = remote.open(f"{abi.DEBUGFS}/{name}", os.O_RDONLY)
@@ -63,18 +63,19 @@ class Saboteur:
             remote.close(fd)
         # With the lowest free descriptor, which shows one that was left open. A state dump that
         # fails cannot take back its first records.
-        return re.sub(r"(last|entries|produced)=\d+", "", f"{text.decode()} {fd}")
+        moving = "last|entries" + "|produced" * (command == abi.STATEDUMP)
+        return re.sub(rf"({moving})=\d+", "", f"{text.decode()} {fd}")
 
     def ioctl(self, fd: int, command: int, argument: int | bytes = 0) -> int:
         self.step += 1
         nth = self.next.get(self.step, 1)
-        before = nth and self.state()
+        before = nth and self.state(command)
         result = -1 if nth else self.tracer.ioctl(fd, command, argument)
         while nth and result < 0:
             result, reached = self.tracer.remote.sabotaged(nth, "ioctl", fd, command, argument)
             if result < 0:
                 assert reached, f"{command:#x} gives {result} by itself: {self.tracer.refusal()}"
-                assert self.state() == before, f"{command:#x}, allocation {nth}"
+                assert self.state(command) == before, f"{command:#x}, allocation {nth}"
                 self.failures += 1
             nth = after(nth, self.dense) if reached else None
         self.next[self.step] = nth

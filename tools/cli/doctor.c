@@ -116,21 +116,24 @@ static void check_own_counters(void)
 	}
 }
 
-/* Moves to the first of @cpus from *@cpu on. False if there is none. */
-static bool visit_cpu(const struct cpus *cpus, unsigned int *cpu)
+/* Moves to the first usable CPU from *@cpu on. False if there is none. */
+static bool visit_cpu(unsigned int *cpu)
 {
-	while (*cpu < CPUS_MAX && !(cpus_have(cpus, *cpu) && move_to_cpu(*cpu)))
+	/* Not only those of our affinity, which lacks isolated CPUs. */
+	long count = sysconf(_SC_NPROCESSORS_CONF);
+
+	while (*cpu < count && !move_to_cpu(*cpu))
 		++*cpu;
-	return *cpu < CPUS_MAX;
+	return *cpu < count;
 }
 
-static void check_slots(const struct cpus *cpus)
+static void check_slots(void)
 {
 	unsigned int tightest = 0;
 	char value[SETTING_SIZE];
 	int fewest = INT_MAX;
 
-	for (unsigned int cpu = 0; visit_cpu(cpus, &cpu); cpu++) {
+	for (unsigned int cpu = 0; visit_cpu(&cpu); cpu++) {
 		int slots = meter_free_slots();
 
 		if (slots < fewest) {
@@ -169,14 +172,13 @@ static void tell_failure(const char *name, unsigned int cpu, int error, bool ask
 	}
 }
 
-static void check_counter(const char *name, const char *spelling, const struct cpus *cpus,
-			  bool asked_for)
+static void check_counter(const char *name, const char *spelling, bool asked_for)
 {
 	const struct known_work *work = known_work_for(spelling);
 	uint64_t least = UINT64_MAX, most = 0;
 	char *range;
 
-	for (unsigned int cpu = 0; visit_cpu(cpus, &cpu); cpu++) {
+	for (unsigned int cpu = 0; visit_cpu(&cpu); cpu++) {
 		uint64_t count;
 		int error = meter_measure(spelling, work->run, &count);
 
@@ -203,7 +205,6 @@ static void check_counter(const char *name, const char *spelling, const struct c
 static int examine(const struct list *names)
 {
 	struct list spellings = {};
-	struct cpus cpus = {};
 
 	for (size_t i = 0; i < names->count; i++) {
 		char *spelling = counter_require(names->items[i]);
@@ -217,14 +218,11 @@ static int examine(const struct list *names)
 	check_permissions();
 	check_lockdown();
 	check_module();
-	/* Not only those of our affinity, which lacks isolated CPUs. */
-	for (long cpu = sysconf(_SC_NPROCESSORS_CONF); cpu--;)
-		cpus_add(&cpus, (unsigned int)cpu);
-	check_slots(&cpus);
+	check_slots();
 	for (size_t i = 0; i < spellings.count; i++)
-		check_counter(names->items[i], spellings.items[i], &cpus, true);
+		check_counter(names->items[i], spellings.items[i], true);
 	for (size_t i = 0; !names->count && i < NR_DEFAULT_COUNTERS; i++)
-		check_counter(default_counters[i], default_counters[i], &cpus, false);
+		check_counter(default_counters[i], default_counters[i], false);
 	check_own_counters();
 	list_clear(&spellings, free);
 	return found_problem;

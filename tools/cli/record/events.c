@@ -130,11 +130,7 @@ static void enable_unfiltered(struct tallytrace_channel *channel, const struct p
 
 bool events_have_all_calls(const struct plan *plan)
 {
-	for (size_t i = 0; i < plan->rules.count; i++) {
-		if (rule_is_syscall(plan->rules.items[i]))
-			return false;
-	}
-	return !plan->no_defaults;
+	return !plan->no_defaults && !plan_names_calls(plan);
 }
 
 bool events_enable(struct tallytrace_channel *channel, const struct plan *plan)

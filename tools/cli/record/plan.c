@@ -481,3 +481,12 @@ void plan_clear(struct plan *plan)
 	tallytrace_filter_destroy(plan->condition);
 	free(plan->cpus);
 }
+
+bool plan_names_calls(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->rules.count; i++) {
+		if (rule_is_syscall(plan->rules.items[i]))
+			return true;
+	}
+	return false;
+}

@@ -57,4 +57,6 @@ static inline bool rule_is_syscall(const struct rule *rule)
 	return rule->source >= TALLYTRACE_SYSCALL && rule->source <= TALLYTRACE_SYSCALL_EXIT;
 }
 
+bool plan_names_calls(const struct plan *plan);
+
 #endif

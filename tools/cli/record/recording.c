@@ -9,6 +9,7 @@
 #include "events.h"
 #include "fields.h"
 #include "module.h"
+#include "namespace.h"
 #include "recording.h"
 
 #define BUFFER_DEFAULT (UINT64_C(8) << 20)

@@ -27,7 +27,10 @@ bool recording_snapshot(struct recording *recording, const char *reason);
 bool recording_stop(struct recording *recording);
 
 uint64_t recording_stat(const struct recording *recording, enum tallytrace_stat stat);
-/* Frees all of it, however far it got. Unless it had @begun, the folder is put back as it was. */
+/*
+ * Frees all of it, however far it got. Unless it is @complete, the folder is put back as it was if
+ * it had not @begun, or was a flight with no snapshot.
+ */
 void recording_finish(struct recording *recording, bool complete, bool begun);
 
 #endif

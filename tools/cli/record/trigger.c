@@ -6,10 +6,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "events.h"
+#include "namespace.h"
 #include "trigger.h"
 
 #define PID_LIMIT (4 << 20)
@@ -105,29 +105,19 @@ static bool watch_calls(struct trigger *trigger, const struct plan *plan)
 				 plan->when, (int)getpid(), trigger->namespace);
 	struct tallytrace_filter *filter = NULL;
 	bool good = !tallytrace_filter_create(text, &filter) && !open_calls(trigger, plan);
-	bool names_calls = false;
 
 	if (!good)
 		complain("--when: %s", tallytrace_error());
 	for (size_t i = 0; good && i < plan->rules.count; i++) {
 		const struct rule *rule = plan->rules.items[i];
 
-		if (rule_is_syscall(rule)) {
+		if (rule_is_syscall(rule))
 			good = watch(trigger, rule->what, filter);
-			names_calls = true;
-		}
 	}
-	good = good && (names_calls || watch(trigger, "*", filter));
+	good = good && (plan_names_calls(plan) || watch(trigger, "*", filter));
 	tallytrace_filter_destroy(filter);
 	free(text);
 	return good;
-}
-
-uint64_t own_pid_namespace(void)
-{
-	struct stat namespace;
-
-	return stat("/proc/self/ns/pid", &namespace) ? INITIAL_PID_NS : namespace.st_ino;
 }
 
 struct trigger *trigger_create(const struct plan *plan, pid_t followed)

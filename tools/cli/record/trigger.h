@@ -7,12 +7,7 @@
 
 #define TRIGGER_FDS 2
 
-#define INITIAL_PID_NS 0xeffffffcU
-
 struct trigger;
-
-/* Its inode number, as in $ctx.pid_ns. */
-uint64_t own_pid_namespace(void);
 
 /*
  * Takes the calls of @followed and its descendants, or with 0 of every process but ours. NULL

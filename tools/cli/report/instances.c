@@ -193,7 +193,8 @@ void call_enter(struct analysis *analysis, struct thread *thread, const struct e
 	interrupts_cut(analysis, thread, true);
 	if (thread->call && !loses_number(thread->call))
 		miss_exit(analysis, thread);
-	settle(analysis, thread, PART_USER, NULL);
+	else
+		settle(analysis, thread, PART_USER, NULL);
 	if (thread->call)
 		close_instance(analysis, &thread->call, false);
 	open_instance(analysis, thread, &thread->call, call_group(analysis, event), thread->own);
@@ -341,7 +342,8 @@ void instances_cut(struct analysis *analysis, struct thread *thread)
 	if (thread->call && !never_returns(thread->call) &&
 	    (call->misses_exits || !analysis->facts.has[EVENT_CALL_EXIT]))
 		miss_exit(analysis, thread);
-	settle(analysis, thread, call ? PART_CALL : PART_USER, call);
+	else
+		settle(analysis, thread, call ? PART_CALL : PART_USER, call);
 	if (thread->call)
 		close_instance(analysis, &thread->call, false);
 	while (thread->span)
