@@ -330,13 +330,17 @@ int lttng_channel_enable(struct lttng_channel *channel, bool enable)
 int lttng_channel_add_context(struct lttng_channel *channel, u32 type,
 			      const struct tallytrace_abi_context *counter)
 {
-	int ret;
+	bool is_counter = type == LTTNG_CONTEXT_PERF_COUNTER;
+	struct lttng_spec spec;
+	int ret = is_counter ? lttng_spec_from_abi(&spec, &counter->counter) : 0;
 
+	if (ret)
+		return ret;
 	mutex_lock(&lttng_lock);
 	if (channel->session->frozen)
 		ret = lttng_refuse(-EPERM, "a started session takes no more contexts");
-	else if (type == LTTNG_CONTEXT_PERF_COUNTER)
-		ret = lttng_contexts_add_counter(&channel->contexts, counter);
+	else if (is_counter)
+		ret = lttng_contexts_add_counter(&channel->contexts, counter, &spec);
 	else
 		ret = lttng_contexts_add(&channel->contexts, type);
 	mutex_unlock(&lttng_lock);

@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "abi/abi.h"
+#include "context/task.h"
 #include "core/version.h"
 #include "ctf/text.h"
 #include "probes/probes.h"
@@ -78,9 +79,11 @@ static int give_refusal(void __user *to)
 	return lttng_copy_out(to, &refusal);
 }
 
-/* A trace shows kernel addresses and memory, as tracefs does. */
-static int check_lockdown(void)
+static int prepare_to_trace(void)
 {
+	/* /proc may have been mounted since we were loaded. */
+	lttng_namespaces_learn();
+	/* A trace shows kernel addresses and memory, as tracefs does. */
 	return lttng_check_lockdown(LOCKDOWN_TRACEFS, "tracing");
 }
 
@@ -97,9 +100,9 @@ static long root_ioctl(struct file *file, unsigned int command, unsigned long va
 	lttng_refusal_take(NULL);
 	switch (command) {
 	case LTTNG_SESSION:
-		return check_lockdown() ?: lttng_session_fd();
+		return prepare_to_trace() ?: lttng_session_fd();
 	case LTTNG_NOTIFIER_GROUP:
-		return check_lockdown() ?: lttng_notifier_group_fd();
+		return prepare_to_trace() ?: lttng_notifier_group_fd();
 	case LTTNG_TRACER_VERSION:
 		return lttng_copy_out(arg, &tracer_version);
 	case LTTNG_ABI_VERSION:
@@ -150,6 +153,7 @@ static const struct proc_ops root_ops = {
 
 int __init lttng_abi_init(void)
 {
+	lttng_namespaces_learn();
 	proc_entry = proc_create("lttng", 0600, NULL, &root_ops);
 	if (!proc_entry)
 		return -ENOMEM;

@@ -74,11 +74,10 @@ int lttng_contexts_add(struct lttng_contexts *contexts, u32 type)
 }
 
 static int open_field(struct lttng_contexts *contexts, struct lttng_counter_field *field,
-		      const struct tallytrace_abi_context *request)
+		      const struct tallytrace_abi_context *request, const struct lttng_spec *spec)
 {
 	const struct ctf_field described = CTF_INT(u64, field->name);
 	struct lttng_view *view = &field->view;
-	struct lttng_spec spec;
 	int ret;
 
 	if (strscpy(field->name, request->name, sizeof(field->name)) <= 0)
@@ -93,8 +92,7 @@ static int open_field(struct lttng_contexts *contexts, struct lttng_counter_fiel
 				    LTTNG_MAX_COUNTER_FIELDS);
 	if (request->view > TALLYTRACE_ABI_VIEW_CALL)
 		return lttng_refuse(-EINVAL, "counter view %u is unknown", request->view);
-	ret = lttng_spec_from_abi(&spec, &request->counter) ?:
-		      lttng_view_open(view, &spec, request->view, field->name);
+	ret = lttng_view_open(view, spec, request->view, field->name);
 	if (ret)
 		return ret;
 	append(contexts, &described, 1, lttng_view_value(view));
@@ -110,7 +108,8 @@ static void free_field(struct lttng_counter_field *field)
 }
 
 int lttng_contexts_add_counter(struct lttng_contexts *contexts,
-			       const struct tallytrace_abi_context *request)
+			       const struct tallytrace_abi_context *request,
+			       const struct lttng_spec *spec)
 {
 	struct lttng_counter_field *field = kzalloc(sizeof(*field), GFP_KERNEL);
 	int ret;
@@ -118,7 +117,7 @@ int lttng_contexts_add_counter(struct lttng_contexts *contexts,
 	if (!field)
 		return -ENOMEM;
 	field->seen = alloc_percpu(struct lttng_gaps_seen);
-	ret = field->seen ? open_field(contexts, field, request) : -ENOMEM;
+	ret = field->seen ? open_field(contexts, field, request, spec) : -ENOMEM;
 	if (ret)
 		free_field(field);
 	return ret;

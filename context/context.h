@@ -41,7 +41,8 @@ void lttng_contexts_init(struct lttng_contexts *contexts);
 /* Under lttng_lock. Adding is all or nothing. */
 int lttng_contexts_add(struct lttng_contexts *contexts, u32 type);
 int lttng_contexts_add_counter(struct lttng_contexts *contexts,
-			       const struct tallytrace_abi_context *request);
+			       const struct tallytrace_abi_context *request,
+			       const struct lttng_spec *spec);
 void lttng_contexts_free(struct lttng_contexts *contexts);
 
 /* Returns the bytes that the entries of those stacks take. */

@@ -16,6 +16,7 @@ struct lttng_spec {
 	u64 config[3];
 };
 
+/* Reads files: see core/file.h. */
 int lttng_spec_from_abi(struct lttng_spec *spec, const struct tallytrace_abi_counter *counter);
 /* A generic counter, in perf's spelling or LTTng's, with "_" for "-". */
 bool lttng_spec_from_name(struct lttng_spec *spec, const char *name);

@@ -7,6 +7,7 @@
 #include <net/net_namespace.h>
 
 #include "context/task.h"
+#include "core/file.h"
 
 /* Where struct mnt_namespace, which is private to the VFS, has its ns_common. */
 static long mnt_ns_offset = -1;
@@ -30,12 +31,16 @@ const struct task_struct *lttng_task_parent(const struct task_struct *task)
 }
 
 /* The inode of a namespace's file points to its ns_common. */
-static void learn_mnt_ns_offset(void)
+void lttng_namespaces_learn(void)
 {
-	struct file *file = filp_open("/proc/thread-self/ns/mnt", O_RDONLY | O_NONBLOCK, 0);
 	const struct inode *inode;
 	unsigned long offset;
+	struct file *file;
 
+	/* An exiting task has no namespaces to learn from. */
+	if (READ_ONCE(mnt_ns_offset) >= 0 || !current->nsproxy)
+		return;
+	file = lttng_open_file("/proc/thread-self/ns/mnt");
 	if (IS_ERR(file))
 		return;
 	inode = file_inode(file);
@@ -48,9 +53,6 @@ static void learn_mnt_ns_offset(void)
 
 bool lttng_namespace_known(enum lttng_namespace kind)
 {
-	/* An exiting task has no namespaces to learn from. */
-	if (kind == LTTNG_NS_MNT && READ_ONCE(mnt_ns_offset) < 0 && current->nsproxy)
-		learn_mnt_ns_offset();
 	return lttng_namespace_number(init_task.nsproxy, kind);
 }
 

@@ -39,7 +39,9 @@ static inline pid_t lttng_task_vpid(const struct task_struct *task, enum pid_typ
 	return lttng_task_pid_in(task, type, lttng_task_pid_ns(task));
 }
 
-/* Whether this kernel lets us have the number. May sleep. */
+/* Finds out where a mount namespace has its number, if /proc is mounted. Opens a file. */
+void lttng_namespaces_learn(void);
+/* Whether this kernel lets us have the number. */
 bool lttng_namespace_known(enum lttng_namespace kind);
 /* The inode number, or 0. @proxy may be NULL. */
 u32 lttng_namespace_number(const struct nsproxy *proxy, enum lttng_namespace kind);

@@ -3,10 +3,17 @@
 #include <linux/kstrtox.h>
 
 #include "core/file.h"
+#include "lttng-events.h"
+
+struct file *lttng_open_file(const char *path)
+{
+	lockdep_assert_not_held(&lttng_lock);
+	return filp_open(path, O_RDONLY | O_NONBLOCK, 0);
+}
 
 int lttng_read_text(const char *path, char *text, size_t size)
 {
-	struct file *file = filp_open(path, O_RDONLY | O_NONBLOCK, 0);
+	struct file *file = lttng_open_file(path);
 	loff_t position = 0;
 	ssize_t length;
 

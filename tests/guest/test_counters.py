@@ -239,7 +239,7 @@ def test_a_pmu_with_no_slots_is_read(guest: Guest) -> None:
     assert len(steps) == 9 and min(steps) > 0
 
 
-@pytest.mark.machines(Machine(), also=[Machine(kernel="debug")])
+@pytest.mark.machines(Machine(), Machine(kernel="debug"))
 def test_a_probe_inside_the_drivers_own_read_does_not_hold_the_cpu(guest: Guest) -> None:
     """Two chained registers are read through the driver, which the hotplug also calls."""
     tracer = Tracer(guest)
