@@ -142,3 +142,6 @@ def test_random_ioctls(guest: Guest, bits: int, soak: bool) -> None:
     session.start()
     remote.call("getpid")
     assert remote.pid in {event.fields.get("ret") for event in session.finish().events}
+
+    # A long run leaves thousands of descriptors, and closing them outlasts the fixture's patience.
+    guest.run("killall -KILL remote; while pidof remote; do sleep 1; done", steps)
