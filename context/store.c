@@ -39,14 +39,17 @@ struct lttng_thread **lttng_store __read_mostly;
 static struct depot __percpu *depots __read_mostly;
 /* For a CPU that outruns the work item, or has just come up. */
 static struct stock reserve = { .size = RESERVE_SIZE };
-static struct kmem_cache *entries;
 static atomic_long_t nr_entries;
 /* Keeps the work item's unlinking away from the control path's walks. */
 static DEFINE_MUTEX(store_lock);
 
+/*
+ * A slab cache of our own would pack these closer, but Linux 6.12 leaks when creating
+ * one fails. kmalloc's size class is a power of two, so they start on a cache line.
+ */
 static struct lttng_thread *make_entry(void)
 {
-	struct lttng_thread *thread = kmem_cache_zalloc(entries, GFP_KERNEL | __GFP_NOWARN);
+	struct lttng_thread *thread = kzalloc(sizeof(*thread), GFP_KERNEL | __GFP_NOWARN);
 
 	if (thread) {
 		memset(thread->call_starts, 0xff, sizeof(thread->call_starts));
@@ -57,7 +60,7 @@ static struct lttng_thread *make_entry(void)
 
 static void free_entry(struct lttng_thread *thread)
 {
-	kmem_cache_free(entries, thread);
+	kfree(thread);
 	atomic_long_dec(&nr_entries);
 }
 
@@ -193,7 +196,6 @@ void lttng_store_retire(struct lttng_thread *thread)
 
 static void free_tables(void)
 {
-	kmem_cache_destroy(entries);
 	free_percpu(depots);
 	kvfree(reserve.places);
 	kvfree(lttng_store);
@@ -206,8 +208,7 @@ int lttng_store_create(void)
 	lttng_store = kvcalloc(NR_BUCKETS, sizeof(*lttng_store), GFP_KERNEL);
 	reserve.places = kvcalloc(RESERVE_SIZE, sizeof(*reserve.places), GFP_KERNEL);
 	depots = __alloc_percpu(sizeof(struct depot), SMP_CACHE_BYTES);
-	entries = KMEM_CACHE(lttng_thread, 0);
-	if (!lttng_store || !reserve.places || !depots || !entries) {
+	if (!lttng_store || !reserve.places || !depots) {
 		free_tables();
 		return -ENOMEM;
 	}
