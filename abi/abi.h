@@ -44,6 +44,7 @@ int lttng_session_fd(void);
 int lttng_channel_fd(struct lttng_session *session, const struct lttng_abi_channel *request,
 		     const struct cpumask *cpus);
 int lttng_metadata_fd(struct lttng_session *session, const struct lttng_abi_channel *request);
+int lttng_metadata_settle(struct lttng_metadata *metadata);
 int lttng_stream_fd(struct lttng_channel *channel);
 int lttng_event_fd(struct lttng_channel *channel, const struct lttng_abi_event __user *from);
 int lttng_sampler_fd(struct lttng_channel *channel, const void __user *from);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The metadata channel and its one stream, which cuts the session's text into packets on demand. */
 #include <linux/log2.h>
+#include <linux/sched/signal.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
@@ -10,15 +11,23 @@
 #include "ring/pages.h"
 
 #define MAX_PACKET_SIZE SZ_16M
+/* How long a reader may make no progress before we stop waiting for it. */
+#define PATIENCE (10 * HZ)
 
 /* Under metadata->lock. */
-struct reader {
+struct lttng_metadata_reader {
 	struct lttng_metadata *metadata;
 	struct ring_pages pages; /* the packet */
 	u64 version; /* of the text that @position is in */
 	size_t position; /* of the first byte not yet consumed */
 	size_t length; /* of the text in the packet; 0 if none is waiting */
 	bool held;
+
+	/* See lttng_metadata_settle(). */
+	const struct task_struct *poller; /* only compared */
+	bool settled;
+	bool stalled;
+	bool live;
 };
 
 struct channel {
@@ -27,25 +36,26 @@ struct channel {
 	atomic_t has_stream;
 };
 
-static size_t content_size(const struct reader *reader)
+static size_t content_size(const struct lttng_metadata_reader *reader)
 {
 	return sizeof(struct ctf_metadata_packet) + reader->length;
 }
 
-static void rewind(struct reader *reader)
+static void rewind(struct lttng_metadata_reader *reader)
 {
 	reader->version = reader->metadata->version;
 	reader->position = 0;
 	reader->length = 0;
+	reader->settled = false;
 }
 
-static bool has_unconsumed(const struct reader *reader)
+static bool has_unconsumed(const struct lttng_metadata_reader *reader)
 {
 	return reader->version != reader->metadata->version ||
 	       reader->position < lttng_metadata_length(reader->metadata);
 }
 
-static void make_packet(struct reader *reader)
+static void make_packet(struct lttng_metadata_reader *reader)
 {
 	struct ctf_metadata_packet *packet = (struct ctf_metadata_packet *)reader->pages.memory;
 	size_t room = reader->pages.count * PAGE_SIZE - sizeof(*packet);
@@ -71,7 +81,7 @@ static void make_packet(struct reader *reader)
 	memcpy(packet->uuid, reader->metadata->uuid, sizeof(packet->uuid));
 }
 
-static int hold(struct reader *reader)
+static int hold(struct lttng_metadata_reader *reader)
 {
 	if (reader->held)
 		return -EBUSY;
@@ -80,11 +90,12 @@ static int hold(struct reader *reader)
 	return reader->held ? 0 : -EAGAIN;
 }
 
-static int hold_and_check(struct reader *reader, u8 __user *to)
+static int hold_and_check(struct lttng_metadata_reader *reader, u8 __user *to)
 {
 	int ret = hold(reader);
 	u8 reaches_end;
 
+	reader->live = true;
 	if (ret)
 		return ret;
 	reaches_end = reader->position + reader->length == lttng_metadata_length(reader->metadata);
@@ -94,7 +105,7 @@ static int hold_and_check(struct reader *reader, u8 __user *to)
 	return ret;
 }
 
-static int release_packet(struct reader *reader, bool consume)
+static int release_packet(struct lttng_metadata_reader *reader, bool consume)
 {
 	if (!reader->held)
 		return -EINVAL;
@@ -102,11 +113,70 @@ static int release_packet(struct reader *reader, bool consume)
 	if (consume) {
 		reader->position += reader->length;
 		reader->length = 0;
+		reader->stalled = false;
 	}
 	return 0;
 }
 
-static long locked_ioctl(struct reader *reader, unsigned int command, void __user *arg)
+static int snapshot(struct lttng_metadata_reader *reader)
+{
+	/* A live consumer also asks this to keep data from overtaking its metadata. */
+	bool can_wait = reader->settled && !reader->live;
+
+	reader->settled = false;
+	return reader->length && !can_wait ? 0 : -EAGAIN;
+}
+
+/* The reader that another thread is ready to serve, if there is one. */
+static struct lttng_metadata_reader *served_reader(struct lttng_metadata *metadata)
+{
+	struct lttng_metadata_reader *reader = metadata->polled;
+
+	lockdep_assert_held(&metadata->lock);
+	if (!reader || reader->poller == current || reader->stalled)
+		return NULL;
+	return wq_has_sleeper(&metadata->readers) ? reader : NULL;
+}
+
+/*
+ * lttng-consumerd rotates the data streams and then the metadata, each with a
+ * SNAPSHOT. If that finds a metadata packet waiting, the rotation never ends; if we
+ * hid the packet, the old files could lack declarations. Nor can the text be read
+ * just then, as the consumer holds the stream's lock. So a data stream's SNAPSHOT
+ * waits here for the text so far. Later text describes later records, and may go
+ * to the new files.
+ */
+int lttng_metadata_settle(struct lttng_metadata *metadata)
+{
+	unsigned long deadline = jiffies + PATIENCE;
+	struct lttng_metadata_reader *reader;
+	size_t needed, position = 0;
+	int ret = 0;
+
+	mutex_lock(&metadata->lock);
+	needed = lttng_metadata_length(metadata);
+	if (metadata->polled)
+		metadata->polled->settled = false;
+	while (!ret && (reader = served_reader(metadata))) {
+		reader->settled = reader->version == metadata->version &&
+				  reader->position >= min(needed, lttng_metadata_length(metadata));
+		if (reader->settled)
+			break;
+		if (reader->position > position)
+			deadline = jiffies + PATIENCE;
+		position = reader->position;
+		reader->stalled = time_after(jiffies, deadline);
+		mutex_unlock(&metadata->lock);
+		schedule_timeout_interruptible(1);
+		ret = signal_pending(current) ? -ERESTARTSYS : 0;
+		mutex_lock(&metadata->lock);
+	}
+	mutex_unlock(&metadata->lock);
+	return ret;
+}
+
+static long locked_ioctl(struct lttng_metadata_reader *reader, unsigned int command,
+			 void __user *arg)
 {
 	lockdep_assert_held(&reader->metadata->lock);
 	switch (command) {
@@ -123,7 +193,7 @@ static long locked_ioctl(struct reader *reader, unsigned int command, void __use
 		wake_up_all(&reader->metadata->readers);
 		return 0;
 	case LTTNG_SNAPSHOT:
-		return reader->length ? 0 : -EAGAIN;
+		return snapshot(reader);
 	case LTTNG_SAMPLE_POSITIONS:
 		return 0;
 	/* The consumer takes their difference for the packets that are waiting. */
@@ -158,7 +228,7 @@ static long locked_ioctl(struct reader *reader, unsigned int command, void __use
 
 static long stream_ioctl(struct file *file, unsigned int command, unsigned long arg)
 {
-	struct reader *reader = file->private_data;
+	struct lttng_metadata_reader *reader = file->private_data;
 	long ret;
 
 	mutex_lock(&reader->metadata->lock);
@@ -169,7 +239,7 @@ static long stream_ioctl(struct file *file, unsigned int command, unsigned long 
 
 static ssize_t stream_read(struct kiocb *iocb, struct iov_iter *to)
 {
-	const struct reader *reader = iocb->ki_filp->private_data;
+	const struct lttng_metadata_reader *reader = iocb->ki_filp->private_data;
 	ssize_t ret;
 
 	mutex_lock(&reader->metadata->lock);
@@ -181,12 +251,14 @@ static ssize_t stream_read(struct kiocb *iocb, struct iov_iter *to)
 
 static __poll_t stream_poll(struct file *file, poll_table *table)
 {
-	const struct reader *reader = file->private_data;
+	struct lttng_metadata_reader *reader = file->private_data;
 	struct lttng_metadata *metadata = reader->metadata;
 	__poll_t mask = 0;
 
 	poll_wait(file, &metadata->readers, table);
 	mutex_lock(&metadata->lock);
+	metadata->polled = reader;
+	reader->poller = current;
 	if (has_unconsumed(reader))
 		mask |= EPOLLIN | EPOLLRDNORM;
 	if (metadata->finalized)
@@ -197,16 +269,20 @@ static __poll_t stream_poll(struct file *file, poll_table *table)
 
 static int stream_mmap(struct file *file, struct vm_area_struct *vma)
 {
-	const struct reader *reader = file->private_data;
+	const struct lttng_metadata_reader *reader = file->private_data;
 
 	return ring_pages_mmap(&reader->pages, vma);
 }
 
 static int stream_release(struct inode *inode, struct file *file)
 {
-	struct reader *reader = file->private_data;
+	struct lttng_metadata_reader *reader = file->private_data;
 
 	if (reader) {
+		mutex_lock(&reader->metadata->lock);
+		if (reader->metadata->polled == reader)
+			reader->metadata->polled = NULL;
+		mutex_unlock(&reader->metadata->lock);
 		lttng_metadata_put(reader->metadata);
 		ring_pages_free(&reader->pages);
 	}
@@ -223,9 +299,9 @@ static const struct file_operations stream_fops = {
 	.release = stream_release,
 };
 
-static struct reader *make_reader(struct channel *channel)
+static struct lttng_metadata_reader *make_reader(struct channel *channel)
 {
-	struct reader *reader = kzalloc(sizeof(*reader), GFP_KERNEL);
+	struct lttng_metadata_reader *reader = kzalloc(sizeof(*reader), GFP_KERNEL);
 	int ret;
 
 	if (!reader)

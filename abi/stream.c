@@ -5,10 +5,12 @@
 
 #include "abi/abi.h"
 #include "compat/mm.h"
+#include "core/metadata.h"
 #include "ring/set.h"
 
 struct reader {
 	struct ring_stream *stream;
+	struct lttng_metadata *metadata;
 	/* As last saved. */
 	unsigned long consumed;
 	unsigned long produced;
@@ -171,6 +173,9 @@ static long stream_ioctl(struct file *file, unsigned int command, unsigned long 
 	mutex_lock(&reader->stream->reader_lock);
 	ret = locked_ioctl(reader, lttng_native_command(command), (void __user *)arg);
 	mutex_unlock(&reader->stream->reader_lock);
+	/* After the positions are taken, so that every record before them is declared. */
+	if (command == LTTNG_SNAPSHOT)
+		return lttng_metadata_settle(reader->metadata) ?: ret;
 	return ret;
 }
 
@@ -215,8 +220,10 @@ static int stream_release(struct inode *inode, struct file *file)
 {
 	struct reader *reader = file->private_data;
 
-	if (reader)
+	if (reader) {
 		ring_stream_unclaim(reader->stream);
+		lttng_metadata_put(reader->metadata);
+	}
 	kfree(reader);
 	return 0;
 }
@@ -230,17 +237,20 @@ static const struct file_operations stream_fops = {
 	.release = stream_release,
 };
 
-static struct reader *make_reader(struct ring_set *set)
+static struct reader *make_reader(const struct lttng_channel *channel)
 {
 	struct reader *reader = kzalloc(sizeof(*reader), GFP_KERNEL);
 
 	if (!reader)
 		return ERR_PTR(-ENOMEM);
-	reader->stream = ring_set_claim(set);
-	if (reader->stream)
-		return reader;
-	kfree(reader);
-	return ERR_PTR(-ENOENT);
+	reader->stream = ring_set_claim(channel->rings);
+	if (!reader->stream) {
+		kfree(reader);
+		return ERR_PTR(-ENOENT);
+	}
+	reader->metadata = channel->session->metadata;
+	kref_get(&reader->metadata->kref);
+	return reader;
 }
 
 int lttng_stream_fd(struct lttng_channel *channel)
@@ -248,5 +258,5 @@ int lttng_stream_fd(struct lttng_channel *channel)
 	struct lttng_fd fd;
 
 	return lttng_fd_begin(&fd, "[lttng-stream]", &stream_fops) ?:
-		       lttng_fd_finish(&fd, make_reader(channel->rings));
+		       lttng_fd_finish(&fd, make_reader(channel));
 }

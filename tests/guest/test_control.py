@@ -136,6 +136,28 @@ def test_rotation_by_hand_by_time_and_by_size(guest: Guest) -> None:
     assert numbers(trace.read(first)) == [0, 1, 2]
 
 
+def test_rotation_ends_while_the_metadata_grows(guest: Guest) -> None:
+    """Only the consumer's metadata thread matters among those that strace makes late."""
+    guest.run(f"""
+        {lttng.DAEMON}
+        lttng create --output /tmp/trace
+        lttng enable-event -k 'plain_*'
+        lttng start
+        strace -f -o /dev/null -p "$(pidof lttng-consumerd)" -e trace=/^epoll_p?wait \\
+            -e inject=/^epoll_p?wait:delay_exit=2s 2>/tmp/strace &
+        until grep -q attached /tmp/strace; do sleep 0.1; done; sleep 1
+        modprobe tallytrace-plain; echo 3 >{abi.EMIT}
+        timeout {20 * guest.machine.slowness} lttng rotate
+        echo 2 >{abi.EMIT}
+        timeout {20 * guest.machine.slowness} lttng destroy
+    """)
+    assert not lttng.fetch(guest).warnings
+    chunks = sorted((guest.share / "fetched/archives").iterdir(),
+                    key=lambda path: int(path.name.split("-")[-1]))
+    # The module emits one more as it loads.
+    assert [len(trace.read(chunk).named("plain_kinds")) for chunk in chunks] == [4, 2]
+
+
 def test_clear_and_regenerate(guest: Guest) -> None:
     guest.run(START)
     recorded = lttng.record(guest, f"""
