@@ -30,6 +30,7 @@ static const char usage[] =
 	"  -q, --quiet            tell only of errors and losses\n"
 	"\n"
 	"      --counter NAME,... in place of the default ones: cycles:u, r01c2, PMU/TERMS/\n"
+	"      --at-switch        read hardware counters only at context switches\n"
 	"  -e, --event NAME,...   more events, such as 'block_*'; or counters\n"
 	"      --syscall NAME,... only these system calls\n"
 	"      --probe PLACE      SYMBOL[+OFFSET], SYMBOL%return or PATH:SYMBOL\n"
@@ -48,6 +49,7 @@ static const char usage[] =
 
 enum {
 	OPTION_COUNTER = OPTION_OWN,
+	OPTION_AT_SWITCH,
 	OPTION_SYSCALL,
 	OPTION_PROBE,
 	OPTION_FILTER,
@@ -70,6 +72,7 @@ static const struct option options[] = { { "output", required_argument, NULL, 'o
 					 { "buffer", required_argument, NULL, 'm' },
 					 { "quiet", no_argument, NULL, 'q' },
 					 { "counter", required_argument, NULL, OPTION_COUNTER },
+					 { "at-switch", no_argument, NULL, OPTION_AT_SWITCH },
 					 { "event", required_argument, NULL, 'e' },
 					 { "syscall", required_argument, NULL, OPTION_SYSCALL },
 					 { "probe", required_argument, NULL, OPTION_PROBE },
@@ -331,6 +334,8 @@ static bool take_option(struct parser *parser, int option, const char *text)
 		return plan->quiet = true;
 	case OPTION_COUNTER:
 		return take_each(plan, text, take_counter);
+	case OPTION_AT_SWITCH:
+		return plan->at_switch = true;
 	case 'e':
 		return take_each(plan, text, take_event);
 	case OPTION_SYSCALL:

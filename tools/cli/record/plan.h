@@ -35,6 +35,7 @@ struct plan {
 	struct list contexts; /* of strings */
 	struct list counters, samplers; /* of struct counter */
 	bool names_counters; /* which then replace the default ones */
+	bool at_switch; /* hardware counters are read only at context switches */
 	uint64_t sample_period, sample_frequency; /* at most one is not 0 */
 	bool samples; /* with the default counter, if @samplers is empty */
 
