@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from . import cache, host
-from .arch import Arch
+from .arch import HOST, Arch
 
 SUITE = "bookworm"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
@@ -36,7 +36,7 @@ def _apt(state: Path, tool: str, *arguments: str, cwd: Path | None = None) -> st
     return host.run(tool, "-c", state / "apt.conf", *arguments, cwd=cwd)
 
 
-def _update(state: Path, arch: Arch) -> None:
+def _update(state: Path, arch: Arch, kind: str = "deb") -> None:
     sources = mirrors()
     if SUITE not in sources:
         raise host.HarnessError("apt knows no Debian mirror: run tests/setup")
@@ -47,7 +47,7 @@ def _update(state: Path, arch: Arch) -> None:
         (state / folder).mkdir(parents=True)
     (state / "status").touch()
     (state / "sources.list").write_text("".join(
-        f"deb [signed-by={KEYRING}] {address} {suite} main\n"
+        f"{kind} [signed-by={KEYRING}] {address} {suite} main\n"
         for suite, address in sources.items()))
     (state / "apt.conf").write_text(f"""
         #clear APT::Architectures;
@@ -139,3 +139,12 @@ def unpack(arch: Arch, packages: Sequence[str], into: Path) -> None:
                 ) from None
         for archive in sorted(Path(downloads).glob("*.deb")):
             host.run("dpkg-deb", "--extract", archive, into)
+
+
+def unpack_source(package: str, into: Path) -> None:
+    """Download a source package, and extract it with Debian's patches to a new folder."""
+    with tempfile.TemporaryDirectory(dir=into.parent) as downloads:
+        state = Path(downloads, "apt")
+        _update(state, HOST, "deb-src")
+        _apt(state, "apt-get", "source", "--download-only", package, cwd=Path(downloads))
+        host.run("dpkg-source", "--no-copy", "--extract", *Path(downloads).glob("*.dsc"), into)

@@ -26,7 +26,7 @@ def _probe(machine: Machine, path: Path) -> None:
 
 def usable(machine: Machine) -> bool:
     """Only a boot tells: inside another virtual machine, /dev/kvm may open and then not work."""
-    if (machine.arch != X86_64.name or not X86_64.native or machine.icount
+    if (machine.arch != X86_64.name or not X86_64.native or machine.icount or machine.pmu
             or os.environ.get("TALLYTRACE_ACCEL") == "tcg"
             or not os.access("/dev/kvm", os.R_OK | os.W_OK)):
         return False

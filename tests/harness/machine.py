@@ -16,6 +16,7 @@ class Machine:
     numa: bool = False  # Two nodes, with the CPUs and the memory split between them.
     memory_mb: int = 1024
     tracer: str = "tallytrace"  # Whose modules are installed: the tracers share module names.
+    pmu: str = ""  # On x86-64, one of the models in pmu_model.py. arm64 always has a PMU.
 
     @property
     def debug(self) -> bool:
@@ -29,7 +30,7 @@ class Machine:
     @property
     def id(self) -> str:
         """Architecture and kernel, then whatever differs from the defaults."""
-        parts = [self.arch, self.kernel,
+        parts = [self.arch, self.kernel, self.pmu,
                  f"smp{self.smp}" if self.smp != Machine.smp else "",
                  "icount" if self.icount else "",
                  "numa" if self.numa else "",

@@ -16,6 +16,8 @@ _QEMU = {"arm64": "qemu-system-arm", "x86_64": "qemu-system-x86"}
 TOOL_LIBRARIES = ("libbabeltrace2-dev", "libdw-dev", "libelf-dev", "libjson-c-dev", "libkmod-dev",
                   "libpfm4-dev")
 DEBUG_KERNEL = ("bc", "bison", "flex", "perl")
+PMU_MODEL = ("dpkg-dev", "patch", "meson", "ninja-build", "libglib2.0-dev", "libpixman-1-dev",
+             "libcap-ng-dev", "libattr1-dev", "libfdt-dev", "zlib1g-dev")
 REMOTE = ("clang", "lld")  # They build the remote caller for four targets.
 TESTS = (*REMOTE, "python3-pytest", "python3-pytest-xdist", "python3-selenium", "libcmocka-dev",
          *TOOL_LIBRARIES)

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from . import host, initramfs, kernels, rootfs
+from . import host, initramfs, kernels, pmu_model, rootfs
 from .arch import ARCHES, ARM64, X86_64
 from .channel import Channel
 from .machine import Machine
@@ -35,11 +35,16 @@ def _quoted(path: Path) -> str:
 
 
 def _board(machine: Machine, kvm: bool) -> list[str]:
+    if machine.pmu and machine.arch != X86_64.name:
+        raise host.HarnessError(f"the {machine.pmu} PMU is for x86_64 only")
     if machine.arch == ARM64.name:
         options = ["-M", "virt,gic-version=3", "-cpu", "cortex-a57"]
     else:
         # No AVX or fast string instructions, which the guest would prefer and TCG runs slowly.
-        options = ["-M", "pc", "-cpu", "host" if kvm else "qemu64,+rdrand"]
+        cpu = "host" if kvm else "qemu64,+rdrand"
+        if machine.pmu:
+            cpu += f",{pmu_model.CPU_OPTIONS[machine.pmu]}"
+        options = ["-M", "pc", "-cpu", cpu]
     # With a thread for each CPU, QEMU can go on running code that the guest has patched. x86 then
     # oopses; arm64 leaves a tracepoint off, which only the tests that need many CPUs risk.
     parallel = machine.arch == ARM64.name and machine.smp > 2
@@ -94,7 +99,8 @@ class Qemu:
             # setpriv ties QEMU's life to ours, however we end.
             with open(self._folder / "console", "ab") as console:
                 self._process = subprocess.Popen(
-                    ["setpriv", "--pdeathsig", "KILL", *command], env=host.environment(),
+                    ["setpriv", "--pdeathsig", "KILL", *command],
+                    env=host.environment() | {"X86_PMU_MODEL": machine.pmu},
                     stdin=subprocess.DEVNULL, stdout=console, stderr=console,
                     pass_fds=[other.fileno() for other in theirs], start_new_session=True)
             for other in theirs:
@@ -117,8 +123,9 @@ class Qemu:
             disk.truncate(SCRATCH_DISK_MB << 20)
         arguments = (_KERNEL_ARGUMENTS, _ARCH_ARGUMENTS[kernel.arch],
                      _ICOUNT_ARGUMENTS if machine.icount else "", machine.append)
+        program = pmu_model.emulator() if machine.pmu else f"qemu-system-{kernel.arch.gnu}"
         return [
-            f"qemu-system-{kernel.arch.gnu}", "-nodefaults", "-no-user-config", "-no-reboot",
+            str(program), "-nodefaults", "-no-user-config", "-no-reboot",
             "-display", "none", "-nic", "none", *_board(machine, kvm),
             "-kernel", str(kernel.image), "-initrd", str(initrd), "-append", " ".join(arguments),
             "-chardev", f"file,id=console,append=on,path={_quoted(self._folder / 'console')}",
