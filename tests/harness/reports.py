@@ -75,7 +75,7 @@ def check_sums(result: Document) -> None:
 
     counters = [key.removesuffix(".gap-time") for key in result["about"] if ".gap-time" in key]
     for key in ("time", "events", *counters):
-        parts = {each["name"]: each[key] for each in result["summary"]}
+        parts = {each["name"]: each.get(key, 0) for each in result["summary"]}
         for table in ("summary", "threads", "processes"):
             assert total(table, key) == total("cpus", key), (table, key)
         assert total("syscalls", key) == parts["syscall"], key

@@ -12,7 +12,10 @@ START = 5_000_000_000  # The clock's first value.
 SLEEPING, DEAD, PREEMPTED = 1, 16, 256
 
 Value = int | str | bytes
-# "name:type", where the type is one of `struct`'s letters, "c" for text[16] or "s" for a string.
+# The tracer numbers them otherwise, so a reader must go by the labels.
+GAP_REASONS = ("unread", "offline", "other_pmu", "bad_read", "some_later_reason")
+# "name:type", where the type is one of `struct`'s letters, "c" for text[16], "s" for a string or
+# "e" for a gap's reason.
 _FIELDS = {
     "sched_switch": "prev_comm:c prev_tid:i prev_prio:i prev_state:q next_comm:c next_tid:i "
                     "next_prio:i",
@@ -22,7 +25,7 @@ _FIELDS = {
     "sched_process_exec": "filename:s tid:i old_tid:i",
     "sched_process_exit": "comm:c tid:i prio:i",
     "lttng_statedump_process_state": "tid:i pid:i ppid:i name:c type:i",
-    "lttng_counter_gap": "counter:s number:I reason:I error:i begin:Q end:Q",
+    "lttng_counter_gap": "counter:s number:I reason:e error:i begin:Q end:Q",
     "irq_handler_entry": "irq:i name:s",
     "irq_handler_exit": "irq:i ret:i",
     "irq_softirq_entry": "vec:I",
@@ -49,6 +52,8 @@ def _declare(fields: str) -> str:
     for name, kind in (field.split(":") for field in fields.split()):
         if kind == "s":
             declarations.append(f"string _{name};")
+        elif kind == "e":
+            declarations.append(f"enum : u8 {{ {', '.join(GAP_REASONS)} }} _{name};")
         elif kind == "c":
             declarations.append(f"integer {{ size = 8; align = 8; encoding = UTF8; }} _{name}[16];")
         else:
@@ -61,7 +66,7 @@ def _pack(kinds: Sequence[str], values: Sequence[Value]) -> bytes:
     packed = b""
     for kind, value in zip(kinds, values, strict=True):
         if isinstance(value, int):
-            packed += struct.pack(f"<{kind}", value)
+            packed += struct.pack(f"<{kind.replace('e', 'B')}", value)
         else:
             text = value.encode() if isinstance(value, str) else value
             packed += text + b"\0" if kind == "s" else text[:15].ljust(16, b"\0")
@@ -87,6 +92,7 @@ class Cpu:
     def __init__(self, trace: "Synthetic", number: int, current: Thread, channel: int) -> None:
         self.trace, self.number, self.current, self.channel = trace, number, current, channel
         self.counts = [1_000_000] * len(trace.counters)
+        self._at_last_switch = self.counts.copy()
         self.gap_bits = 0
         self.losing = False  # While this is set, events are counted as discarded.
         self.sequence = self.discarded = 0
@@ -102,13 +108,19 @@ class Cpu:
     def emit(self, name: str, *values: Value) -> None:
         trace = self.trace
         number, kinds = trace.declare(self.channel, name)
+        counts = self.counts
+        if trace.at_switch:
+            if name == "sched_switch":
+                self._at_last_switch = counts.copy()
+            counts = [old if field in trace.at_switch else new for field, old, new
+                      in zip(trace.counters, self._at_last_switch, counts, strict=True)]
         if self.losing:
             self.discarded += 1
             return
         if len(self._records) > trace.packet_size:
             self.end_packet()
         trace.events += 1
-        self._records += _HEADER.pack(number, trace.now) + trace.readings.pack(*self.counts)
+        self._records += _HEADER.pack(number, trace.now) + trace.readings.pack(*counts)
         if trace.contexts:
             self._records += _pack("iic", (self.current.tid, self.current.pid, self.current.name))
         self._records += _pack(kinds, values)
@@ -155,6 +167,11 @@ class Cpu:
         self.spend(*counts)
         self.emit("irq_softirq_exit", vector)
 
+    def gap(self, field: str, reason: str, is_open: bool, number: int = 1) -> None:
+        self.gap_bits |= 1 << self.trace.counters.index(field)
+        self.emit("lttng_counter_gap", field, number, GAP_REASONS.index(reason), 0, self.trace.now,
+                  0 if is_open else self.trace.now)
+
     def begin(self, span: str | bytes, value: int = 0) -> None:
         self.emit("tallytrace_span_begin", span, value)
 
@@ -168,9 +185,9 @@ class Synthetic:
     def __init__(self, path: Path,
                  counters: Sequence[str] = ("perf_cpu_instructions", "perf_cpu_page_fault"),
                  contexts: bool = True, tracer: str = "lttng-modules",
-                 packet_size: int = 1 << 18) -> None:
+                 packet_size: int = 1 << 18, at_switch: Sequence[str] = ()) -> None:
         self.path, self.counters, self.contexts, self.tracer = path, counters, contexts, tracer
-        self.packet_size = packet_size
+        self.packet_size, self.at_switch = packet_size, at_switch
         self.readings = struct.Struct(f"<{len(counters)}Q")
         self.now = START
         self.events = 0
@@ -223,6 +240,7 @@ trace {{
 env {{
     hostname = "synthetic"; domain = "kernel"; kernel_release = "6.1";
     tracer_name = "{self.tracer}"; tracer_major = 2; tracer_minor = 13; tracer_patchlevel = 9;
+    {f'read_at_switch = "{" ".join(self.at_switch)}";' if self.at_switch else ""}
 }};
 clock {{ name = "monotonic"; freq = 1000000000; offset = 1700000000000000000; }};
 typealias integer {{ size = 64; align = 8; map = clock.monotonic.value; }} := instant;

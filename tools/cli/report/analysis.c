@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "instances.h"
+#include "readings.h"
 #include "samples.h"
 #include "threads.h"
 
@@ -22,85 +23,6 @@ static struct cpu *cpu_of(struct analysis *analysis, uint32_t number)
 		analysis->cpus.items[number] = cpu;
 	}
 	return analysis->cpus.items[number];
-}
-
-/*
- * lttng-modules starts a counter again from 0 when its CPU comes back. A small fall is something
- * else: an interrupt came between an event's time stamp and the reading of its counters.
- */
-static void read_counter(struct analysis *analysis, struct step *step, size_t metric)
-{
-	uint64_t *last = &step->cpu->readings[metric];
-	uint64_t value = step->event->values[metric];
-
-	/* perf counts a switch after the tracepoint, but it is the leaving thread's. */
-	if (step->event->kind == EVENT_SWITCH && (analysis->switch_counters & METRIC_BIT(metric)))
-		value++;
-	if (!step->cpu->started) {
-		*last = value;
-	} else if (value < *last / 2 || (!value && *last)) {
-		*last = 0;
-		step->missing |= METRIC_BIT(metric);
-		analysis->restarts++;
-	} else if (value < *last) {
-		value = *last;
-	}
-	step->counts[metric] = value - *last;
-	*last = value;
-}
-
-static void measure(struct analysis *analysis, struct step *step)
-{
-	struct cpu *cpu = step->cpu;
-
-	step->missing = cpu->in_gap | (cpu->packet_gaps & cpu->gaps_unknown) | cpu->gap_passed;
-	cpu->gap_passed = 0;
-	step->counts[METRIC_TIME] = cpu->started ? analysis->now - cpu->readings[METRIC_TIME] : 0;
-	step->counts[METRIC_EVENTS] = cpu->started;
-	cpu->readings[METRIC_TIME] = analysis->now;
-	for (size_t metric = METRIC_COUNTERS; metric < analysis->width; metric++)
-		read_counter(analysis, step, metric);
-	counts_add(cpu->totals, step->counts, analysis->width);
-	cpu->started = true;
-}
-
-static void note_gap(struct analysis *analysis, struct step *step)
-{
-	const struct event *event = step->event;
-	const char *field = event_text(event, GAP_COUNTER);
-	int metric = metric_find(&analysis->facts.metrics, field);
-	uint64_t begin = (uint64_t)event_number(event, GAP_BEGIN);
-	uint64_t end = (uint64_t)event_number(event, GAP_END);
-	struct cpu *cpu = step->cpu;
-
-	/* The other views are not charged, and have gaps of their own when a thread has no state. */
-	if (metric < METRIC_COUNTERS || strstr(field, "perf_thread_") ||
-	    strstr(field, "perf_call_"))
-		return;
-	step->missing |= METRIC_BIT(metric);
-	cpu->gaps_unknown &= ~METRIC_BIT(metric);
-	if (cpu->gap_begins[metric] != begin)
-		analysis->gaps[metric]++;
-	cpu->gap_begins[metric] = begin;
-	if (end)
-		cpu->in_gap &= ~METRIC_BIT(metric);
-	else
-		cpu->in_gap |= METRIC_BIT(metric);
-}
-
-static void note_packet(struct analysis *analysis, struct cpu *cpu, const struct event *event)
-{
-	/* A gap that the last packet ended in may have reached past that packet's last event. */
-	cpu->gap_passed |= cpu->in_gap | (cpu->packet_gaps & cpu->gaps_unknown);
-	cpu->packet_gaps = event->gaps;
-	cpu->in_gap &= event->gaps;
-	if (!analysis->facts.has[EVENT_GAP])
-		return;
-	/* From the start of a whole stream, and from a packet with no gap, events tell of each gap. */
-	if (!cpu->started && !cpu->lossy && !analysis->facts.late_start)
-		cpu->gaps_unknown = 0;
-	else if (!cpu->lossy || event->time >= cpu->lossy_until)
-		cpu->gaps_unknown &= event->gaps;
 }
 
 /* A trace says only that events were lost somewhere in a packet, so none of it is trusted. */
@@ -127,16 +49,23 @@ static void charge(struct analysis *analysis, struct step *step)
 		also = thread->parts[step->interrupt->kind == GROUP_IRQ ? PART_IRQ : PART_SOFTIRQ];
 	}
 	step->call = thread && thread->call ? thread->call->group : NULL;
+	if (thread) {
+		thread->lacked |= step->lacking;
+		if (step->missing & ~analysis->facts.at_switch & metrics_below(analysis->width))
+			thread->cut_at = step->id;
+	}
 	for (size_t i = 0; i < analysis->width; i++) {
-		if (!to || (step->missing & METRIC_BIT(i))) {
+		if (thread && ((step->missing | step->lacking) & METRIC_BIT(i)))
+			thread->spoiled_at[i] = step->id;
+		if (!thread || (step->missing & METRIC_BIT(i))) {
 			analysis->parts[PART_UNATTRIBUTED][i] += step->counts[i];
-			if (thread)
-				thread->spoiled_at[i] = step->id;
-			continue;
+		} else if (analysis->facts.at_switch & METRIC_BIT(i)) {
+			thread->own[i] += step->counts[i];
+		} else {
+			to[i] += step->counts[i];
+			if (also)
+				also[i] += step->counts[i];
 		}
-		to[i] += step->counts[i];
-		if (also)
-			also[i] += step->counts[i];
 	}
 }
 
@@ -186,18 +115,13 @@ static void account(struct analysis *analysis, struct cpu *cpu, const struct eve
 	step->cpu = cpu;
 	step->thread = NULL;
 	step->interrupt = NULL;
-	measure(analysis, step);
-	if (event->kind == EVENT_GAP)
-		note_gap(analysis, step);
-	for (size_t i = METRIC_COUNTERS; step->missing && i < analysis->width; i++) {
-		if (step->missing & METRIC_BIT(i))
-			analysis->gap_time[i] += step->counts[METRIC_TIME];
-	}
+	readings_measure(analysis, step);
 	cpu->lossy = cpu->lossy && event->time <= cpu->lossy_until;
 	if (cpu->lossy || !threads_observe(analysis, cpu, event) ||
 	    !analysis->facts.has[EVENT_SWITCH] ||
 	    (is_exit && !interrupt_matches(cpu->current, event)))
 		step->missing = ALL_METRICS;
+	readings_defer(analysis, step);
 	step->thread = cpu->current;
 	charge(analysis, step);
 	if (step->thread)
@@ -220,7 +144,7 @@ static void handle(struct analysis *analysis, const struct event *event)
 	struct cpu *cpu = cpu_of(analysis, event->cpu);
 
 	if (event->kind == EVENT_PACKET) {
-		note_packet(analysis, cpu, event);
+		readings_packet(analysis, cpu, event);
 		return;
 	}
 	if (event->kind == EVENT_LOSS) {
@@ -238,27 +162,6 @@ static void handle(struct analysis *analysis, const struct event *event)
 		add_sample(analysis, cpu, event);
 	else
 		threads_learn(analysis, event);
-}
-
-static void note_counters(struct analysis *analysis)
-{
-	struct list *notes = &analysis->notes;
-
-	if (analysis->width == METRIC_COUNTERS)
-		add_note(notes, "The trace has no counters, so only time is charged.");
-	for (size_t i = METRIC_COUNTERS; i < analysis->width; i++) {
-		if (analysis->gaps[i] || analysis->gap_time[i])
-			add_note(
-				notes,
-				"%s had gaps, over %.6f s of CPU time. What was counted around them is unattributed, and the rest was not counted.",
-				analysis->facts.metrics.names[i],
-				(double)analysis->gap_time[i] / 1e9);
-	}
-	if (analysis->restarts)
-		add_note(notes,
-			 "Counters started again from 0 (%" PRIu64
-			 "), as those of lttng-modules do after a CPU hotplug.",
-			 analysis->restarts);
 }
 
 static void note_events(struct analysis *analysis)
@@ -323,7 +226,7 @@ bool analysis_run(struct analysis *analysis)
 			counts_add(analysis->totals, cpu->totals, analysis->width);
 	}
 	note_events(analysis);
-	note_counters(analysis);
+	readings_finish(analysis);
 	threads_finish(analysis);
 	analysis->hits = samples_finish(analysis->samples);
 	return true;
@@ -346,6 +249,8 @@ struct analysis *analysis_open(const char *folder, const struct analysis_options
 		return NULL;
 	}
 	analysis->sort = (size_t)sort;
+	analysis->instance_sort = analysis->facts.at_switch & METRIC_BIT(sort) ? METRIC_TIME :
+										 (size_t)sort;
 	analysis->width = metrics->count;
 	analysis->blind_until = analysis->facts.late_start;
 	for (size_t i = METRIC_COUNTERS; i < metrics->count; i++) {
@@ -354,6 +259,7 @@ struct analysis *analysis_open(const char *folder, const struct analysis_options
 			analysis->switch_counters |= METRIC_BIT(i);
 	}
 	side_read(&analysis->side, folder, metrics, &analysis->notes);
+	analysis->side.calibrated &= ~analysis->facts.at_switch;
 	analysis->facts.cut |= analysis->side.unfinished;
 	analysis->samples = samples_create(&analysis->side, options->symfs, &analysis->notes);
 	return analysis;
@@ -369,6 +275,8 @@ void analysis_destroy(struct analysis *analysis)
 	threads_clear(analysis);
 	side_clear(&analysis->side);
 	trace_facts_clear(&analysis->facts);
+	for (size_t i = 0; i < METRICS_MAX; i++)
+		list_clear(&analysis->gap_reasons[i], free);
 	list_clear(&analysis->cpus, free);
 	list_clear(&analysis->notes, free);
 	free(analysis->folder);

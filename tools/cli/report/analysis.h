@@ -43,6 +43,7 @@ struct group {
 	uint64_t count; /* of those that began in the trace */
 	uint64_t partial; /* those not seen whole, which have no part in the next three */
 	uint64_t elapsed;
+	uint64_t lacked; /* the metrics that some CPU lacked while one of them ran there */
 	struct histogram *histograms; /* by metric */
 	struct list worst; /* of struct instance, the dearest first */
 	uint64_t totals[]; /* partial instances included */
@@ -58,6 +59,7 @@ struct instance {
 	uint32_t cpu; /* where it began */
 	int64_t value; /* a call's result, or what a span began with */
 	uint64_t missing; /* the metrics whose counts are incomplete */
+	bool partial; /* that is so for another reason than a CPU that lacks a counter */
 	/* While a call or a span is open, these are what its thread had counted before it. */
 	uint64_t counts[];
 };
@@ -67,6 +69,7 @@ struct process {
 	struct thread *main; /* its leader, or else the first thread seen */
 	bool followed;
 	uint64_t threads;
+	uint64_t lacked; /* as for its threads */
 	uint64_t totals[];
 };
 
@@ -82,13 +85,15 @@ struct thread {
 	bool has_call_events;
 	bool in_user; /* the last thing known of it is that a call returned */
 	uint64_t calls, switches;
+	uint64_t lacked; /* the metrics that some CPU lacked while it ran there */
+	uint64_t cut_at; /* the last event before which some count of its went unattributed */
 	struct instance *call, *interrupt, *span; /* the innermost open ones */
 	struct group *last_call; /* the one that it died in */
 	unsigned int interrupts, spans; /* how many are open */
 	/* Arrays of counts. */
 	uint64_t *own;
 	uint64_t *settled; /* how much of @own is in @parts */
-	uint64_t *spoiled_at; /* the last event before which some count of its went unattributed */
+	uint64_t *spoiled_at; /* as @cut_at, but for each metric, and also where a CPU lacks it */
 	uint64_t *parts[THREAD_PARTS];
 };
 
@@ -96,13 +101,17 @@ struct cpu {
 	uint32_t number;
 	struct thread *current; /* NULL if that is not known */
 	struct thread *idle;
-	bool started, lossy;
-	uint64_t lossy_until;
+	bool started, switched, lossy;
+	uint64_t switched_at, lossy_until;
 	uint64_t in_gap; /* the metrics that are not counting */
 	uint64_t gaps_unknown; /* those that may not be: the event that says so may be lost */
 	uint64_t packet_gaps;
 	uint64_t gap_passed; /* those that had a gap since its last event */
-	uint64_t gap_begins[METRICS_MAX];
+	uint64_t overdue; /* those whose counts of an "unread" gap have yet to arrive */
+	uint64_t slice_missing; /* those read at switches that are spoiled since the last one */
+	uint64_t lacking, lacked; /* those that it does not have: now, and at any time */
+	uint64_t other_pmu; /* those of them for which an event gave that reason */
+	uint32_t gap_numbers[METRICS_MAX];
 	uint64_t readings[METRICS_MAX]; /* at its last event */
 	uint64_t totals[METRICS_MAX];
 };
@@ -117,6 +126,8 @@ struct step {
 	uint64_t interrupt_id;
 	struct group *call; /* which the thread was in; or NULL */
 	uint64_t missing; /* the metrics that went unattributed */
+	uint64_t lacking; /* those that its CPU does not have */
+	uint64_t slice_time; /* of a switch: the time since the one before, or 0 for the first */
 	uint64_t counts[METRICS_MAX];
 };
 
@@ -140,13 +151,17 @@ struct analysis {
 	struct list notes;
 	size_t width; /* the number of metrics */
 	size_t sort;
+	size_t instance_sort; /* the same, or time if calls have no figure for that */
 	uint64_t events; /* so far; also the id of the present one */
 	uint64_t begin, now;
 	struct list cpus; /* by number, with NULL for those not seen */
 	struct list threads, processes, groups;
 	const struct list *hits; /* of struct hit, once it has run */
 	uint64_t parts[PARTS][METRICS_MAX], totals[METRICS_MAX];
-	uint64_t gaps[METRICS_MAX], gap_time[METRICS_MAX];
+	uint64_t gap_time[METRICS_MAX];
+	struct list gap_reasons[METRICS_MAX]; /* the labels that the trace gives them */
+	uint64_t uncounted; /* the metrics with a gap whose counts are in no total */
+	uint64_t lacked; /* those that some CPU does not have */
 	uint64_t missed_switches, restarts, stray_span_ends;
 
 	/* For its own use. */
@@ -173,6 +188,14 @@ static inline bool thread_is_listed(const struct thread *thread)
 static inline struct thread *thread_identity(struct thread *thread)
 {
 	return thread->same_as ?: thread;
+}
+
+/* The metrics that have no figure for a part of a thread or of the summary. */
+static inline uint64_t part_unknown(const struct analysis *analysis, size_t part)
+{
+	bool whole_slices = part == PART_UNSPLIT || part >= PART_IDLE;
+
+	return whole_slices ? 0 : analysis->facts.at_switch;
 }
 
 /* A copy of an instance that has ended. */

@@ -82,6 +82,39 @@ void index_clear(void *tree)
 	tdestroy(tree, keep);
 }
 
+char *join_texts(const struct list *texts, const char *separator)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < texts->count; i++)
+		fprintf(out, "%s%s", i ? separator : "", (char *)texts->items[i]);
+	return must(fclose(out) ? NULL : text);
+}
+
+char *cpus_text(const bool *chosen, size_t count)
+{
+	struct list ranges = {};
+	char *joined, *text;
+
+	for (size_t cpu = 0; cpu < count; cpu++) {
+		size_t first = cpu;
+
+		if (!chosen[cpu])
+			continue;
+		while (cpu + 1 < count && chosen[cpu + 1])
+			cpu++;
+		list_add(&ranges, first == cpu ? format_text("%zu", cpu) :
+						 format_text("%zu-%zu", first, cpu));
+	}
+	joined = join_texts(&ranges, ",");
+	text = format_text("CPU%s %s", strpbrk(joined, ",-") ? "s" : "", joined);
+	free(joined);
+	list_clear(&ranges, free);
+	return text;
+}
+
 void complain(const char *format, ...)
 {
 	va_list arguments;

@@ -41,6 +41,11 @@ static inline int order(uint64_t a, uint64_t b)
 	return (a > b) - (a < b);
 }
 
+/* The strings of a list, with @separator between them. */
+char *join_texts(const struct list *texts, const char *separator);
+/* "CPU 1" or "CPUs 1,4-7", for those of @count that are @chosen. */
+char *cpus_text(const bool *chosen, size_t count);
+
 /* Writes a line to stderr, escaped as by printable(). */
 void complain(const char *format, ...) PRINTS(1);
 /* Adds a sentence to a list of strings. */

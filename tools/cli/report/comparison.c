@@ -29,9 +29,8 @@ static size_t stride(const struct comparison *comparison)
 	return comparison->metrics.count + 1;
 }
 
-/* The present run's values in an entry. */
-static uint64_t *values_of(struct comparison *comparison, enum section section, const char *name,
-			   const char *detail)
+static struct subject *entry_of(struct comparison *comparison, enum section section,
+				const char *name, const char *detail)
 {
 	struct subject key = { .section = section, .name = (char *)name, .detail = (char *)detail };
 	struct subject **found = must(tsearch(&key, &comparison->index, compare_entries));
@@ -44,37 +43,59 @@ static uint64_t *values_of(struct comparison *comparison, enum section section, 
 		(*found)->detail = copy_text(detail);
 		list_add(&comparison->entries, *found);
 	}
-	return (*found)->values + comparison->added * stride(comparison);
+	return *found;
 }
 
-static void add(const struct run *run, enum section section, const char *name,
-		const uint64_t *counts, uint64_t count)
+/* The present run's values in an entry. */
+static uint64_t *values_of(const struct comparison *comparison, struct subject *entry)
 {
-	uint64_t *values = values_of(run->comparison, section, name, "");
+	return entry->values + comparison->added * stride(comparison);
+}
+
+/* A set of the run's metrics, as one of the comparison's. */
+static uint64_t translate(const struct run *run, uint64_t own)
+{
+	uint64_t metrics = 0;
+
+	for (size_t i = 0; own && i < run->comparison->metrics.count; i++) {
+		if (run->places[i] >= 0 && (own & METRIC_BIT(run->places[i])))
+			metrics |= METRIC_BIT(i);
+	}
+	return metrics;
+}
+
+static struct subject *add(const struct run *run, enum section section, const char *name,
+			   const uint64_t *counts, uint64_t count, uint64_t lacked)
+{
+	struct subject *entry = entry_of(run->comparison, section, name, "");
+	uint64_t *values = values_of(run->comparison, entry);
 	size_t width = run->comparison->metrics.count;
 
 	for (size_t i = 0; i < width; i++)
 		values[i] += run->places[i] < 0 ? 0 : counts[run->places[i]];
 	values[width] += count;
+	entry->lacked |= translate(run, lacked);
+	return entry;
 }
 
 static void add_threads(const struct run *run, const struct analysis *analysis)
 {
-	values_of(run->comparison, SECTION_WORKLOAD, "workload", "");
+	entry_of(run->comparison, SECTION_WORKLOAD, "workload", "");
 	for (size_t i = 0; i < analysis->threads.count; i++) {
 		const struct thread *thread = analysis->threads.items[i];
 
 		if (!thread_is_listed(thread))
 			continue;
-		add(run, SECTION_THREADS, thread->name, thread->own, 1);
+		add(run, SECTION_THREADS, thread->name, thread->own, 1, thread->lacked);
 		if (thread->followed)
-			add(run, SECTION_WORKLOAD, "workload", thread->own, 1);
+			add(run, SECTION_WORKLOAD, "workload", thread->own, 1, thread->lacked);
 	}
 	for (size_t i = 0; i < analysis->processes.count; i++) {
 		const struct process *process = analysis->processes.items[i];
 
 		if (process->threads)
-			add(run, SECTION_PROCESSES, process->main->name, process->totals, 1);
+			add(run, SECTION_PROCESSES, process->main->name, process->totals, 1,
+			    process->lacked);
 	}
 }
 
@@ -88,7 +109,8 @@ static void add_groups(const struct run *run, const struct analysis *analysis)
 	for (size_t i = 0; i < analysis->groups.count; i++) {
 		const struct group *group = analysis->groups.items[i];
 
-		add(run, sections[group->kind], group->name, group->totals, group->count);
+		add(run, sections[group->kind], group->name, group->totals, group->count,
+		    group->lacked);
 	}
 }
 
@@ -97,7 +119,8 @@ static void add_symbols(struct comparison *comparison, const struct analysis *an
 	for (size_t i = 0; i < analysis->hits->count; i++) {
 		const struct hit *hit = analysis->hits->items[i];
 		char *detail = format_text("%s, %s", hit->object, hit->sampler);
-		uint64_t *values = values_of(comparison, SECTION_SYMBOLS, hit->symbol, detail);
+		uint64_t *values = values_of(comparison, entry_of(comparison, SECTION_SYMBOLS,
+								  hit->symbol, detail));
 
 		values[QUANTITY_PERIOD] += hit->period;
 		values[comparison->metrics.count] += hit->samples;
@@ -118,11 +141,8 @@ static void match_metrics(struct run *run, const struct analysis *analysis)
 	}
 	for (size_t i = 0; i < metrics->count; i++) {
 		run->places[i] = metric_find(own, metrics->names[i]);
-		if (run->places[i] >= 0) {
-			comparison->gapped |= analysis->gap_time[run->places[i]] ? METRIC_BIT(i) :
-										   0;
+		if (run->places[i] >= 0)
 			continue;
-		}
 		comparison->shared &= ~METRIC_BIT(i);
 		add_note(&comparison->notes, "%s is not compared: %s lacks it.", metrics->names[i],
 			 analysis->folder);
@@ -140,9 +160,14 @@ void comparison_add(struct comparison *comparison, const struct analysis *analys
 	struct run run = { .comparison = comparison };
 
 	match_metrics(&run, analysis);
+	comparison->gapped |= translate(&run, analysis->uncounted);
+	comparison->at_switch |= translate(&run, analysis->facts.at_switch);
+	comparison->at_events |= translate(&run, ~analysis->facts.at_switch);
 	for (size_t part = 0; part < PARTS; part++)
-		add(&run, SECTION_SUMMARY, part_names[part], analysis->parts[part], 0);
-	add(&run, SECTION_SUMMARY, "total", analysis->totals, 0);
+		add(&run, SECTION_SUMMARY, part_names[part], analysis->parts[part], 0,
+		    analysis->lacked)
+			->unknown |= translate(&run, part_unknown(analysis, part));
+	add(&run, SECTION_SUMMARY, "total", analysis->totals, 0, analysis->lacked);
 	add_threads(&run, analysis);
 	add_groups(&run, analysis);
 	add_symbols(comparison, analysis);
@@ -162,6 +187,11 @@ const struct subject *comparison_find(const struct comparison *comparison, enum 
 	struct subject **found = tfind(&key, &comparison->index, compare_entries);
 
 	return found ? *found : NULL;
+}
+
+uint64_t comparison_unknown(const struct comparison *comparison, const struct subject *entry)
+{
+	return entry->unknown | (section_has_instances(entry->section) ? comparison->at_switch : 0);
 }
 
 /* Student's t for a two-sided 95%. Past the table it stays a little too high. */

@@ -25,6 +25,11 @@ enum section {
 
 extern const char *const section_names[];
 
+static inline bool section_has_instances(enum section section)
+{
+	return section >= SECTION_CALLS && section <= SECTION_SPANS;
+}
+
 /* Besides the metrics, an entry has this: its calls, threads or samples. */
 #define QUANTITY_COUNT METRICS_MAX
 /* A symbol has one metric, the sum of its samples' periods. */
@@ -34,6 +39,8 @@ struct subject {
 	enum section section;
 	char *name;
 	char *detail; /* a symbol's object and sampler; or "" */
+	uint64_t unknown; /* the metrics for which some run has no figure */
+	uint64_t lacked; /* those that a CPU lacked while it ran there */
 	uint64_t values[]; /* for each run, those of the metrics and then the count */
 };
 
@@ -43,6 +50,7 @@ struct comparison {
 	struct metrics metrics; /* the first run's */
 	uint64_t shared; /* those of them that every run has */
 	uint64_t gapped; /* those with a gap in some run */
+	uint64_t at_switch, at_events; /* those that some run read only at switches, and some not */
 	bool cut; /* some run lacks counts that are not even unattributed */
 	size_t followed; /* how many runs followed a process */
 	bool workload_unknown; /* a run does not show which threads were followed */
@@ -61,6 +69,8 @@ struct change {
 void comparison_add(struct comparison *comparison, const struct analysis *analysis);
 const struct subject *comparison_find(const struct comparison *comparison, enum section section,
 				      const char *name);
+/* The metrics for which an entry has no figure. */
+uint64_t comparison_unknown(const struct comparison *comparison, const struct subject *entry);
 struct change comparison_change(const struct comparison *comparison, const struct subject *entry,
 				size_t quantity);
 void comparison_clear(struct comparison *comparison);

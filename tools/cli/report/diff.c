@@ -180,9 +180,11 @@ static void build_workload(struct diff *diff)
 	}
 }
 
-static void add_entry(const struct diff *diff, struct table *table, const struct subject *entry)
+static void add_entry(const struct ranking *ranking, struct table *table,
+		      const struct subject *entry)
 {
-	const struct comparison *comparison = &diff->comparison;
+	const struct comparison *comparison = ranking->comparison;
+	uint64_t known = comparison->shared & ~comparison_unknown(comparison, entry);
 	struct change count = comparison_change(comparison, entry, QUANTITY_COUNT);
 
 	table_row(table);
@@ -196,9 +198,9 @@ static void add_entry(const struct diff *diff, struct table *table, const struct
 	     i++) {
 		char *prefix = format_text("%s.", comparison->metrics.names[i]);
 
-		if (comparison->shared & METRIC_BIT(i))
+		if (known & METRIC_BIT(i))
 			put_change(table, comparison_change(comparison, entry, i), prefix,
-				   metric_style(i) | (i == diff->sort ? 0 : DETAIL));
+				   metric_style(i) | (i == ranking->quantity ? 0 : DETAIL));
 		free(prefix);
 	}
 	if (entry->section == SECTION_SUMMARY)
@@ -229,12 +231,14 @@ static void build_section(struct diff *diff, enum section section)
 						      "Spans",	   "Sampled symbols" };
 	const struct comparison *comparison = &diff->comparison;
 	bool symbols = section == SECTION_SYMBOLS;
-	struct ranking ranking = { comparison, symbols ? QUANTITY_PERIOD : diff->sort };
-	struct table *table =
-		document_table(&diff->document, section_names[section],
-			       format_text("%s: %s", titles[section],
-					   symbols ? "the samples' periods" :
-						     comparison->metrics.names[diff->sort]));
+	bool by_time = section_has_instances(section) &&
+		       (comparison->at_switch & METRIC_BIT(diff->sort));
+	size_t metric = by_time ? METRIC_TIME : diff->sort;
+	struct ranking ranking = { comparison, symbols ? QUANTITY_PERIOD : metric };
+	struct table *table = document_table(
+		&diff->document, section_names[section],
+		format_text("%s: %s", titles[section],
+			    symbols ? "the samples' periods" : comparison->metrics.names[metric]));
 	struct list entries = {};
 
 	for (size_t i = 0; i < comparison->entries.count; i++) {
@@ -244,7 +248,7 @@ static void build_section(struct diff *diff, enum section section)
 	if (section != SECTION_SUMMARY)
 		list_sort(&entries, compare_entries, &ranking);
 	for (size_t i = 0; i < entries.count; i++)
-		add_entry(diff, table, entries.items[i]);
+		add_entry(&ranking, table, entries.items[i]);
 	if (section != SECTION_SUMMARY)
 		table_limit(table, 0, row_limit(&diff->line, TEXT_ROWS));
 	list_clear(&entries, NULL);

@@ -53,7 +53,7 @@ static void on_instance(void *observer, const struct instance *instance)
 	    search->word ? strcmp(group->name, search->word) != 0 :
 			   group->kind != GROUP_CALL)
 		return;
-	if (search->found && !is_worse(instance, search->found, search->analysis->sort))
+	if (search->found && !is_worse(instance, search->found, search->analysis->instance_sort))
 		return;
 	free(search->found);
 	search->found = instance_copy(search->analysis, instance);

@@ -45,9 +45,19 @@ struct stretch {
 	uint64_t counts[METRICS_MAX];
 };
 
+/* When a counter is read, which is when its track can have a point. */
+enum reading {
+	AT_EVENTS,
+	AT_SWITCHES,
+	READINGS
+};
+
 struct cpu_state {
 	const struct thread *thread; /* of @slice; NULL if it is not known */
-	struct stretch slice, point;
+	struct stretch slice;
+	bool switched; /* @slice ends with a switch, and not with its CPU's first */
+	uint64_t lacking;
+	struct stretch points[READINGS];
 };
 
 struct timeline {
@@ -117,10 +127,10 @@ static void write_name(struct timeline *timeline, const char *what, struct track
 }
 
 static void put_counts(const struct timeline *timeline, struct json_object *arguments,
-		       const uint64_t *counts)
+		       const uint64_t *counts, uint64_t unknown)
 {
 	for (size_t i = 0; i < timeline->first->width; i++) {
-		if (i != METRIC_EVENTS)
+		if (i != METRIC_EVENTS && !(unknown & METRIC_BIT(i)))
 			json_put(arguments, timeline->first->facts.metrics.names[i],
 				 json_object_new_uint64(counts[i]));
 	}
@@ -230,8 +240,9 @@ static void on_instance(void *observer, const struct instance *instance)
 						    cpu_track(instance->cpu, true);
 	record = new_record(span ? "b" : "X", group->name, track, &arguments);
 	json_put(arguments, "instance", json_object_new_uint64(instance->id));
-	put_counts(timeline, arguments, instance->counts);
-	if (instance->missing)
+	put_counts(timeline, arguments, instance->counts,
+		   timeline->first->facts.at_switch | (instance->missing & thread->lacked));
+	if (instance->partial)
 		json_put(arguments, "partial", json_object_new_boolean(1));
 	if (!span) {
 		if (group->kind == GROUP_CALL)
@@ -264,7 +275,9 @@ static void end_slice(struct timeline *timeline, size_t cpu)
 				    cpu_track(cpu, false), &arguments);
 		if (thread)
 			json_put(arguments, "tid", json_object_new_int(thread->tid));
-		put_counts(timeline, arguments, state->slice.counts);
+		put_counts(timeline, arguments, state->slice.counts,
+			   state->lacking |
+				   (state->switched ? 0 : timeline->first->facts.at_switch));
 		json_put(record, "dur", json_time(state->slice.end - state->slice.begin));
 		write_timed(timeline, record, "thread", state->slice.begin);
 	}
@@ -272,13 +285,18 @@ static void end_slice(struct timeline *timeline, size_t cpu)
 }
 
 /* A point holds until the next, so it goes at the beginning of its stretch. */
-static void write_point(struct timeline *timeline, size_t cpu)
+static void write_point(struct timeline *timeline, size_t cpu, enum reading reading)
 {
-	const struct stretch *point = &timeline->cpus[cpu].point;
+	const struct stretch *point = &timeline->cpus[cpu].points[reading];
 	double length = (double)(point->end - point->begin ?: 1);
+	uint64_t at_switch = timeline->first->facts.at_switch;
+	uint64_t metrics = (reading == AT_SWITCHES ? at_switch : ~at_switch) &
+			   ~timeline->cpus[cpu].lacking;
 	struct json_object *record, *arguments;
 
 	for (size_t i = METRIC_COUNTERS; i < timeline->first->width; i++) {
+		if (!(metrics & METRIC_BIT(i)))
+			continue;
 		record = new_record("C", timeline->first->facts.metrics.names[i],
 				    cpu_track(cpu, false), &arguments);
 		json_put(arguments, "per second",
@@ -287,35 +305,53 @@ static void write_point(struct timeline *timeline, size_t cpu)
 	}
 }
 
-static void end_point(struct timeline *timeline, size_t cpu)
+static void end_point(struct timeline *timeline, size_t cpu, enum reading reading)
 {
-	struct stretch *point = &timeline->cpus[cpu].point;
+	struct stretch *point = &timeline->cpus[cpu].points[reading];
 
 	if (point->end == point->begin)
 		return;
-	write_point(timeline, cpu);
+	write_point(timeline, cpu, reading);
 	restart(point);
 }
 
 /* Or the last rate would seem to go on after the CPU's last event. */
 static void end_cpu(struct timeline *timeline, size_t cpu)
 {
-	struct stretch *point = &timeline->cpus[cpu].point;
-
 	end_slice(timeline, cpu);
-	end_point(timeline, cpu);
-	restart(point);
-	if (point->end)
-		write_point(timeline, cpu);
+	for (enum reading reading = AT_EVENTS; reading < READINGS; reading++) {
+		struct stretch *point = &timeline->cpus[cpu].points[reading];
+
+		end_point(timeline, cpu, reading);
+		restart(point);
+		if (point->end)
+			write_point(timeline, cpu, reading);
+	}
 }
 
 static void extend(const struct timeline *timeline, struct stretch *stretch,
 		   const struct step *step)
 {
-	if (!step->counts[METRIC_EVENTS])
+	if (!stretch->end)
 		stretch->begin = step->event->time;
 	stretch->end = step->event->time;
 	counts_add(stretch->counts, step->counts, timeline->first->width);
+}
+
+/* The step's counts were made over @length. */
+static void add_to_point(struct timeline *timeline, const struct step *step, enum reading reading,
+			 uint64_t length)
+{
+	uint64_t spacing = (timeline->first->now - timeline->first->begin) / COUNTER_POINTS;
+	size_t cpu = step->cpu->number;
+	struct stretch *point = &timeline->cpus[cpu].points[reading];
+
+	/* A burst must not be spread over the quiet that follows it. */
+	if (length > spacing)
+		end_point(timeline, cpu, reading);
+	extend(timeline, point, step);
+	if (point->end - point->begin > spacing)
+		end_point(timeline, cpu, reading);
 }
 
 static void write_mark(struct timeline *timeline, const struct event *event,
@@ -336,7 +372,6 @@ static void on_step(void *observer, const struct step *step)
 	struct timeline *timeline = observer;
 	const struct thread *thread = identity(timeline, step->thread);
 	const struct thread *owner = step->missing == ALL_METRICS ? NULL : thread;
-	uint64_t spacing = (timeline->first->now - timeline->first->begin) / COUNTER_POINTS;
 	size_t cpu = step->cpu->number;
 	struct cpu_state *state;
 
@@ -346,13 +381,12 @@ static void on_step(void *observer, const struct step *step)
 	if (owner != state->thread)
 		end_slice(timeline, cpu);
 	state->thread = owner;
-	/* A burst must not be spread over the quiet that follows it. */
-	if (step->counts[METRIC_TIME] > spacing)
-		end_point(timeline, cpu);
+	state->switched = step->event->kind == EVENT_SWITCH && step->slice_time;
+	state->lacking = step->lacking;
 	extend(timeline, &state->slice, step);
-	extend(timeline, &state->point, step);
-	if (state->point.end - state->point.begin > spacing)
-		end_point(timeline, cpu);
+	add_to_point(timeline, step, AT_EVENTS, step->counts[METRIC_TIME]);
+	if (step->event->kind == EVENT_SWITCH)
+		add_to_point(timeline, step, AT_SWITCHES, step->slice_time);
 	if (thread && step->event->kind == EVENT_MARK)
 		write_mark(timeline, step->event, thread);
 }

@@ -112,8 +112,8 @@ static const struct subject *find_subject(const struct gate *gate,
 }
 
 /* Why the verdict could be the other one, when the growth is @excess above the limit; or NULL. */
-static const char *doubt(const struct gate *gate, const struct comparison *comparison, int metric,
-			 double excess)
+static const char *doubt(const struct gate *gate, const struct comparison *comparison,
+			 const struct subject *entry, int metric, double excess)
 {
 	const struct subject *rest = comparison_find(comparison, SECTION_SUMMARY, "unattributed");
 	struct change hidden = comparison_change(comparison, rest, (size_t)metric);
@@ -123,6 +123,10 @@ static const char *doubt(const struct gate *gate, const struct comparison *compa
 		return "part of a trace is cut off or overwritten";
 	if (comparison->gapped & METRIC_BIT(metric))
 		return "the counter has gaps";
+	if (entry->lacked & METRIC_BIT(metric))
+		return "some of it ran on CPUs that do not have the counter";
+	if (comparison->at_switch & comparison->at_events & METRIC_BIT(metric))
+		return "only some traces were recorded with --at-switch, which charges interrupts to threads";
 	if (gate->section == SECTION_WORKLOAD && comparison->followed &&
 	    comparison->followed < runs)
 		return "some traces are of one process and some of the whole system";
@@ -148,10 +152,16 @@ int gate_judge(const struct gate *gate, const struct comparison *comparison, str
 
 	if (!entry)
 		return STATUS_ERROR;
+	if (comparison_unknown(comparison, entry) & METRIC_BIT(metric)) {
+		complain(
+			"cannot judge %s: %s was read only at context switches, so that row has no figure for it",
+			gate->text, comparison->metrics.names[metric]);
+		return STATUS_ERROR;
+	}
 	change = comparison_change(comparison, entry, of_count ? QUANTITY_COUNT : (size_t)metric);
 	growth = change.mean[AFTER] - change.mean[BEFORE];
 	allowed = gate->percent ? gate->limit * change.mean[BEFORE] / 100 : gate->limit;
-	reason = doubt(gate, comparison, metric, growth - allowed);
+	reason = doubt(gate, comparison, entry, metric, growth - allowed);
 	table_row(table);
 	table_put(table, STYLE_TEXT, text_cell(gate->text), "name");
 	table_put(table, style, real_cell(change.mean[BEFORE]), "before");

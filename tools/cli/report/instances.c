@@ -89,12 +89,14 @@ static struct instance *open_instance(struct analysis *analysis, struct thread *
 static void rank(const struct analysis *analysis, struct instance *instance)
 {
 	struct list *worst = &instance->group->worst;
-	uint64_t cost = instance->counts[analysis->sort];
+	uint64_t cost = instance->counts[analysis->instance_sort];
 	size_t at = worst->count;
 
-	while (at && ((struct instance *)worst->items[at - 1])->counts[analysis->sort] < cost)
+	while (at &&
+	       ((struct instance *)worst->items[at - 1])->counts[analysis->instance_sort] < cost)
 		at--;
-	if (at >= analysis->options.worst || (instance->missing & METRIC_BIT(analysis->sort))) {
+	if (at >= analysis->options.worst ||
+	    (instance->missing & METRIC_BIT(analysis->instance_sort))) {
 		free(instance);
 		return;
 	}
@@ -120,7 +122,9 @@ static void close_instance(struct analysis *analysis, struct instance **link, bo
 	for (size_t i = 0; i < analysis->width; i++) {
 		if (of_thread)
 			instance->counts[i] = thread->own[i] - instance->counts[i];
-		if (!whole || thread->spoiled_at[i] > instance->id)
+		if (analysis->facts.at_switch & METRIC_BIT(i))
+			instance->counts[i] = 0;
+		else if (!whole || thread->spoiled_at[i] > instance->id)
 			instance->missing |= METRIC_BIT(i);
 		else
 			histogram_add(&group->histograms[i], instance->counts[i]);
@@ -128,7 +132,9 @@ static void close_instance(struct analysis *analysis, struct instance **link, bo
 	/* A call's counts reach its group when its thread is settled. */
 	if (group->kind != GROUP_CALL)
 		counts_add(group->totals, instance->counts, analysis->width);
-	group->partial += instance->missing != 0;
+	instance->partial = !whole || thread->cut_at > instance->id;
+	group->partial += instance->partial;
+	group->lacked |= instance->missing & thread->lacked;
 	group->elapsed += whole ? instance->end - instance->begin : 0;
 	if (analysis->options.on_instance)
 		analysis->options.on_instance(analysis->options.observer, instance);
@@ -146,6 +152,10 @@ static void settle(const struct analysis *analysis, struct thread *thread, enum 
 		uint64_t count = thread->own[i] - thread->settled[i];
 
 		thread->settled[i] = thread->own[i];
+		if (analysis->facts.at_switch & METRIC_BIT(i)) {
+			thread->parts[PART_UNSPLIT][i] += count;
+			continue;
+		}
 		thread->parts[part][i] += count;
 		if (call)
 			call->totals[i] += count;

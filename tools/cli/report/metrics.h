@@ -33,6 +33,11 @@ int metric_require(const struct metrics *metrics, const char *spelling, const ch
 /* Instructions, or else cycles, or else time. */
 size_t metric_default(const struct metrics *metrics);
 
+static inline uint64_t metrics_below(size_t count)
+{
+	return ALL_METRICS >> (METRICS_MAX - count);
+}
+
 static inline void counts_add(uint64_t *to, const uint64_t *from, size_t count)
 {
 	for (size_t i = 0; i < count; i++)

@@ -27,34 +27,48 @@ static double *bins_of(struct rates *rates, size_t cpu)
 	return rates->cpus.items[cpu];
 }
 
-void rates_add(void *observer, const struct step *step)
+/* Nothing tells when in the last @length the counts came, so they are spread evenly. */
+static void spread(struct rates *rates, const struct step *step, uint64_t length, uint64_t metrics)
 {
-	struct rates *rates = observer;
-	uint64_t length = step->counts[METRIC_TIME];
 	uint64_t end = step->event->time - rates->analysis->begin, begin = end - length;
-	bool idle = step->thread && !step->thread->tid && !step->interrupt;
 	double *bins = bins_of(rates, step->cpu->number);
 
-	rates->bin_time = rates->bin_time ?: 1;
 	while (end / rates->bin_time >= RATE_BINS)
 		widen(rates);
-	/* Nothing tells when in a step its counts came, so they are spread evenly. */
 	for (uint64_t bin = begin / rates->bin_time; bin <= end / rates->bin_time; bin++) {
 		uint64_t start = bin * rates->bin_time;
 		uint64_t from = begin > start ? begin - start : 0;
 		uint64_t to = end - start < rates->bin_time ? end - start : rates->bin_time;
 		double share = length ? (double)(to - from) / (double)length : 1;
 
-		for (size_t i = idle ? METRIC_EVENTS : METRIC_TIME; i < rates->analysis->width; i++)
-			bins[i * RATE_BINS + bin] += share * (double)step->counts[i];
+		for (size_t i = 0; i < rates->analysis->width; i++) {
+			if (metrics & METRIC_BIT(i))
+				bins[i * RATE_BINS + bin] += share * (double)step->counts[i];
+		}
 	}
+}
+
+void rates_add(void *observer, const struct step *step)
+{
+	struct rates *rates = observer;
+	uint64_t at_switch = rates->analysis->facts.at_switch;
+	bool idle = step->thread && !step->thread->tid && !step->interrupt;
+
+	rates->bin_time = rates->bin_time ?: 1;
+	spread(rates, step, step->counts[METRIC_TIME],
+	       ~at_switch & ~(idle ? METRIC_BIT(METRIC_TIME) : 0));
+	if (at_switch && step->event->kind == EVENT_SWITCH)
+		spread(rates, step, step->slice_time, at_switch);
 }
 
 const double *rates_of(const struct rates *rates, size_t cpu, size_t metric)
 {
 	const double *bins = cpu < rates->cpus.count ? rates->cpus.items[cpu] : NULL;
+	const struct cpu *state = bins ? rates->analysis->cpus.items[cpu] : NULL;
 
-	return bins ? bins + metric * RATE_BINS : NULL;
+	if (!state || ((state->lacked & METRIC_BIT(metric)) && !state->totals[metric]))
+		return NULL;
+	return bins + metric * RATE_BINS;
 }
 
 void rates_clear(struct rates *rates)

@@ -69,6 +69,24 @@ const char *event_text(const struct event *event, unsigned int slot)
 	return place < 0 ? "" : string(member(payload_of(event), place));
 }
 
+const char *event_label(const struct event *event, unsigned int slot)
+{
+	int place = event->type->slots[slot];
+	const struct bt_field *field = place < 0 ? NULL : member(payload_of(event), place);
+	bt_field_class_enumeration_mapping_label_array labels;
+	uint64_t count;
+
+	if (!field || bt_field_get_class_type(field) != BT_FIELD_CLASS_TYPE_UNSIGNED_ENUMERATION ||
+	    bt_field_enumeration_unsigned_get_mapping_labels(field, &labels, &count) || !count)
+		return "unknown";
+	return labels[0];
+}
+
+int event_gap_metric(const struct event *event)
+{
+	return channel_metric(event->type->channel, event_text(event, GAP_COUNTER));
+}
+
 int32_t event_tid(const struct event *event)
 {
 	int place = event->type->channel->tid;

@@ -65,7 +65,8 @@ enum {
 };
 enum {
 	GAP_COUNTER,
-	GAP_BEGIN,
+	GAP_NUMBER,
+	GAP_REASON,
 	GAP_END
 };
 enum {
@@ -113,6 +114,7 @@ struct event {
 /* What is known of a trace besides its events. */
 struct trace_facts {
 	struct metrics metrics;
+	uint64_t at_switch; /* the metrics whose totals move only in sched_switch */
 	bool has[EVENT_KINDS]; /* the charged channel can hold this kind */
 	char *host, *kernel, *tracer;
 	uint64_t late_start; /* before this time, some CPU's events were overwritten */
@@ -133,6 +135,10 @@ void trace_facts_clear(struct trace_facts *facts);
 /* A missing field gives 0 or "". */
 int64_t event_number(const struct event *event, unsigned int slot);
 const char *event_text(const struct event *event, unsigned int slot);
+/* The label that the metadata gives to the value of an enumeration, or "unknown". */
+const char *event_label(const struct event *event, unsigned int slot);
+/* The metric whose own field an EVENT_GAP names, or -1. */
+int event_gap_metric(const struct event *event);
 /* Contexts: NO_TID or NULL if the channel lacks them. */
 int32_t event_tid(const struct event *event);
 int32_t event_pid(const struct event *event);

@@ -26,7 +26,7 @@ static const struct rule {
 	{ "sched_process_exec", EVENT_EXEC, { "tid", "old_tid", "$filename" } },
 	{ "sched_process_exit", EVENT_EXIT, {} },
 	{ "lttng_statedump_process_state", EVENT_STATE, { "tid", "pid", "$name", "type" } },
-	{ "lttng_counter_gap", EVENT_GAP, { "$counter", "begin", "end" } },
+	{ "lttng_counter_gap", EVENT_GAP, { "$counter", "number", "reason", "end" } },
 	{ "*syscall_entry_unknown", EVENT_CALL_ENTRY, { NULL, "id" } },
 	{ "*syscall_exit_unknown", EVENT_CALL_EXIT, { "ret", "id" } },
 	{ "syscall_entry_*", EVENT_CALL_ENTRY, {} },
@@ -144,6 +144,24 @@ static void require_partner(struct event_type *type, struct event_type *const *o
 	free(partner);
 }
 
+/* A counter can have any name, even that of another context, but no other is a 64-bit integer. */
+static const char *counter_name(const struct bt_field_class *context, uint64_t place)
+{
+	const char *name = member_name(context, place, false);
+	const struct bt_field_class *class =
+		bt_field_class_structure_member_borrow_field_class_const(
+			bt_field_class_structure_borrow_member_by_index_const(context, place));
+
+	return name && bt_field_class_integer_get_field_value_range(class) == 64 ? name : NULL;
+}
+
+static int find_context(const struct bt_field_class *context, const char *wanted)
+{
+	int place = find_member(context, wanted);
+
+	return place >= 0 && counter_name(context, (uint64_t)place) ? -1 : place;
+}
+
 static bool is_cpu_view(const char *field)
 {
 	return starts_with(field, "perf_") && !starts_with(field, "perf_thread_") &&
@@ -165,11 +183,11 @@ static void read_channel(struct schema *schema, const struct bt_stream_class *cl
 	channel->class = class;
 	channel->cpu_id = find_member(packet, "cpu_id");
 	channel->counter_gaps = find_member(packet, "counter_gaps");
-	channel->tid = find_member(context, "tid");
-	channel->pid = find_member(context, "pid");
+	channel->tid = find_context(context, "tid");
+	channel->pid = find_context(context, "pid");
 	channel->procname = find_member(context, "$procname");
 	for (uint64_t place = 0; place < member_count(context); place++)
-		channel->counters += is_cpu_view(member_name(context, place, false));
+		channel->counters += is_cpu_view(counter_name(context, place));
 	for (uint64_t i = 0; i < count; i++)
 		list_add(&schema->types,
 			 read_type(channel,
@@ -203,9 +221,9 @@ static void read_counters(struct channel *channel, struct metrics *metrics, stru
 
 	memset(channel->call_views, -1, sizeof(channel->call_views));
 	for (uint64_t place = 0; place < member_count(context); place++) {
-		const char *field = member_name(context, place, false);
+		const char *field = counter_name(context, place);
 
-		if (!starts_with(field, "perf_"))
+		if (!field)
 			continue;
 		bit++;
 		if (!is_cpu_view(field) || metric_find(metrics, field) >= 0)
@@ -216,14 +234,15 @@ static void read_counters(struct channel *channel, struct metrics *metrics, stru
 			continue;
 		}
 		channel->cpu_views[metrics->count] = (int)place;
+		channel->fields[metrics->count] = field;
 		channel->gap_bits[metrics->count] = bit - 1;
 		metrics->names[metrics->count++] = metric_name(field);
 	}
 	for (uint64_t place = 0; place < member_count(context); place++) {
-		const char *field = member_name(context, place, false);
-		int metric = starts_with(field, "perf_") ? metric_find(metrics, field) : 0;
+		const char *field = counter_name(context, place);
+		int metric = starts_with(field, "perf_") ? metric_find(metrics, field) : -1;
 
-		if (metric < 0 && !is_cpu_view(field))
+		if (field && metric < 0 && !is_cpu_view(field))
 			add_note(notes,
 				 "%s was left out: a report needs the counter's perf_cpu field.",
 				 field);
@@ -265,6 +284,29 @@ static bool read_environment(const struct bt_trace *trace, const char *folder,
 	return known;
 }
 
+int channel_metric(const struct channel *channel, const char *field)
+{
+	for (int i = METRIC_COUNTERS; i < METRICS_MAX && channel->fields[i]; i++) {
+		if (!strcmp(channel->fields[i], field))
+			return i;
+	}
+	return -1;
+}
+
+static uint64_t read_at_switch(const struct bt_trace *trace, const struct channel *channel)
+{
+	char *fields = environment(trace, "read_at_switch"), *rest = fields;
+	uint64_t metrics = 0;
+
+	while (rest) {
+		int metric = channel_metric(channel, strsep(&rest, " "));
+
+		metrics |= metric < 0 ? 0 : METRIC_BIT(metric);
+	}
+	free(fields);
+	return metrics;
+}
+
 static int compare_types(const void *a, const void *b, void *context)
 {
 	const struct event_type *const *first = a, *const *second = b;
@@ -299,6 +341,7 @@ bool schema_read(struct schema *schema, const struct bt_trace *trace, const char
 	memcpy(facts->has, schema->charged->has, sizeof(facts->has));
 	metrics_init(&facts->metrics);
 	read_counters(schema->charged, &facts->metrics, notes);
+	facts->at_switch = read_at_switch(trace, schema->charged);
 	return true;
 }
 

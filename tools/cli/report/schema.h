@@ -16,6 +16,7 @@ struct channel {
 	size_t counters; /* fields with a CPU's total */
 	/* The rest is set for the charged channel only. By metric: */
 	int cpu_views[METRICS_MAX], call_views[METRICS_MAX];
+	const char *fields[METRICS_MAX]; /* the names of @cpu_views */
 	unsigned int gap_bits[METRICS_MAX];
 };
 
@@ -31,6 +32,8 @@ bool schema_read(struct schema *schema, const struct bt_trace *trace, const char
 		 struct trace_facts *facts, struct list *notes);
 void schema_clear(struct schema *schema);
 
+/* The metric that is read from the field of exactly this name, or -1. */
+int channel_metric(const struct channel *channel, const char *field);
 const struct channel *schema_channel(const struct schema *schema,
 				     const struct bt_stream_class *class);
 struct event_type *schema_type(const struct schema *schema, const struct bt_event_class *class);

@@ -36,6 +36,7 @@ struct story {
 	} state;
 	uint64_t since, spent[STATES], times[STATES];
 	uint32_t cpu_left;
+	uint64_t lacked; /* the metrics that one of its CPUs does not have */
 };
 
 static const struct thread *identity(const struct story *story, const struct thread *thread)
@@ -61,6 +62,12 @@ static struct rival *rival_of(struct story *story, const struct group *interrupt
 	rival->thread = thread;
 	list_add(&story->rivals, rival);
 	return rival;
+}
+
+static void put_figures(struct table *table, const struct story *story, const uint64_t *counts,
+			uint64_t missing)
+{
+	put_counts(table, story->first, counts, missing | story->first->facts.at_switch);
 }
 
 static void add_known(const struct story *story, uint64_t *to, const struct step *step)
@@ -106,14 +113,14 @@ static void add_event(struct story *story, const struct step *step, bool charged
 		text = format_text("[%" PRIu64 " more; --limit 0 shows all]", story->omitted);
 		table_row(table);
 		table_put(table, STYLE_TEXT, text_cell(text), "event");
-		put_counts(table, story->first, story->omitted_counts, 0);
+		put_figures(table, story, story->omitted_counts, 0);
 		free(text);
 	}
 	table_row(table);
 	table_put(table, STYLE_TIME | SIGNED, count_cell(event->time - story->instance->begin),
 		  "at");
 	table_put(table, STYLE_ID, count_cell(event->cpu), "cpu");
-	put_counts(table, story->first, step->counts, charged ? 0 : ALL_METRICS);
+	put_figures(table, story, step->counts, charged ? step->lacking : ALL_METRICS);
 	text = charged ? charged_to(story, step) : NULL;
 	table_put(table, STYLE_TEXT, text ? text_cell(text) : NO_CELL, "charged-to");
 	free(text);
@@ -159,6 +166,7 @@ static void own_step(struct story *story, const struct step *step)
 	const struct event *event = step->event;
 	bool first = step->id == story->instance->id;
 
+	story->lacked |= step->lacking;
 	if (story->state != RUNNING)
 		change_state(story, RUNNING, event->time);
 	if (!first && interrupt) {
@@ -219,7 +227,7 @@ static void add_cost(struct table *table, const struct story *story, const char 
 {
 	table_row(table);
 	table_put(table, STYLE_TEXT, text_cell(name), "name");
-	put_counts(table, story->first, counts, missing);
+	put_figures(table, story, counts, missing | story->lacked);
 }
 
 static void fill_cost(struct table *table, const struct story *story)
@@ -276,7 +284,7 @@ static int compare_rivals(const void *a, const void *b, void *metric)
 
 static void fill_rivals(struct table *interrupts, struct table *threads, struct story *story)
 {
-	list_sort(&story->rivals, compare_rivals, &story->first->sort);
+	list_sort(&story->rivals, compare_rivals, &story->first->instance_sort);
 	for (size_t i = 0; i < story->rivals.count; i++) {
 		const struct rival *rival = story->rivals.items[i];
 		struct table *table = rival->interrupt ? interrupts : threads;
@@ -294,7 +302,7 @@ static void fill_rivals(struct table *interrupts, struct table *threads, struct 
 		else
 			table_put(table, STYLE_ID, number_cell(rival->thread->tid), "tid");
 		table_put(table, STYLE_COUNT, count_cell(rival->times), "times");
-		put_counts(table, story->first, rival->counts, 0);
+		put_figures(table, story, rival->counts, story->lacked);
 	}
 }
 
@@ -320,11 +328,11 @@ static void describe(struct document *document, const struct story *story)
 	table_put(about, STYLE_ID, number_cell(story->thread->tid), "tid");
 	table_put(about, STYLE_INSTANT, count_cell(start), "start");
 	table_put(about, STYLE_TIME, count_cell(instance->end - instance->begin), "elapsed");
-	if (instance->missing)
+	if (instance->partial)
 		document_note(
 			document,
 			"Its figures are too low: a loss, a gap or the end of the trace cuts into it.");
-	for (size_t i = 0; instance->missing && i < story->first->notes.count; i++)
+	for (size_t i = 0; i < story->first->notes.count; i++)
 		document_note(document, story->first->notes.items[i]);
 }
 

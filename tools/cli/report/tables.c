@@ -19,7 +19,8 @@ struct builder {
 	struct document *document;
 	const struct analysis *analysis;
 	const struct report_shape *shape;
-	const char *sort; /* the name of the metric that ranks */
+	size_t metric; /* the one that ranks */
+	const char *sort; /* its name */
 	struct list ratios;
 	const char *name; /* of the table being built */
 	struct table *table;
@@ -81,29 +82,52 @@ void put_counts(struct table *table, const struct analysis *analysis, const uint
 			  analysis->facts.metrics.names[i]);
 }
 
-static void put_costs(const struct builder *builder, const uint64_t *counts, uint64_t missing)
+/* Where a row ran on a CPU that lacks a counter, a 0 tells nothing. */
+static uint64_t never_counted(const struct analysis *analysis, const uint64_t *counts,
+			      uint64_t lacked)
+{
+	uint64_t metrics = 0;
+
+	for (size_t i = METRIC_COUNTERS; i < analysis->width; i++)
+		metrics |= counts[i] ? 0 : METRIC_BIT(i);
+	return metrics & lacked;
+}
+
+static void put_ratio(struct table *table, const struct ratio *ratio, const uint64_t *counts,
+		      uint64_t missing, uint64_t lacked)
+{
+	uint64_t both = METRIC_BIT(ratio->above) | METRIC_BIT(ratio->below);
+	double above = (double)counts[ratio->above] * (ratio->percent ? 100 : 1);
+	/* The two must cover the same CPUs. */
+	bool known = counts[ratio->below] && !(missing & both) &&
+		     (!(lacked & both) || (lacked & both) == both);
+
+	table_put(table, ratio->percent ? STYLE_PERCENT : STYLE_RATIO,
+		  known ? real_cell(above / (double)counts[ratio->below]) : NO_CELL, "%s",
+		  ratio->key);
+}
+
+/* The row has no figure for @missing, and has run on a CPU that does not have @lacked. */
+static void put_costs(const struct builder *builder, const uint64_t *counts, uint64_t missing,
+		      uint64_t lacked)
 {
 	const struct analysis *analysis = builder->analysis;
 	struct table *table = builder->table;
-	size_t sort = analysis->sort;
+	size_t sort = builder->metric;
 
+	missing |= never_counted(analysis, counts, lacked);
 	put_counts(table, analysis, counts, missing);
-	for (size_t i = 0; i < builder->ratios.count; i++) {
-		const struct ratio *ratio = builder->ratios.items[i];
-		double above = (double)counts[ratio->above] * (ratio->percent ? 100 : 1);
-		bool known = counts[ratio->below] &&
-			     !(missing & (METRIC_BIT(ratio->above) | METRIC_BIT(ratio->below)));
-
-		table_put(table, ratio->percent ? STYLE_PERCENT : STYLE_RATIO,
-			  known ? real_cell(above / (double)counts[ratio->below]) : NO_CELL, "%s",
-			  ratio->key);
-	}
+	for (size_t i = 0; i < builder->ratios.count; i++)
+		put_ratio(table, builder->ratios.items[i], counts, missing, lacked);
 	table_put(table, STYLE_PERCENT | SUMS,
-		  percent_cell((double)counts[sort], (double)analysis->totals[sort]), "share");
+		  missing & METRIC_BIT(sort) ?
+			  NO_CELL :
+			  percent_cell((double)counts[sort], (double)analysis->totals[sort]),
+		  "share");
 	for (size_t i = 0; i < analysis->width; i++) {
 		uint64_t cost = side_tracer_cost(&analysis->side, counts, i);
 
-		if (!(analysis->side.calibrated & ~missing & METRIC_BIT(i)))
+		if (!(analysis->side.calibrated & ~missing & ~lacked & METRIC_BIT(i)))
 			continue;
 		table_put(table, metric_style(i) | SUMS | DETAIL, count_cell(cost), "%s.tracer",
 			  analysis->facts.metrics.names[i]);
@@ -111,6 +135,13 @@ static void put_costs(const struct builder *builder, const uint64_t *counts, uin
 			table_put(table, STYLE_PERCENT,
 				  percent_cell((double)cost, (double)counts[i]), "tracer");
 	}
+}
+
+static void put_part(const struct builder *builder, size_t part)
+{
+	const struct analysis *analysis = builder->analysis;
+
+	put_costs(builder, analysis->parts[part], part_unknown(analysis, part), analysis->lacked);
 }
 
 static void start_table(struct builder *builder, char *title)
@@ -125,12 +156,12 @@ static void start_row(const struct builder *builder, const char *name, const cha
 	table_put(builder->table, STYLE_TEXT | DETAIL, text_cell(kind), "kind");
 }
 
-static void add_total(const struct builder *builder, const uint64_t *counts)
+static void add_total(const struct builder *builder, const uint64_t *counts, uint64_t missing)
 {
 	if (!builder->shape->for_people || !builder->table->rows.count)
 		return;
 	start_row(builder, "[total]", "total");
-	put_costs(builder, counts, 0);
+	put_costs(builder, counts, missing, builder->analysis->lacked);
 }
 
 /* What belongs to no thread, so that the table adds up to the CPUs' totals. */
@@ -141,10 +172,10 @@ static void add_rest(const struct builder *builder)
 		char *name = format_text("[%s]", part_names[part]);
 
 		start_row(builder, name, part_names[part]);
-		put_costs(builder, builder->analysis->parts[part], 0);
+		put_part(builder, part);
 		free(name);
 	}
-	add_total(builder, builder->analysis->totals);
+	add_total(builder, builder->analysis->totals, 0);
 }
 
 static void build_summary(struct builder *builder)
@@ -152,9 +183,9 @@ static void build_summary(struct builder *builder)
 	start_table(builder, format_text("Summary (shares are of all %s)", builder->sort));
 	for (size_t part = 0; part < PARTS; part++) {
 		start_row(builder, part_names[part], part_names[part]);
-		put_costs(builder, builder->analysis->parts[part], 0);
+		put_part(builder, part);
 	}
-	add_total(builder, builder->analysis->totals);
+	add_total(builder, builder->analysis->totals, 0);
 }
 
 static void build_tracer(struct builder *builder)
@@ -166,7 +197,7 @@ static void build_tracer(struct builder *builder)
 	for (size_t i = 0; i < analysis->width; i++) {
 		uint64_t cost = side_tracer_cost(&analysis->side, analysis->totals, i);
 
-		if (!(analysis->side.calibrated & METRIC_BIT(i)))
+		if (!(analysis->side.calibrated & ~analysis->lacked & METRIC_BIT(i)))
 			continue;
 		start_row(builder, analysis->facts.metrics.names[i], "counter");
 		table_put(builder->table, STYLE_RATIO, real_cell(analysis->side.per_event[i]),
@@ -189,7 +220,7 @@ static void build_cpus(struct builder *builder)
 		name = format_text("CPU %zu", i);
 		start_row(builder, name, "cpu");
 		table_put(builder->table, STYLE_ID | DETAIL, count_cell(i), "cpu");
-		put_costs(builder, cpu->totals, 0);
+		put_costs(builder, cpu->totals, 0, cpu->lacked);
 		free(name);
 	}
 	table_limit(builder->table, 0, builder->shape->limit);
@@ -227,25 +258,29 @@ static void add_thread(const struct builder *builder, const struct thread *threa
 	const struct analysis *analysis = builder->analysis;
 	struct table *table = builder->table;
 	bool calls_unknown = !thread->has_call_events && thread->parts[PART_UNSPLIT][METRIC_EVENTS];
+	uint64_t missing = never_counted(analysis, thread->own, thread->lacked);
 	size_t sort = analysis->sort;
+	bool is_split = thread->has_call_events && !(analysis->facts.at_switch & METRIC_BIT(sort));
 
 	start_row(builder, thread->name, "thread");
 	table_put(table, STYLE_ID, id_cell(thread->tid), "tid");
 	table_put(table, STYLE_ID | DETAIL, id_cell(thread->process->pid), "pid");
-	put_costs(builder, thread->own, 0);
+	put_costs(builder, thread->own, 0, thread->lacked);
 	table_put(table, STYLE_COUNT | SUMS, calls_unknown ? NO_CELL : count_cell(thread->calls),
 		  "calls");
 	table_put(table, STYLE_PERCENT,
-		  thread->has_call_events ? percent_cell((double)thread->parts[PART_CALL][sort],
-							 (double)thread->own[sort]) :
-					    NO_CELL,
+		  is_split ? percent_cell((double)thread->parts[PART_CALL][sort],
+					  (double)thread->own[sort]) :
+			     NO_CELL,
 		  "in-calls");
 	table_put(table, STYLE_COUNT | SUMS | DETAIL, count_cell(thread->switches), "switches");
 	for (size_t i = 0; i < analysis->width; i++) {
 		for (size_t part = 0; i != METRIC_EVENTS && part < THREAD_PARTS; part++)
 			table_put(table, metric_style(i) | SUMS | DETAIL,
-				  count_cell(thread->parts[part][i]), "%s.%s",
-				  analysis->facts.metrics.names[i], part_names[part]);
+				  (missing | part_unknown(analysis, part)) & METRIC_BIT(i) ?
+					  NO_CELL :
+					  count_cell(thread->parts[part][i]),
+				  "%s.%s", analysis->facts.metrics.names[i], part_names[part]);
 	}
 }
 
@@ -287,7 +322,7 @@ static void build_processes(struct builder *builder)
 		table_put(builder->table, STYLE_ID, id_cell(process->pid), "pid");
 		table_put(builder->table, STYLE_COUNT | SUMS, count_cell(process->threads),
 			  "threads");
-		put_costs(builder, process->totals, 0);
+		put_costs(builder, process->totals, 0, process->lacked);
 	}
 	list_clear(&processes, NULL);
 	add_rest(builder);
@@ -312,8 +347,7 @@ static void put_percentiles(const struct builder *builder, const struct group *g
 		       { "p99", 99, 0 },
 		       { "max", 100, 0 } };
 	const struct histogram *histogram = &group->histograms[metric];
-	unsigned int style = metric_style(metric) |
-			     (metric == builder->analysis->sort ? 0 : DETAIL);
+	unsigned int style = metric_style(metric) | (metric == builder->metric ? 0 : DETAIL);
 
 	for (size_t i = 0; i < COUNT_OF(points); i++)
 		table_put(builder->table, style | points[i].flags,
@@ -343,12 +377,18 @@ static void add_group(const struct builder *builder, const struct group *group)
 		  "partial");
 	table_put(table, STYLE_TIME | SUMS | (group->kind == GROUP_SPAN ? 0 : DETAIL),
 		  count_cell(group->elapsed), "elapsed");
-	put_costs(builder, group->totals, 0);
+	put_costs(builder, group->totals, builder->analysis->facts.at_switch, group->lacked);
 	for (size_t metric = 0; metric < builder->analysis->width; metric++) {
 		if (metric != METRIC_EVENTS)
 			put_percentiles(builder, group, metric);
 	}
 	table_put(table, STYLE_ID | DETAIL, worst ? count_cell(worst->id) : NO_CELL, "worst");
+}
+
+static void rank_by(struct builder *builder, size_t metric)
+{
+	builder->metric = metric;
+	builder->sort = builder->analysis->facts.metrics.names[metric];
 }
 
 static void build_groups(struct builder *builder, const char *title, unsigned int kinds)
@@ -357,6 +397,7 @@ static void build_groups(struct builder *builder, const char *title, unsigned in
 	uint64_t totals[METRICS_MAX] = {};
 	struct list groups = {};
 
+	rank_by(builder, analysis->instance_sort);
 	start_table(builder, format_text("%s, by %s (p50, p99 and max are of one instance)", title,
 					 builder->sort));
 	for (size_t i = 0; i < analysis->groups.count; i++) {
@@ -366,7 +407,7 @@ static void build_groups(struct builder *builder, const char *title, unsigned in
 		    (group->count || group->totals[METRIC_EVENTS]))
 			list_add(&groups, group);
 	}
-	list_sort(&groups, compare_groups, &analysis->sort);
+	list_sort(&groups, compare_groups, &builder->metric);
 	for (size_t i = 0; i < groups.count; i++) {
 		add_group(builder, groups.items[i]);
 		counts_add(totals, ((struct group *)groups.items[i])->totals, analysis->width);
@@ -375,7 +416,7 @@ static void build_groups(struct builder *builder, const char *title, unsigned in
 	table_limit(builder->table, 0, builder->shape->limit);
 	/* Spans can nest, so their sum means nothing. */
 	if (kinds != KIND_BIT(GROUP_SPAN))
-		add_total(builder, totals);
+		add_total(builder, totals, analysis->facts.at_switch);
 }
 
 static void build_calls(struct builder *builder)
@@ -415,7 +456,8 @@ static void add_instance(const struct builder *builder, const struct instance *i
 	table_put(table, STYLE_INSTANT | DETAIL,
 		  count_cell(instance->begin - builder->analysis->begin), "start");
 	table_put(table, STYLE_TIME, count_cell(instance->end - instance->begin), "elapsed");
-	put_costs(builder, instance->counts, instance->missing);
+	put_costs(builder, instance->counts, instance->missing | builder->analysis->facts.at_switch,
+		  0);
 	if (!(KIND_BIT(group->kind) & INTERRUPTS))
 		table_put(table, STYLE_ID | DETAIL,
 			  group->kind == GROUP_CALL ? number_cell(instance->value) :
@@ -434,7 +476,7 @@ static void add_worst(const struct builder *builder, unsigned int kinds)
 		for (size_t j = 0; (KIND_BIT(group->kind) & kinds) && j < group->worst.count; j++)
 			list_add(&instances, group->worst.items[j]);
 	}
-	list_sort(&instances, compare_instances, &analysis->sort);
+	list_sort(&instances, compare_instances, &builder->metric);
 	for (size_t i = 0; i < instances.count && i < analysis->options.worst; i++)
 		add_instance(builder, instances.items[i]);
 	list_clear(&instances, NULL);
@@ -442,6 +484,7 @@ static void add_worst(const struct builder *builder, unsigned int kinds)
 
 static void build_worst(struct builder *builder)
 {
+	rank_by(builder, builder->analysis->instance_sort);
 	start_table(
 		builder,
 		format_text(
@@ -520,7 +563,8 @@ static void describe(struct document *document, const struct analysis *analysis)
 			  facts->metrics.names[i]);
 	for (size_t i = 0; i < analysis->notes.count; i++)
 		document_note(document, analysis->notes.items[i]);
-	if (!analysis->side.calibrated && analysis->width > METRIC_COUNTERS)
+	if (!analysis->side.calibrated &&
+	    (metrics_below(analysis->width) & ~facts->at_switch) >> METRIC_COUNTERS)
 		document_note(
 			document,
 			"The trace has no calibration, so the tracer's own share is not estimated.");
@@ -529,15 +573,13 @@ static void describe(struct document *document, const struct analysis *analysis)
 void build_report(struct document *document, const struct analysis *analysis,
 		  const struct report_shape *shape)
 {
-	struct builder builder = { .document = document,
-				   .analysis = analysis,
-				   .shape = shape,
-				   .sort = analysis->facts.metrics.names[analysis->sort] };
+	struct builder builder = { .document = document, .analysis = analysis, .shape = shape };
 
 	describe(document, analysis);
 	find_ratios(&builder);
 	for (size_t i = 0; i < COUNT_OF(builders); i++) {
 		builder.name = report_table_names[i];
+		rank_by(&builder, analysis->sort);
 		if (shape->tables & (1U << i))
 			builders[i](&builder);
 	}

@@ -154,6 +154,8 @@ static void identify(struct analysis *analysis, struct cpu *cpu, struct thread *
 	thread->in_user = stand_in->in_user;
 	thread->has_call_events |= stand_in->has_call_events;
 	thread->calls += stand_in->calls;
+	thread->lacked |= stand_in->lacked;
+	thread->cut_at = stand_in->cut_at;
 	counts_add(thread->own, stand_in->own, width);
 	counts_add(thread->settled, stand_in->settled, width);
 	memcpy(thread->spoiled_at, stand_in->spoiled_at, width * sizeof(uint64_t));
@@ -340,6 +342,7 @@ static bool finish_thread(struct analysis *analysis, struct thread *thread)
 		thread->process->main = thread;
 	}
 	thread->process->threads++;
+	thread->process->lacked |= thread->lacked;
 	counts_add(thread->process->totals, thread->own, width);
 	thread->followed = !analysis->side.followed || thread->process->followed ||
 			   thread->has_call_events;
