@@ -27,7 +27,9 @@ def prefix(tmp_path_factory: pytest.TempPathFactory) -> Path:
 def test_it_exports_the_headers_calls_with_versions(prefix: Path) -> None:
     symbols = host.run("nm", "--dynamic", "--defined-only", "--just-symbols",
                        prefix / "lib/libtallytrace.so.0").split()
-    assert set(symbols) == {"TALLYTRACE_0.1", *(f"{call}@@TALLYTRACE_0.1" for call in CALLS)}
+    added = {f"tallytrace_session_{name}" for name in ("files", "flush", "snapshot_at")}
+    assert set(symbols) == {"TALLYTRACE_0.1", "TALLYTRACE_0.2", *(
+        f"{call}@@TALLYTRACE_0.{2 if call in added else 1}" for call in CALLS)}
 
 
 def test_each_call_has_a_manual_page(prefix: Path) -> None:

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Copies packets from a session's buffers to a folder: as they fill, or as a snapshot. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
 #include "session.h"
 
-/* Where the field counter_gaps is in the packets of a channel with counters. */
-#define COUNTER_GAPS_OFFSET 84
-#define READY_AT_ONCE	    64
+#define READY_AT_ONCE 64
 /* A writer on another CPU may be in the middle of a packet's last record. */
 #define UNFINISHED_WAIT_US 1000
 #define UNFINISHED_WAITS   200
@@ -82,7 +80,7 @@ static int copy_held(struct tt_buffer *buffer, struct tt_folder *folder, unsigne
 	error = error ?: tt_folder_append(folder, &buffer->file, &packet);
 	if (!error) {
 		if (buffer->channel->has_counters)
-			memcpy(&gaps, packet.bytes + COUNTER_GAPS_OFFSET, sizeof(gaps));
+			gaps = ((const struct tt_packet_header *)packet.bytes)->counter_gaps;
 		buffer->channel->session->packets_with_gaps += gaps != 0;
 		error = tt_stream_check(
 			tt_ioctl(buffer->stream.fd, LTTNG_EVENTS_DISCARDED, &buffer->events_lost));
@@ -92,7 +90,7 @@ static int copy_held(struct tt_buffer *buffer, struct tt_folder *folder, unsigne
 }
 
 /* One lap at most, so that a CPU that never rests cannot starve the others. */
-static int consume_buffer(struct tallytrace_session *session, struct tt_buffer *buffer)
+int tt_buffer_consume(struct tallytrace_session *session, struct tt_buffer *buffer)
 {
 	unsigned int count = 0;
 
@@ -107,7 +105,7 @@ static int consume_buffer(struct tallytrace_session *session, struct tt_buffer *
 	return session->output_error ?: (int)count;
 }
 
-static int earlier_error(const struct tallytrace_session *session)
+int tt_session_output_error(const struct tallytrace_session *session)
 {
 	if (session->output_error)
 		tt_set_error_cause(-session->output_error, "writing to %s has ended",
@@ -117,29 +115,32 @@ static int earlier_error(const struct tallytrace_session *session)
 
 static int drain_buffer(struct tallytrace_session *session, struct tt_buffer *buffer)
 {
-	int count = consume_buffer(session, buffer);
+	int count = tt_buffer_consume(session, buffer);
 
 	/* A buffer that was full had no room for the packet that tells of its last losses. */
 	if (count == (int)buffer->channel->nr_packets) {
 		count = tt_stream_check(tt_ioctl(buffer->stream.fd, LTTNG_FLUSH_EMPTY, NULL));
-		count = count ?: consume_buffer(session, buffer);
+		count = count ?: tt_buffer_consume(session, buffer);
 	}
 	return count < 0 ? count : tt_folder_sync_file(session->output, &buffer->file);
 }
 
 int tt_session_drain(struct tallytrace_session *session, bool everything)
 {
-	int error = earlier_error(session);
+	int error = tt_session_output_error(session);
 
 	if (error || session->overwrite)
 		return error;
 	session->output_error = tt_folder_update_metadata(session->output);
-	if (session->output_error || !everything)
+	if (session->output_error)
 		return session->output_error;
 	error = tt_session_open_buffers(session);
-	for (struct tt_buffer *buffer = session->buffers; buffer; buffer = buffer->next)
-		error = error ?: drain_buffer(session, buffer);
-	return error;
+	for (struct tt_buffer *buffer = session->buffers; buffer; buffer = buffer->next) {
+		error = error ?: tt_folder_open_file(session->output, &buffer->file);
+		if (everything)
+			error = error ?: drain_buffer(session, buffer);
+	}
+	return error ?: tt_folder_sync_file(session->output, &session->output->metadata);
 }
 
 int tallytrace_session_fd(const struct tallytrace_session *session)
@@ -150,7 +151,7 @@ int tallytrace_session_fd(const struct tallytrace_session *session)
 int tallytrace_session_consume(struct tallytrace_session *session, int timeout_ms)
 {
 	struct epoll_event ready[READY_AT_ONCE];
-	int error = earlier_error(session), nr_ready, packets = 0;
+	int error = tt_session_output_error(session), nr_ready, packets = 0;
 
 	if (error)
 		return error;
@@ -161,7 +162,7 @@ int tallytrace_session_consume(struct tallytrace_session *session, int timeout_m
 		return errno == EINTR ? 0 : tt_fail_errno("cannot wait for the buffers");
 	for (int i = 0; i < nr_ready; i++) {
 		struct tt_buffer *buffer = ready[i].data.ptr;
-		int count = buffer ? consume_buffer(session, buffer) :
+		int count = buffer ? tt_buffer_consume(session, buffer) :
 				     tt_session_open_buffers(session);
 
 		if (count < 0)
@@ -231,7 +232,7 @@ static int copy_snapshot(struct tallytrace_session *session, struct tt_folder *f
 	return error ?: tt_folder_update_metadata(folder);
 }
 
-int tallytrace_session_snapshot(struct tallytrace_session *session, const char *path)
+static int snapshot(struct tallytrace_session *session, int parent, const char *path, int flags)
 {
 	struct tt_folder *folder;
 	int error;
@@ -240,18 +241,50 @@ int tallytrace_session_snapshot(struct tallytrace_session *session, const char *
 		return tt_fail(-EINVAL, "only an overwrite session has snapshots");
 	if (!session->started)
 		return tt_fail(-EINVAL, "the session has not been started");
+	session->snapshot_metadata_size = 0;
+	for (struct tt_buffer *buffer = session->buffers; buffer; buffer = buffer->next)
+		buffer->snapshot_size = 0;
 	error = tt_session_open_buffers(session);
-	error = error ?: tt_folder_create(path, session->root, session->fd, &folder);
+	error = error ?: tt_folder_create(parent, path, flags, session->root, session->fd, &folder);
 	if (error)
 		return error;
 	error = copy_snapshot(session, folder);
 	for (struct tt_buffer *buffer = session->buffers; buffer; buffer = buffer->next) {
 		error = error ?: tt_folder_sync_file(folder, &buffer->file);
+		buffer->snapshot_size = buffer->file.size;
 		tt_file_reset(&buffer->file);
 	}
+	error = error ?: tt_folder_sync_file(folder, &folder->metadata);
+	session->snapshot_metadata_size = folder->metadata.size;
 	session->snapshot_bytes += folder->bytes;
 	tt_folder_destroy(folder);
 	return error;
+}
+
+int tallytrace_session_snapshot(struct tallytrace_session *session, const char *path)
+{
+	return snapshot(session, AT_FDCWD, path, 0);
+}
+
+int tallytrace_session_snapshot_at(struct tallytrace_session *session, int parent, const char *path)
+{
+	return snapshot(session, parent, path, O_NOFOLLOW);
+}
+
+int tallytrace_session_files(const struct tallytrace_session *session,
+			     int (*visit)(const char *name, uint64_t size, void *data), void *data)
+{
+	const struct tt_folder *output = session->output;
+	off_t size = output ? output->metadata.size : session->snapshot_metadata_size;
+	int result = size ? visit("metadata", size, data) : 0;
+
+	for (const struct tt_buffer *buffer = session->buffers; buffer && !result;
+	     buffer = buffer->next) {
+		size = output ? buffer->file.size : buffer->snapshot_size;
+		if (size || buffer->file.fd >= 0)
+			result = visit(buffer->file.name, size, data);
+	}
+	return result;
 }
 
 static int buffer_stat(const struct tt_buffer *buffer, enum tallytrace_stat stat, uint64_t *sum)

@@ -2,16 +2,36 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "folder.h"
 
-static int create_file(const struct tt_folder *folder, struct tt_file *file)
+int tt_folder_open_file(const struct tt_folder *folder, struct tt_file *file)
 {
+	if (file->fd >= 0)
+		return 0;
 	file->fd = openat(folder->fd, file->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (file->fd < 0)
 		return tt_fail_errno("cannot create %s/%s", folder->path, file->name);
+	return 0;
+}
+
+int tt_folder_check_file(const struct tt_folder *folder, const struct tt_file *file)
+{
+	struct stat status = {};
+
+	if (file->fd < 0)
+		return 0;
+	/* Network file systems give these two errors for a file that is gone. */
+	if (fstat(file->fd, &status) && errno != ENOENT && errno != ESTALE)
+		return tt_fail_errno("cannot write %s/%s", folder->path, file->name);
+	if (!status.st_nlink)
+		return tt_fail(-ENOENT, "%s/%s was removed", folder->path, file->name);
+	if (status.st_size < file->size)
+		return tt_fail(-ESTALE, "%s/%s was shortened by another program", folder->path,
+			       file->name);
 	return 0;
 }
 
@@ -24,26 +44,45 @@ static int cut_back(struct tt_folder *folder, struct tt_file *file, off_t size, 
 	return error;
 }
 
-int tt_folder_append(struct tt_folder *folder, struct tt_file *file, const struct tt_packet *packet)
+/* One call writes all of it as a rule, which leaves a kill little chance to fall in between. */
+static int write_packet(struct tt_folder *folder, struct tt_file *file, struct iovec parts[2])
 {
-	int error = file->fd < 0 ? create_file(folder, file) : 0;
+	int error = tt_folder_open_file(folder, file) ?: tt_folder_check_file(folder, file);
 
-	if (error)
-		return error;
-	for (size_t done = 0; done < packet->size;) {
-		ssize_t length = TEMP_FAILURE_RETRY(pwrite(file->fd, packet->bytes + done,
-							   packet->size - done,
-							   file->size + (off_t)done));
+	for (off_t at = file->size; !error && (parts[0].iov_len || parts[1].iov_len);) {
+		ssize_t length = TEMP_FAILURE_RETRY(pwritev(file->fd, parts, 2, at));
 
 		if (length <= 0) {
 			error = tt_fail_errno("cannot write %s/%s", folder->path, file->name);
 			return cut_back(folder, file, file->size, error);
 		}
-		done += length;
+		at += length;
+		for (struct iovec *part = parts; part < parts + 2; part++) {
+			size_t done = MIN((size_t)length, part->iov_len);
+
+			part->iov_base = (char *)part->iov_base + done;
+			part->iov_len -= done;
+			length -= (ssize_t)done;
+		}
 	}
+	return error;
+}
+
+int tt_folder_append(struct tt_folder *folder, struct tt_file *file, const struct tt_packet *packet)
+{
+	struct iovec parts[2] = { { (void *)packet->bytes, packet->size } };
+	int error = write_packet(folder, file, parts);
+
+	if (error)
+		return error;
 	file->size += (off_t)packet->size;
 	folder->bytes += packet->size;
 	return 0;
+}
+
+int tt_folder_preview(struct tt_folder *folder, struct tt_file *file, const struct iovec parts[2])
+{
+	return write_packet(folder, file, (struct iovec[]){ parts[0], parts[1] });
 }
 
 /* Closing a copy flushes as closing the file would, and does not wait for a local disk. */
@@ -53,7 +92,7 @@ int tt_folder_sync_file(const struct tt_folder *folder, const struct tt_file *fi
 
 	if (copy >= 0 && close(copy))
 		return tt_fail_errno("cannot write %s/%s", folder->path, file->name);
-	return 0;
+	return tt_folder_check_file(folder, file);
 }
 
 void tt_file_reset(struct tt_file *file)
@@ -100,21 +139,23 @@ static int open_metadata_stream(struct tt_folder *folder, int root, int session)
 	return error;
 }
 
-static int open_folder(struct tt_folder *folder)
+static int open_folder(struct tt_folder *folder, int flags)
 {
 	int error;
 
-	folder->is_new = !mkdir(folder->path, 0777);
+	folder->is_new = !mkdirat(folder->parent, folder->path, 0777);
 	if (!folder->is_new && errno != EEXIST)
 		return tt_fail_errno("cannot create %s", folder->path);
-	folder->fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	folder->fd = openat(folder->parent, folder->path,
+			    O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags);
 	if (folder->fd < 0)
 		return tt_fail_errno("cannot open %s", folder->path);
-	error = create_file(folder, &folder->metadata);
+	error = tt_folder_open_file(folder, &folder->metadata);
 	return error == -EEXIST ? tt_fail(error, "%s already holds a trace", folder->path) : error;
 }
 
-int tt_folder_create(const char *path, int root, int session, struct tt_folder **result)
+int tt_folder_create(int parent, const char *path, int flags, int root, int session,
+		     struct tt_folder **result)
 {
 	struct tt_folder *folder = malloc(sizeof(*folder));
 	int error;
@@ -123,12 +164,13 @@ int tt_folder_create(const char *path, int root, int session, struct tt_folder *
 		return tt_no_memory();
 	*folder = (struct tt_folder){
 		.path = strdup(path),
+		.parent = parent,
 		.fd = -1,
 		.metadata_channel = -1,
 		.metadata = { .fd = -1, .name = "metadata" },
 	};
 	error = folder->path ? open_metadata_stream(folder, root, session) : tt_no_memory();
-	error = error ?: open_folder(folder);
+	error = error ?: open_folder(folder, flags);
 	if (error)
 		tt_folder_destroy(folder);
 	else
@@ -143,7 +185,7 @@ void tt_folder_destroy(struct tt_folder *folder)
 	if (!folder->bytes && folder->metadata.fd >= 0)
 		unlinkat(folder->fd, folder->metadata.name, 0);
 	if (!folder->bytes && folder->is_new)
-		rmdir(folder->path);
+		unlinkat(folder->parent, folder->path, AT_REMOVEDIR);
 	if (folder->metadata_channel >= 0) {
 		tt_stream_deinit(&folder->metadata_stream);
 		close(folder->metadata_channel);

@@ -6,17 +6,19 @@
 #ifndef TALLYTRACE_LIB_FOLDER_H
 #define TALLYTRACE_LIB_FOLDER_H
 
+#include <sys/uio.h>
+
 #include "stream.h"
 
 struct tt_file {
 	int fd; /* -1 until there is something to write */
-	off_t size;
+	off_t size; /* of its whole packets; a preview of the next one may follow */
 	char name[TALLYTRACE_NAME_SIZE];
 };
 
 struct tt_folder {
 	char *path;
-	int fd;
+	int parent, fd;
 	bool is_new;
 	uint64_t bytes;
 	int metadata_channel;
@@ -24,8 +26,12 @@ struct tt_folder {
 	struct tt_file metadata;
 };
 
-/* @path may exist, if it holds no trace. @root and @session are descriptors. */
-int tt_folder_create(const char *path, int root, int session, struct tt_folder **folder);
+/*
+ * @path may exist, if it holds no trace. It is opened from the folder @parent, with @flags added.
+ * @root and @session are descriptors.
+ */
+int tt_folder_create(int parent, const char *path, int flags, int root, int session,
+		     struct tt_folder **folder);
 /* Removes what it made, if it never wrote anything. Accepts NULL. */
 void tt_folder_destroy(struct tt_folder *folder);
 
@@ -33,6 +39,12 @@ void tt_folder_destroy(struct tt_folder *folder);
 int tt_folder_update_metadata(struct tt_folder *folder);
 int tt_folder_append(struct tt_folder *folder, struct tt_file *file,
 		     const struct tt_packet *packet);
+/* Writes a packet that is still being filled. The next append or preview replaces it. */
+int tt_folder_preview(struct tt_folder *folder, struct tt_file *file, const struct iovec parts[2]);
+/* Creates the file, unless that has been done. */
+int tt_folder_open_file(const struct tt_folder *folder, struct tt_file *file);
+/* Fails if somebody has removed or shortened the file, since writes to it would still succeed. */
+int tt_folder_check_file(const struct tt_folder *folder, const struct tt_file *file);
 /* A network file system tells of a failed write only now. */
 int tt_folder_sync_file(const struct tt_folder *folder, const struct tt_file *file);
 /* Closes it, so that it can serve another folder. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A session's life, from its creation to its end. */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <time.h>
@@ -76,7 +77,7 @@ int tallytrace_session_set_output(struct tallytrace_session *session, const char
 		return tt_fail(-EINVAL, "an overwrite session has snapshots, and no other output");
 	if (session->output)
 		return tt_fail(-EBUSY, "the session already writes to %s", session->output->path);
-	return tt_folder_create(path, session->root, session->fd, &session->output);
+	return tt_folder_create(AT_FDCWD, path, 0, session->root, session->fd, &session->output);
 }
 
 static int stop_tracing(struct tallytrace_session *session)

@@ -25,6 +25,11 @@ struct tt_buffer {
 	struct tt_file file;
 	uint64_t events_lost; /* the running total in the last packet that was read */
 	unsigned long position, end; /* what the snapshot in progress has yet to copy */
+	off_t snapshot_size; /* of its file in the last snapshot */
+	/* The writers' position at the last flush, and the trace's clock just after that. */
+	unsigned long head;
+	uint64_t head_time;
+	unsigned long previewed; /* the position up to which the file has the open packet */
 };
 
 struct tallytrace_session {
@@ -37,11 +42,16 @@ struct tallytrace_session {
 	struct tt_folder *output;
 	int output_error; /* a trace with a hole would mislead, so the first error is final */
 	uint64_t snapshot_bytes, packets_lost, packets_with_gaps;
+	off_t snapshot_metadata_size; /* in the last snapshot */
 };
 
 /* Takes the buffers that have no reader yet, such as those of a CPU that has come online. */
 int tt_session_open_buffers(struct tallytrace_session *session);
-/* Writes the metadata, and with @everything also what is left in a session that has stopped. */
+/* Writes the full packets, one lap at most. Returns their number. */
+int tt_buffer_consume(struct tallytrace_session *session, struct tt_buffer *buffer);
+/* The error that ended the output, with a text for it; or 0. */
+int tt_session_output_error(const struct tallytrace_session *session);
+/* Writes the metadata and creates the files. With @everything, it empties a stopped session. */
 int tt_session_drain(struct tallytrace_session *session, bool everything);
 
 #endif

@@ -16,6 +16,20 @@ struct tt_packet {
 	unsigned long size;
 };
 
+/* How every data packet begins. Only a channel with counters has the last field. */
+struct tt_packet_header {
+	uint32_t magic;
+	uint8_t uuid[16];
+	uint32_t stream_id;
+	uint64_t stream_instance_id;
+	uint64_t timestamp_begin, timestamp_end;
+	uint64_t content_bits, packet_bits;
+	uint64_t sequence;
+	uint64_t events_discarded;
+	uint32_t cpu_id;
+	uint64_t counter_gaps;
+} __attribute__((packed));
+
 /* Takes the channel's next stream. Gives -ENOENT if there is none. */
 int tt_stream_init(struct tt_stream *stream, int root, int channel);
 void tt_stream_deinit(struct tt_stream *stream);

@@ -15,11 +15,12 @@
 #include "report/base.h"
 #include "report/sidecar-format.h"
 #include "report/sidecar.h"
+#include "report/sudo.h"
 
 #define REPLACED ".replaced"
 
 struct destination {
-	const char *path;
+	char *path;
 	int fd;
 	int replaced; /* the folder REPLACED, or -1 */
 	bool is_new;
@@ -60,15 +61,18 @@ static void remove_entry(int parent, const char *name, bool is_folder)
 	unlinkat(parent, name, is_folder ? AT_REMOVEDIR : 0);
 }
 
-static void give_to_sudo_user(int parent, const char *name, bool is_folder)
+/* The user can write to the folder, so a file with a second name may be somebody else's. */
+static void hand_over(int parent, const char *name, bool is_folder)
 {
-	const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
+	int fd = openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	struct stat status;
 
 	(void)is_folder;
-	/* Some file systems have no owners. */
-	if (user && group)
-		(void)!fchownat(parent, name, strtoul(user, NULL, 10), strtoul(group, NULL, 10),
-				AT_SYMLINK_NOFOLLOW);
+	if (fd < 0)
+		return;
+	if (!fstat(fd, &status) && (S_ISDIR(status.st_mode) || status.st_nlink == 1))
+		give_to_sudo_user(fd);
+	close(fd);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): a trace has nothing below @depth. */
@@ -159,9 +163,15 @@ static bool make_room(struct destination *destination, bool replace)
 
 struct destination *destination_open(const char *path, bool replace)
 {
-	struct destination *destination = zeroed(1, sizeof(*destination));
+	struct destination *destination;
 
-	*destination = (struct destination){ .path = path, .fd = -1, .replaced = -1 };
+	if (!strcmp(path, "-")) {
+		complain(
+			"a trace is a folder, so it cannot go to the standard output; name one with -o, and pack it with tar afterwards");
+		return NULL;
+	}
+	destination = zeroed(1, sizeof(*destination));
+	*destination = (struct destination){ .path = copy_text(path), .fd = -1, .replaced = -1 };
 	destination->is_new = !mkdir(path, 0700);
 	if (destination->is_new || errno == EEXIST)
 		destination->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -173,27 +183,83 @@ struct destination *destination_open(const char *path, bool replace)
 		return destination;
 	if (destination->fd >= 0)
 		close(destination->fd);
+	free(destination->path);
 	free(destination);
 	return NULL;
+}
+
+int destination_fd(const struct destination *destination)
+{
+	return destination->fd;
+}
+
+static bool leads_to(const char *path, int fd)
+{
+	struct stat named, opened;
+
+	return !stat(path, &named) && !fstat(fd, &opened) && named.st_dev == opened.st_dev &&
+	       named.st_ino == opened.st_ino;
+}
+
+const char *destination_path(struct destination *destination)
+{
+	char *link, *path;
+
+	if (leads_to(destination->path, destination->fd))
+		return destination->path;
+	link = format_text("/proc/self/fd/%d", destination->fd);
+	path = realpath(link, NULL);
+	free(link);
+	if (path) {
+		free(destination->path);
+		destination->path = path;
+	}
+	return destination->path;
+}
+
+/* A folder that has only been emptied has lost its side files. */
+bool destination_is_removed(const struct destination *destination)
+{
+	return faccessat(destination->fd, SIDECAR_FOLDER, F_OK, 0) &&
+	       (errno == ENOENT || errno == ESTALE);
+}
+
+void destination_hand_over(const struct destination *destination, const char *snapshot)
+{
+	if (snapshot)
+		walk(destination->fd, snapshot, hand_over, 1);
+	else
+		walk_trace(destination->fd, hand_over);
+	if (destination->is_new)
+		give_to_sudo_user(destination->fd);
+}
+
+void destination_remove(const struct destination *destination, const char *snapshot)
+{
+	walk(destination->fd, snapshot, remove_entry, 1);
 }
 
 void destination_close(struct destination *destination, enum outcome outcome)
 {
 	if (!destination)
 		return;
-	walk_trace(destination->fd, outcome == OUTCOME_RECORDED ? give_to_sudo_user : remove_entry);
+	if (outcome == OUTCOME_RECORDED)
+		destination_hand_over(destination, NULL);
+	else
+		walk_trace(destination->fd, remove_entry);
 	if (destination->replaced >= 0) {
 		if (outcome != OUTCOME_FAILED)
 			walk_trace(destination->replaced, remove_entry);
 		else if (move_trace(destination->replaced, destination->fd))
-			complain("the old trace is left in %s/" REPLACED, destination->path);
+			complain("the old trace is left in %s/" REPLACED,
+				 destination_path(destination));
 		remove_entry(destination->fd, REPLACED, true);
 		close(destination->replaced);
 	}
-	if (destination->is_new && outcome == OUTCOME_RECORDED)
-		give_to_sudo_user(destination->fd, ".", true);
-	else if (destination->is_new)
+	if (destination->is_new && outcome != OUTCOME_RECORDED &&
+	    leads_to(destination_path(destination), destination->fd))
 		rmdir(destination->path);
 	close(destination->fd);
+	free(destination->path);
 	free(destination);
 }

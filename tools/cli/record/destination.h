@@ -13,6 +13,16 @@ struct destination;
 /* NULL after a complaint. */
 struct destination *destination_open(const char *path, bool replace);
 
+/* The folder stays open, so it is followed wherever it is moved. */
+int destination_fd(const struct destination *destination);
+/* Where it is now, for messages. The text lasts until the next call. */
+const char *destination_path(struct destination *destination);
+bool destination_is_removed(const struct destination *destination);
+
+/* Under sudo, gives a @snapshot, or with NULL the whole trace, to the user who ran that. */
+void destination_hand_over(const struct destination *destination, const char *snapshot);
+void destination_remove(const struct destination *destination, const char *snapshot);
+
 enum outcome {
 	OUTCOME_FAILED, /* all is put back as it was */
 	OUTCOME_EMPTY, /* nothing was worth keeping */

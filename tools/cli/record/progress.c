@@ -82,6 +82,9 @@ static void tell_of_damage(const struct recording *recording, uint64_t lost, uin
 		complain("%" PRIu64
 			 " packet%s overwritten while being saved; try a larger --flight",
 			 overwritten, overwritten == 1 ? " was" : "s were");
+	if (recording->failed_snapshots)
+		complain("%" PRIu64 " attempt%s to save a snapshot failed",
+			 recording->failed_snapshots, plural(recording->failed_snapshots));
 	if (gaps)
 		complain("counters have gaps in %" PRIu64
 			 " packet%s, as when a CPU is offline; the report marks them",
@@ -93,21 +96,23 @@ void progress_summarize(const struct recording *recording, bool complete)
 	uint64_t lost = recording_stat(recording, TALLYTRACE_STAT_EVENTS_LOST);
 	uint64_t gaps = recording_stat(recording, TALLYTRACE_STAT_PACKETS_WITH_GAPS);
 	char *size = size_text(recording_stat(recording, TALLYTRACE_STAT_BYTES_WRITTEN));
+	const char *path = destination_path(recording->destination);
 	const struct plan *plan = recording->plan;
 	char *amount = plan->flight ?
 			       format_text("%" PRIu64 " snapshot%s, %s,", recording->snapshots,
 					   plural(recording->snapshots), size) :
 			       copy_text(size);
 
-	if (plan->flight && !recording->snapshots) {
+	if (recording->is_removed) {
+		complain("the recording is lost");
+	} else if (plan->flight && !recording->snapshots && !recording->has_partial) {
 		if (complete)
 			complain("no call met the condition in %.2f s, so nothing was saved",
 				 seconds(recording));
 	} else if (!complete) {
-		complain("the recording is cut short; what could be written, %s in %s, is readable",
-			 size, plan->output);
+		complain("the recording is cut short; what could be written is in %s", path);
 	} else if (!plan->quiet) {
-		complain("recorded %.2f s, %s in %s%s%s", seconds(recording), amount, plan->output,
+		complain("recorded %.2f s, %s in %s%s%s", seconds(recording), amount, path,
 			 lost ? "" : "; no events lost", gaps ? "" : "; no counter gaps");
 	}
 	tell_of_damage(recording, lost, gaps);

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -16,8 +17,8 @@
 #include "commands.h"
 #include "progress.h"
 #include "report/options.h"
+#include "snapshots.h"
 
-#define NEVER UINT64_MAX
 /* So that a workload that keeps every CPU busy does not starve its recorder. */
 #define NICENESS (-10)
 
@@ -34,8 +35,8 @@ struct recorder {
 	struct recording recording;
 	struct child child;
 	struct pollfd polls[NR_POLLS];
-	uint64_t stop_at, progress_at, snapshot_at;
-	char *snapshot_reason; /* while one is due */
+	struct snapshots snapshots;
+	uint64_t stop_at, progress_at, flush_at;
 	int signal; /* the last that asked us to end */
 	bool done;
 };
@@ -52,11 +53,28 @@ static void fill_standard_descriptors(void)
 		close(fd);
 }
 
+/* Every signal that would end us is taken, so that the trace can be finished first. */
+static void choose_signals(sigset_t *set)
+{
+	static const int harmless[] = { SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGWINCH, SIGURG };
+	static const int always[] = { SIGINT, SIGTERM, SIGQUIT, SIGUSR2, SIGCHLD };
+	struct sigaction action;
+
+	sigfillset(set);
+	/* A blocked signal arrives even if nohup has had it ignored. */
+	for (int number = 1; number < NSIG; number++) {
+		if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN)
+			sigdelset(set, number);
+	}
+	for (size_t i = 0; i < COUNT_OF(harmless); i++)
+		sigdelset(set, harmless[i]);
+	for (size_t i = 0; i < COUNT_OF(always); i++)
+		sigaddset(set, always[i]);
+}
+
 /* After the fork, so that the command inherits none of it. */
 static bool prepare_process(struct recorder *recorder)
 {
-	static const int taken[] = { SIGINT, SIGTERM, SIGQUIT, SIGUSR2, SIGCHLD };
-	struct sigaction hangup;
 	struct rlimit files;
 	sigset_t set;
 
@@ -71,12 +89,7 @@ static bool prepare_process(struct recorder *recorder)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
-	sigemptyset(&set);
-	for (size_t i = 0; i < COUNT_OF(taken); i++)
-		sigaddset(&set, taken[i]);
-	/* A blocked signal arrives even if nohup has had it ignored. */
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&set, SIGHUP);
+	choose_signals(&set);
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	recorder->polls[POLL_SIGNALS].fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (recorder->polls[POLL_SIGNALS].fd < 0)
@@ -98,22 +111,16 @@ static bool watch_process(struct recorder *recorder)
 	return fd >= 0;
 }
 
-/* Takes @reason. One snapshot serves all that ask before it is due. */
-static void ask_for_snapshot(struct recorder *recorder, char *reason)
+/*
+ * A terminal's keys signal the whole of our process group. The kernel's other signals, such as
+ * SIGXCPU, are about us alone, but for a hangup.
+ */
+static bool is_to_pass_on(pid_t child, const struct signalfd_siginfo *info)
 {
-	if (recorder->snapshot_reason) {
-		free(reason);
-		return;
-	}
-	recorder->snapshot_reason = reason;
-	recorder->snapshot_at = now_ns() + recorder->plan.after_ns;
-}
-
-/* A terminal's keys signal the whole of our process group. */
-static bool has_reached(pid_t child, const struct signalfd_siginfo *info)
-{
-	return info->ssi_code == SI_KERNEL && info->ssi_signo != SIGHUP &&
-	       getpgid(child) == getpgrp();
+	if (info->ssi_code != SI_KERNEL || info->ssi_signo == SIGHUP)
+		return true;
+	return (info->ssi_signo == SIGINT || info->ssi_signo == SIGQUIT) &&
+	       getpgid(child) != getpgrp();
 }
 
 static void take_signals(struct recorder *recorder)
@@ -128,11 +135,16 @@ static void take_signals(struct recorder *recorder)
 					  child_reap(&recorder->child, false);
 		} else if (number == SIGUSR2) {
 			if (recorder->plan.flight)
-				ask_for_snapshot(recorder, copy_text("at SIGUSR2"));
+				snapshots_ask(&recorder->snapshots, "at SIGUSR2");
 		} else {
+			if (!recorder->done && number != SIGINT && number != SIGTERM &&
+			    !recorder->plan.quiet) {
+				progress_erase();
+				complain("stopped by signal %d (%s)", number, strsignal(number));
+			}
 			recorder->done = true;
 			recorder->signal = number;
-			if (recorder->child.pid && !has_reached(recorder->child.pid, &info))
+			if (recorder->child.pid && is_to_pass_on(recorder->child.pid, &info))
 				kill(recorder->child.pid, number);
 		}
 	}
@@ -140,45 +152,25 @@ static void take_signals(struct recorder *recorder)
 
 static bool take_calls(struct recorder *recorder)
 {
-	char *first = NULL;
+	struct firing first = {};
 	int count = recorder->recording.trigger ?
 			    trigger_read(recorder->recording.trigger, &first) :
 			    0;
 
-	if (first)
-		ask_for_snapshot(recorder, first);
+	if (first.description)
+		snapshots_ask_for_call(&recorder->snapshots, &first);
 	return count >= 0;
-}
-
-static bool save_snapshot(struct recorder *recorder)
-{
-	struct recording *recording = &recorder->recording;
-	bool good = true;
-
-	progress_erase();
-	/* With the writers stopped, the last one cannot lose its oldest packets. */
-	if (recording->snapshots + 1 == recorder->plan.max_snapshots) {
-		recorder->done = true;
-		good = recording_stop(recording);
-	}
-	good = good && recording_snapshot(recording, recorder->snapshot_reason);
-	free(recorder->snapshot_reason);
-	recorder->snapshot_reason = NULL;
-	recorder->snapshot_at = NEVER;
-	return good;
 }
 
 static void wait_for_work(struct recorder *recorder)
 {
-	uint64_t next = recorder->stop_at, now = now_ns(), left;
-	struct timespec timeout;
+	uint64_t next = MIN(MIN(recorder->stop_at, recorder->flush_at),
+			    MIN(recorder->progress_at, recorder->snapshots.due));
+	uint64_t now = now_ns(), left = next > now ? next - now : 0;
+	const struct timespec timeout = { .tv_sec = (time_t)(left / 1000000000),
+					  .tv_nsec = (long)(left % 1000000000) };
 
-	next = recorder->progress_at < next ? recorder->progress_at : next;
-	next = recorder->snapshot_at < next ? recorder->snapshot_at : next;
-	left = next > now ? next - now : 0;
-	timeout.tv_sec = (time_t)(left / 1000000000);
-	timeout.tv_nsec = (long)(left % 1000000000);
-	ppoll(recorder->polls, NR_POLLS, next == NEVER ? NULL : &timeout, NULL);
+	ppoll(recorder->polls, NR_POLLS, &timeout, NULL);
 }
 
 static bool step(struct recorder *recorder)
@@ -195,8 +187,13 @@ static bool step(struct recorder *recorder)
 		return false;
 	now = now_ns();
 	recorder->done |= polls[POLL_PROCESS].revents || now >= recorder->stop_at;
-	if (now >= recorder->snapshot_at && !recorder->done)
-		return save_snapshot(recorder);
+	if (now >= recorder->flush_at) {
+		recorder->flush_at = now + FLUSH_INTERVAL_NS;
+		if (!recording_flush(&recorder->recording))
+			return false;
+	}
+	if (now >= recorder->snapshots.due && !recorder->done)
+		recorder->done = snapshots_save(&recorder->snapshots);
 	if (now >= recorder->progress_at) {
 		progress_show(&recorder->recording);
 		recorder->progress_at = now + PROGRESS_INTERVAL_NS;
@@ -224,10 +221,9 @@ static bool run(struct recorder *recorder)
 	while (good && !recorder->done)
 		good = step(recorder);
 	progress_erase();
-	if (good && plan->flight && !plan->when && !recording->ended)
-		ask_for_snapshot(recorder, copy_text("at the end"));
 	good = recording_stop(recording) && good;
-	return good && (!recorder->snapshot_reason || save_snapshot(recorder));
+	good = (!plan->flight || snapshots_finish(&recorder->snapshots)) && good;
+	return recording_conclude(recording, good);
 }
 
 /* The command is the user's, so the end of the recording does not end it. */
@@ -276,14 +272,16 @@ static int record(struct recorder *recorder)
 
 int cmd_record(int argc, char **argv)
 {
-	struct recorder recorder = { .snapshot_at = NEVER };
+	struct recorder recorder = {
+		.recording.options = argv,
+		.snapshots = { .recording = &recorder.recording, .due = NEVER },
+	};
 	int status = plan_parse(&recorder.plan, argc, argv);
 
 	for (size_t i = 0; i < NR_POLLS; i++)
 		recorder.polls[i] = (struct pollfd){ .fd = -1, .events = POLLIN };
 	if (status == KEEP_GOING)
 		status = record(&recorder);
-	free(recorder.snapshot_reason);
 	plan_clear(&recorder.plan);
 	return status;
 }

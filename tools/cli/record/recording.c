@@ -8,6 +8,7 @@
 #include "calibrate.h"
 #include "events.h"
 #include "fields.h"
+#include "manifest.h"
 #include "module.h"
 #include "namespace.h"
 #include "recording.h"
@@ -82,9 +83,18 @@ static bool open_session(struct recording *recording, struct tallytrace_channel 
 static bool check_side_file(const struct recording *recording, int error)
 {
 	if (error)
-		complain("cannot write to %s/" SIDECAR_FOLDER ": %s", recording->plan->output,
-			 strerror(-error));
+		complain("cannot write to %s/" SIDECAR_FOLDER ": %s",
+			 destination_path(recording->destination), strerror(-error));
 	return !error;
+}
+
+static int store_manifest(const struct recording *recording, bool complete)
+{
+	const struct manifest manifest = { .complete = complete,
+					   .options = recording->options,
+					   .session = recording->session };
+
+	return manifest_store(&manifest, recording->sidecar);
 }
 
 static bool follow(struct recording *recording)
@@ -167,13 +177,13 @@ bool recording_prepare(struct recording *recording)
 	if (may_hold_addresses(plan))
 		store_symbols(recording);
 	return plan->flight ||
-	       (check_side_file(recording, sidecar_begin_trace(recording->sidecar, NULL)) &&
+	       (check_side_file(recording, store_manifest(recording, false)) &&
 		succeeded(tallytrace_session_set_output(recording->session, plan->output)));
 }
 
 bool recording_start(struct recording *recording)
 {
-	char *early = NULL;
+	struct firing early = {};
 
 	if (!succeeded(tallytrace_session_start(recording->session)))
 		return false;
@@ -181,37 +191,46 @@ bool recording_start(struct recording *recording)
 	/* These calls are not in the buffers. */
 	if (recording->trigger)
 		trigger_read(recording->trigger, &early);
-	free(early);
-	return true;
+	free(early.description);
+	destination_hand_over(recording->destination, NULL);
+	return recording->plan->flight ||
+	       check_side_file(recording, store_manifest(recording, false));
+}
+
+static bool is_still_there(struct recording *recording)
+{
+	if (!recording->is_removed && destination_is_removed(recording->destination)) {
+		complain("%s was removed during the recording",
+			 destination_path(recording->destination));
+		recording->is_removed = true;
+	}
+	return !recording->is_removed;
+}
+
+/* Takes the @result of a call that writes, and ends the recording if it is an error. */
+static bool goes_on(struct recording *recording, int result)
+{
+	if (result >= 0)
+		return true;
+	if (is_still_there(recording))
+		succeeded(result);
+	/* A stop would give the same error again. */
+	tallytrace_session_stop(recording->session);
+	recording->ended = recording->ended ?: now_ns();
+	return false;
 }
 
 bool recording_consume(struct recording *recording)
 {
-	if (succeeded(tallytrace_session_consume(recording->session, 0)))
-		return true;
-	/* A stop would give the same error again. */
-	tallytrace_session_stop(recording->session);
-	recording->ended = now_ns();
-	return false;
+	return goes_on(recording, tallytrace_session_consume(recording->session, 0));
 }
 
-bool recording_snapshot(struct recording *recording, const char *reason)
+bool recording_flush(struct recording *recording)
 {
-	const struct plan *plan = recording->plan;
-	uint64_t before = recording_stat(recording, TALLYTRACE_STAT_BYTES_WRITTEN);
-	char *name = format_text(SNAPSHOT_PREFIX "%" PRIu64, recording->snapshots + 1);
-	char *path = format_text("%s/%s", plan->output, name);
-	bool good = check_side_file(recording, sidecar_begin_trace(recording->sidecar, name)) &&
-		    succeeded(tallytrace_session_snapshot(recording->session, path));
-
-	if (good)
-		sidecar_end_trace(recording->sidecar, name);
-	recording->snapshots += recording_stat(recording, TALLYTRACE_STAT_BYTES_WRITTEN) > before;
-	if (good && !plan->quiet)
-		complain("%s: %s", path, reason);
-	free(path);
-	free(name);
-	return good;
+	if (!is_still_there(recording))
+		return goes_on(recording, -ENOENT);
+	return recording->plan->flight ||
+	       goes_on(recording, tallytrace_session_flush(recording->session));
 }
 
 bool recording_stop(struct recording *recording)
@@ -219,7 +238,18 @@ bool recording_stop(struct recording *recording)
 	if (recording->ended)
 		return true;
 	recording->ended = now_ns();
-	return succeeded(tallytrace_session_stop(recording->session));
+	return goes_on(recording, tallytrace_session_stop(recording->session));
+}
+
+bool recording_conclude(struct recording *recording, bool complete)
+{
+	int error;
+
+	if (!is_still_there(recording))
+		return false;
+	error = recording->plan->flight ? 0 : store_manifest(recording, complete);
+	/* After a failure that has been told, the first manifest is still true. */
+	return complete && check_side_file(recording, error);
 }
 
 uint64_t recording_stat(const struct recording *recording, enum tallytrace_stat stat)
@@ -232,14 +262,12 @@ uint64_t recording_stat(const struct recording *recording, enum tallytrace_stat 
 
 void recording_finish(struct recording *recording, bool complete, bool begun)
 {
-	bool empty = recording->plan->flight && !recording->snapshots;
+	bool empty = recording->plan->flight && !recording->snapshots && !recording->has_partial;
 	bool keep = complete || (begun && !empty);
 	int error;
 
 	trigger_destroy(recording->trigger);
 	tallytrace_session_destroy(recording->session);
-	if (complete)
-		sidecar_end_trace(recording->sidecar, NULL);
 	error = sidecar_close(recording->sidecar);
 	if (error && keep)
 		complain("some addresses of programs will have no names: %s", strerror(-error));

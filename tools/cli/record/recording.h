@@ -7,24 +7,33 @@
 #include "report/sidecar.h"
 #include "trigger.h"
 
+/* A recorder that is killed loses two of these at most. */
+#define FLUSH_INTERVAL_NS 500000000
+
 struct recording {
 	struct plan *plan;
+	char *const *options; /* the command line */
 	pid_t followed; /* 0 for the whole system */
 	struct destination *destination;
 	struct sidecar *sidecar;
 	struct tallytrace_session *session;
 	struct trigger *trigger; /* with --when */
 	uint64_t began, ended; /* 0 until then */
-	uint64_t snapshots;
+	uint64_t snapshots, failed_snapshots;
+	bool has_partial; /* the last snapshot failed, but some of its events were written */
+	bool is_removed; /* its folder */
 };
 
-/* These are false after a complaint. Set @plan and @followed first. */
+/* These are false after a complaint. Set @plan, @options and @followed first. */
 bool recording_prepare(struct recording *recording);
 bool recording_start(struct recording *recording);
 bool recording_consume(struct recording *recording);
-bool recording_snapshot(struct recording *recording, const char *reason);
+/* Call it at each FLUSH_INTERVAL_NS. It also finds out if the folder has been removed. */
+bool recording_flush(struct recording *recording);
 /* Does nothing the second time. */
 bool recording_stop(struct recording *recording);
+/* Stores the last manifest of a recording that has stopped. False unless that is @complete. */
+bool recording_conclude(struct recording *recording, bool complete);
 
 uint64_t recording_stat(const struct recording *recording, enum tallytrace_stat stat);
 /*

@@ -168,7 +168,7 @@ static char *describe(const struct trigger *trigger, const int64_t *captures)
 	return text;
 }
 
-int trigger_read(struct trigger *trigger, char **first)
+int trigger_read(struct trigger *trigger, struct firing *first)
 {
 	int64_t captures[TALLYTRACE_CAPTURES_MAX];
 	int got = 1, error = 0, count = 0;
@@ -182,8 +182,8 @@ int trigger_read(struct trigger *trigger, char **first)
 		    (trigger->cpus && !cpus_have(trigger->cpus, (unsigned int)captures[CPU])))
 			continue;
 		count++;
-		if (!*first)
-			*first = describe(trigger, captures);
+		if (!first->description)
+			first->description = describe(trigger, captures);
 	}
 	if (error)
 		complain("%s", tallytrace_error());

@@ -9,6 +9,14 @@
 
 struct trigger;
 
+/* A call that met the condition. */
+struct firing {
+	char call[TALLYTRACE_NAME_SIZE];
+	int64_t tid, cpu;
+	int64_t time; /* on the trace's clock, just after its exit was recorded */
+	char *description; /* NULL if there is no such call; to be freed */
+};
+
 /*
  * Takes the calls of @followed and its descendants, or with 0 of every process but ours. NULL
  * after a complaint.
@@ -18,9 +26,9 @@ struct trigger *trigger_create(const struct plan *plan, pid_t followed);
 void trigger_fds(const struct trigger *trigger, int fds[TRIGGER_FDS]);
 /*
  * Returns how many calls have met the condition since the last time, or -1 after a complaint. If
- * there is one, and *@first is NULL, that becomes a description of it, to be freed.
+ * there is one, and @first is empty, it is stored there.
  */
-int trigger_read(struct trigger *trigger, char **first);
+int trigger_read(struct trigger *trigger, struct firing *first);
 /* Tells of what went unheard. Accepts NULL. */
 void trigger_destroy(struct trigger *trigger);
 

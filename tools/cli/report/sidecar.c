@@ -13,6 +13,7 @@
 #include "map-watch.h"
 #include "sidecar-format.h"
 #include "sidecar.h"
+#include "sudo.h"
 
 #define PARTIAL ".partial"
 
@@ -22,14 +23,17 @@ struct sidecar {
 	struct map_watch *watch;
 };
 
+/* The folder may be the user's by now, so whatever has the name is replaced and never opened. */
 static FILE *create_file(const struct sidecar *sidecar, const char *name)
 {
-	int fd = openat(sidecar->folder, name,
-			O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
 	FILE *file;
+	int fd;
 
+	unlinkat(sidecar->folder, name, 0);
+	fd = openat(sidecar->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (fd < 0)
 		return NULL;
+	give_to_sudo_user(fd);
 	file = fdopen(fd, "w");
 	if (!file)
 		close(fd);
@@ -48,17 +52,20 @@ static int publish(const struct sidecar *sidecar, FILE *file, const char *name, 
 	return error;
 }
 
+static int write_text(const struct sidecar *sidecar, const char *name, const char *text)
+{
+	FILE *file = create_file(sidecar, PARTIAL);
+
+	if (!file)
+		return -errno;
+	return publish(sidecar, file, name, fprintf(file, "%s\n", text) < 0 ? -errno : 0);
+}
+
 static int write_info(const struct sidecar *sidecar)
 {
 	const char *text = json_object_to_json_string_ext(sidecar->info, JSON_C_TO_STRING_PRETTY);
-	FILE *file;
 
-	if (!text)
-		return -ENOMEM;
-	file = create_file(sidecar, PARTIAL);
-	if (!file)
-		return -errno;
-	return publish(sidecar, file, SIDECAR_INFO, fprintf(file, "%s\n", text) < 0 ? -errno : 0);
+	return text ? write_text(sidecar, SIDECAR_INFO, text) : -ENOMEM;
 }
 
 /* Takes @value, which is NULL if it could not be made. */
@@ -110,6 +117,7 @@ int sidecar_create(const char *trace_path, struct sidecar **result)
 		error = -errno;
 		goto remove_folder;
 	}
+	give_to_sudo_user(sidecar->folder);
 	error = start_info(sidecar);
 	if (error)
 		goto close_folder;
@@ -212,27 +220,38 @@ int sidecar_set_pid_namespace(struct sidecar *sidecar, bool all_calls)
 	return error ?: write_info(sidecar);
 }
 
-static const char *marker(const char *snapshot, char name[NAME_MAX])
+static const char *name_for(const char *snapshot, const char *stem, const char *suffix,
+			    char name[NAME_MAX])
 {
-	if (!snapshot)
-		return SIDECAR_UNFINISHED;
-	snprintf(name, NAME_MAX, SIDECAR_UNFINISHED "-%s", snapshot);
+	snprintf(name, NAME_MAX, "%s%s%s%s", stem, snapshot ? "-" : "", snapshot ?: "", suffix);
 	return name;
 }
 
-int sidecar_begin_trace(struct sidecar *sidecar, const char *snapshot)
+int sidecar_store_manifest(struct sidecar *sidecar, const char *snapshot, const char *text,
+			   bool complete)
 {
-	char name[NAME_MAX];
-	FILE *file = create_file(sidecar, marker(snapshot, name));
+	char marker[NAME_MAX], name[NAME_MAX];
+	int error;
 
-	return !file || fclose(file) ? -errno : 0;
+	name_for(snapshot, SIDECAR_UNFINISHED, "", marker);
+	if (!complete) {
+		FILE *file = create_file(sidecar, marker);
+
+		if (!file || fclose(file))
+			return -errno;
+	}
+	error = write_text(sidecar, name_for(snapshot, "manifest", ".json", name), text);
+	if (complete && !error)
+		unlinkat(sidecar->folder, marker, 0);
+	return error;
 }
 
-void sidecar_end_trace(struct sidecar *sidecar, const char *snapshot)
+void sidecar_forget_snapshot(struct sidecar *sidecar, const char *snapshot)
 {
 	char name[NAME_MAX];
 
-	unlinkat(sidecar->folder, marker(snapshot, name), 0);
+	unlinkat(sidecar->folder, name_for(snapshot, "manifest", ".json", name), 0);
+	unlinkat(sidecar->folder, name_for(snapshot, SIDECAR_UNFINISHED, "", name), 0);
 }
 
 int sidecar_close(struct sidecar *sidecar)

@@ -47,11 +47,13 @@ int sidecar_set_followed(struct sidecar *sidecar, pid_t pid);
 int sidecar_set_pid_namespace(struct sidecar *sidecar, bool all_calls);
 
 /*
- * A trace counts as cut short between these two calls, the second of which needs no room on the
- * disk. @snapshot is its folder's name, or NULL for the trace that holds the side files.
+ * Stores a trace's manifest. The trace counts as cut short until that is done with @complete.
+ * @snapshot is its folder's name, or NULL for the trace that holds the side files.
  */
-int sidecar_begin_trace(struct sidecar *sidecar, const char *snapshot);
-void sidecar_end_trace(struct sidecar *sidecar, const char *snapshot);
+int sidecar_store_manifest(struct sidecar *sidecar, const char *snapshot, const char *text,
+			   bool complete);
+/* For a snapshot that has been removed. */
+void sidecar_forget_snapshot(struct sidecar *sidecar, const char *snapshot);
 
 /* Stores the last mappings and frees the handle. Gives the thread's first error. NULL is allowed. */
 int sidecar_close(struct sidecar *sidecar);

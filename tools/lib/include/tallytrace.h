@@ -92,7 +92,12 @@ enum tallytrace_stat {
 int tallytrace_session_set_output(struct tallytrace_session *session, const char *path);
 int tallytrace_session_fd(const struct tallytrace_session *session);
 int tallytrace_session_consume(struct tallytrace_session *session, int timeout_ms);
+int tallytrace_session_flush(struct tallytrace_session *session);
 int tallytrace_session_snapshot(struct tallytrace_session *session, const char *path);
+int tallytrace_session_snapshot_at(struct tallytrace_session *session, int parent,
+				   const char *path);
+int tallytrace_session_files(const struct tallytrace_session *session,
+			     int (*visit)(const char *name, uint64_t size, void *data), void *data);
 int tallytrace_session_stat(struct tallytrace_session *session, enum tallytrace_stat stat,
 			    uint64_t *value);
 

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+#include <json-c/json.h>
+#include <stdlib.h>
+
+#include "manifest.h"
+
+#define FORMAT 1
+
+static void put(struct json_object *object, const char *key, struct json_object *value)
+{
+	must(json_object_object_add(object, key, must(value)) ? NULL : value);
+}
+
+static int add_file(const char *name, uint64_t size, void *files)
+{
+	put(files, name, json_object_new_uint64(size));
+	return 0;
+}
+
+/* An argument may hold any bytes, and JSON only UTF-8. */
+static struct json_object *list_options(char *const *options)
+{
+	struct json_object *array = must(json_object_new_array());
+
+	for (; *options; options++) {
+		char *text = printable(*options);
+
+		must(json_object_array_add(array, must(json_object_new_string(text))) ? NULL :
+											text);
+		free(text);
+	}
+	return array;
+}
+
+static struct json_object *describe(const struct firing *firing)
+{
+	struct json_object *object = must(json_object_new_object());
+
+	put(object, "call", json_object_new_string(firing->call));
+	put(object, "tid", json_object_new_int64(firing->tid));
+	put(object, "cpu", json_object_new_int64(firing->cpu));
+	put(object, "time", json_object_new_int64(firing->time));
+	return object;
+}
+
+int manifest_store(const struct manifest *manifest, struct sidecar *sidecar)
+{
+	struct json_object *all = must(json_object_new_object());
+	struct json_object *files = must(json_object_new_object());
+	const char *text;
+	int error;
+
+	put(all, "format", json_object_new_int(FORMAT));
+	put(all, "complete", json_object_new_boolean(manifest->complete));
+	put(all, "options", list_options(manifest->options));
+	put(all, "files", files);
+	if (manifest->session)
+		tallytrace_session_files(manifest->session, add_file, files);
+	if (manifest->fired_by)
+		put(all, "fired_by", describe(manifest->fired_by));
+	text = json_object_to_json_string_ext(all, JSON_C_TO_STRING_PRETTY |
+							   JSON_C_TO_STRING_NOSLASHESCAPE);
+	error = sidecar_store_manifest(sidecar, manifest->snapshot, must((char *)text),
+				       manifest->complete);
+	json_object_put(all);
+	return error;
+}

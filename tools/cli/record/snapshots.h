@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* A flight recording's snapshots: when the next is due, and what is done if it fails. */
+#ifndef TALLYTRACE_RECORD_SNAPSHOTS_H
+#define TALLYTRACE_RECORD_SNAPSHOTS_H
+
+#include "recording.h"
+
+#define NEVER UINT64_MAX
+
+struct snapshots {
+	struct recording *recording;
+	uint64_t due; /* NEVER if none is asked for */
+	const char *occasion; /* why, unless @firing tells */
+	struct firing firing;
+	uint64_t names_taken;
+	uint64_t pause_ns, paused_until; /* 0 unless the last attempt failed */
+};
+
+/* One snapshot serves all that ask before it is due. The first takes @firing's description. */
+void snapshots_ask_for_call(struct snapshots *snapshots, struct firing *firing);
+void snapshots_ask(struct snapshots *snapshots, const char *occasion);
+
+/* Saves the one that is due. True if that was the last that --max allows. */
+bool snapshots_save(struct snapshots *snapshots);
+/* Saves what is still owed, once the recording has stopped. False if the last attempt failed. */
+bool snapshots_finish(struct snapshots *snapshots);
+
+#endif
