@@ -80,7 +80,7 @@ def check_sums(result: Document) -> None:
             assert total(table, key) == total("cpus", key), (table, key)
         assert total("syscalls", key) == parts["syscall"], key
         assert total("interrupts", key) == parts["irq"] + parts["softirq"], key
-        for part in ("user", "syscall", "unsplit") if key != "events" else ():
+        for part in ("user", "syscall", "unsplit", "kernel-worker") if key != "events" else ():
             assert total("threads", f"{key}.{part}") == parts[part], (part, key)
 
 

@@ -40,9 +40,16 @@ _FIELDS = {
     "x86_exceptions_page_fault_": "address:Q",
     "tallytrace_": "name:s value:Q",
     "sample": "ip:Q mode:B period:Q throttled:B",
+    # These are the names that older releases of LTTng used.
+    "softirq_": "vec:I",
+    "exit_syscall": "ret:q",
+    "sys_unknown": "id:I",
+    "sys_": "fd:I",
+    "compat_sys_": "fd:I",
 }
 _CONTEXTS = "tid:i pid:i procname:c"
 _PACKET = struct.Struct("<I16sIQQQQQQQIQ")
+_OLD_PACKET = struct.Struct("<I16sIQQQQII")
 _HEADER = struct.Struct("<IQ")
 _UUID = bytes(range(16))
 
@@ -97,6 +104,7 @@ class Cpu:
         self.losing = False  # While this is set, events are counted as discarded.
         self.sequence = self.discarded = 0
         self.path = trace.path / f"channel{channel}_{number}"
+        self.packet_ends: list[int] = []
         self._begin = trace.now
         self._records = bytearray()
 
@@ -126,12 +134,19 @@ class Cpu:
         self._records += _pack(kinds, values)
 
     def end_packet(self, overwritten: bool = False) -> None:
-        bits = 8 * (_PACKET.size + len(self._records))
+        if self.trace.lttng < (2, 8):
+            bits = 8 * (_OLD_PACKET.size + len(self._records))
+            header = _OLD_PACKET.pack(0xC1FC1FC1, _UUID, self.channel, self._begin, self.trace.now,
+                                      bits, bits, self.discarded, self.number)
+        else:
+            bits = 8 * (_PACKET.size + len(self._records))
+            header = _PACKET.pack(0xC1FC1FC1, _UUID, self.channel, self.number, self._begin,
+                                  self.trace.now, bits, bits, self.sequence, self.discarded,
+                                  self.number, self.gap_bits)
         if not overwritten:
             with self.path.open("ab") as file:
-                file.write(_PACKET.pack(0xC1FC1FC1, _UUID, self.channel, self.number, self._begin,
-                                        self.trace.now, bits, bits, self.sequence, self.discarded,
-                                        self.number, self.gap_bits) + self._records)
+                file.write(header + self._records)
+                self.packet_ends.append(file.tell())
         self.sequence += 1
         self._begin = self.trace.now
         self._records = bytearray()
@@ -185,9 +200,11 @@ class Synthetic:
     def __init__(self, path: Path,
                  counters: Sequence[str] = ("perf_cpu_instructions", "perf_cpu_page_fault"),
                  contexts: bool = True, tracer: str = "lttng-modules",
-                 packet_size: int = 1 << 18, at_switch: Sequence[str] = ()) -> None:
+                 packet_size: int = 1 << 18, at_switch: Sequence[str] = (),
+                 lttng: tuple[int, int] = (2, 13), kernel: str = "6.1") -> None:
         self.path, self.counters, self.contexts, self.tracer = path, counters, contexts, tracer
         self.packet_size, self.at_switch = packet_size, at_switch
+        self.lttng, self.kernel = lttng, kernel
         self.readings = struct.Struct(f"<{len(counters)}Q")
         self.now = START
         self.events = 0
@@ -215,6 +232,18 @@ class Synthetic:
             if text:
                 (folder / name).write_text(text)
 
+    def manifest(self, snapshot: bool = False, **keys: Any) -> Path:
+        """Lists the files as they are, so it comes after the end. A snapshot's is a level up."""
+        folder = (self.path.parent if snapshot else self.path) / "tallytrace"
+        folder.mkdir(exist_ok=True)
+        if not (folder / "info.json").exists():
+            (folder / "info.json").write_text('{"format": 1}')
+        path = folder / (f"manifest-{self.path.name}.json" if snapshot else "manifest.json")
+        files = {file.name: file.stat().st_size for file in self.path.iterdir() if file.is_file()}
+        path.write_text(json.dumps({"format": 1, "complete": True, "options": ["record"],
+                                    "files": files} | keys))
+        return path
+
     @staticmethod
     def _fields(name: str) -> str:
         return next(fields for start, fields in _FIELDS.items() if name.startswith(start))
@@ -229,17 +258,23 @@ class Synthetic:
     def _metadata(self) -> str:
         contexts = " ".join([*(f"{name}:Q" for name in self.counters),
                              _CONTEXTS if self.contexts else ""]).strip()
+        # The packets of older releases are those of a 32-bit kernel.
+        instance, rest = "", "u32 events_discarded; u32 cpu_id;"
+        if self.lttng >= (2, 8):
+            instance = "u64 stream_instance_id;"
+            rest = "u64 packet_seq_num; u64 events_discarded; u32 cpu_id; u64 counter_gaps;"
         text = f"""/* CTF 1.8 */
 typealias integer {{ size = 8; align = 8; }} := u8;
 typealias integer {{ size = 32; align = 8; }} := u32;
 typealias integer {{ size = 64; align = 8; }} := u64;
 trace {{
     major = 1; minor = 8; byte_order = le; uuid = "00010203-0405-0607-0809-0a0b0c0d0e0f";
-    packet.header := struct {{ u32 magic; u8 uuid[16]; u32 stream_id; u64 stream_instance_id; }};
+    packet.header := struct {{ u32 magic; u8 uuid[16]; u32 stream_id; {instance} }};
 }};
 env {{
-    hostname = "synthetic"; domain = "kernel"; kernel_release = "6.1";
-    tracer_name = "{self.tracer}"; tracer_major = 2; tracer_minor = 13; tracer_patchlevel = 9;
+    hostname = "synthetic"; domain = "kernel"; kernel_release = "{self.kernel}";
+    tracer_name = "{self.tracer}"; tracer_major = {self.lttng[0]};
+    tracer_minor = {self.lttng[1]}; tracer_patchlevel = 9;
     {f'read_at_switch = "{" ".join(self.at_switch)}";' if self.at_switch else ""}
 }};
 clock {{ name = "monotonic"; freq = 1000000000; offset = 1700000000000000000; }};
@@ -251,7 +286,7 @@ typealias integer {{ size = 64; align = 8; map = clock.monotonic.value; }} := in
     event.header := struct {{ u32 id; instant timestamp; }};
     packet.context := struct {{
         instant timestamp_begin; instant timestamp_end; u64 content_size; u64 packet_size;
-        u64 packet_seq_num; u64 events_discarded; u32 cpu_id; u64 counter_gaps;
+        {rest}
     }};
     {f"event.context := struct {{ {_declare(contexts)} }};" if contexts else ""}
 }};

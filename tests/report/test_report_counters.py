@@ -71,9 +71,9 @@ def test_a_counter_read_at_switches_has_figures_for_threads_alone(tmp_path: Path
     for table in ("threads", "processes"):
         assert column(result[table], "instructions") == {"a": 321, "b": 4000, "[idle]": 50000}
     assert {each["name"] for each in result["summary"] if "instructions" in each} == {
-        "unsplit", "idle", "unattributed"}
+        "unsplit", "kernel-worker", "idle", "unattributed"}
     assert [key for key in row(result["threads"], "a") if "instructions" in key or "in-" in key
-            ] == ["instructions", "instructions.unsplit"]
+            ] == ["instructions", "instructions.unsplit", "instructions.kernel-worker"]
     story = document("explain", trace, "request")
     for rows in (*(result[table] for table in ("syscalls", "spans", "interrupts", "worst")),
                  story["cost"], story["events"], story["interrupts"]):

@@ -102,6 +102,7 @@ def test_slices_nest_through_losses_and_agree_with_the_report(tmp_path: Path) ->
     records, result = timeline(trace.path), report(trace.path)
     assert result["about"]["lost-events"] > 10
     for group in result["syscalls"] + result["interrupts"]:
-        assert sum(each["name"] == group["name"] for each in records) == group["count"]
+        assert sum(each["name"] == group["name"] and "resumed" not in each["args"]
+                   for each in records) == group["count"]
     assert sum(each["args"]["instructions"] for each in records if each.get("cat") == "thread"
                ) == sum(each["instructions"] for each in result["cpus"])

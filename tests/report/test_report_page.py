@@ -59,7 +59,7 @@ def test_bars_are_as_long_as_the_counts(browser: Browser, tmp_path: Path) -> Non
     assert browser.each(".bar i", "e.className") == ["user", "syscall", "irq", "syscall"]
     assert browser.each(".bar i", f"{WIDTH} / {whole}") == pytest.approx([0.5, 0.3, 0.2, 0.5],
                                                                          abs=0.002)
-    assert len(set(browser.each(".legend i", "getComputedStyle(e).backgroundColor"))) == 5
+    assert len(set(browser.each(".legend i", "getComputedStyle(e).backgroundColor"))) == 6
     browser.click("page-faults")
     assert browser.each(".name") == ["b 200", "a 100"]
     assert browser.each(".bar i", f"{WIDTH} / {whole}") == pytest.approx([1, 1 / 40], abs=0.002)

@@ -6,10 +6,11 @@
 #include "instances.h"
 #include "readings.h"
 #include "samples.h"
+#include "sidecar-format.h"
 #include "threads.h"
 
-const char *const part_names[PARTS] = { "user",	   "syscall", "unsplit",     "irq",
-					"softirq", "idle",    "unattributed" };
+const char *const part_names[PARTS] = { "user", "syscall", "unsplit", "kernel-worker",
+					"irq",	"softirq", "idle",    "unattributed" };
 
 static struct cpu *cpu_of(struct analysis *analysis, uint32_t number)
 {
@@ -50,6 +51,12 @@ static void charge(struct analysis *analysis, struct step *step)
 	}
 	step->call = thread && thread->call ? thread->call->group : NULL;
 	if (thread) {
+		if (!thread->unsettled_id) {
+			thread->unsettled_id = step->id;
+			thread->unsettled_at = analysis->now - (step->missing == ALL_METRICS ?
+									0 :
+									step->counts[METRIC_TIME]);
+		}
 		thread->lacked |= step->lacking;
 		if (step->missing & ~analysis->facts.at_switch & metrics_below(analysis->width))
 			thread->cut_at = step->id;
@@ -94,10 +101,15 @@ static void apply(struct analysis *analysis, struct cpu *cpu, const struct event
 	case EVENT_SOFTIRQ_EXIT:
 		interrupt_exit(analysis, thread, event);
 		break;
+	case EVENT_MARK:
+		call_mark(analysis, thread);
+		break;
 	case EVENT_SPAN_BEGIN:
+		call_mark(analysis, thread);
 		span_begin(analysis, thread, event);
 		break;
 	case EVENT_SPAN_END:
+		call_mark(analysis, thread);
 		span_end(analysis, thread, event);
 		break;
 	default:
@@ -139,6 +151,17 @@ static void add_sample(struct analysis *analysis, const struct cpu *cpu, const s
 	samples_add(analysis->samples, event, pid);
 }
 
+/* A kernel thread of a CPU that is offline is still said to be on it. */
+static void note_mention(struct analysis *analysis, const struct event *event)
+{
+	unsigned int slot = event->kind == EVENT_WAKEUP ? WAKEUP_CPU : STATE_CPU;
+	uint64_t cpu = (uint64_t)event_number(event, slot);
+
+	if (event->type->slots[slot] >= 0 && cpu < CPUS_MAX &&
+	    (event->kind == EVENT_WAKEUP || !event_number(event, STATE_TYPE)))
+		analysis->streamless[cpu] = true;
+}
+
 static void handle(struct analysis *analysis, const struct event *event)
 {
 	struct cpu *cpu = cpu_of(analysis, event->cpu);
@@ -154,6 +177,8 @@ static void handle(struct analysis *analysis, const struct event *event)
 	if (!analysis->events++)
 		analysis->begin = event->time;
 	analysis->now = event->time;
+	if (event->kind == EVENT_WAKEUP || event->kind == EVENT_STATE)
+		note_mention(analysis, event);
 	if (event->counted)
 		account(analysis, cpu, event);
 	else if (event->kind == EVENT_SWITCH || event->kind >= EVENT_CALL_ENTRY)
@@ -162,6 +187,24 @@ static void handle(struct analysis *analysis, const struct event *event)
 		add_sample(analysis, cpu, event);
 	else
 		threads_learn(analysis, event);
+}
+
+/* A manifest tells which streams there should be. Without one, only the events give a hint. */
+static void note_streamless(struct analysis *analysis)
+{
+	const struct trace_facts *facts = &analysis->facts;
+	char *cpus;
+
+	for (size_t cpu = 0; cpu < CPUS_MAX; cpu++)
+		analysis->streamless[cpu] &= !facts->has_stream[cpu] && !facts->manifest.present;
+	if (!memchr(analysis->streamless, true, CPUS_MAX))
+		return;
+	cpus = cpus_text(analysis->streamless, CPUS_MAX);
+	add_note(
+		&analysis->notes,
+		"The trace mentions %s but has no stream from there: a file is gone or empty, or only some CPUs were recorded. What ran there is not counted.",
+		cpus);
+	free(cpus);
 }
 
 static void note_events(struct analysis *analysis)
@@ -179,6 +222,10 @@ static void note_events(struct analysis *analysis)
 			"%" PRIu64 " events and %" PRIu64
 			" packets were lost. The counts of each packet with a loss are unattributed.",
 			facts->discarded_events, facts->discarded_packets);
+	if (facts->losses_fell)
+		add_note(
+			notes,
+			"A stream's count of lost events or packets falls, so more may be lost than it says. The counts of that packet are unattributed.");
 	if (facts->late_start > analysis->begin)
 		add_note(
 			notes,
@@ -196,6 +243,11 @@ static void note_events(struct analysis *analysis)
 			"%" PRIu64
 			" events were not used: only one channel is charged, and they are in another.",
 			facts->left_out);
+	if (analysis->stray_exits)
+		add_note(notes,
+			 "Exits of calls have no entry (%" PRIu64
+			 "), as with a filter. They are counted, but what they cost is unsplit.",
+			 analysis->stray_exits);
 	if (analysis->stray_span_ends)
 		add_note(
 			notes,
@@ -225,11 +277,32 @@ bool analysis_run(struct analysis *analysis)
 		if (cpu)
 			counts_add(analysis->totals, cpu->totals, analysis->width);
 	}
+	note_streamless(analysis);
 	note_events(analysis);
 	readings_finish(analysis);
 	threads_finish(analysis);
 	analysis->hits = samples_finish(analysis->samples);
 	return true;
+}
+
+static void read_side_files(struct analysis *analysis)
+{
+	struct trace_facts *facts = &analysis->facts;
+	struct side *side = &analysis->side;
+
+	side_read(side, analysis->folder, &facts->metrics, &analysis->notes);
+	side->calibrated &= ~facts->at_switch;
+	if (facts->manifest.present && !side->info) {
+		add_note(&analysis->notes,
+			 "The side file " SIDECAR_INFO
+			 " is missing or of no use, so nothing tells which process was recorded.");
+		facts->cut = true;
+	}
+	if (side->unfinished || (facts->manifest.present && !facts->manifest.complete)) {
+		add_note(&analysis->notes,
+			 "The recording was cut short, or still runs: its end is missing.");
+		facts->cut = true;
+	}
 }
 
 struct analysis *analysis_open(const char *folder, const struct analysis_options *options)
@@ -252,15 +325,14 @@ struct analysis *analysis_open(const char *folder, const struct analysis_options
 	analysis->instance_sort = analysis->facts.at_switch & METRIC_BIT(sort) ? METRIC_TIME :
 										 (size_t)sort;
 	analysis->width = metrics->count;
-	analysis->blind_until = analysis->facts.late_start;
+	analysis->blind_until = analysis->facts.lacks_stream ? UINT64_MAX :
+							       analysis->facts.late_start;
 	for (size_t i = METRIC_COUNTERS; i < metrics->count; i++) {
 		if (!strcmp(metrics->names[i], "context-switches") ||
 		    !strcmp(metrics->names[i], "context-switches:k"))
 			analysis->switch_counters |= METRIC_BIT(i);
 	}
-	side_read(&analysis->side, folder, metrics, &analysis->notes);
-	analysis->side.calibrated &= ~analysis->facts.at_switch;
-	analysis->facts.cut |= analysis->side.unfinished;
+	read_side_files(analysis);
 	analysis->samples = samples_create(&analysis->side, options->symfs, &analysis->notes);
 	return analysis;
 }

@@ -10,11 +10,12 @@
 #include "reader.h"
 #include "side.h"
 
-/* Each count belongs to one of these. The first three are a thread's own. */
+/* Each count belongs to one of these. The first four are a thread's own. */
 enum part {
 	PART_USER,
 	PART_CALL,
 	PART_UNSPLIT, /* user code or a call: the trace cannot tell */
+	PART_WORKER, /* a thread of a process that never leaves the kernel, as io_uring's */
 	PART_IRQ,
 	PART_SOFTIRQ,
 	PART_IDLE,
@@ -40,7 +41,8 @@ struct group {
 	char *name;
 	int64_t number; /* of an interrupt */
 	bool misses_exits; /* a call of it has ended with no event */
-	uint64_t count; /* of those that began in the trace */
+	uint64_t count;
+	uint64_t no_entry; /* those of which the trace has only the exit */
 	uint64_t partial; /* those not seen whole, which have no part in the next three */
 	uint64_t elapsed;
 	uint64_t lacked; /* the metrics that some CPU lacked while one of them ran there */
@@ -54,11 +56,14 @@ struct instance {
 	struct instance *outer; /* while it is open */
 	struct group *group;
 	struct thread *thread;
-	uint64_t id, last_id; /* the numbers of its first and last event */
+	uint64_t first_id, last_id; /* the numbers of its first and last event */
+	uint64_t id; /* the first; the last if @no_entry, as the first may be another's */
 	uint64_t begin, end;
 	uint32_t cpu; /* where it began */
 	int64_t value; /* a call's result, or what a span began with */
 	uint64_t missing; /* the metrics whose counts are incomplete */
+	bool no_entry; /* it is known only from where its thread came into view */
+	bool resumed; /* that is the second piece of a call whose first was cut */
 	bool partial; /* that is so for another reason than a CPU that lacks a counter */
 	/* While a call or a span is open, these are what its thread had counted before it. */
 	uint64_t counts[];
@@ -84,11 +89,14 @@ struct thread {
 	bool kernel, followed, forked, exiting, dead;
 	bool has_call_events;
 	bool in_user; /* the last thing known of it is that a call returned */
+	bool marked; /* it has written a mark or an end of a span since its last call event */
 	uint64_t calls, switches;
+	uint64_t unsettled_id, unsettled_at; /* its first step that is not in @parts; 0 if none */
 	uint64_t lacked; /* the metrics that some CPU lacked while it ran there */
 	uint64_t cut_at; /* the last event before which some count of its went unattributed */
 	struct instance *call, *interrupt, *span; /* the innermost open ones */
 	struct group *last_call; /* the one that it died in */
+	struct group *cut_call; /* one that was counted, and closed before its exit came */
 	unsigned int interrupts, spans; /* how many are open */
 	/* Arrays of counts. */
 	uint64_t *own;
@@ -156,13 +164,16 @@ struct analysis {
 	uint64_t begin, now;
 	struct list cpus; /* by number, with NULL for those not seen */
 	struct list threads, processes, groups;
+	struct group *tracer_calls; /* the writes behind marks and spans; NULL if there are none */
 	const struct list *hits; /* of struct hit, once it has run */
 	uint64_t parts[PARTS][METRICS_MAX], totals[METRICS_MAX];
 	uint64_t gap_time[METRICS_MAX];
 	struct list gap_reasons[METRICS_MAX]; /* the labels that the trace gives them */
 	uint64_t uncounted; /* the metrics with a gap whose counts are in no total */
 	uint64_t lacked; /* those that some CPU does not have */
-	uint64_t missed_switches, restarts, stray_span_ends;
+	uint64_t missed_switches, restarts, stray_span_ends, stray_exits;
+	bool streamless
+		[CPUS_MAX]; /* CPUs that events mention; in the end, only those with no stream */
 
 	/* For its own use. */
 	struct reader *reader;
@@ -193,7 +204,7 @@ static inline struct thread *thread_identity(struct thread *thread)
 /* The metrics that have no figure for a part of a thread or of the summary. */
 static inline uint64_t part_unknown(const struct analysis *analysis, size_t part)
 {
-	bool whole_slices = part == PART_UNSPLIT || part >= PART_IDLE;
+	bool whole_slices = part == PART_UNSPLIT || part == PART_WORKER || part >= PART_IDLE;
 
 	return whole_slices ? 0 : analysis->facts.at_switch;
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <wchar.h>
 
 #include "base.h"
@@ -82,6 +83,22 @@ void index_clear(void *tree)
 	tdestroy(tree, keep);
 }
 
+bool is_file(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode);
+}
+
+bool has_text(const struct list *texts, const char *text)
+{
+	for (size_t i = 0; i < texts->count; i++) {
+		if (!strcmp(texts->items[i], text))
+			return true;
+	}
+	return false;
+}
+
 char *join_texts(const struct list *texts, const char *separator)
 {
 	char *text = NULL;
@@ -132,10 +149,15 @@ void complain(const char *format, ...)
 void add_note(struct list *notes, const char *format, ...)
 {
 	va_list arguments;
+	char *note;
 
 	va_start(arguments, format);
-	list_add(notes, format_list(format, arguments));
+	note = format_list(format, arguments);
 	va_end(arguments);
+	if (has_text(notes, note))
+		free(note);
+	else
+		list_add(notes, note);
 }
 
 /* The length of the UTF-8 sequence at @text, or 0 if it is invalid. */

@@ -41,6 +41,8 @@ static inline int order(uint64_t a, uint64_t b)
 	return (a > b) - (a < b);
 }
 
+bool is_file(const char *path);
+bool has_text(const struct list *texts, const char *text);
 /* The strings of a list, with @separator between them. */
 char *join_texts(const struct list *texts, const char *separator);
 /* "CPU 1" or "CPUs 1,4-7", for those of @count that are @chosen. */
@@ -48,7 +50,7 @@ char *cpus_text(const bool *chosen, size_t count);
 
 /* Writes a line to stderr, escaped as by printable(). */
 void complain(const char *format, ...) PRINTS(1);
-/* Adds a sentence to a list of strings. */
+/* Adds a sentence to a list of strings, unless it is there. */
 void add_note(struct list *notes, const char *format, ...) PRINTS(2);
 
 /*

@@ -16,6 +16,11 @@ struct run {
 	int places[METRICS_MAX]; /* of the comparison's metrics among the run's, or -1 */
 };
 
+struct remark {
+	char *note;
+	struct list folders;
+};
+
 static int compare_entries(const void *a, const void *b)
 {
 	const struct subject *first = a, *second = b;
@@ -128,6 +133,24 @@ static void add_symbols(struct comparison *comparison, const struct analysis *an
 	}
 }
 
+/* Takes @note. */
+static void add_remark(struct comparison *comparison, const struct analysis *analysis, char *note)
+{
+	struct remark *remark = NULL;
+
+	for (size_t i = 0; !remark && i < comparison->remarks.count; i++) {
+		if (!strcmp(((struct remark *)comparison->remarks.items[i])->note, note))
+			remark = comparison->remarks.items[i];
+	}
+	if (!remark) {
+		remark = zeroed(1, sizeof(*remark));
+		remark->note = copy_text(note);
+		list_add(&comparison->remarks, remark);
+	}
+	list_add(&remark->folders, copy_text(analysis->folder));
+	free(note);
+}
+
 static void match_metrics(struct run *run, const struct analysis *analysis)
 {
 	const struct metrics *own = &analysis->facts.metrics;
@@ -144,14 +167,15 @@ static void match_metrics(struct run *run, const struct analysis *analysis)
 		if (run->places[i] >= 0)
 			continue;
 		comparison->shared &= ~METRIC_BIT(i);
-		add_note(&comparison->notes, "%s is not compared: %s lacks it.", metrics->names[i],
-			 analysis->folder);
+		add_remark(comparison, analysis,
+			   format_text("%s is not counted there, and so not compared.",
+				       metrics->names[i]));
 	}
 	for (size_t i = 0; i < own->count; i++) {
 		if (metric_find(metrics, own->names[i]) < 0)
-			add_note(&comparison->notes,
-				 "%s of %s is not compared: the first trace lacks it.",
-				 own->names[i], analysis->folder);
+			add_remark(comparison, analysis,
+				   format_text("%s is not compared: the first trace lacks it.",
+					       own->names[i]));
 	}
 }
 
@@ -172,12 +196,31 @@ void comparison_add(struct comparison *comparison, const struct analysis *analys
 	add_groups(&run, analysis);
 	add_symbols(comparison, analysis);
 	for (size_t i = 0; i < analysis->notes.count; i++)
-		add_note(&comparison->notes, "%s: %s", analysis->folder,
-			 (char *)analysis->notes.items[i]);
+		add_remark(comparison, analysis, copy_text(analysis->notes.items[i]));
+	for (size_t cpu = 0; cpu < CPUS_MAX; cpu++) {
+		comparison->has_stream[cpu] |= analysis->facts.has_stream[cpu];
+		comparison->streamless[cpu] |= analysis->streamless[cpu];
+	}
 	comparison->followed += analysis->side.followed != 0;
 	comparison->workload_unknown |= analysis->side.pid_namespace && !analysis->side.all_calls;
 	comparison->cut |= analysis->facts.cut || analysis->facts.late_start;
 	comparison->added++;
+}
+
+void comparison_finish(struct comparison *comparison)
+{
+	for (size_t i = 0; i < comparison->remarks.count; i++) {
+		const struct remark *remark = comparison->remarks.items[i];
+		char *folders = join_texts(&remark->folders, ", ");
+
+		add_note(&comparison->notes, "%s: %s",
+			 remark->folders.count == comparison->added ? "Every trace" : folders,
+			 remark->note);
+		free(folders);
+	}
+	/* A CPU that no run has was most likely left out on purpose. */
+	for (size_t cpu = 0; cpu < CPUS_MAX; cpu++)
+		comparison->cut |= comparison->streamless[cpu] && comparison->has_stream[cpu];
 }
 
 const struct subject *comparison_find(const struct comparison *comparison, enum section section,
@@ -242,8 +285,18 @@ static void destroy_entry(void *item)
 	free(entry);
 }
 
+static void destroy_remark(void *item)
+{
+	struct remark *remark = item;
+
+	list_clear(&remark->folders, free);
+	free(remark->note);
+	free(remark);
+}
+
 void comparison_clear(struct comparison *comparison)
 {
+	list_clear(&comparison->remarks, destroy_remark);
 	index_clear(comparison->index);
 	list_clear(&comparison->entries, destroy_entry);
 	list_clear(&comparison->notes, free);

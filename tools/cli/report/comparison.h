@@ -57,6 +57,8 @@ struct comparison {
 	struct list entries;
 	void *index; /* for tsearch() */
 	struct list notes;
+	struct list remarks; /* the runs' own notes, each with the runs that have it */
+	bool has_stream[CPUS_MAX], streamless[CPUS_MAX]; /* in some run */
 };
 
 struct change {
@@ -67,6 +69,8 @@ struct change {
 
 /* The runs come in order, those of BEFORE first. */
 void comparison_add(struct comparison *comparison, const struct analysis *analysis);
+/* Call it after the last run. */
+void comparison_finish(struct comparison *comparison);
 const struct subject *comparison_find(const struct comparison *comparison, enum section section,
 				      const char *name);
 /* The metrics for which an entry has no figure. */

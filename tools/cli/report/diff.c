@@ -116,6 +116,7 @@ static bool read_runs(struct diff *diff)
 			comparison_add(&diff->comparison, analysis);
 		analysis_destroy(analysis);
 	}
+	comparison_finish(&diff->comparison);
 	list_clear(&folders, free);
 	return good;
 }
@@ -289,12 +290,18 @@ static int run_diff(struct diff *diff)
 		if (diff->line.tables & (1U << section))
 			build_section(diff, section);
 	}
+	if (diff->line.tables != UINT32_MAX)
+		note_empty_tables(&diff->document);
 	limits = document_table(&diff->document, "limits", copy_text("Limits"));
 	for (size_t i = 0; i < diff->gates.count; i++) {
 		int verdict = gate_judge(diff->gates.items[i], &diff->comparison, limits);
 
-		if (limits->rows.count <= i)
+		if (limits->rows.count <= i) {
+			for (size_t at = 0;
+			     diff->comparison.cut && at < diff->comparison.notes.count; at++)
+				complain("note: %s", (char *)diff->comparison.notes.items[at]);
 			return STATUS_ERROR;
+		}
 		status = verdict > status ? verdict : status;
 	}
 	return output_document(diff->line.output, &diff->document, diff->line.format) ?

@@ -244,6 +244,8 @@ static void on_instance(void *observer, const struct instance *instance)
 		   timeline->first->facts.at_switch | (instance->missing & thread->lacked));
 	if (instance->partial)
 		json_put(arguments, "partial", json_object_new_boolean(1));
+	if (instance->resumed)
+		json_put(arguments, "resumed", json_object_new_boolean(1));
 	if (!span) {
 		if (group->kind == GROUP_CALL)
 			json_put(arguments, "result", json_object_new_int64(instance->value));

@@ -120,7 +120,7 @@ static const char *doubt(const struct gate *gate, const struct comparison *compa
 	size_t runs = comparison->runs[BEFORE] + comparison->runs[AFTER];
 
 	if (comparison->cut)
-		return "part of a trace is cut off or overwritten";
+		return "part of a trace is missing, cut off or overwritten";
 	if (comparison->gapped & METRIC_BIT(metric))
 		return "the counter has gaps";
 	if (entry->lacked & METRIC_BIT(metric))

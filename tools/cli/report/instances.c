@@ -11,6 +11,9 @@
 #define INTERRUPTS_MAX 16
 #define SPANS_MAX      256
 
+/* The number of the one softirq that has changed its name. */
+#define IRQ_POLL 5
+
 const char *const group_kind_names[] = { "syscall", "irq", "softirq", "span" };
 
 static const char *const softirq_names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
@@ -75,6 +78,7 @@ static struct instance *open_instance(struct analysis *analysis, struct thread *
 	*instance = (struct instance){ .outer = *innermost,
 				       .group = group,
 				       .thread = thread,
+				       .first_id = analysis->events,
 				       .id = analysis->events,
 				       .begin = analysis->now,
 				       .cpu = thread->cpu->number };
@@ -138,7 +142,10 @@ static void close_instance(struct analysis *analysis, struct instance **link, bo
 	group->elapsed += whole ? instance->end - instance->begin : 0;
 	if (analysis->options.on_instance)
 		analysis->options.on_instance(analysis->options.observer, instance);
-	rank(analysis, instance);
+	if (group == analysis->tracer_calls)
+		free(instance);
+	else
+		rank(analysis, instance);
 }
 
 /*
@@ -148,6 +155,7 @@ static void close_instance(struct analysis *analysis, struct instance **link, bo
 static void settle(const struct analysis *analysis, struct thread *thread, enum part part,
 		   struct group *call)
 {
+	thread->unsettled_id = 0;
 	for (size_t i = 0; i < analysis->width; i++) {
 		uint64_t count = thread->own[i] - thread->settled[i];
 
@@ -172,7 +180,7 @@ static struct group *call_group(struct analysis *analysis, const struct event *e
 		return group_of(analysis, GROUP_CALL, name, 0);
 	}
 	if (!type->user)
-		type->user = group_of(analysis, GROUP_CALL, type->subject, 0);
+		type->user = group_of(analysis, GROUP_CALL, type->subject ?: "[unknown]", 0);
 	return type->user;
 }
 
@@ -182,7 +190,7 @@ static bool loses_number(const struct instance *call)
 	return strstr(call->group->name, "sigreturn") || strstr(call->group->name, "execve");
 }
 
-static bool never_returns(const struct instance *call)
+bool never_returns(const struct instance *call)
 {
 	const char *name = call->group->name;
 
@@ -210,8 +218,95 @@ void call_enter(struct analysis *analysis, struct thread *thread, const struct e
 	open_instance(analysis, thread, &thread->call, call_group(analysis, event), thread->own);
 	thread->has_call_events = true;
 	thread->in_user = false;
+	thread->marked = false;
 	thread->last_call = NULL;
+	thread->cut_call = NULL;
 	thread->calls++;
+}
+
+static bool is_write(const struct group *call)
+{
+	return strstr(call->name, "write");
+}
+
+static struct group *tracer_group(struct analysis *analysis)
+{
+	if (!analysis->tracer_calls)
+		analysis->tracer_calls = group_of(analysis, GROUP_CALL, "[tracer]", 0);
+	return analysis->tracer_calls;
+}
+
+void call_mark(struct analysis *analysis, struct thread *thread)
+{
+	struct instance *call = thread->call;
+
+	thread->marked = true;
+	if (!call || !is_write(call->group))
+		return;
+	call->group->count--;
+	call->group = tracer_group(analysis);
+	call->group->count++;
+	thread->calls--;
+}
+
+/* Before LTTng 2.6, an exit does not tell which call it ends. */
+static bool is_nameless(const struct event *event)
+{
+	return !event->type->subject && event->type->slots[CALL_NUMBER] < 0;
+}
+
+/* A child starts with an exit from its parent's call, and makes no call by that. */
+static bool is_childs_return(const struct thread *thread, const struct group *group,
+			     const struct event *event)
+{
+	if (thread->has_call_events || event_number(event, CALL_RESULT))
+		return false;
+	return is_nameless(event) ? thread->forked :
+				    strstr(group->name, "clone") || strstr(group->name, "fork");
+}
+
+/* What the thread has counted since it came into view was in this call. */
+static void close_unseen_call(struct analysis *analysis, struct thread *thread, struct group *group,
+			      const struct event *event)
+{
+	struct instance *call = open_instance(analysis, thread, &thread->call, group,
+					      thread->settled);
+
+	/* The caller has counted it, or its entry did. */
+	group->count--;
+	group->partial--;
+	call->no_entry = true;
+	call->resumed = thread->cut_call == group;
+	call->first_id = thread->unsettled_id;
+	call->begin = thread->unsettled_at;
+	call->value = event_number(event, CALL_RESULT);
+	settle(analysis, thread, PART_CALL, group);
+	close_instance(analysis, &thread->call, false);
+}
+
+static void exit_without_entry(struct analysis *analysis, struct thread *thread,
+			       struct group *group, const struct event *event)
+{
+	bool filtered = thread->call || thread->in_user || !analysis->facts.has[EVENT_CALL_ENTRY];
+	bool counted = thread->cut_call == group;
+	/* The exit from sigreturn has the number -1, even where its entry was not asked for. */
+	bool is_call = !is_childs_return(thread, group, event) &&
+		       event_number(event, CALL_NUMBER) >= 0;
+
+	if (thread->call)
+		miss_exit(analysis, thread);
+	if (is_call && !counted) {
+		group->count++;
+		group->no_entry++;
+		group->partial++;
+		thread->calls += group != analysis->tracer_calls;
+		analysis->stray_exits += filtered;
+	}
+	if (is_call && !filtered)
+		close_unseen_call(analysis, thread, group, event);
+	else
+		settle(analysis, thread, filtered ? PART_UNSPLIT : PART_CALL,
+		       filtered ? NULL : group);
 }
 
 void call_exit(struct analysis *analysis, struct thread *thread, const struct event *event)
@@ -220,22 +315,22 @@ void call_exit(struct analysis *analysis, struct thread *thread, const struct ev
 	struct instance *call = thread->call;
 
 	interrupts_cut(analysis, thread, true);
+	if (is_nameless(event) && (call || thread->cut_call))
+		group = call ? call->group : thread->cut_call;
+	else if (thread->marked && is_write(group))
+		group = tracer_group(analysis);
 	if (call && (call->group == group || loses_number(call))) {
 		call->value = event_number(event, CALL_RESULT);
 		settle(analysis, thread, PART_CALL, call->group);
 		close_instance(analysis, &thread->call, true);
-	} else if (call) {
-		miss_exit(analysis, thread);
-	} else if (thread->in_user || !analysis->facts.has[EVENT_CALL_ENTRY]) {
-		settle(analysis, thread, PART_UNSPLIT, NULL);
 	} else {
-		/* It began before the trace did, or this is a child's return from fork. */
-		settle(analysis, thread, PART_CALL, group);
-		group->partial += !thread->forked || thread->has_call_events;
+		exit_without_entry(analysis, thread, group, event);
 	}
 	thread->has_call_events = true;
 	thread->in_user = true;
+	thread->marked = false;
 	thread->last_call = NULL;
+	thread->cut_call = NULL;
 }
 
 void call_die(struct analysis *analysis, struct thread *thread)
@@ -270,7 +365,10 @@ void interrupt_enter(struct analysis *analysis, struct thread *thread, const str
 	enum group_kind kind = interrupt_kind(event);
 	const char *name = event->type->subject ?: event_text(event, IRQ_NAME);
 
-	if (kind == GROUP_SOFTIRQ)
+	if (kind == GROUP_SOFTIRQ && number == IRQ_POLL &&
+	    analysis->facts.kernel_version < LINUX_VERSION(4, 5))
+		name = "BLOCK_IOPOLL";
+	else if (kind == GROUP_SOFTIRQ)
 		name = (uint64_t)number < COUNT_OF(softirq_names) ? softirq_names[number] :
 								    "softirq";
 	/* A softirq never runs inside another interrupt, nor an interrupt inside itself. */
@@ -354,8 +452,10 @@ void instances_cut(struct analysis *analysis, struct thread *thread)
 		miss_exit(analysis, thread);
 	else
 		settle(analysis, thread, call ? PART_CALL : PART_USER, call);
-	if (thread->call)
+	if (thread->call) {
+		thread->cut_call = call;
 		close_instance(analysis, &thread->call, false);
+	}
 	while (thread->span)
 		close_span(analysis, thread, &thread->span, false);
 	thread->in_user = false;

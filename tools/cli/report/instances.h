@@ -7,6 +7,9 @@
 
 void call_enter(struct analysis *analysis, struct thread *thread, const struct event *event);
 void call_exit(struct analysis *analysis, struct thread *thread, const struct event *event);
+/* The thread has written a mark or an end of a span, so its present call is the tracer's. */
+void call_mark(struct analysis *analysis, struct thread *thread);
+bool never_returns(const struct instance *call);
 /* The thread has left the CPU for the last time, in a call that does not return. */
 void call_die(struct analysis *analysis, struct thread *thread);
 

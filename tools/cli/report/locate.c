@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "locate.h"
+#include "packet.h"
 
 /* A relay daemon's archived chunk is at HOST/SESSION/archives/CHUNK/kernel. */
 #define DEPTH_MAX 5
@@ -48,20 +49,46 @@ static void complain_of_file(const char *path, const struct stat *status)
 	complain("%s is %s; name the folder of a CTF trace", path, what);
 }
 
+static bool holds_stream(const char *folder)
+{
+	DIR *stream = opendir(folder);
+	const struct dirent *entry;
+	bool found = false;
+
+	while (stream && !found && (entry = readdir(stream))) {
+		char *path = format_text("%s/%s", folder, entry->d_name);
+		struct packet first;
+
+		found = stream_name_cpu(entry->d_name) && is_file(path) &&
+			packet_read_first(path, &first);
+		free(path);
+	}
+	if (stream)
+		closedir(stream);
+	return found;
+}
+
 /* Adds @folder to one of the lists if it is a trace. */
 static bool classify(const char *folder, struct list *kernel, struct list *others)
 {
-	static const char domain[] = "domain = \"kernel\"";
+	static const char kernel_domain[] = "domain = \"kernel\"";
+	static const char ust_domain[] = "domain = \"ust\"";
 	char *metadata = format_text("%s/metadata", folder);
-	struct stat status;
-	bool found = !stat(metadata, &status) && S_ISREG(status.st_mode);
+	bool found = is_file(metadata);
 
 	if (found) {
 		char head[HEAD_SIZE];
 		size_t size = read_head(metadata, head);
+		/* Beside streams, metadata that names no domain may be what is left of a kernel trace's. */
+		bool foreign = !memmem(head, size, kernel_domain, strlen(kernel_domain)) &&
+			       (memmem(head, size, ust_domain, strlen(ust_domain)) ||
+				!holds_stream(folder));
 
-		list_add(memmem(head, size, domain, strlen(domain)) ? kernel : others,
-			 copy_text(folder));
+		list_add(foreign ? others : kernel, copy_text(folder));
+	} else if (holds_stream(folder)) {
+		/* A run whose metadata is gone must be refused, and not drop out of its set. */
+		list_add(kernel, copy_text(folder));
+		found = true;
 	}
 	free(metadata);
 	return found;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <byteswap.h>
 #include <ctype.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -107,7 +108,7 @@ char *metadata_remains(const char *folder)
 {
 	char *path = format_text("%s/metadata", folder);
 	FILE *file = fopen(path, "re");
-	char *text = file ? remains_of(file) : NULL;
+	char *text = file ? remains_of(file) : errno == ENOENT ? copy_text("") : NULL;
 
 	if (file)
 		fclose(file);

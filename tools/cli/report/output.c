@@ -157,6 +157,8 @@ static void write_text_table(FILE *out, const struct table *table)
 static void write_text(FILE *out, const struct document *document)
 {
 	fprintf(out, "%s\n", document->title);
+	if (document->subtitle)
+		fprintf(out, "%s\n", document->subtitle);
 	for (size_t i = 0; i < document->notes.count; i++)
 		fprintf(out, "Note: %s\n", (char *)document->notes.items[i]);
 	for (size_t i = 0; i < document->tables.count; i++) {

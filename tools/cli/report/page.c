@@ -27,7 +27,7 @@ static const char style[] =
 	".rows{display:grid;grid-template-columns:min(200px,22%) 1fr min(130px,28%);gap:4px 12px;align-items:center}\n"
 	".name{overflow:hidden;text-overflow:ellipsis;white-space:pre}.value{text-align:right;font-variant-numeric:tabular-nums}\n"
 	".bar{display:flex;height:16px}.legend i{display:inline-block;width:11px;height:11px;margin-right:5px}.legend span{margin-right:16px}\n"
-	".user{background:#0072b2}.syscall{background:#e69f00}.unsplit{background:#8c96a3}.irq{background:#cc79a7}.softirq{background:#009e73}\n"
+	".user{background:#0072b2}.syscall{background:#e69f00}.unsplit{background:#8c96a3}.kernel-worker{background:#d55e00}.irq{background:#cc79a7}.softirq{background:#009e73}\n"
 	"svg{display:block;width:100%;height:52px;background:var(--panel)}path{fill:#0072b2}\n"
 	".axis{display:flex;justify-content:space-between;grid-column:2}\n";
 
@@ -130,9 +130,10 @@ static void write_bar(FILE *out, const struct thread *thread, size_t metric, dou
 
 static void write_bars(FILE *out, const struct analysis *analysis, size_t metric)
 {
-	static const char *const legends[THREAD_PARTS] = { "user code", "system calls", "unsplit",
-							   "IRQs that hit it",
-							   "softirqs that hit it" };
+	static const char *const legends[THREAD_PARTS] = {
+		"user code",	  "system calls",     "unsplit",
+		"kernel workers", "IRQs that hit it", "softirqs that hit it"
+	};
 	struct list threads = {};
 	double longest = 0;
 	size_t count = 0;
@@ -265,6 +266,8 @@ void write_page(FILE *out, const struct document *document, const struct rates *
 		fprintf(out, "#m%zu:checked~#c%zu{display:block}\n", i, i);
 	fputs("</style></head><body>\n<h1>Tallytrace report</h1>", out);
 	put_element(out, "p", "dim", document->title);
+	if (document->subtitle)
+		put_element(out, "p", "dim", document->subtitle);
 	fputs("\n<nav>", out);
 	for (size_t i = 0; i < document->tables.count; i++) {
 		const struct table *table = document->tables.items[i];

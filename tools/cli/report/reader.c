@@ -6,8 +6,6 @@
 #include "schema.h"
 #include "source.h"
 
-#define CPUS_MAX 8192
-
 struct stream_state {
 	const struct channel *channel; /* NULL until a packet has named its CPU */
 	uint32_t cpu;
@@ -193,10 +191,12 @@ static bool read_packet(struct reader *reader, struct stream_state *stream,
 				 "Packets of CPU %" PRIu64 " were left out: the limit is %d CPUs.",
 				 cpu, CPUS_MAX);
 		reader->told_of_cpu = true;
+		reader->facts->cut = true;
 		return false;
 	}
 	stream->channel = channel;
 	stream->cpu = (uint32_t)cpu;
+	reader->facts->has_stream[cpu] = true;
 	if (channel != reader->schema.charged)
 		return false;
 	bits = channel->counter_gaps < 0 ? 0 : integer(member(context, channel->counter_gaps));
@@ -216,6 +216,15 @@ static bool read_loss(struct reader *reader, const struct stream_state *stream, 
 	return stream->channel == reader->schema.charged;
 }
 
+/* libbabeltrace2 subtracts one packet's count from the next one's, even if that is the smaller. */
+static void count_loss(struct trace_facts *facts, uint64_t *total, uint64_t count)
+{
+	if (count > INT64_MAX)
+		facts->losses_fell = true;
+	else if (__builtin_add_overflow(*total, count, total))
+		*total = UINT64_MAX;
+}
+
 static bool read_item(struct reader *reader, struct stream_state *stream,
 		      const struct source_item *item)
 {
@@ -233,12 +242,12 @@ static bool read_item(struct reader *reader, struct stream_state *stream,
 	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
 		if (!bt_message_discarded_events_get_count(item->message, &count))
 			count = 1;
-		reader->facts->discarded_events += count;
+		count_loss(reader->facts, &reader->facts->discarded_events, count);
 		break;
 	case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
 		if (!bt_message_discarded_packets_get_count(item->message, &count))
 			count = 1;
-		reader->facts->discarded_packets += count;
+		count_loss(reader->facts, &reader->facts->discarded_packets, count);
 		break;
 	default:
 		return false;
@@ -278,7 +287,8 @@ struct reader *reader_open(const char *folder, struct trace_facts *facts, struct
 
 	reader->facts = facts;
 	reader->notes = notes;
-	reader->source = source_open(folder, notes);
+	stored_manifest_read(&facts->manifest, folder, notes);
+	reader->source = source_open(folder, &facts->manifest.shortened, notes);
 	if (!reader->source ||
 	    !schema_read(&reader->schema, source_trace(reader->source), folder, facts, notes)) {
 		reader_close(reader);
@@ -286,7 +296,8 @@ struct reader *reader_open(const char *folder, struct trace_facts *facts, struct
 	}
 	reader->streams = zeroed(source_streams(reader->source), sizeof(*reader->streams));
 	facts->late_start = source_late_start(reader->source);
-	facts->cut = source_is_damaged(reader->source);
+	facts->cut = source_is_damaged(reader->source) || facts->manifest.differs;
+	facts->lacks_stream = source_lacks_stream(reader->source) || facts->manifest.lacks_stream;
 	return reader;
 }
 
@@ -303,6 +314,7 @@ void reader_close(struct reader *reader)
 void trace_facts_clear(struct trace_facts *facts)
 {
 	metrics_clear(&facts->metrics);
+	stored_manifest_clear(&facts->manifest);
 	free(facts->host);
 	free(facts->kernel);
 	free(facts->tracer);

@@ -4,9 +4,11 @@
 #define TALLYTRACE_REPORT_READER_H
 
 #include "metrics.h"
+#include "stored-manifest.h"
 
 #define NO_TID	    (-1)
 #define EVENT_SLOTS 5
+#define CPUS_MAX    8192
 
 enum event_kind {
 	EVENT_OTHER,
@@ -43,7 +45,8 @@ enum {
 	SWITCH_NEXT_TID
 };
 enum {
-	WAKEUP_TID
+	WAKEUP_TID,
+	WAKEUP_CPU
 };
 enum {
 	FORK_PARENT_TID,
@@ -61,7 +64,8 @@ enum {
 	STATE_TID,
 	STATE_PID,
 	STATE_NAME,
-	STATE_TYPE
+	STATE_TYPE,
+	STATE_CPU
 };
 enum {
 	GAP_COUNTER,
@@ -111,16 +115,23 @@ struct event {
 	uint64_t until; /* EVENT_LOSS: its end */
 };
 
+#define LINUX_VERSION(major, minor) ((major) << 8 | (minor))
+
 /* What is known of a trace besides its events. */
 struct trace_facts {
 	struct metrics metrics;
 	uint64_t at_switch; /* the metrics whose totals move only in sched_switch */
 	bool has[EVENT_KINDS]; /* the charged channel can hold this kind */
 	char *host, *kernel, *tracer;
+	unsigned int kernel_version; /* as by LINUX_VERSION(); the highest if it is not known */
+	struct stored_manifest manifest;
+	bool lacks_stream; /* all of some stream is known to be missing */
 	uint64_t late_start; /* before this time, some CPU's events were overwritten */
 	/* These grow while it is read. */
 	uint64_t discarded_events, discarded_packets, left_out;
+	bool losses_fell; /* a stream's count of them went down, so those two are lower bounds */
 	bool cut; /* the end of some stream is missing */
+	bool has_stream[CPUS_MAX]; /* by CPU, in any channel */
 };
 
 struct reader;

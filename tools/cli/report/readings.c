@@ -39,15 +39,6 @@ static void read_counter(struct analysis *analysis, struct step *step, size_t me
 	*last = value;
 }
 
-static void add_reason(struct list *reasons, const char *reason)
-{
-	for (size_t i = 0; i < reasons->count; i++) {
-		if (!strcmp(reasons->items[i], reason))
-			return;
-	}
-	list_add(reasons, copy_text(reason));
-}
-
 static void read_gap(struct analysis *analysis, struct step *step)
 {
 	const struct event *event = step->event;
@@ -71,7 +62,8 @@ static void read_gap(struct analysis *analysis, struct step *step)
 		bool skips = cpu->gap_numbers[metric] && number - cpu->gap_numbers[metric] > 1;
 		bool unread = !strcmp(reason, "unread");
 
-		add_reason(&analysis->gap_reasons[metric], reason);
+		if (!has_text(&analysis->gap_reasons[metric], reason))
+			list_add(&analysis->gap_reasons[metric], copy_text(reason));
 		analysis->uncounted |= unread && !skips ? 0 : bit;
 		/* Unless this record brings the counts that were held back, a later one will. */
 		if (unread && !open && !((cpu->in_gap & bit) && step->counts[metric]))

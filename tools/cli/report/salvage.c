@@ -1,29 +1,24 @@
 // SPDX-License-Identifier: MIT
 #include <dirent.h>
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "packet.h"
 #include "salvage.h"
 #include "scratch.h"
 
-#define PACKET_MAGIC	  0xC1FC1FC1
-#define PACKET_HEADER_MAX 92
+#define INDEX_FOLDER "index"
+#define INDEX_MAGIC  0xC1F1DCC1
 
-/* The start of a packet, as both Tallytrace and lttng-modules lay it out. */
-struct packet_header {
-	uint32_t magic;
-	uint8_t uuid[16];
-	uint32_t stream_id;
-	uint64_t stream_instance_id;
-	uint64_t begin, end;
-	uint64_t content_bits, packet_bits;
-	uint64_t sequence;
+/* LTTng's index of a stream, version 1.0, has a header and then one of these for each packet. */
+struct index_entry {
+	uint64_t offset, packet_bits, content_bits, begin, end, events_discarded, stream_id;
 };
 
 struct remains {
@@ -31,62 +26,60 @@ struct remains {
 	off_t part; /* those of a last one that the end of the file cuts */
 };
 
-static bool read_header(int fd, off_t offset, struct packet_header *header)
-{
-	return pread(fd, header, sizeof(*header), offset) == sizeof(*header) &&
-	       header->magic == PACKET_MAGIC && header->packet_bits % 8 == 0 &&
-	       header->content_bits >= 8 * sizeof(*header) &&
-	       header->content_bits <= header->packet_bits;
-}
-
-bool stream_starts_late(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct packet_header header;
-	bool late;
-
-	if (fd < 0)
-		return false;
-	late = read_header(fd, 0, &header) && header.sequence;
-	close(fd);
-	return late;
-}
-
 static struct remains inspect(int fd, off_t size)
 {
 	struct remains remains = {};
-	struct packet_header header;
+	struct packet packet;
 
-	while (read_header(fd, remains.whole, &header)) {
+	while (packet_read(fd, remains.whole, &packet)) {
 		off_t left = size - remains.whole;
 
-		if (header.packet_bits / 8 > (uint64_t)left) {
+		if (packet.packet_bits / 8 > (uint64_t)left) {
 			remains.part = left > PACKET_HEADER_MAX ? left : 0;
 			break;
 		}
-		remains.whole += (off_t)(header.packet_bits / 8);
+		remains.whole += (off_t)(packet.packet_bits / 8);
 	}
 	return remains;
 }
 
-/* The cut packet is declared to end with the file, so that its whole events can be read. */
-static bool copy_remains(int from, const char *path, struct remains remains)
+static const char *add_path(struct salvage *salvage, char *path)
 {
-	int to = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	off_t size = remains.whole + remains.part;
-	struct packet_header header;
-	bool good = to >= 0;
-	off_t done = 0;
+	list_add(&salvage->files, path);
+	scratch_add(path);
+	return path;
+}
 
-	while (good && done < size)
-		good = sendfile(to, from, &done, size - done) > 0;
-	if (good && remains.part && read_header(from, remains.whole, &header)) {
-		header.packet_bits = 8 * (uint64_t)remains.part;
-		if (header.content_bits > header.packet_bits)
-			header.content_bits = header.packet_bits;
-		good = pwrite(to, &header, sizeof(header), remains.whole) == sizeof(header);
+/*
+ * Lists the packets that begin before @usable. libbabeltrace2 looks no further at a file whose
+ * index adds up to its @size, so the last packet is said to reach that far.
+ */
+static bool write_index(struct salvage *salvage, const char *name, int fd, off_t usable, off_t size)
+{
+	const uint32_t header[] = { htobe32(INDEX_MAGIC), htobe32(1), 0,
+				    htobe32(sizeof(struct index_entry)) };
+	FILE *file = fopen(
+		add_path(salvage, format_text("%s/" INDEX_FOLDER "/%s.idx", salvage->folder, name)),
+		"wxe");
+	bool good = file && fwrite(header, sizeof(header), 1, file) == 1;
+	struct packet packet;
+
+	for (off_t at = 0; good && at < usable && packet_read(fd, at, &packet);) {
+		bool last = packet.packet_bits / 8 >= (uint64_t)(usable - at);
+		uint64_t bits = last ? 8 * (uint64_t)(size - at) : packet.packet_bits;
+		struct index_entry entry = {
+			.offset = htobe64(at),
+			.packet_bits = htobe64(bits),
+			.content_bits = htobe64(packet.content_bits),
+			.begin = htobe64(packet.begin),
+			.end = htobe64(packet.end < packet.begin ? packet.begin : packet.end),
+			.stream_id = htobe64(packet.stream_id)
+		};
+
+		good = fwrite(&entry, sizeof(entry), 1, file) == 1;
+		at += (off_t)(bits / 8);
 	}
-	return to >= 0 && !close(to) && good;
+	return file && !fclose(file) && good;
 }
 
 static bool write_text(const char *path, const char *text)
@@ -97,20 +90,12 @@ static bool write_text(const char *path, const char *text)
 	return file && !fclose(file) && good;
 }
 
-/* Both tracers end it with a CPU's number. */
-static bool is_stream_name(const char *name)
-{
-	const char *last = strrchr(name, '_');
-
-	return last && last[1] && !last[1 + strspn(last + 1, "0123456789")];
-}
-
 static bool add_file(struct salvage *salvage, const char *original, const char *name,
 		     struct list *notes)
 {
 	struct remains remains;
 	struct stat status;
-	char *path;
+	const char *path;
 	bool good;
 	int fd;
 
@@ -119,9 +104,7 @@ static bool add_file(struct salvage *salvage, const char *original, const char *
 	fd = open(original, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return false;
-	path = format_text("%s/%s", salvage->folder, name);
-	list_add(&salvage->files, path);
-	scratch_add(path);
+	path = add_path(salvage, format_text("%s/%s", salvage->folder, name));
 	remains = inspect(fd, status.st_size);
 	if (!strcmp(name, "metadata") && salvage->metadata) {
 		add_note(
@@ -130,24 +113,30 @@ static bool add_file(struct salvage *salvage, const char *original, const char *
 		good = write_text(path, salvage->metadata);
 	} else if (!strcmp(name, "metadata") || remains.whole == status.st_size) {
 		good = !symlink(original, path);
-	} else if (!remains.whole && !remains.part && !is_stream_name(name)) {
+	} else if (!remains.whole && !remains.part && !stream_name_cpu(name)) {
 		add_note(notes, "The file %s is no part of a trace, and was left out.", name);
 		salvage->has_strays = true;
 		good = true;
 	} else {
+		off_t usable = remains.whole + (salvage->whole_packets ? 0 : remains.part);
+
 		if (remains.part)
 			add_note(
 				notes,
-				"The file %s is truncated: it ends inside a packet, at byte %jd. What is left of it was read.",
-				name, (intmax_t)status.st_size);
+				"The file %s is truncated: it ends inside a packet, at byte %jd. %s",
+				name, (intmax_t)status.st_size,
+				salvage->whole_packets ? "That packet was left out." :
+							 "What is left of it was read.");
 		else
 			add_note(
 				notes,
 				"The file %s is truncated or damaged: there is no packet at byte %jd of %jd. The rest of it was left out.",
 				name, (intmax_t)remains.whole, (intmax_t)status.st_size);
 		salvage->damaged = true;
-		list_add(&salvage->cut, path);
-		good = copy_remains(fd, path, remains);
+		salvage->lacks_stream |= !usable;
+		list_add(&salvage->cut, copy_text(name));
+		good = !usable || (!symlink(original, path) &&
+				   write_index(salvage, name, fd, usable, status.st_size));
 	}
 	close(fd);
 	return good;
@@ -164,8 +153,8 @@ static bool add_files(struct salvage *salvage, const char *folder, struct list *
 		char *original = format_text("%s/%s", absolute, entries[i]->d_name);
 
 		if (good && !add_file(salvage, original, entries[i]->d_name, notes)) {
-			complain("cannot copy %s to %s: %s", original, salvage->folder,
-				 strerror(errno));
+			complain("cannot make a stand-in for %s in %s: %s", original,
+				 salvage->folder, strerror(errno));
 			good = false;
 		}
 		free(original);
@@ -185,12 +174,14 @@ bool salvage_make(struct salvage *salvage, const char *folder, const char *metad
 
 	free(parent);
 	if (!mkdtemp(path)) {
-		complain("cannot make %s for a repaired copy: %s", path, strerror(errno));
+		complain("cannot make %s for a stand-in of the trace: %s", path, strerror(errno));
 		free(path);
 		return false;
 	}
 	salvage->folder = path;
 	scratch_add(path);
+	/* If this fails, so does the first index that is written. */
+	mkdir(add_path(salvage, format_text("%s/" INDEX_FOLDER, path)), 0700);
 	salvage->metadata = metadata;
 	salvage->damaged = metadata;
 	if (add_files(salvage, folder, notes) && (salvage->damaged || salvage->has_strays))
@@ -199,22 +190,13 @@ bool salvage_make(struct salvage *salvage, const char *folder, const char *metad
 	return false;
 }
 
-bool salvage_is_cut(const struct salvage *salvage, const char *path)
-{
-	for (size_t i = 0; i < salvage->cut.count; i++) {
-		if (!strcmp(salvage->cut.items[i], path))
-			return true;
-	}
-	return false;
-}
-
 void salvage_clear(struct salvage *salvage)
 {
-	for (size_t i = 0; i < salvage->files.count; i++)
+	for (size_t i = salvage->files.count; i-- > 0;)
 		scratch_drop(salvage->files.items[i], false);
 	if (salvage->folder)
 		scratch_drop(salvage->folder, false);
-	list_clear(&salvage->cut, NULL);
+	list_clear(&salvage->cut, free);
 	list_clear(&salvage->files, free);
 	free(salvage->folder);
 	salvage->folder = NULL;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * libbabeltrace2 refuses a whole trace if one file is cut short. This makes a stand-in for
- * such a trace in $TMPDIR: links to the sound files, and copies of what is left of the others.
+ * such a trace in $TMPDIR: links to its files, and for each that is cut an index that lets it pass.
  */
 #ifndef TALLYTRACE_REPORT_SALVAGE_H
 #define TALLYTRACE_REPORT_SALVAGE_H
@@ -11,21 +11,19 @@
 struct salvage {
 	char *folder; /* NULL if there is no stand-in */
 	const char *metadata; /* while it is being made */
+	bool whole_packets; /* set by the caller, to leave out a packet that is cut */
 	bool damaged, has_strays;
+	bool lacks_stream; /* nothing is left of some stream */
 	struct list files; /* the paths in it */
-	struct list cut; /* those of them that are copies */
+	struct list cut; /* the names of the streams that are cut */
 };
 
 /*
  * @metadata, unless it is NULL, takes the place of the trace's own. False if nothing is amiss, or
- * if the copy fails, of which it complains.
+ * if it cannot be made, of which it complains.
  */
 bool salvage_make(struct salvage *salvage, const char *folder, const char *metadata,
 		  struct list *notes);
-bool salvage_is_cut(const struct salvage *salvage, const char *path);
 void salvage_clear(struct salvage *salvage);
-
-/* Whether the stream file's first packet is not the stream's first, as in a snapshot. */
-bool stream_starts_late(const char *path);
 
 #endif

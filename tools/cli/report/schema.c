@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,14 +19,14 @@ static const struct rule {
 	{ "sched_switch",
 	  EVENT_SWITCH,
 	  { "$prev_comm", "prev_tid", "prev_state", "$next_comm", "next_tid" } },
-	{ "sched_waking", EVENT_WAKEUP, { "tid" } },
-	{ "sched_wakeup", EVENT_WAKEUP, { "tid" } },
+	{ "sched_waking", EVENT_WAKEUP, { "tid", "?target_cpu" } },
+	{ "sched_wakeup", EVENT_WAKEUP, { "tid", "?target_cpu" } },
 	{ "sched_process_fork",
 	  EVENT_FORK,
-	  { "parent_tid", "parent_pid", "$child_comm", "child_tid", "child_pid" } },
+	  { "parent_tid", "?parent_pid", "$child_comm", "child_tid", "?child_pid" } },
 	{ "sched_process_exec", EVENT_EXEC, { "tid", "old_tid", "$filename" } },
 	{ "sched_process_exit", EVENT_EXIT, {} },
-	{ "lttng_statedump_process_state", EVENT_STATE, { "tid", "pid", "$name", "type" } },
+	{ "lttng_statedump_process_state", EVENT_STATE, { "tid", "pid", "$name", "type", "?cpu" } },
 	{ "lttng_counter_gap", EVENT_GAP, { "$counter", "number", "reason", "end" } },
 	{ "*syscall_entry_unknown", EVENT_CALL_ENTRY, { NULL, "id" } },
 	{ "*syscall_exit_unknown", EVENT_CALL_EXIT, { "ret", "id" } },
@@ -39,10 +40,26 @@ static const struct rule {
 	{ "x86_irq_vectors_*_exit", EVENT_IRQ_EXIT, { "vector" } },
 	{ "irq_softirq_entry", EVENT_SOFTIRQ_ENTRY, { "vec" } },
 	{ "irq_softirq_exit", EVENT_SOFTIRQ_EXIT, { "vec" } },
+	/* These are their names before LTTng 2.8. */
+	{ "softirq_entry", EVENT_SOFTIRQ_ENTRY, { "vec" } },
+	{ "softirq_exit", EVENT_SOFTIRQ_EXIT, { "vec" } },
 	{ "tallytrace_mark", EVENT_MARK, { "$name", "value" } },
 	{ "tallytrace_span_begin", EVENT_SPAN_BEGIN, { "$name", "value" } },
 	{ "tallytrace_span_end", EVENT_SPAN_END, { "$name", "value" } },
 	{ "*", EVENT_SAMPLE, { "ip", "mode", "period", "throttled" } },
+};
+
+/*
+ * Before LTTng 2.6, one event ends every call. These rules serve only beside that event, since a
+ * kprobe may have such a name too.
+ */
+#define ANY_CALL_EXIT "exit_syscall"
+
+static const struct rule old_call_rules[] = {
+	{ ANY_CALL_EXIT, EVENT_CALL_EXIT, { "ret" } },
+	{ "*sys_unknown", EVENT_CALL_ENTRY, { NULL, "id" } },
+	{ "sys_*", EVENT_CALL_ENTRY, {} },
+	{ "compat_sys_*", EVENT_CALL_ENTRY, {} },
 };
 
 static uint64_t member_count(const struct bt_field_class *structure)
@@ -112,6 +129,10 @@ static struct event_type *read_type(const struct channel *channel,
 	type->class = class;
 	type->channel = channel;
 	type->name = bt_event_class_get_name(class) ?: "";
+	for (size_t i = 0; channel->old_calls && i < COUNT_OF(old_call_rules); i++) {
+		if (apply_rule(type, &old_call_rules[i]))
+			return type;
+	}
 	for (size_t i = 0; i < COUNT_OF(rules); i++) {
 		if (apply_rule(type, &rules[i]))
 			return type;
@@ -188,6 +209,12 @@ static void read_channel(struct schema *schema, const struct bt_stream_class *cl
 	channel->procname = find_member(context, "$procname");
 	for (uint64_t place = 0; place < member_count(context); place++)
 		channel->counters += is_cpu_view(counter_name(context, place));
+	for (uint64_t i = 0; i < count; i++) {
+		const char *name = bt_event_class_get_name(
+			bt_stream_class_borrow_event_class_by_index_const(class, i));
+
+		channel->old_calls |= name && !strcmp(name, ANY_CALL_EXIT);
+	}
 	for (uint64_t i = 0; i < count; i++)
 		list_add(&schema->types,
 			 read_type(channel,
@@ -261,6 +288,14 @@ static char *environment(const struct bt_trace *trace, const char *name)
 	return value && bt_value_is_string(value) ? copy_text(bt_value_string_get(value)) : NULL;
 }
 
+static unsigned int kernel_version(const char *release)
+{
+	char *rest;
+	unsigned long major = strtoul(release, &rest, 10);
+
+	return major && *rest == '.' ? LINUX_VERSION(major, strtoul(rest + 1, NULL, 10)) : UINT_MAX;
+}
+
 static bool read_environment(const struct bt_trace *trace, const char *folder,
 			     struct trace_facts *facts)
 {
@@ -271,6 +306,7 @@ static bool read_environment(const struct bt_trace *trace, const char *folder,
 
 	facts->host = environment(trace, "hostname") ?: copy_text("unknown");
 	facts->kernel = environment(trace, "kernel_release") ?: copy_text("unknown");
+	facts->kernel_version = kernel_version(facts->kernel);
 	facts->tracer = environment(trace, "tracer_implementation");
 	if (!facts->tracer)
 		facts->tracer = format_text("lttng-modules %s.%s", major ?: "?", minor ?: "?");

@@ -2,18 +2,10 @@
 #include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "side.h"
 #include "sidecar-format.h"
 #include "sidecar.h"
-
-static bool is_file(const char *path)
-{
-	struct stat status;
-
-	return !stat(path, &status) && S_ISREG(status.st_mode);
-}
 
 static char *find_info(struct side *side, const char *trace)
 {
@@ -88,9 +80,6 @@ void side_read(struct side *side, const char *trace, const struct metrics *metri
 		side->pid_namespace = has_flag(side, "pid_namespace");
 		side->all_calls = has_flag(side, "all_calls");
 		side->unfinished = is_unfinished(side, trace);
-		if (side->unfinished)
-			add_note(notes,
-				 "The recording was cut short, or still runs: its end is missing.");
 		read_calibration(side, metrics);
 		return;
 	}

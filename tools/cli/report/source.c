@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "metadata.h"
+#include "packet.h"
 #include "salvage.h"
 #include "scratch.h"
 #include "source.h"
@@ -31,6 +32,7 @@ struct source {
 	struct stream *wanted; /* the one whose batch the sink is to fetch */
 	uint64_t late_start;
 	struct salvage salvage;
+	const struct list *shortened;
 	struct list *notes;
 };
 
@@ -101,7 +103,8 @@ static const char *stream_path(const struct stream *stream)
 
 static void end_stream(struct source *source, struct stream *stream, const char *fault)
 {
-	bool cut = salvage_is_cut(&source->salvage, stream_path(stream));
+	const char *name = basename(stream_path(stream));
+	bool cut = has_text(&source->salvage.cut, name) || has_text(source->shortened, name);
 
 	stream->ended = true;
 	stream->incomplete = cut || fault;
@@ -109,7 +112,7 @@ static void end_stream(struct source *source, struct stream *stream, const char 
 		add_note(
 			source->notes,
 			"The file %s is damaged (%s). The rest of it was left out, and the last events before that may be wrong.",
-			basename(stream_path(stream)), fault);
+			name, fault);
 }
 
 static bt_component_class_sink_consume_method_status sink_consume(
@@ -183,29 +186,52 @@ static bool blames_metadata(const char *reason)
 	return strcasestr(reason, "metadata") || strstr(reason, "Cannot create trace for");
 }
 
+static const struct bt_component_source *add_salvaged(struct source *source, const char *folder,
+						      const char *metadata,
+						      const struct bt_component_class_source *class)
+{
+	const struct bt_component_source *reader = NULL;
+	struct salvage *salvage = &source->salvage;
+	struct list notes = {};
+
+	while (salvage_make(salvage, folder, metadata, &notes)) {
+		reader = add_reader(source, salvage->folder, class);
+		bt_current_thread_clear_error();
+		if (reader || salvage->whole_packets || !salvage->cut.count)
+			break;
+		/* For LTTng before 2.11, the library reads each stream's last packet to its end at once. */
+		salvage_clear(salvage);
+		list_clear(&notes, free);
+		salvage->whole_packets = true;
+	}
+	for (size_t i = 0; i < notes.count; i++)
+		add_note(source->notes, "%s", (char *)notes.items[i]);
+	list_clear(&notes, free);
+	return reader;
+}
+
 /* Reads the trace, or else a repaired stand-in. NULL after a complaint. */
 static const struct bt_component_source *open_reader(struct source *source, const char *folder,
 						     const struct bt_component_class_source *class)
 {
 	const struct bt_component_source *reader = NULL;
 	char *remains = metadata_remains(folder), *reason = NULL;
+	char *path = format_text("%s/metadata", folder);
 
 	if (!remains)
 		reader = add_reader(source, folder, class);
 	if (!remains && !reader)
 		reason = reason_of(bt_current_thread_take_error());
-	if (!reader && (!remains || *remains) &&
-	    salvage_make(&source->salvage, folder, remains, source->notes)) {
-		reader = add_reader(source, source->salvage.folder, class);
-		bt_current_thread_clear_error();
-	}
+	if (!reader && (!remains || *remains))
+		reader = add_salvaged(source, folder, remains, class);
 	if (!reader && (!reason || blames_metadata(reason)))
-		complain("cannot read %s: its file metadata is truncated, damaged or not CTF 1.8",
-			 folder);
+		complain("cannot read %s: its file metadata is %s", folder,
+			 is_file(path) ? "truncated, damaged or not CTF 1.8" : "missing");
 	else if (!reader)
 		complain("cannot read %s (libbabeltrace2: %s)", folder, reason);
 	free(reason);
 	free(remains);
+	free(path);
 	return reader;
 }
 
@@ -333,6 +359,7 @@ static void start_streams(struct source *source)
 {
 	for (size_t i = 0; i < source->count; i++) {
 		struct stream *stream = &source->streams[i];
+		struct packet first;
 		bool more;
 
 		stream->head.stream = i;
@@ -344,7 +371,7 @@ static void start_streams(struct source *source)
 			continue;
 		source->heap[source->live++] = stream;
 		if (stream->head.time > source->late_start &&
-		    stream_starts_late(stream_path(stream)))
+		    packet_read_first(stream_path(stream), &first) && first.sequence)
 			source->late_start = stream->head.time;
 	}
 	for (size_t i = source->live / 2; i-- > 0;)
@@ -373,7 +400,7 @@ static const struct bt_component_class_source *find_reader_class(void)
 	return bt_plugin_borrow_source_component_class_by_name_const(plugin, "fs");
 }
 
-struct source *source_open(const char *folder, struct list *notes)
+struct source *source_open(const char *folder, const struct list *shortened, struct list *notes)
 {
 	const struct bt_component_class_source *class = find_reader_class();
 	struct source *source;
@@ -385,6 +412,7 @@ struct source *source_open(const char *folder, struct list *notes)
 		return NULL;
 	}
 	source = zeroed(1, sizeof(*source));
+	source->shortened = shortened;
 	source->notes = notes;
 	raise_file_limit();
 	scratch_excuse_crash(library_crash);
@@ -394,10 +422,10 @@ struct source *source_open(const char *folder, struct list *notes)
 		start_streams(source);
 		if (source_trace(source))
 			return source;
-		for (size_t i = 0; i < notes->count; i++)
-			complain("%s", (char *)notes->items[i]);
 		complain("%s holds no events: it has no stream file with a packet", folder);
 	}
+	for (size_t i = 0; i < notes->count; i++)
+		complain("%s", (char *)notes->items[i]);
 	source_close(source);
 	return NULL;
 }
@@ -445,6 +473,11 @@ uint64_t source_late_start(const struct source *source)
 bool source_is_damaged(const struct source *source)
 {
 	return source->salvage.damaged;
+}
+
+bool source_lacks_stream(const struct source *source)
+{
+	return source->salvage.lacks_stream;
 }
 
 bool source_next(struct source *source, struct source_item *item)

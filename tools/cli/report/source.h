@@ -19,8 +19,11 @@ struct source_item {
 	size_t stream; /* below source_streams() */
 };
 
-/* NULL after a complaint. Damage that it gets round is added to @notes. */
-struct source *source_open(const char *folder, struct list *notes);
+/*
+ * NULL after a complaint. Damage that it gets round is added to @notes. @shortened names the
+ * files that are known to have lost their ends, and must outlive the source.
+ */
+struct source *source_open(const char *folder, const struct list *shortened, struct list *notes);
 void source_close(struct source *source);
 
 size_t source_streams(const struct source *source);
@@ -29,6 +32,8 @@ const struct bt_trace *source_trace(const struct source *source);
 uint64_t source_late_start(const struct source *source);
 /* Whether some file was found to be truncated or damaged before it was read. */
 bool source_is_damaged(const struct source *source);
+/* Whether that left nothing of some stream. */
+bool source_lacks_stream(const struct source *source);
 
 /* The message stays valid until the next call. False at the end. */
 bool source_next(struct source *source, struct source_item *item);

@@ -6,8 +6,8 @@
 #include "story.h"
 #include "tables.h"
 
-#define STATE_RUNNABLE	0
-#define STATE_PREEMPTED 256
+/* A preempted thread has none of these in prev_state. Its own bit, above them, has moved with time. */
+#define STATE_NOT_RUNNABLE 0xff
 
 /* An interrupt that hit the instance, or a thread that had its CPU while it could have run. */
 struct rival {
@@ -89,6 +89,8 @@ static char *charged_to(const struct story *story, const struct step *step)
 	if (step->interrupt)
 		return format_text("%s %s", group_kind_names[step->interrupt->kind],
 				   step->interrupt->name);
+	if (story->instance->group->kind == GROUP_CALL)
+		return copy_text(story->instance->group->name);
 	return copy_text(step->call			? step->call->name :
 			 story->thread->has_call_events ? "user" :
 							  "thread");
@@ -148,7 +150,7 @@ static char *name_thread(const char *what, const struct thread *thread)
 static char *switch_out(struct story *story, const struct step *step)
 {
 	int64_t state = event_number(step->event, SWITCH_PREV_STATE);
-	bool preempted = state == STATE_RUNNABLE || state == STATE_PREEMPTED;
+	bool preempted = !(state & STATE_NOT_RUNNABLE);
 	const struct thread *next = identity(story, step->cpu->current);
 
 	change_state(story, preempted ? PREEMPTED : ASLEEP, step->event->time);
@@ -164,7 +166,7 @@ static void own_step(struct story *story, const struct step *step)
 {
 	const struct group *interrupt = interrupter(story, step);
 	const struct event *event = step->event;
-	bool first = step->id == story->instance->id;
+	bool first = step->id == story->instance->id && !story->instance->no_entry;
 
 	story->lacked |= step->lacking;
 	if (story->state != RUNNING)
@@ -214,7 +216,7 @@ static void on_step(void *observer, const struct step *step)
 {
 	struct story *story = observer;
 
-	if (step->id < story->instance->id || step->event->time > story->instance->end)
+	if (step->id < story->instance->first_id || step->event->time > story->instance->end)
 		return;
 	if (identity(story, step->thread) == story->thread)
 		own_step(story, step);
@@ -328,7 +330,11 @@ static void describe(struct document *document, const struct story *story)
 	table_put(about, STYLE_ID, number_cell(story->thread->tid), "tid");
 	table_put(about, STYLE_INSTANT, count_cell(start), "start");
 	table_put(about, STYLE_TIME, count_cell(instance->end - instance->begin), "elapsed");
-	if (instance->partial)
+	if (instance->no_entry)
+		document_note(
+			document,
+			"Its figures are too low: its entry is not in this part of the trace.");
+	else if (instance->partial)
 		document_note(
 			document,
 			"Its figures are too low: a loss, a gap or the end of the trace cuts into it.");

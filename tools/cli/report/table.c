@@ -53,6 +53,7 @@ void document_clear(struct document *document)
 	list_clear(&document->tables, free);
 	list_clear(&document->notes, free);
 	free(document->title);
+	free(document->subtitle);
 }
 
 void table_row(struct table *table)

@@ -59,6 +59,7 @@ struct table {
 
 struct document {
 	char *title;
+	char *subtitle; /* or NULL */
 	struct table facts; /* one row */
 	struct list notes; /* printable() */
 	struct list tables;

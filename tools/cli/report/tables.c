@@ -375,6 +375,12 @@ static void add_group(const struct builder *builder, const struct group *group)
 		  group->partial || !builder->shape->for_people ? count_cell(group->partial) :
 								  NO_CELL,
 		  "partial");
+	if (group->kind == GROUP_CALL)
+		table_put(table, STYLE_COUNT | SUMS,
+			  group->no_entry || !builder->shape->for_people ?
+				  count_cell(group->no_entry) :
+				  NO_CELL,
+			  "no-entry");
 	table_put(table, STYLE_TIME | SUMS | (group->kind == GROUP_SPAN ? 0 : DETAIL),
 		  count_cell(group->elapsed), "elapsed");
 	put_costs(builder, group->totals, builder->analysis->facts.at_switch, group->lacked);
@@ -554,6 +560,17 @@ static void describe(struct document *document, const struct analysis *analysis)
 	table_put(about, STYLE_TEXT, text_cell(facts->host), "host");
 	table_put(about, STYLE_TEXT, text_cell(facts->kernel), "kernel");
 	table_put(about, STYLE_TEXT, text_cell(facts->metrics.names[analysis->sort]), "sort");
+	if (facts->manifest.options) {
+		title = format_text("Recorded by: tallytrace %s", facts->manifest.options);
+		document->subtitle = printable(title);
+		free(title);
+		table_put(about, STYLE_TEXT, text_cell(facts->manifest.options), "options");
+	}
+	if (facts->manifest.fired_by.call) {
+		table_put(about, STYLE_TEXT, text_cell(facts->manifest.fired_by.call), "fired-by");
+		table_put(about, STYLE_ID, number_cell(facts->manifest.fired_by.tid),
+			  "fired-by-tid");
+	}
 	table_put(about, STYLE_TIME, count_cell(duration), "duration");
 	table_put(about, STYLE_COUNT, count_cell(analysis->events), "events");
 	table_put(about, STYLE_COUNT, count_cell(facts->discarded_events), "lost-events");
@@ -570,6 +587,31 @@ static void describe(struct document *document, const struct analysis *analysis)
 			"The trace has no calibration, so the tracer's own share is not estimated.");
 }
 
+void note_empty_tables(struct document *document)
+{
+	static const char *const reasons[][2] = {
+		{ "symbols", "samples; tallytrace record takes them with -F or --sample" },
+		{ "spans", "spans; a program makes them with tallytrace_span_begin()" },
+		{ "syscalls", "system calls" },
+		{ "interrupts", "interrupts" },
+		{ "tracer", "calibration" },
+		{ "worst", "whole call, span or interrupt" },
+	};
+
+	for (size_t i = 0; i < document->tables.count; i++) {
+		const struct table *table = document->tables.items[i];
+
+		for (size_t at = 0; !table->rows.count && at < COUNT_OF(reasons); at++) {
+			char *note = format_text("The table %s is empty: the trace has no %s.",
+						 table->name, reasons[at][1]);
+
+			if (!strcmp(table->name, reasons[at][0]))
+				document_note(document, note);
+			free(note);
+		}
+	}
+}
+
 void build_report(struct document *document, const struct analysis *analysis,
 		  const struct report_shape *shape)
 {
@@ -583,6 +625,8 @@ void build_report(struct document *document, const struct analysis *analysis,
 		if (shape->tables & (1U << i))
 			builders[i](&builder);
 	}
+	if (shape->tables != UINT32_MAX)
+		note_empty_tables(document);
 	for (size_t i = 0; i < builder.ratios.count; i++)
 		free(((struct ratio *)builder.ratios.items[i])->key);
 	list_clear(&builder.ratios, free);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <fnmatch.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,7 +7,11 @@
 #include "instances.h"
 #include "threads.h"
 
-#define STATE_DEAD	   (16 | 32) /* in prev_state: dead or zombie */
+/* These are in prev_state. */
+#define STATE_DEAD     (16 | 32) /* dead or zombie */
+#define STATE_OLD_DEAD 64 /* TASK_DEAD before Linux 4.14, and since then a parked thread */
+#define STATE_RAW_DEAD 128 /* TASK_DEAD since then, from a tracer that does not translate it */
+
 #define TYPE_KERNEL_THREAD 1
 #define STOPPER		   "migration/"
 #define KTHREADD	   2
@@ -156,6 +161,9 @@ static void identify(struct analysis *analysis, struct cpu *cpu, struct thread *
 	thread->calls += stand_in->calls;
 	thread->lacked |= stand_in->lacked;
 	thread->cut_at = stand_in->cut_at;
+	thread->marked = stand_in->marked;
+	thread->unsettled_id = stand_in->unsettled_id;
+	thread->unsettled_at = stand_in->unsettled_at;
 	counts_add(thread->own, stand_in->own, width);
 	counts_add(thread->settled, stand_in->settled, width);
 	memcpy(thread->spoiled_at, stand_in->spoiled_at, width * sizeof(uint64_t));
@@ -254,6 +262,15 @@ bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct ev
 	return known;
 }
 
+static bool dies(const struct analysis *analysis, const struct thread *thread, int64_t state)
+{
+	if (analysis->facts.kernel_version < LINUX_VERSION(4, 14))
+		return state & (STATE_DEAD | STATE_OLD_DEAD);
+	return (state & STATE_DEAD) ||
+	       (state == STATE_RAW_DEAD &&
+		(thread->exiting || (thread->call && never_returns(thread->call))));
+}
+
 void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct event *event)
 {
 	const char *name = event_text(event, SWITCH_NEXT_NAME);
@@ -264,7 +281,7 @@ void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct eve
 	thread->switches++;
 	/* A real-time kernel may preempt a softirq, but none preempts a hard interrupt. */
 	interrupts_cut(analysis, thread, false);
-	if (event_number(event, SWITCH_PREV_STATE) & STATE_DEAD) {
+	if (dies(analysis, thread, event_number(event, SWITCH_PREV_STATE))) {
 		thread->dead = true;
 		call_die(analysis, thread);
 		instances_cut(analysis, thread);
@@ -287,10 +304,11 @@ static void learn_fork(struct analysis *analysis, const struct event *event)
 	int32_t tid = (int32_t)event_number(event, FORK_CHILD_TID);
 	struct thread *child;
 
-	if (tid <= 0 || parent_tid <= 0 || parent_pid <= 0)
+	/* The oldest releases of LTTng give no pids here, which are then 0. */
+	if (tid <= 0 || parent_tid <= 0)
 		return;
 	set_process(analysis, thread_of(analysis, NULL, parent_tid), parent_pid);
-	if (pid == tid)
+	if (pid == tid && parent_pid > 0)
 		new_process(analysis, pid)->followed |= process_of(analysis, parent_pid)->followed;
 	child = new_thread(analysis, tid);
 	child->forked = true;
@@ -330,6 +348,27 @@ static bool calls_are_traced(const struct analysis *analysis, const struct threa
 	       thread->tid != NO_TID;
 }
 
+/* The kernel starts these inside a process, and only their names set them apart in a trace. */
+static bool is_kernel_worker(const struct thread *thread)
+{
+	static const char *const patterns[] = { "iou-wrk-[0-9]*", "iou-sqp-[0-9]*",
+						"iou-mgr-[0-9]*", "vhost-[0-9]*",
+						"kvm-nx-lpage-re*" };
+
+	for (size_t i = 0; !thread->has_call_events && !thread->kernel && i < COUNT_OF(patterns);
+	     i++) {
+		if (!fnmatch(patterns[i], thread->name, 0))
+			return true;
+	}
+	return false;
+}
+
+static void move_part(struct thread *thread, enum part from, enum part to, size_t width)
+{
+	counts_add(thread->parts[to], thread->parts[from], width);
+	memset(thread->parts[from], 0, width * sizeof(uint64_t));
+}
+
 /* Returns whether its process had to be guessed. */
 static bool finish_thread(struct analysis *analysis, struct thread *thread)
 {
@@ -346,11 +385,13 @@ static bool finish_thread(struct analysis *analysis, struct thread *thread)
 	counts_add(thread->process->totals, thread->own, width);
 	thread->followed = !analysis->side.followed || thread->process->followed ||
 			   thread->has_call_events;
-	if (!calls_are_traced(analysis, thread)) {
-		counts_add(thread->parts[PART_UNSPLIT], thread->parts[PART_USER], width);
-		memset(thread->parts[PART_USER], 0, width * sizeof(uint64_t));
+	if (is_kernel_worker(thread)) {
+		move_part(thread, PART_USER, PART_WORKER, width);
+		move_part(thread, PART_UNSPLIT, PART_WORKER, width);
+	} else if (!calls_are_traced(analysis, thread)) {
+		move_part(thread, PART_USER, PART_UNSPLIT, width);
 	}
-	for (size_t part = PART_USER; part <= PART_UNSPLIT; part++)
+	for (size_t part = PART_USER; part <= PART_WORKER; part++)
 		counts_add(analysis->parts[part], thread->parts[part], width);
 	return guessed && thread->tid != NO_TID;
 }
