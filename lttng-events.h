@@ -44,6 +44,8 @@ struct lttng_event_desc {
 		.name = n, .fields = table, .nr_fields = ARRAY_SIZE(table), __VA_ARGS__ \
 	}
 
+struct filter_variable;
+
 /*
  * A source is attached while anyone wants its events. All are called under
  * lttng_lock; @detach need not wait for probes that are still running. @settle, which
@@ -53,6 +55,9 @@ struct lttng_source_ops {
 	int (*attach)(struct lttng_source *source);
 	void (*detach)(struct lttng_source *source);
 	void (*settle)(struct lttng_source *source);
+	/* For the exit of a system call: a field of its entry. */
+	bool (*find_argument)(const struct lttng_source *source, const char *name,
+			      struct filter_variable *found);
 };
 
 enum lttng_source_flags {

@@ -120,6 +120,9 @@ long lttng_enabler_ioctl(struct lttng_enabler *enabler, unsigned int command, vo
 		return lttng_copy_in(&offset, arg) ?: lttng_enabler_add_site(enabler, offset);
 	case TALLYTRACE_IOC_CHECK:
 		return lttng_enabler_check(enabler);
+	case TALLYTRACE_IOC_ARGUMENTS:
+		lttng_enabler_show_arguments(enabler);
+		return 0;
 	default:
 		return -ENOTTY;
 	}

@@ -6,8 +6,10 @@
 #include "context/simple.h"
 #include "context/task.h"
 #include "lttng-events.h"
+#include "ring/ring.h"
 
 #define HOSTNAME_LEN (__NEW_UTS_LEN + 1)
+#define SYSCALL_LEN  64
 
 static void read_number(void *value, struct lttng_frame *frame, unsigned long type)
 {
@@ -112,6 +114,20 @@ static void read_id(void *value, struct lttng_frame *frame, unsigned long type)
 					 from_kgid_munged(ns, gids[which - 3]));
 }
 
+static void read_timestamp(void *value, struct lttng_frame *frame, unsigned long unused)
+{
+	lttng_put_u64(value, ring_clock());
+}
+
+static void read_syscall(void *value, struct lttng_frame *frame, unsigned long unused)
+{
+	const unsigned int sides = LTTNG_SOURCE_NATIVE_ENTRY | LTTNG_SOURCE_NATIVE_EXIT |
+				   LTTNG_SOURCE_COMPAT_ENTRY | LTTNG_SOURCE_COMPAT_EXIT;
+
+	strscpy_pad(value, frame->source->flags & sides ? frame->source->desc->alias : "",
+		    SYSCALL_LEN);
+}
+
 /* checkpatch: ignore COMPLEX_MACRO: an initialiser cannot be put in parentheses */
 #define CONTEXT(number, type, name, read) \
 	[LTTNG_CONTEXT_##number] = { CTF_INT(type, name), read, LTTNG_CONTEXT_##number }
@@ -156,6 +172,12 @@ static const struct lttng_simple_context contexts[] = {
 	[LTTNG_CONTEXT_HOSTNAME] = { CTF_TEXT("hostname", HOSTNAME_LEN), read_hostname },
 };
 
+/* A record has these in its header, so they are only for filters and captures. */
+static const struct lttng_simple_context unrecorded[] = {
+	{ CTF_INT(u64, "timestamp"), read_timestamp },
+	{ CTF_TEXT("syscall", SYSCALL_LEN), read_syscall },
+};
+
 const struct lttng_simple_context *lttng_simple_context(u32 type)
 {
 	const struct lttng_simple_context *context;
@@ -174,6 +196,9 @@ const struct lttng_simple_context *lttng_simple_context_named(const char *name)
 	for (u32 type = 0; type < ARRAY_SIZE(contexts); type++)
 		if (contexts[type].read && !strcmp(contexts[type].field.name, name))
 			return IS_ERR(lttng_simple_context(type)) ? NULL : &contexts[type];
+	for (size_t i = 0; i < ARRAY_SIZE(unrecorded); i++)
+		if (!strcmp(unrecorded[i].field.name, name))
+			return &unrecorded[i];
 	return NULL;
 }
 

@@ -40,11 +40,14 @@ static bool rule_matches(const struct lttng_rule *rule, const struct lttng_sourc
 static struct filter_program *bind(const struct filter_code *code, struct lttng_enabler *enabler,
 				   const struct lttng_event *event, struct filter_reason *why)
 {
+	const struct lttng_source_ops *ops = event->source->ops;
 	const struct filter_scope scope = {
 		.fields = event->source->desc->fields,
 		.nr_fields = event->source->desc->nr_fields,
 		.find_variable = lttng_find_variable,
 		.data = &enabler->variables,
+		.find_argument = ops && enabler->sees_arguments ? ops->find_argument : NULL,
+		.source = event->source,
 	};
 
 	return filter_bind(code, &scope, why);
@@ -537,6 +540,13 @@ int lttng_enabler_check(const struct lttng_enabler *enabler)
 	ret = check(enabler);
 	mutex_unlock(&lttng_lock);
 	return ret;
+}
+
+void lttng_enabler_show_arguments(struct lttng_enabler *enabler)
+{
+	mutex_lock(&lttng_lock);
+	enabler->sees_arguments = true;
+	mutex_unlock(&lttng_lock);
 }
 
 int lttng_enabler_add_site(struct lttng_enabler *enabler, u64 offset)

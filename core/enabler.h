@@ -35,6 +35,7 @@ struct lttng_enabler {
 	struct list_head channel_node;
 	bool enabled;
 	bool was_enabled;
+	bool sees_arguments; /* at the exits of system calls */
 };
 
 /* One enabler that names one event. */
@@ -56,6 +57,7 @@ struct lttng_enabler *lttng_enabler_create(const struct lttng_rule *rule,
 int lttng_enabler_enable(struct lttng_enabler *enabler, bool enable);
 int lttng_enabler_add_site(struct lttng_enabler *enabler, u64 offset);
 int lttng_enabler_check(const struct lttng_enabler *enabler);
+void lttng_enabler_show_arguments(struct lttng_enabler *enabler);
 /* These take over @code if they succeed. */
 int lttng_enabler_set_filter(struct lttng_enabler *enabler, struct filter_code *code);
 int lttng_enabler_add_capture(struct lttng_enabler *enabler, struct filter_code *code);

@@ -18,6 +18,7 @@
 #define FILTER_MAX_VARIABLE_BYTES 65
 
 struct lttng_frame;
+struct lttng_source;
 struct filter_code;
 struct filter_program;
 
@@ -36,6 +37,8 @@ struct filter_variable {
 	const struct ctf_field *field;
 	void (*read)(void *value, struct lttng_frame *frame, unsigned long arg);
 	unsigned long arg;
+	/* An argument has this in place of @read. It gives the value, and the bytes from there on. */
+	const u8 *(*locate)(struct lttng_frame *frame, unsigned long arg, size_t *room);
 };
 
 /* The names that a program may use. @find_variable gets NAME without "$ctx.". */
@@ -44,6 +47,10 @@ struct filter_scope {
 	unsigned int nr_fields;
 	bool (*find_variable)(const char *name, void *data, struct filter_variable *found);
 	void *data;
+	/* If not NULL, it is asked for the names that @fields lacks. */
+	bool (*find_argument)(const struct lttng_source *source, const char *name,
+			      struct filter_variable *found);
+	const struct lttng_source *source;
 };
 
 /* Copies what it needs of @data. Returns ERR_PTR(-EINVAL), with a reason, or -ENOMEM. */

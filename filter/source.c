@@ -78,6 +78,9 @@ static int find_field(struct filter_source *source, const struct filter_scope *s
 
 	while (wanted < scope->nr_fields && strcmp(fields[wanted].name, name))
 		wanted++;
+	if (wanted == scope->nr_fields && scope->find_argument &&
+	    scope->find_argument(scope->source, name, &source->value))
+		return 0;
 	if (wanted == scope->nr_fields)
 		return refuse(source, "is not a field of this event", why);
 	if (obstacle(fields, wanted))
@@ -224,6 +227,11 @@ struct filter_span filter_source_read(const struct filter_source *source,
 	if (source->value.read) {
 		source->value.read(scratch->bytes, input->frame, source->value.arg);
 		span = measure(field, scratch->bytes, sizeof(scratch->bytes));
+	} else if (source->value.locate) {
+		size_t room;
+		const u8 *data = source->value.locate(input->frame, source->value.arg, &room);
+
+		span = measure(field, data, room);
 	} else {
 		size_t at = follow_plan(source, input);
 

@@ -61,7 +61,7 @@ int filter_source_bind(struct filter_source *source, const struct filter_token *
 /* "$ctx." for a context variable, to put before its name in a message. */
 const char *filter_source_prefix(const struct filter_source *source);
 
-/* Safe in any context. The span lies inside the payload, the code or @scratch. */
+/* Safe in any context. The span lies inside the payload, the frame, the code or @scratch. */
 struct filter_span filter_source_read(const struct filter_source *source,
 				      const struct filter_input *input,
 				      struct filter_scratch *scratch);

@@ -103,7 +103,8 @@ static size_t fixed_offset(const struct filter_source *source)
 {
 	const struct ctf_field *field = source->value.field;
 
-	if (source->value.read || source->nr_skips || field->kind == CTF_SEQUENCE)
+	if (source->value.read || source->value.locate || source->nr_skips ||
+	    field->kind == CTF_SEQUENCE)
 		return SIZE_MAX;
 	if (source->token->has_index)
 		return source->offset + source->token->value * (field->bits / 8);

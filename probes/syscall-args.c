@@ -3,15 +3,20 @@
 #include <linux/in.h>
 #include <linux/in6.h>
 #include <linux/mm.h>
+#include <linux/sched/task_stack.h>
 #include <linux/socket.h>
 #include <linux/uaccess.h>
 #include <asm/syscall.h>
 
+#include "filter/filter.h"
 #include "probes/syscall.h"
 
 /* An aligned chunk never reaches into a page that the string does not. */
 #define CHUNK	   64
 #define UNREADABLE "(unreadable)"
+/* An exit's payload has no string, so it ends before this. An entry's has three at most. */
+#define EXIT_ROOM 512
+static_assert(EXIT_ROOM + 3 * PATH_MAX + LTTNG_SYSCALL_ARGS * sizeof(u64) <= LTTNG_MAX_PAYLOAD);
 
 /* The kernel's own reads take the tag off a pointer, but this one does not. */
 static bool read_user(void *to, unsigned long address, size_t size)
@@ -115,4 +120,49 @@ u8 *lttng_syscall_put_args(u8 *out, const struct lttng_syscall_step *step, struc
 			out = put_pointed(out, step->action, value, args[step->index + 1], ret);
 	}
 	return out;
+}
+
+static const struct lttng_syscall_side *entry_of(const struct lttng_source *exit)
+{
+	return &container_of(exit, struct lttng_syscall, exit.source)->entry;
+}
+
+/* The registers still hold the arguments, so the entry's payload is made again, after the exit's. */
+static const u8 *locate_argument(struct lttng_frame *frame, unsigned long wanted, size_t *room)
+{
+	const struct lttng_syscall_side *entry = entry_of(frame->source);
+	u8 *at = frame->payload + EXIT_ROOM;
+	const u8 *end = lttng_syscall_put_args(at, entry->steps, task_pt_regs(current), 0);
+
+	for (const struct ctf_field *field = entry->desc.fields; wanted; wanted--, field++) {
+		u32 count;
+
+		if (field->kind == CTF_STRING) {
+			at += strlen((const char *)at) + 1;
+		} else if (field->kind == CTF_SEQUENCE) {
+			memcpy(&count, at - sizeof(count), sizeof(count));
+			at += count * field->bits / 8;
+		} else {
+			at += ctf_fixed_size(field);
+		}
+	}
+	*room = end - at;
+	return at;
+}
+
+/* The call "unknown" never gets here with a name that is found: its exit has every field. */
+bool lttng_syscall_find_argument(const struct lttng_source *source, const char *name,
+				 struct filter_variable *found)
+{
+	const struct lttng_event_desc *entry = &entry_of(source)->desc;
+
+	for (unsigned int i = 0; i < entry->nr_fields; i++) {
+		if (!strcmp(entry->fields[i].name, name)) {
+			*found = (struct filter_variable){ .field = &entry->fields[i],
+							   .arg = i,
+							   .locate = locate_argument };
+			return true;
+		}
+	}
+	return false;
 }

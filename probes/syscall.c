@@ -212,7 +212,9 @@ static void detach_both(struct lttng_source *source)
 }
 
 static const struct lttng_source_ops hook_ops = { attach_hook, detach_hook };
-static const struct lttng_source_ops side_ops = { attach_side, detach_side };
+static const struct lttng_source_ops entry_ops = { attach_side, detach_side };
+static const struct lttng_source_ops exit_ops = { attach_side, detach_side,
+						  .find_argument = lttng_syscall_find_argument };
 static const struct lttng_source_ops both_ops = { attach_both, detach_both };
 static struct lttng_source both_hooks = { .ops = &both_ops };
 
@@ -314,7 +316,7 @@ static bool __init set_hook(struct hook *hook, const char *name, void *probe)
 static void __init offer(struct lttng_syscall_side *side, unsigned int slot)
 {
 	side->slot = slot;
-	side->source.ops = &side_ops;
+	side->source.ops = hook_of(&side->source) == &entry_hook ? &entry_ops : &exit_ops;
 	if (COMPAT_SYSCALL_PROBES_PINNED)
 		side->source.flags |= LTTNG_SOURCE_PINNED;
 	lttng_source_add(&side->source);

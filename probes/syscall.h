@@ -50,5 +50,8 @@ void lttng_syscall_free(struct lttng_syscall *call);
 /* Writes the fields that come from arguments. @ret is 0 at an entry. */
 u8 *lttng_syscall_put_args(u8 *out, const struct lttng_syscall_step *step, struct pt_regs *regs,
 			   long ret);
+/* Lets a filter at the exit @source read the field @name of the entry. */
+bool lttng_syscall_find_argument(const struct lttng_source *source, const char *name,
+				 struct filter_variable *found);
 
 #endif

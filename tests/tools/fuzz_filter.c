@@ -51,6 +51,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	/* The library's other two parsers get the same input. */
 	tallytrace_counter_field(text, TALLYTRACE_VIEW_CPU, field, sizeof(field));
 	tt_captures_decode(data, size, values, ARRAY_SIZE(values));
+	for (unsigned int i = 0; i < ARRAY_SIZE(values); i++) {
+		size_t length;
+		const char *text = tt_captures_text(data, size, i, &length);
+
+		if (text && text + length > (const char *)data + size)
+			abort();
+	}
 	free(text);
 	return 0;
 }

@@ -27,7 +27,8 @@ def prefix(tmp_path_factory: pytest.TempPathFactory) -> Path:
 def test_it_exports_the_headers_calls_with_versions(prefix: Path) -> None:
     symbols = host.run("nm", "--dynamic", "--defined-only", "--just-symbols",
                        prefix / "lib/libtallytrace.so.0").split()
-    added = {f"tallytrace_session_{name}" for name in ("files", "flush", "snapshot_at")}
+    added = {f"tallytrace_{name}" for name in (
+        "notifier_text", "session_files", "session_flush", "session_snapshot_at")}
     assert set(symbols) == {"TALLYTRACE_0.1", "TALLYTRACE_0.2", *(
         f"{call}@@TALLYTRACE_0.{2 if call in added else 1}" for call in CALLS)}
 

@@ -11,6 +11,7 @@ struct item {
 	bool is_integer, is_map;
 	int64_t value;
 	size_t nr_items;
+	const uint8_t *text; /* it ends where the next item begins */
 };
 
 static uint64_t take_big_endian(struct input *in, unsigned int size)
@@ -22,9 +23,12 @@ static uint64_t take_big_endian(struct input *in, unsigned int size)
 	return value;
 }
 
-static void skip(struct input *in, uint64_t size)
+static struct item take_text(struct input *in, uint64_t size)
 {
+	struct item item = { .text = in->at };
+
 	in->at = size < (size_t)(in->end - in->at) ? in->at + size : in->end;
+	return item;
 }
 
 static struct item take_item(struct input *in)
@@ -53,15 +57,12 @@ static struct item take_item(struct input *in)
 	case 0xdc:
 		return (struct item){ .nr_items = take_big_endian(in, 2) };
 	case 0xa0 ... 0xbf:
-		skip(in, tag & 0x1f);
-		break;
+		return take_text(in, tag & 0x1f);
 	case 0xd9 ... 0xda:
-		skip(in, take_big_endian(in, tag - 0xd8));
-		break;
+		return take_text(in, take_big_endian(in, tag - 0xd8));
 	default:
-		break;
+		return (struct item){};
 	}
-	return (struct item){};
 }
 
 /* An enumeration is a map, whose only integer is its value. */
@@ -89,4 +90,18 @@ uint32_t tt_captures_decode(const uint8_t *bytes, size_t size, int64_t *values, 
 	for (unsigned int i = 0; i < count; i++)
 		present |= (uint32_t)take_capture(&in, &values[i]) << i;
 	return present;
+}
+
+const char *tt_captures_text(const uint8_t *bytes, size_t size, unsigned int index, size_t *length)
+{
+	struct input in = { bytes, bytes + size };
+	const uint8_t *text;
+	int64_t unused;
+
+	take_item(&in);
+	while (index--)
+		take_capture(&in, &unused);
+	text = take_item(&in).text;
+	*length = text ? (size_t)(in.at - text) : 0;
+	return (const char *)text;
 }

@@ -2,6 +2,7 @@
 /* Rules that tell a program when they match, and record nothing. */
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "captures.h"
@@ -17,6 +18,8 @@ struct tallytrace_notifier {
 	struct lttng_abi_bytecode *captures[TALLYTRACE_CAPTURES_MAX];
 	size_t nr_rules;
 	int *rules; /* a rule ends with its descriptor */
+	size_t last_size;
+	uint8_t last[MAX_CAPTURE_BYTES]; /* the captures that were read last */
 };
 
 static int open_group(struct tallytrace_notifier *notifier)
@@ -132,7 +135,6 @@ int tallytrace_notifier_read(struct tallytrace_notifier *notifier, uint64_t *tok
 {
 	struct pollfd waiting = { .fd = notifier->notifications, .events = POLLIN };
 	struct lttng_abi_notification header;
-	uint8_t captures[MAX_CAPTURE_BYTES];
 	uint32_t mask = 0;
 	int error;
 
@@ -143,18 +145,36 @@ int tallytrace_notifier_read(struct tallytrace_notifier *notifier, uint64_t *tok
 	error = read_exactly(waiting.fd, &header, sizeof(header));
 	if (error)
 		return error;
-	if (header.capture_size > sizeof(captures))
+	if (header.capture_size > sizeof(notifier->last))
 		return tt_fail(-EPROTO, "a notification is too long");
-	error = read_exactly(waiting.fd, captures, header.capture_size);
+	error = read_exactly(waiting.fd, notifier->last, header.capture_size);
+	notifier->last_size = error ? 0 : header.capture_size;
 	if (error)
 		return error;
 	*token = header.token;
 	if (values)
-		mask = tt_captures_decode(captures, header.capture_size, values,
+		mask = tt_captures_decode(notifier->last, notifier->last_size, values,
 					  notifier->nr_captures);
 	if (present)
 		*present = mask;
 	return 1;
+}
+
+int tallytrace_notifier_text(const struct tallytrace_notifier *notifier, unsigned int index,
+			     char *text, size_t size)
+{
+	const char *found = NULL;
+	size_t length;
+
+	if (index < notifier->nr_captures)
+		found = tt_captures_text(notifier->last, notifier->last_size, index, &length);
+	if (!found)
+		return tt_fail(-ENODATA, "capture %u of the last notification is no string", index);
+	if (length >= size)
+		return tt_fail(-ERANGE, "capture %u needs %zu bytes", index, length + 1);
+	memcpy(text, found, length);
+	text[length] = '\0';
+	return 0;
 }
 
 int tallytrace_notifier_dropped(struct tallytrace_notifier *notifier, uint64_t *count)

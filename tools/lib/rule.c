@@ -104,6 +104,10 @@ int tt_rule_complete(const struct tt_rule *rule, int root, int fd,
 {
 	int error = 0;
 
+	/* An older module refuses this, and then says that an argument is not a field. */
+	if (rule->event.instrumentation == LTTNG_SYSCALL &&
+	    rule->event.u.syscall.side == LTTNG_SYSCALL_EXIT)
+		tt_ioctl(fd, TALLYTRACE_IOC_ARGUMENTS, NULL);
 	if (filter)
 		error = tt_command(root, fd, LTTNG_FILTER, filter->bytecode,
 				   "the filter for '%s' is refused", rule->what);

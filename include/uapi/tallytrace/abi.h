@@ -101,6 +101,11 @@ struct tallytrace_abi_refusal {
  * and EINVAL if its filter fits none of those that it matches.
  */
 #define TALLYTRACE_IOC_CHECK _IO(TALLYTRACE_IOC, 0x30)
+/*
+ * Event and notifier; no argument. Lets the filter and the captures that are added
+ * afterwards name, at a system call's exit, the fields of its entry as well.
+ */
+#define TALLYTRACE_IOC_ARGUMENTS _IO(TALLYTRACE_IOC, 0x31)
 
 /*
  * Marks. Any user may open TALLYTRACE_MARK_PATH. One write(2) is this header and

@@ -142,6 +142,8 @@ int tallytrace_notifier_add(struct tallytrace_notifier *notifier, enum tallytrac
 int tallytrace_notifier_fd(const struct tallytrace_notifier *notifier);
 int tallytrace_notifier_read(struct tallytrace_notifier *notifier, uint64_t *token, int64_t *values,
 			     uint32_t *present);
+int tallytrace_notifier_text(const struct tallytrace_notifier *notifier, unsigned int index,
+			     char *text, size_t size);
 int tallytrace_notifier_dropped(struct tallytrace_notifier *notifier, uint64_t *count);
 void tallytrace_notifier_destroy(struct tallytrace_notifier *notifier);
 
