@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """tallytrace record: statuses, signals, full disks, old traces and mistakes."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -9,11 +10,12 @@ import pytest
 
 from harness import trace
 from harness.guest import Guest, Machine
-from harness.reports import attempt
+from harness.reports import attempt, document, notes
 
 pytestmark = pytest.mark.machines(Machine())
 
 RECORD = "tallytrace record -o /share/trace"
+PACKET_BITS_AT = 56  # in a packet's header
 
 
 def marks(guest: Guest) -> int:
@@ -46,17 +48,24 @@ def is_known_to_be_cut(path: Path) -> bool:
 
 
 def test_a_whole_trace_is_not_taken_for_a_cut_one(guest: Guest) -> None:
-    guest.run(f"{RECORD} true; tallytrace record --flight 1M -o /share/flight true")
+    guest.run(f"""{RECORD} true $(printf '\\377')
+                  tallytrace record --flight 1M -o /share/flight true""")
     assert not list(guest.share.glob("*/tallytrace/unfinished*"))
     assert not is_known_to_be_cut(guest.share / "trace")
+    assert json.loads((guest.share / "trace/tallytrace/manifest.json").read_text()) == {
+        "format": 1, "complete": True, "options": [*RECORD.split()[1:], "true", r"\xff"],
+        "files": {name: (guest.share / "trace" / name).stat().st_size
+                  for name in ("metadata", "kernel_0", "kernel_1")}}
 
 
-@pytest.mark.parametrize("signal, status", [("INT", 130), ("TERM", 143), ("HUP", 129)])
+@pytest.mark.parametrize("signal, status", [("INT", 130), ("TERM", 143), ("HUP", 129),
+                                            ("USR1", 138), ("SEGV", 139)])
 def test_a_signal_ends_the_command_and_leaves_a_trace(guest: Guest, signal: str,
                                                       status: int) -> None:
     result = guest.run(f"{RECORD} sh -c 'mark-spans; kill -{signal} $PPID; exec sleep 100'",
                        check=False)
     assert result.status == status and marks(guest) == 1
+    assert not (guest.share / "trace/tallytrace/unfinished").exists()
 
 
 def test_a_killed_recorder_leaves_its_full_packets(guest: Guest) -> None:
@@ -65,6 +74,74 @@ def test_a_killed_recorder_leaves_its_full_packets(guest: Guest) -> None:
             until grep -qs request /share/trace/kernel_0; do :; done; sleep 1; kill -KILL $PPID'
     """, check=False).status == 137
     assert marks(guest) == 1 and is_known_to_be_cut(guest.share / "trace")
+
+
+def test_a_killed_recorder_leaves_a_quiet_cpus_events(guest: Guest) -> None:
+    """They are all in its first packet, which only an interrupt on that CPU could have ended."""
+    assert guest.run(f"""taskset 1 {RECORD} --syscall fsync -- \\
+        sh -c 'taskset 2 mark-spans; sleep 2; kill -KILL $PPID'""", check=False).status == 137
+    recorded = trace.read(guest.share / "trace")
+    assert [event.cpu for event in recorded.named("tallytrace_mark")] == [1]
+    stream = (guest.share / "trace/kernel_1").read_bytes()
+    assert int.from_bytes(stream[PACKET_BITS_AT:][:8], "little") == 8 * len(stream)
+    listed = json.loads((guest.share / "trace/tallytrace/manifest.json").read_text())
+    assert not listed["complete"] and set(listed["files"]) == {"metadata", "kernel_0", "kernel_1"}
+
+
+@pytest.mark.parametrize("options, damage, reason", [
+    ("", "rm -r /tmp/trace", "/tmp/trace was removed"),
+    ("", "rm /tmp/trace/kernel_1", "kernel_1 was removed"),
+    ("", ": >/tmp/trace/metadata", "metadata was shortened"),
+    ("--flight 64K", "rm -r /tmp/trace; until grep -q removed /tmp/said; do sleep 0.1; done",
+     "/tmp/trace was removed"),
+])
+def test_what_is_removed_meanwhile_is_an_error(guest: Guest, options: str, damage: str,
+                                               reason: str) -> None:
+    said = guest.run(f"""tallytrace record {options} -o /tmp/trace sh -c '{damage}' 2>/tmp/said ||
+        echo $?; cat /tmp/said""").stdout
+    assert said.startswith("125\n") and reason in said and "recorded" not in said
+
+
+def test_a_renamed_folder_is_followed(guest: Guest) -> None:
+    said = guest.run("""tallytrace record -o /tmp/old sh -c 'mv /tmp/old /tmp/trace; mark-spans'
+                        cp -r /tmp/trace /share""").stderr
+    assert " in /tmp/trace;" in said and marks(guest) == 1
+
+
+@pytest.mark.parametrize("options", ["", "--flight 64K --when 'ret == 7' -e lttng_logger"])
+def test_the_open_files_that_it_asks_for_are_enough(guest: Guest, options: str) -> None:
+    def run(limit: int) -> str:
+        return guest.run(f"""ulimit -n {limit}
+                             {RECORD} {options} echo ran it 2>&1 || echo $?""").stdout
+
+    asked = re.fullmatch(r"tallytrace: .* needs (\d+) open files, .* ulimit -n.*\n125\n", run(12))
+    assert asked and not any(guest.share.iterdir())
+    said = run(int(asked[1]))
+    assert "ran it\n" in said and "no events lost" in said and "open files" not in said
+
+
+def test_a_limit_on_file_size_is_checked_first(guest: Guest) -> None:
+    result = guest.run(f"ulimit -f 1000; {RECORD} --flight 4M echo ran", check=False)
+    assert (result.status, result.stdout) == (125, "") and "ulimit -f" in result.stderr
+
+
+def test_cpus_that_are_left_out_are_noted(guest: Guest) -> None:
+    assert "--cpu leaves out 1 of 2 CPUs" in guest.run(f"{RECORD} -C 0 taskset -c 1 true").stderr
+    assert "Only some CPUs were recorded" in notes(document("report", guest.share / "trace"))
+
+
+def test_samples_in_a_pid_namespace_have_names_or_a_reason(guest: Guest) -> None:
+    """/proc is still the host's. The recorded process was there first, and has two children."""
+    guest.run(f"""unshare --pid --fork sh -c '
+        sh -c "until [ -s /share/trace/metadata ]; do :; done; i=0
+               while [ \\$((i += 1)) -lt 3000 ]; do :; done
+               known busy=200; unshare --pid --fork known-cost 10" &
+        {RECORD} --no-defaults --sample cpu-clock -F 200 -p $!'
+    """)
+    result = document("report", guest.share / "trace")
+    assert {"known", "dash"} <= {each["object"] for each in result["symbols"]}
+    assert "known-cost" not in {each["object"] for each in result["symbols"]}
+    assert "the recorder ran in a PID namespace" in notes(result)
 
 
 def test_a_process_ends_its_recording(guest: Guest) -> None:
@@ -187,6 +264,7 @@ MISTAKES = {
     "-m 1G": "half of the memory",
     "-C 2": "there is no CPU 2",
     "-p 4000000": "there is no process 4000000",
+    "-o -": "cannot go to the standard output",
     "-o /absent/trace": "cannot create the folder /absent/trace",
     "-e \"$(printf '\\033[2J')\"": r"\x1b[2J",
 }

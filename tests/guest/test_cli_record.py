@@ -179,8 +179,8 @@ def test_a_flight_recorder_keeps_only_what_is_asked_for(guest: Guest) -> None:
     story = document("explain", "--sort", "page-faults", guest.share / "flight")
     assert (story["about"]["name"], story["about"]["thread"]) == ("read", "reader")
     assert [each["page-faults"] for each in story["cost"] if "perf_call" in each["name"]] == [5119]
-    assert (f"snapshot-1: a call by thread {story['about']['tid']}, perf_call_page_faults = 5119"
-            in said)
+    assert (f"snapshot-1: a call of read by thread {story['about']['tid']}, "
+            "perf_call_page_faults = 5119" in said)
 
 
 @pytest.mark.machines(EXACT)

@@ -290,6 +290,7 @@ static bool take_filter(struct parser *parser, const char *text)
 
 		if (!compile("--filter", text, &rule->filter))
 			return false;
+		rule->filter_text = text;
 	}
 	return true;
 }

@@ -13,6 +13,7 @@ struct rule {
 	enum tallytrace_source source;
 	char *what; /* a tracepoint may be in perf's spelling, and a uprobe may name a symbol */
 	struct tallytrace_filter *filter;
+	const char *filter_text; /* or NULL */
 };
 
 struct counter {

@@ -104,7 +104,7 @@ void progress_summarize(const struct recording *recording, bool complete)
 			       copy_text(size);
 
 	if (recording->is_removed) {
-		complain("the recording is lost");
+		complain("the recording has failed");
 	} else if (plan->flight && !recording->snapshots && !recording->has_partial) {
 		if (complete)
 			complain("no call met the condition in %.2f s, so nothing was saved",

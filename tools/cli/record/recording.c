@@ -12,6 +12,7 @@
 #include "module.h"
 #include "namespace.h"
 #include "recording.h"
+#include "resources.h"
 
 #define BUFFER_DEFAULT (UINT64_C(8) << 20)
 /* The default buffers take at most this share of the memory, and any others half. */
@@ -46,10 +47,9 @@ static uint64_t count_cpus(const struct cpus *cpus)
 	return count;
 }
 
-static bool choose_buffer_size(struct plan *plan)
+static bool choose_buffer_size(struct plan *plan, uint64_t cpus)
 {
 	uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
-	uint64_t cpus = count_cpus(plan->cpus);
 
 	if (!plan->buffer_size) {
 		plan->buffer_size = BUFFER_DEFAULT;
@@ -58,7 +58,7 @@ static bool choose_buffer_size(struct plan *plan)
 			plan->buffer_size /= 2;
 	}
 	if (plan->buffer_size * cpus <= memory / 2)
-		return cpus;
+		return true;
 	complain("%" PRIu64 " buffers of %" PRIu64 " KiB would take over half of the memory", cpus,
 		 plan->buffer_size >> 10);
 	return false;
@@ -145,22 +145,47 @@ static void store_symbols(const struct recording *recording)
 	if (error)
 		complain("the kernel's addresses will have no names: %s",
 			 error == -EACCES ? "kernel.kptr_restrict hides them" : strerror(-error));
-	error = sidecar_store_mappings(recording->sidecar, recording->followed ?: -1);
+	error = sidecar_store_mappings(recording->sidecar, recording->followed ?: -1,
+				       recording->plan->flight);
+	if (!error && own_pid_namespace() != INITIAL_PID_NS)
+		error = sidecar_set_mappings_namespace(recording->sidecar, own_pid_namespace());
 	if (error)
 		complain("the addresses of programs will have no names: %s", strerror(-error));
+}
+
+/* Nothing holds a process to the CPUs that are recorded, and no event tells when it leaves them. */
+static bool tell_of_other_cpus(const struct recording *recording, uint64_t cpus)
+{
+	uint64_t online = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+
+	if (!recording->followed || cpus >= online)
+		return true;
+	if (!recording->plan->quiet)
+		complain("--cpu leaves out %" PRIu64 " of %" PRIu64
+			 " CPUs; what the process does there is not recorded",
+			 online - cpus, online);
+	return check_side_file(recording,
+			       sidecar_set_cpus_left_out(recording->sidecar, online - cpus));
 }
 
 bool recording_prepare(struct recording *recording)
 {
 	struct plan *plan = recording->plan;
+	uint64_t cpus = count_cpus(plan->cpus);
 	struct tallytrace_channel *channel;
 
-	if (!choose_buffer_size(plan) || !module_require())
+	if (!cpus || !choose_buffer_size(plan, cpus) ||
+	    !resources_check(plan, cpus, may_hold_addresses(plan)) || !module_require())
 		return false;
+	/* In a container, the mappings go by these and not by the kernel's own pids. */
+	if (may_hold_addresses(plan) && own_pid_namespace() != INITIAL_PID_NS) {
+		list_add(&plan->contexts, copy_text("vpid"));
+		list_add(&plan->contexts, copy_text("pid_ns"));
+	}
 	recording->destination = destination_open(plan->output, plan->force);
 	if (!recording->destination ||
 	    !check_side_file(recording, sidecar_create(plan->output, &recording->sidecar)) ||
-	    !open_session(recording, &channel) || !follow(recording) || !fields_add(channel, plan))
+	    !open_session(recording, &channel) || !fields_add(channel, plan))
 		return false;
 	if (!plan->names_counters)
 		fields_add_default_counters(channel, plan);
@@ -168,7 +193,7 @@ bool recording_prepare(struct recording *recording)
 	/* The module serves the newest rule first, so a call is recorded before we hear of it. */
 	if (plan->when) {
 		recording->trigger = trigger_create(plan, recording->followed);
-		if (!recording->trigger)
+		if (!recording->trigger || !trigger_record_exits(channel, plan))
 			return false;
 	}
 	if (!events_enable(channel, plan) || !events_sample(channel, plan, recording->followed) ||
@@ -176,6 +201,10 @@ bool recording_prepare(struct recording *recording)
 		return false;
 	if (may_hold_addresses(plan))
 		store_symbols(recording);
+	/* Last, so that the trigger and the mappings know of every child that is followed. */
+	if (!follow(recording) || !tell_of_other_cpus(recording, cpus))
+		return false;
+	resources_check_disk(plan, cpus, destination_fd(recording->destination));
 	return plan->flight ||
 	       (check_side_file(recording, store_manifest(recording, false)) &&
 		succeeded(tallytrace_session_set_output(recording->session, plan->output)));
@@ -200,7 +229,7 @@ bool recording_start(struct recording *recording)
 static bool is_still_there(struct recording *recording)
 {
 	if (!recording->is_removed && destination_is_removed(recording->destination)) {
-		complain("%s was removed during the recording",
+		complain("%s was removed during the recording, in whole or in part",
 			 destination_path(recording->destination));
 		recording->is_removed = true;
 	}

@@ -67,6 +67,9 @@ static char *write_snapshot(struct recording *recording, struct manifest *manife
 	manifest->complete = !problem;
 	recording->has_partial = tallytrace_session_files(recording->session, note_events, NULL);
 	destination_hand_over(recording->destination, manifest->snapshot);
+	error = recording->has_partial ? sidecar_save_mappings(recording->sidecar) : 0;
+	if (error && !problem)
+		complain("some addresses of programs will have no names: %s", strerror(-error));
 	error = manifest_store(manifest, recording->sidecar);
 	return problem ?: side_file_problem(error);
 }
@@ -97,11 +100,15 @@ static bool attempt(struct snapshots *snapshots, const char *outlook)
 	struct recording *recording = snapshots->recording;
 	const char *reason = snapshots->firing.description ?: snapshots->occasion, *path;
 	char *name = choose_name(snapshots), *problem;
-	struct manifest manifest = { .snapshot = name, .options = recording->options };
+	struct manifest manifest = { .snapshot = name,
+				     .options = recording->options,
+				     .fired_by = snapshots->firing.description ?
+							 &snapshots->firing :
+							 NULL };
 
+	progress_erase();
 	problem = write_snapshot(recording, &manifest);
 	path = destination_path(recording->destination);
-	progress_erase();
 	if (problem) {
 		complain("%s/%s (%s) failed: %s%s", path, name, reason, problem, outlook);
 		recording->failed_snapshots++;

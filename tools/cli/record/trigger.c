@@ -23,6 +23,8 @@ enum {
 	PID_NS,
 	SUBJECT, /* the thread that made the call, or the process that was forked */
 	CPU, /* calls alone have this and the rest */
+	TIME,
+	CALL,
 	FIRST_VALUE,
 };
 
@@ -69,8 +71,10 @@ static bool watch_forks(struct trigger *trigger)
 
 static int open_calls(struct trigger *trigger, const struct plan *plan)
 {
-	const char *captures[TALLYTRACE_CAPTURES_MAX] = { "$ctx.pid", "$ctx.vpid", "$ctx.pid_ns",
-							  "$ctx.tid", "$ctx.cpu_id" };
+	const char *captures[TALLYTRACE_CAPTURES_MAX] = { "$ctx.pid",	 "$ctx.vpid",
+							  "$ctx.pid_ns", "$ctx.tid",
+							  "$ctx.cpu_id", "$ctx.timestamp",
+							  "$ctx.syscall" };
 	unsigned int count = FIRST_VALUE;
 	const char *field;
 
@@ -88,23 +92,28 @@ static int open_calls(struct trigger *trigger, const struct plan *plan)
 	return tallytrace_notifier_create(captures, count, &trigger->calls);
 }
 
-static bool watch(struct trigger *trigger, const char *call, const struct tallytrace_filter *filter)
+/* @filter is the text of the --filter of these calls, or NULL. */
+static bool watch(struct trigger *trigger, const char *call, const char *filter, const char *when)
 {
-	int error = tallytrace_notifier_add(trigger->calls, TALLYTRACE_SYSCALL_EXIT, call, filter,
-					    0);
+	/* Writing a snapshot must not ask for the next. */
+	char *text = format_text("(%s) && (%s) && ($ctx.vpid != %d || $ctx.pid_ns != %" PRIu64 ")",
+				 when, filter ?: "1", (int)getpid(), trigger->namespace);
+	struct tallytrace_filter *condition = NULL;
+	int error = tallytrace_filter_create(text, &condition);
 
+	error = error ?:
+			tallytrace_notifier_add(trigger->calls, TALLYTRACE_SYSCALL_EXIT, call,
+						condition, 0);
 	if (error)
 		events_complain(TALLYTRACE_SYSCALL, call, error);
+	tallytrace_filter_destroy(condition);
+	free(text);
 	return !error;
 }
 
 static bool watch_calls(struct trigger *trigger, const struct plan *plan)
 {
-	/* Writing a snapshot must not ask for the next. */
-	char *text = format_text("(%s) && ($ctx.vpid != %d || $ctx.pid_ns != %" PRIu64 ")",
-				 plan->when, (int)getpid(), trigger->namespace);
-	struct tallytrace_filter *filter = NULL;
-	bool good = !tallytrace_filter_create(text, &filter) && !open_calls(trigger, plan);
+	bool good = !open_calls(trigger, plan);
 
 	if (!good)
 		complain("--when: %s", tallytrace_error());
@@ -112,12 +121,26 @@ static bool watch_calls(struct trigger *trigger, const struct plan *plan)
 		const struct rule *rule = plan->rules.items[i];
 
 		if (rule_is_syscall(rule))
-			good = watch(trigger, rule->what, filter);
+			good = watch(trigger, rule->what, rule->filter_text, plan->when);
 	}
-	good = good && (plan_names_calls(plan) || watch(trigger, "*", filter));
-	tallytrace_filter_destroy(filter);
-	free(text);
-	return good;
+	return good && (plan_names_calls(plan) || watch(trigger, "*", NULL, plan->when));
+}
+
+/* A filter on an argument would leave the exits out, and so the call that fires would have no end. */
+bool trigger_record_exits(struct tallytrace_channel *channel, const struct plan *plan)
+{
+	int error = 0;
+
+	for (size_t i = 0; !error && i < plan->rules.count; i++) {
+		const struct rule *rule = plan->rules.items[i];
+
+		if (rule->source == TALLYTRACE_SYSCALL && rule->filter)
+			error = tallytrace_channel_enable(channel, TALLYTRACE_SYSCALL_EXIT,
+							  rule->what, rule->filter);
+	}
+	if (error)
+		complain("%s", tallytrace_error());
+	return !error;
 }
 
 struct trigger *trigger_create(const struct plan *plan, pid_t followed)
@@ -153,10 +176,16 @@ static int read_forks(struct trigger *trigger)
 	return got;
 }
 
-static char *describe(const struct trigger *trigger, const int64_t *captures)
+static void describe(const struct trigger *trigger, const int64_t *captures, struct firing *firing)
 {
-	char *text = format_text("a call by thread %" PRId64, captures[SUBJECT]);
+	char *text;
 
+	*firing = (struct firing){ .call = "unknown",
+				   .tid = captures[SUBJECT],
+				   .cpu = captures[CPU],
+				   .time = captures[TIME] };
+	tallytrace_notifier_text(trigger->calls, CALL, firing->call, sizeof(firing->call));
+	text = format_text("a call of %s by thread %" PRId64, firing->call, firing->tid);
 	for (size_t i = 0; i < trigger->values.count; i++) {
 		const char *field = (const char *)trigger->values.items[i] + strlen("$ctx.");
 		char *longer = format_text("%s, %s = %" PRId64, text, field,
@@ -165,7 +194,7 @@ static char *describe(const struct trigger *trigger, const int64_t *captures)
 		free(text);
 		text = longer;
 	}
-	return text;
+	firing->description = text;
 }
 
 int trigger_read(struct trigger *trigger, struct firing *first)
@@ -183,7 +212,7 @@ int trigger_read(struct trigger *trigger, struct firing *first)
 			continue;
 		count++;
 		if (!first->description)
-			first->description = describe(trigger, captures);
+			describe(trigger, captures, first);
 	}
 	if (error)
 		complain("%s", tallytrace_error());

@@ -22,6 +22,8 @@ struct firing {
  * after a complaint.
  */
 struct trigger *trigger_create(const struct plan *plan, pid_t followed);
+/* Adds to @channel what a snapshot needs to show those calls. False after a complaint. */
+bool trigger_record_exits(struct tallytrace_channel *channel, const struct plan *plan);
 /* Call trigger_read() whenever one of these is readable. Either may be -1. */
 void trigger_fds(const struct trigger *trigger, int fds[TRIGGER_FDS]);
 /*

@@ -4,7 +4,6 @@
  * trace's clock. Events bound to the traced tasks would do too, but they make each of their context
  * switches dearer, which the trace would then count.
  */
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -18,16 +17,20 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "build-id.h"
+#include "map-history.h"
+#include "map-scan.h"
 #include "map-watch.h"
 
 #define RING_BYTES ((size_t)256 << 10)
-/* How much a recorder that is killed can lose, and how stale a flight snapshot's mappings are. */
+/* Room for a mapping's three numbers and its build id. */
+#define TEXT_HEAD 128
+/* How much a recorder that is killed can lose. */
 #define DRAIN_MS   250
 #define CPU_ONLINE "online@/devices/system/cpu/cpu"
 
@@ -51,7 +54,7 @@ union record {
 	struct mmap_record mmap;
 	struct {
 		struct perf_event_header header;
-		uint32_t pid, parent;
+		uint32_t pid, parent, tid;
 	} task;
 	struct {
 		struct perf_event_header header;
@@ -60,15 +63,24 @@ union record {
 	char bytes[UINT16_MAX + 1];
 };
 
+struct ring {
+	struct perf_event_mmap_page *page; /* NULL while its CPU is offline */
+	uint64_t due, head; /* two readings of the head */
+};
+
 struct map_watch {
 	FILE *file;
+	struct map_history *history; /* NULL if changes go straight to the file */
 	pthread_t thread;
+	pthread_mutex_t lock; /* over all that the thread changes */
+	pthread_mutex_t turn; /* held while waiting for @lock */
 	int error;
 	int cpus;
 	size_t page_size;
 	struct pollfd *polls; /* POLL_CPUS + cpus of them */
-	struct perf_event_mmap_page **rings;
+	struct ring *rings;
 	union record record;
+	char text[TEXT_HEAD + 4 * PATH_MAX]; /* of a mapping */
 };
 
 static void note(struct map_watch *watch, int error)
@@ -77,98 +89,172 @@ static void note(struct map_watch *watch, int error)
 		watch->error = error;
 }
 
-static void write_mapping(struct map_watch *watch, uint64_t time, const struct mmap_record *map,
-			  const char *id, const char *path)
+/* The kernel gives the pid 0 to the processes outside our PID namespace. */
+static void take_mapping(void *data, uint64_t time, const struct found_mapping *map)
 {
-	fprintf(watch->file, "map %" PRIu64 " %" PRIu32 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %s ",
-		time, map->pid, map->start, map->length, map->offset, id);
+	struct map_watch *watch = data;
+	char *end = watch->text;
+	const struct map_change change = { .time = time,
+					   .pid = map->pid,
+					   .start = map->start,
+					   .length = map->length,
+					   .is_anonymous = !strcmp(map->path, "//anon"),
+					   .text = watch->text };
+
+	if (!map->pid)
+		return;
+	end += snprintf(end, TEXT_HEAD, "%" PRIx64 " %" PRIx64 " %" PRIx64 " %s ", map->start,
+			map->length, map->offset, map->id);
 	/* The same escape as in /proc/PID/maps. */
-	for (; *path; path++) {
-		if (*path == '\n')
-			fputs("\\012", watch->file);
-		else
-			fputc(*path, watch->file);
-	}
-	fputc('\n', watch->file);
+	for (size_t i = 0; map->path[i] && i < PATH_MAX; i++)
+		end = map->path[i] == '\n' ? mempcpy(end, "\\012", 4) :
+					     mempcpy(end, &map->path[i], 1);
+	*end = '\0';
+	if (watch->history)
+		map_history_map(watch->history, &change);
+	else
+		fprintf(watch->file, "map %" PRIu64 " %" PRIu32 " %s\n", time, map->pid,
+			watch->text);
 }
 
-static void read_build_id(const char *path, char id[BUILD_ID_TEXT_SIZE])
+static void take_mmap_record(struct map_watch *watch, uint64_t time)
 {
-	Elf *elf = elf_open(path);
+	const struct mmap_record *record = &watch->record.mmap;
+	struct found_mapping map = { .pid = record->pid,
+				     .start = record->start,
+				     .length = record->length,
+				     .offset = record->offset,
+				     .path = record->path };
 
-	build_id_of(elf, id);
-	elf_end(elf);
+	/* The kernel gives an id only if the file's first page is in memory. */
+	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+		build_id_format(record->id, record->id_size, map.id);
+	else
+		read_build_id(record->path, map.id);
+	take_mapping(watch, time, &map);
 }
 
-static void write_record(struct map_watch *watch)
+static void take_record(struct map_watch *watch, uint64_t time)
 {
 	const union record *record = &watch->record;
-	char id[BUILD_ID_TEXT_SIZE];
-	uint64_t time;
+	struct map_history *history = watch->history;
+	uint32_t pid = record->task.pid;
 
-	memcpy(&time, record->bytes + record->header.size - sizeof(time), sizeof(time));
 	switch (record->header.type) {
 	case PERF_RECORD_MMAP2:
-		/* The kernel gives an id only if the file's first page is in memory. */
-		if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
-			build_id_format(record->mmap.id, record->mmap.id_size, id);
-		else
-			read_build_id(record->mmap.path, id);
-		write_mapping(watch, time, &record->mmap, id, record->mmap.path);
+		take_mmap_record(watch, time);
 		break;
 	case PERF_RECORD_FORK:
-		if (record->task.pid != record->task.parent)
+		if (!pid || pid == record->task.parent)
+			break;
+		if (history)
+			map_history_fork(history, time, pid, record->task.parent);
+		else
 			fprintf(watch->file, "fork %" PRIu64 " %" PRIu32 " %" PRIu32 "\n", time,
-				record->task.pid, record->task.parent);
+				pid, record->task.parent);
 		break;
 	case PERF_RECORD_COMM:
-		if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC)
-			fprintf(watch->file, "exec %" PRIu64 " %" PRIu32 "\n", time,
-				record->task.pid);
+		if (!pid || !(record->header.misc & PERF_RECORD_MISC_COMM_EXEC))
+			break;
+		if (history)
+			map_history_exec(history, time, pid);
+		else
+			fprintf(watch->file, "exec %" PRIu64 " %" PRIu32 "\n", time, pid);
+		break;
+	case PERF_RECORD_EXIT:
+		if (history && pid == record->task.tid)
+			map_history_exit(history, pid);
 		break;
 	case PERF_RECORD_LOST:
-		fprintf(watch->file, "lost %" PRIu64 " %" PRIu64 "\n", time, record->lost.count);
+		if (history)
+			map_history_lose(history, time, record->lost.count);
+		else
+			fprintf(watch->file, "lost %" PRIu64 " %" PRIu64 "\n", time,
+				record->lost.count);
 		break;
 	}
 }
 
-static void drain(struct map_watch *watch, struct perf_event_mmap_page *ring)
+/* Records are aligned to 8 bytes, so neither a header nor a time ever wraps. */
+static const char *ring_at(const struct map_watch *watch, const struct ring *ring,
+			   uint64_t position)
 {
-	const char *data = (const char *)ring + watch->page_size;
-	uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
-	uint64_t tail = ring->data_tail;
-
-	while (tail < head) {
-		/* Records are aligned to the size of their header, so a header never wraps. */
-		size_t at = tail % RING_BYTES;
-		size_t size = ((const struct perf_event_header *)(data + at))->size;
-		size_t first = size < RING_BYTES - at ? size : RING_BYTES - at;
-
-		memcpy(watch->record.bytes, data + at, first);
-		memcpy(watch->record.bytes + first, data, size - first);
-		write_record(watch);
-		tail += size;
-	}
-	__atomic_store_n(&ring->data_tail, tail, __ATOMIC_RELEASE);
+	return (const char *)ring->page + watch->page_size + position % RING_BYTES;
 }
 
+static size_t next_size(const struct map_watch *watch, const struct ring *ring)
+{
+	return ((const struct perf_event_header *)ring_at(watch, ring, ring->page->data_tail))
+		->size;
+}
+
+/* A record ends with its time. */
+static uint64_t next_time(const struct map_watch *watch, const struct ring *ring)
+{
+	return *(const uint64_t *)ring_at(
+		watch, ring, ring->page->data_tail + next_size(watch, ring) - sizeof(uint64_t));
+}
+
+static void take_next(struct map_watch *watch, struct ring *ring)
+{
+	uint64_t tail = ring->page->data_tail, time = next_time(watch, ring);
+	size_t size = next_size(watch, ring), first = MIN(size, RING_BYTES - tail % RING_BYTES);
+
+	memcpy(watch->record.bytes, ring_at(watch, ring, tail), first);
+	memcpy(watch->record.bytes + first, ring_at(watch, ring, 0), size - first);
+	/* Partner: the kernel's read of the tail. Our copy is done before it writes there again. */
+	__atomic_store_n(&ring->page->data_tail, tail + size, __ATOMIC_RELEASE);
+	take_record(watch, time);
+}
+
+static uint64_t head_of(const struct ring *ring)
+{
+	/* Partner: the kernel's store of the head. The records below it are whole. */
+	return ring->page ? __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) : 0;
+}
+
+/* The ring with the earliest record, or NULL once all that were due have been taken. */
+static struct ring *earliest(const struct map_watch *watch)
+{
+	struct ring *found = NULL;
+	bool any_due = false;
+
+	for (struct ring *ring = watch->rings; ring < watch->rings + watch->cpus; ring++) {
+		if (!ring->page || ring->page->data_tail >= ring->head)
+			continue;
+		any_due |= ring->page->data_tail < ring->due;
+		if (!found || next_time(watch, ring) < next_time(watch, found))
+			found = ring;
+	}
+	return any_due ? found : NULL;
+}
+
+/*
+ * Takes the records in the order of their times. A child's mapping may show on one CPU just after
+ * we missed its fork on another, so the heads are read twice: whatever led to a record of the first
+ * reading is within the second.
+ */
 static void drain_all(struct map_watch *watch)
 {
-	for (int cpu = 0; cpu < watch->cpus; cpu++) {
-		if (watch->rings[cpu])
-			drain(watch, watch->rings[cpu]);
-	}
+	struct ring *ring;
+
+	for (int cpu = 0; cpu < watch->cpus; cpu++)
+		watch->rings[cpu].due = head_of(&watch->rings[cpu]);
+	for (int cpu = 0; cpu < watch->cpus; cpu++)
+		watch->rings[cpu].head = head_of(&watch->rings[cpu]);
+	while ((ring = earliest(watch)))
+		take_next(watch, ring);
 	if (fflush(watch->file))
 		note(watch, -errno);
 }
 
 static void close_cpu(struct map_watch *watch, int cpu)
 {
-	if (!watch->rings[cpu])
+	if (!watch->rings[cpu].page)
 		return;
-	munmap(watch->rings[cpu], watch->page_size + RING_BYTES);
+	munmap(watch->rings[cpu].page, watch->page_size + RING_BYTES);
 	close(watch->polls[POLL_CPUS + cpu].fd);
-	watch->rings[cpu] = NULL;
+	watch->rings[cpu].page = NULL;
 	watch->polls[POLL_CPUS + cpu].fd = -1;
 }
 
@@ -204,7 +290,7 @@ static int open_cpu(struct map_watch *watch, int cpu)
 		close(fd);
 		return error;
 	}
-	watch->rings[cpu] = ring;
+	watch->rings[cpu].page = ring;
 	watch->polls[POLL_CPUS + cpu].fd = fd;
 	return 0;
 }
@@ -239,12 +325,21 @@ static void follow_hotplug(struct map_watch *watch)
 	}
 }
 
+/* A mutex is not fair, so in a flood the thread would take it again before a snapshot could. */
+static void take_lock(struct map_watch *watch)
+{
+	pthread_mutex_lock(&watch->turn);
+	pthread_mutex_lock(&watch->lock);
+	pthread_mutex_unlock(&watch->turn);
+}
+
 static void *run(void *argument)
 {
 	struct map_watch *watch = argument;
 
 	do {
 		poll(watch->polls, (nfds_t)POLL_CPUS + watch->cpus, DRAIN_MS);
+		take_lock(watch);
 		drain_all(watch);
 		if (watch->polls[POLL_HOTPLUG].revents)
 			follow_hotplug(watch);
@@ -252,76 +347,9 @@ static void *run(void *argument)
 			if (watch->polls[POLL_CPUS + cpu].revents & (POLLHUP | POLLERR))
 				close_cpu(watch, cpu);
 		}
+		pthread_mutex_unlock(&watch->lock);
 	} while (!watch->polls[POLL_STOP].revents);
 	return NULL;
-}
-
-static char *skip_word(char *text)
-{
-	text += strspn(text, " ");
-	text += strcspn(text, " ");
-	return text + strspn(text, " ");
-}
-
-/* @line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
-static void store_maps_line(struct map_watch *watch, uint32_t pid, char *line)
-{
-	char *permissions = skip_word(line);
-	char *offset = skip_word(permissions);
-	char *path = skip_word(skip_word(skip_word(offset)));
-	struct mmap_record map = { .pid = pid };
-	char id[BUILD_ID_TEXT_SIZE];
-	char link[80];
-	uint64_t end;
-
-	if (strlen(permissions) < 3 || permissions[2] != 'x')
-		return;
-	map.start = strtoull(line, &line, 16);
-	end = strtoull(line + 1, NULL, 16);
-	map.length = end - map.start;
-	map.offset = strtoull(offset, NULL, 16);
-	path[strcspn(path, "\n")] = '\0';
-
-	/* The link reaches files that are deleted or in a container, but needs privilege. */
-	snprintf(link, sizeof(link), "/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, pid,
-		 map.start, end);
-	read_build_id(access(link, R_OK) ? path : link, id);
-	write_mapping(watch, 0, &map, id, *path ? path : "//anon");
-}
-
-/* A process may be gone by now, which is no error. */
-static void store_process(struct map_watch *watch, uint32_t pid)
-{
-	char *line = NULL;
-	size_t size = 0;
-	char path[32];
-	FILE *maps;
-
-	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/maps", pid);
-	maps = fopen(path, "re");
-	if (!maps)
-		return;
-	while (getline(&line, &size, maps) > 0)
-		store_maps_line(watch, pid, line);
-	free(line);
-	fclose(maps);
-}
-
-static int store_processes(struct map_watch *watch)
-{
-	DIR *proc = opendir("/proc");
-	const struct dirent *entry;
-
-	if (!proc)
-		return -errno;
-	while ((entry = readdir(proc))) {
-		uint32_t pid = (uint32_t)strtoul(entry->d_name, NULL, 10);
-
-		if (pid)
-			store_process(watch, pid);
-	}
-	closedir(proc);
-	return 0;
 }
 
 static int start_thread(struct map_watch *watch)
@@ -344,6 +372,9 @@ static void destroy(struct map_watch *watch)
 		if (watch->polls[i].fd >= 0)
 			close(watch->polls[i].fd);
 	}
+	map_history_destroy(watch->history);
+	pthread_mutex_destroy(&watch->turn);
+	pthread_mutex_destroy(&watch->lock);
 	free(watch->rings);
 	free(watch->polls);
 	free(watch);
@@ -359,25 +390,28 @@ static struct map_watch *create(FILE *file)
 	watch->cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
 	watch->page_size = (size_t)sysconf(_SC_PAGESIZE);
 	watch->polls = calloc((size_t)POLL_CPUS + watch->cpus, sizeof(*watch->polls));
-	watch->rings = calloc(watch->cpus, sizeof(struct perf_event_mmap_page *));
+	watch->rings = calloc(watch->cpus, sizeof(*watch->rings));
 	if (!watch->polls || !watch->rings) {
 		free(watch->rings);
 		free(watch->polls);
 		free(watch);
 		return NULL;
 	}
+	pthread_mutex_init(&watch->lock, NULL);
+	pthread_mutex_init(&watch->turn, NULL);
 	for (int i = 0; i < POLL_CPUS + watch->cpus; i++)
 		watch->polls[i] = (struct pollfd){ .fd = -1, .events = POLLIN };
 	return watch;
 }
 
-int map_watch_start(FILE *file, pid_t pid, struct map_watch **result)
+int map_watch_start(FILE *file, pid_t pid, bool on_demand, struct map_watch **result)
 {
 	struct map_watch *watch = create(file);
 	int error = 0;
 
 	if (!watch)
 		return -ENOMEM;
+	watch->history = on_demand ? map_history_create(pid) : NULL;
 	watch->polls[POLL_STOP].fd = eventfd(0, EFD_CLOEXEC);
 	if (watch->polls[POLL_STOP].fd < 0)
 		error = -errno;
@@ -385,10 +419,7 @@ int map_watch_start(FILE *file, pid_t pid, struct map_watch **result)
 	/* The events come before /proc, so that no mapping falls between the two. */
 	for (int cpu = 0; !error && cpu < watch->cpus; cpu++)
 		error = open_cpu(watch, cpu);
-	if (!error && pid < 0)
-		error = store_processes(watch);
-	else if (!error)
-		store_process(watch, (uint32_t)pid);
+	error = error ?: map_scan(pid, take_mapping, watch);
 	if (!error)
 		error = fflush(file) ? -errno : start_thread(watch);
 	if (error) {
@@ -397,6 +428,44 @@ int map_watch_start(FILE *file, pid_t pid, struct map_watch **result)
 	}
 	*result = watch;
 	return 0;
+}
+
+/* Adds all of @text or none of it. */
+static int append(int fd, const char *text, size_t size)
+{
+	off_t end = lseek(fd, 0, SEEK_END);
+
+	for (size_t done = 0; done < size;) {
+		ssize_t length = pwrite(fd, text + done, size - done, end + (off_t)done);
+
+		if (length <= 0) {
+			int error = length ? -errno : -EIO;
+
+			return ftruncate(fd, end) ? -errno : error;
+		}
+		done += (size_t)length;
+	}
+	return 0;
+}
+
+int map_watch_save(struct map_watch *watch)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *lines = open_memstream(&text, &size);
+	int error;
+
+	if (!lines)
+		return -ENOMEM;
+	take_lock(watch);
+	drain_all(watch);
+	map_history_print(watch->history, lines);
+	error = fclose(lines) ? -ENOMEM : append(fileno(watch->file), text, size);
+	if (!error)
+		map_history_mark_saved(watch->history);
+	pthread_mutex_unlock(&watch->lock);
+	free(text);
+	return error;
 }
 
 int map_watch_stop(struct map_watch *watch)

@@ -99,6 +99,16 @@ int32_t event_pid(const struct event *event)
 	return place < 0 ? NO_TID : (int32_t)integer(context_member(event, place));
 }
 
+int32_t event_pid_in(const struct event *event, uint64_t namespace)
+{
+	const struct channel *channel = event->type->channel;
+
+	if (channel->vpid < 0 || channel->pid_ns < 0 ||
+	    integer(context_member(event, channel->pid_ns)) != namespace)
+		return NO_TID;
+	return (int32_t)integer(context_member(event, channel->vpid));
+}
+
 const char *event_procname(const struct event *event)
 {
 	int place = event->type->channel->procname;

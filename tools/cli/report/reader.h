@@ -153,6 +153,8 @@ int event_gap_metric(const struct event *event);
 /* Contexts: NO_TID or NULL if the channel lacks them. */
 int32_t event_tid(const struct event *event);
 int32_t event_pid(const struct event *event);
+/* NO_TID unless the process is known to be in the PID namespace with this inode number. */
+int32_t event_pid_in(const struct event *event, uint64_t namespace);
 const char *event_procname(const struct event *event);
 /* The recorded perf_call_X of a metric; false if there is none. */
 bool event_call_value(const struct event *event, size_t metric, uint64_t *value);

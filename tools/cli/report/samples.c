@@ -49,7 +49,7 @@ struct samples {
 	size_t applied; /* of the changes */
 	void *objects, *spaces, *hit_index; /* for tsearch() */
 	struct list hits;
-	uint64_t throttled, objects_missing;
+	uint64_t throttled, objects_missing, outside;
 };
 
 static int compare_objects(const void *a, const void *b)
@@ -212,8 +212,13 @@ static const struct symbol *resolve_user(struct samples *samples, const struct e
 					 int32_t pid, const char **object)
 {
 	uint64_t address = (uint64_t)event_number(event, SAMPLE_IP);
-	const struct change *mapping = find_mapping(samples, event->time, (uint32_t)pid, address);
+	const struct change *mapping;
 
+	if (samples->side->mappings_pid_ns || samples->side->pid_namespace) {
+		pid = event_pid_in(event, samples->side->mappings_pid_ns);
+		samples->outside += pid == NO_TID;
+	}
+	mapping = find_mapping(samples, event->time, (uint32_t)pid, address);
 	if (!mapping)
 		return NULL;
 	if (!mapping->object->read)
@@ -291,6 +296,12 @@ const struct list *samples_finish(struct samples *samples)
 	if (samples->objects_missing > OBJECT_NOTES_MAX)
 		add_note(samples->notes, "%" PRIu64 " more files have no symbols.",
 			 samples->objects_missing - OBJECT_NOTES_MAX);
+	if (samples->outside)
+		add_note(
+			samples->notes,
+			"%" PRIu64
+			" samples of user code have no symbols: the recorder ran in a PID namespace, and could not match their processes. Record from the host.",
+			samples->outside);
 	if (samples->throttled)
 		add_note(samples->notes,
 			 "The kernel throttled sampling at %" PRIu64

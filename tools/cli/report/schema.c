@@ -207,6 +207,8 @@ static void read_channel(struct schema *schema, const struct bt_stream_class *cl
 	channel->tid = find_context(context, "tid");
 	channel->pid = find_context(context, "pid");
 	channel->procname = find_member(context, "$procname");
+	channel->vpid = find_member(context, "vpid");
+	channel->pid_ns = find_member(context, "pid_ns");
 	for (uint64_t place = 0; place < member_count(context); place++)
 		channel->counters += is_cpu_view(counter_name(context, place));
 	for (uint64_t i = 0; i < count; i++) {

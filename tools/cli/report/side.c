@@ -79,6 +79,12 @@ void side_read(struct side *side, const char *trace, const struct metrics *metri
 			json_object_get_int(json_object_object_get(side->info, "followed"));
 		side->pid_namespace = has_flag(side, "pid_namespace");
 		side->all_calls = has_flag(side, "all_calls");
+		side->mappings_pid_ns = json_object_get_uint64(
+			json_object_object_get(side->info, "mappings_pid_ns"));
+		if (has_flag(side, "cpus_left_out"))
+			add_note(
+				notes,
+				"Only some CPUs were recorded (--cpu), so what the process did on the others is missing.");
 		side->unfinished = is_unfinished(side, trace);
 		read_calibration(side, metrics);
 		return;

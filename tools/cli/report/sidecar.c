@@ -137,7 +137,7 @@ free_path:
 	return error;
 }
 
-int sidecar_store_mappings(struct sidecar *sidecar, pid_t pid)
+int sidecar_store_mappings(struct sidecar *sidecar, pid_t pid, bool on_demand)
 {
 	FILE *file;
 	int error;
@@ -147,12 +147,17 @@ int sidecar_store_mappings(struct sidecar *sidecar, pid_t pid)
 	file = create_file(sidecar, SIDECAR_MAPPINGS);
 	if (!file)
 		return -errno;
-	error = map_watch_start(file, pid, &sidecar->watch);
+	error = map_watch_start(file, pid, on_demand, &sidecar->watch);
 	if (error) {
 		fclose(file);
 		unlinkat(sidecar->folder, SIDECAR_MAPPINGS, 0);
 	}
 	return error;
+}
+
+int sidecar_save_mappings(struct sidecar *sidecar)
+{
+	return sidecar->watch ? map_watch_save(sidecar->watch) : 0;
 }
 
 static int copy_text_symbols(FILE *from, FILE *to)
@@ -218,6 +223,18 @@ int sidecar_set_pid_namespace(struct sidecar *sidecar, bool all_calls)
 
 	error = error ?: put(sidecar->info, "all_calls", json_object_new_boolean(all_calls));
 	return error ?: write_info(sidecar);
+}
+
+int sidecar_set_mappings_namespace(struct sidecar *sidecar, uint64_t inode)
+{
+	return put(sidecar->info, "mappings_pid_ns", json_object_new_uint64(inode)) ?:
+		       write_info(sidecar);
+}
+
+int sidecar_set_cpus_left_out(struct sidecar *sidecar, uint64_t count)
+{
+	return put(sidecar->info, "cpus_left_out", json_object_new_uint64(count)) ?:
+		       write_info(sidecar);
 }
 
 static const char *name_for(const char *snapshot, const char *stem, const char *suffix,

@@ -12,6 +12,7 @@
 #define TALLYTRACE_SIDECAR_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #define SIDECAR_FOLDER "tallytrace"
@@ -25,8 +26,11 @@ int sidecar_create(const char *trace_path, struct sidecar **sidecar);
  * Stores the executable mappings, with their build ids, that process @pid has now (every process
  * if @pid is -1), and all that any process makes from now on. Call it once, before tracing starts.
  * It starts a thread, with all signals blocked, and needs the right to open CPU-wide perf events.
+ * With @on_demand, a bounded part of them is kept in memory for sidecar_save_mappings().
  */
-int sidecar_store_mappings(struct sidecar *sidecar, pid_t pid);
+int sidecar_store_mappings(struct sidecar *sidecar, pid_t pid, bool on_demand);
+/* Does nothing unless mappings are being stored. */
+int sidecar_save_mappings(struct sidecar *sidecar);
 
 /*
  * Stores the kernel's text symbols: a few megabytes, and seconds under emulation. Gives EACCES if
@@ -45,6 +49,12 @@ int sidecar_set_followed(struct sidecar *sidecar, pid_t pid);
 
 /* That pid is not the one in the events. With @all_calls, their calls show whose it was. */
 int sidecar_set_pid_namespace(struct sidecar *sidecar, bool all_calls);
+
+/* The mappings have the pids of this PID namespace, which is not the initial one. */
+int sidecar_set_mappings_namespace(struct sidecar *sidecar, uint64_t inode);
+
+/* The followed process may have run on @count CPUs that were not recorded. */
+int sidecar_set_cpus_left_out(struct sidecar *sidecar, uint64_t count);
 
 /*
  * Stores a trace's manifest. The trace counts as cut short until that is done with @complete.

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "resources.h"
+
+/* Three folders, four for the session and its channel, four for a trace, and three in passing. */
+#define FILES_ALWAYS 14
+/* A buffer and its file. */
+#define FILES_FOR_CPU 2
+/* The side file, and what stops its thread and tells it of hotplug; then one for each CPU. */
+#define FILES_FOR_MAPPINGS 3
+/* Two notifiers, and a rule for each; then one for each further rule. */
+#define FILES_FOR_TRIGGER 10
+
+static uint64_t files_needed(const struct plan *plan, uint64_t cpus, bool has_mappings)
+{
+	uint64_t count = FILES_ALWAYS + FILES_FOR_CPU * cpus;
+
+	if (has_mappings)
+		count += FILES_FOR_MAPPINGS + (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+	return plan->when ? count + FILES_FOR_TRIGGER + plan->rules.count : count;
+}
+
+static bool check_open_files(uint64_t needed)
+{
+	struct rlimit limit;
+	uint64_t fd = 0;
+
+	/* The limit is on the numbers, some of which are in use. */
+	for (uint64_t found = 0; found < needed; fd++)
+		found += fcntl((int)fd, F_GETFD) < 0;
+	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= fd)
+		return true;
+	complain("this recording needs %" PRIu64 " open files, and the limit is %" PRIu64
+		 "; raise it with ulimit -n, or record fewer CPUs with --cpu",
+		 fd, (uint64_t)limit.rlim_cur);
+	return false;
+}
+
+static bool check_file_size(const struct plan *plan)
+{
+	struct rlimit limit;
+	char *size;
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur == RLIM_INFINITY ||
+	    (plan->flight && limit.rlim_cur >= plan->buffer_size))
+		return true;
+	size = size_text(limit.rlim_cur);
+	if (plan->flight)
+		complain(
+			"ulimit -f limits a file to %s, so a full buffer could not be saved; raise it, or lower --flight",
+			size);
+	else if (!plan->quiet)
+		complain("ulimit -f will end the recording when a CPU has written %s", size);
+	free(size);
+	return !plan->flight;
+}
+
+bool resources_check(const struct plan *plan, uint64_t cpus, bool has_mappings)
+{
+	return check_open_files(files_needed(plan, cpus, has_mappings)) && check_file_size(plan);
+}
+
+void resources_check_disk(const struct plan *plan, uint64_t cpus, int folder)
+{
+	struct statvfs disk;
+	char *room, *needed;
+
+	/* Some file systems give no size. */
+	if (!plan->flight || fstatvfs(folder, &disk) || !disk.f_blocks ||
+	    (uint64_t)disk.f_bfree * disk.f_frsize >= plan->buffer_size * cpus)
+		return;
+	room = size_text((uint64_t)disk.f_bfree * disk.f_frsize);
+	needed = size_text(plan->buffer_size * cpus);
+	complain("a snapshot may take %s, and the disk has %s free", needed, room);
+	free(needed);
+	free(room);
+}
