@@ -62,8 +62,11 @@ static void charge(struct analysis *analysis, struct step *step)
 			thread->cut_at = step->id;
 	}
 	for (size_t i = 0; i < analysis->width; i++) {
-		if (thread && ((step->missing | step->lacking) & METRIC_BIT(i)))
+		if (thread && ((step->missing | step->lacking) & METRIC_BIT(i))) {
+			thread->spoiled_at = thread->spoiled_at ?:
+						     zeroed(analysis->width, sizeof(uint64_t));
 			thread->spoiled_at[i] = step->id;
+		}
 		if (!thread || (step->missing & METRIC_BIT(i))) {
 			analysis->parts[PART_UNATTRIBUTED][i] += step->counts[i];
 		} else if (analysis->facts.at_switch & METRIC_BIT(i)) {
@@ -256,13 +259,30 @@ static void note_events(struct analysis *analysis)
 			analysis->stray_span_ends);
 }
 
+static bool is_within_limits(const struct analysis *analysis)
+{
+	if (analysis->threads.count > THREADS_MAX)
+		complain("%s has more than %d threads, which is the limit; record for less time",
+			 analysis->folder, THREADS_MAX);
+	else if (analysis->groups.count > GROUPS_MAX)
+		complain(
+			"%s has more than %d names of spans, calls and interrupts, which is the limit; put an id into a span's value, not its name",
+			analysis->folder, GROUPS_MAX);
+	else
+		return true;
+	return false;
+}
+
 bool analysis_run(struct analysis *analysis)
 {
 	const struct event *event;
 	uint64_t last = analysis->options.last_event ?: UINT64_MAX;
 
-	while (analysis->events < last && (event = reader_next(analysis->reader)))
+	while (analysis->events < last && (event = reader_next(analysis->reader))) {
 		handle(analysis, event);
+		if (!is_within_limits(analysis))
+			return false;
+	}
 	reader_close(analysis->reader);
 	analysis->reader = NULL;
 	if (!analysis->events) {
@@ -335,6 +355,17 @@ struct analysis *analysis_open(const char *folder, const struct analysis_options
 	read_side_files(analysis);
 	analysis->samples = samples_create(&analysis->side, options->symfs, &analysis->notes);
 	return analysis;
+}
+
+void analysis_drop_counts(struct analysis *analysis)
+{
+	for (size_t i = 0; i < analysis->threads.count; i++) {
+		struct thread *thread = analysis->threads.items[i];
+
+		free(thread->own);
+		thread->own = NULL;
+		memset(thread->parts, 0, sizeof(thread->parts));
+	}
 }
 
 void analysis_destroy(struct analysis *analysis)

@@ -32,6 +32,17 @@ enum group_kind {
 	GROUP_SPAN
 };
 
+enum ranking_kind {
+	RANKING_CALLS,
+	RANKING_SPANS,
+	RANKING_INTERRUPTS,
+	RANKINGS
+};
+
+/* A trace with more is refused. At these limits a report takes about 1.5 GB and 0.5 GB. */
+#define THREADS_MAX 2000000
+#define GROUPS_MAX  1000000
+
 extern const char *const part_names[PARTS];
 extern const char *const group_kind_names[];
 
@@ -46,8 +57,9 @@ struct group {
 	uint64_t partial; /* those not seen whole, which have no part in the next three */
 	uint64_t elapsed;
 	uint64_t lacked; /* the metrics that some CPU lacked while one of them ran there */
-	struct histogram *histograms; /* by metric */
-	struct list worst; /* of struct instance, the dearest first */
+	struct histogram *histograms; /* by metric; NULL unless percentiles are wanted */
+	uint64_t worst_id,
+		worst_cost; /* of its dearest whole instance; the id is 0 if there is none */
 	uint64_t totals[]; /* partial instances included */
 };
 
@@ -87,7 +99,7 @@ struct thread {
 	struct cpu *cpu; /* while it runs */
 	uint64_t left_at; /* when it last stopped running */
 	bool kernel, followed, forked, exiting, dead;
-	bool has_call_events;
+	bool has_call_events, has_run;
 	bool in_user; /* the last thing known of it is that a call returned */
 	bool marked; /* it has written a mark or an end of a span since its last call event */
 	uint64_t calls, switches;
@@ -100,8 +112,8 @@ struct thread {
 	unsigned int interrupts, spans; /* how many are open */
 	/* Arrays of counts. */
 	uint64_t *own;
-	uint64_t *settled; /* how much of @own is in @parts */
-	uint64_t *spoiled_at; /* as @cut_at, but for each metric, and also where a CPU lacks it */
+	/* As @cut_at, but for each metric, and also where a CPU lacks it. NULL until it is needed. */
+	uint64_t *spoiled_at;
 	uint64_t *parts[THREAD_PARTS];
 };
 
@@ -142,7 +154,8 @@ struct step {
 struct analysis_options {
 	const char *sort; /* the counter that ranks instances; NULL for the default */
 	const char *symfs;
-	size_t worst; /* how many instances each group keeps */
+	size_t worst; /* how many of the dearest instances of each kind to keep */
+	bool percentiles;
 	bool no_symbols;
 	uint64_t last_event; /* the id of the one to stop after; 0 for the trace's end */
 	/* These may be NULL. An event's step is told after the instances that it ends. */
@@ -165,6 +178,7 @@ struct analysis {
 	struct list cpus; /* by number, with NULL for those not seen */
 	struct list threads, processes, groups;
 	struct group *tracer_calls; /* the writes behind marks and spans; NULL if there are none */
+	struct list worst[RANKINGS]; /* of struct instance, the dearest first */
 	const struct list *hits; /* of struct hit, once it has run */
 	uint64_t parts[PARTS][METRICS_MAX], totals[METRICS_MAX];
 	uint64_t gap_time[METRICS_MAX];
@@ -172,28 +186,30 @@ struct analysis {
 	uint64_t uncounted; /* the metrics with a gap whose counts are in no total */
 	uint64_t lacked; /* those that some CPU does not have */
 	uint64_t missed_switches, restarts, stray_span_ends, stray_exits;
-	bool streamless
-		[CPUS_MAX]; /* CPUs that events mention; in the end, only those with no stream */
+	bool streamless[CPUS_MAX]; /* CPUs that events mention; in the end, those with no stream */
 
 	/* For its own use. */
 	struct reader *reader;
 	struct samples *samples;
 	void *thread_index, *process_index, *group_index; /* for tsearch() */
 	struct step step;
+	uint64_t no_counts[METRICS_MAX]; /* the part that a thread does not have */
 	uint64_t switch_counters; /* the metrics that count context switches */
 	uint64_t blind_until; /* before this, a thread may have run where events are missing */
 };
 
 /* NULL after a complaint. @folder is what locate_trace() gave. */
 struct analysis *analysis_open(const char *folder, const struct analysis_options *options);
-/* False after a complaint, if the trace has no events. */
+/* False after a complaint, if the trace has no events or is past a limit. */
 bool analysis_run(struct analysis *analysis);
+/* Makes room for a second reading: the threads keep who they are, and lose their counts. */
+void analysis_drop_counts(struct analysis *analysis);
 void analysis_destroy(struct analysis *analysis);
 
 /* Whether a thread has a row of its own: it has run, and is neither idle nor another's stand-in. */
 static inline bool thread_is_listed(const struct thread *thread)
 {
-	return thread->tid && !thread->same_as && thread->own[METRIC_EVENTS];
+	return thread->tid && !thread->same_as && thread->has_run;
 }
 
 static inline struct thread *thread_identity(struct thread *thread)

@@ -220,6 +220,11 @@ size_t text_width(const char *text)
 	size_t width = 0;
 	locale_t previous;
 
+	while (text[width] && isascii(text[width]))
+		width++;
+	text += width;
+	if (!*text)
+		return width;
 	if (!utf8)
 		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
 	previous = uselocale(utf8);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "about.h"
 #include "gate.h"
 #include "locate.h"
 #include "options.h"
@@ -59,7 +60,9 @@ struct diff {
 
 struct ranking {
 	const struct comparison *comparison;
+	enum section section;
 	size_t quantity;
+	size_t limit;
 };
 
 static bool take_option(void *context, int option, const char *argument)
@@ -225,6 +228,26 @@ static int compare_entries(const void *a, const void *b, void *ranking)
 	return (difference > 0) - (difference < 0) ?: strcmp(first->name, second->name);
 }
 
+static void fill_section(struct table *table, void *context)
+{
+	const struct ranking *ranking = context;
+	const struct list *all = &ranking->comparison->entries;
+	struct list entries = {};
+
+	for (size_t i = 0; i < all->count; i++) {
+		if (((struct subject *)all->items[i])->section == ranking->section)
+			list_add(&entries, all->items[i]);
+	}
+	if (ranking->section != SECTION_SUMMARY) {
+		list_sort(&entries, compare_entries, ranking);
+		table_begin_limit(table, ranking->limit);
+	}
+	for (size_t i = 0; i < entries.count; i++)
+		add_entry(ranking, table, entries.items[i]);
+	table_end_limit(table);
+	list_clear(&entries, NULL);
+}
+
 static void build_section(struct diff *diff, enum section section)
 {
 	static const char *const titles[SECTIONS] = { NULL,	   "Summary",	     "Threads",
@@ -235,24 +258,14 @@ static void build_section(struct diff *diff, enum section section)
 	bool by_time = section_has_instances(section) &&
 		       (comparison->at_switch & METRIC_BIT(diff->sort));
 	size_t metric = by_time ? METRIC_TIME : diff->sort;
-	struct ranking ranking = { comparison, symbols ? QUANTITY_PERIOD : metric };
+	struct ranking ranking = { comparison, section, symbols ? QUANTITY_PERIOD : metric,
+				   row_limit(&diff->line, TEXT_ROWS) };
 	struct table *table = document_table(
 		&diff->document, section_names[section],
 		format_text("%s: %s", titles[section],
 			    symbols ? "the samples' periods" : comparison->metrics.names[metric]));
-	struct list entries = {};
 
-	for (size_t i = 0; i < comparison->entries.count; i++) {
-		if (((struct subject *)comparison->entries.items[i])->section == section)
-			list_add(&entries, comparison->entries.items[i]);
-	}
-	if (section != SECTION_SUMMARY)
-		list_sort(&entries, compare_entries, &ranking);
-	for (size_t i = 0; i < entries.count; i++)
-		add_entry(&ranking, table, entries.items[i]);
-	if (section != SECTION_SUMMARY)
-		table_limit(table, 0, row_limit(&diff->line, TEXT_ROWS));
-	list_clear(&entries, NULL);
+	table_fill(table, fill_section, &ranking, sizeof(ranking));
 }
 
 static void describe(struct diff *diff)
@@ -296,7 +309,7 @@ static int run_diff(struct diff *diff)
 	for (size_t i = 0; i < diff->gates.count; i++) {
 		int verdict = gate_judge(diff->gates.items[i], &diff->comparison, limits);
 
-		if (limits->rows.count <= i) {
+		if (limits->count <= i) {
 			for (size_t at = 0;
 			     diff->comparison.cut && at < diff->comparison.notes.count; at++)
 				complain("note: %s", (char *)diff->comparison.notes.items[at]);

@@ -179,13 +179,16 @@ static bool run_explain(const struct command_line *line)
 	analysis = folder ? analysis_open(folder, &settings) : NULL;
 	search.analysis = analysis;
 	good = analysis && analysis_run(analysis);
-	if (good)
+	if (good) {
 		prefer_firing(&search, &document);
+		analysis_drop_counts(analysis);
+	}
 	if (good && !search.found)
 		complain_of_search(&search);
-	good = good && search.found &&
-	       tell_story(&document, analysis, search.found, row_limit(line, TEXT_EVENTS)) &&
-	       output_document(line->output, &document, line->format);
+	good = good && search.found;
+	if (good)
+		tell_story(&document, analysis, search.found, row_limit(line, TEXT_EVENTS));
+	good = good && output_document(line->output, &document, line->format);
 	document_clear(&document);
 	free(search.found);
 	free(search.firing);

@@ -430,6 +430,8 @@ static bool export(const struct command_line *line)
 
 	for (size_t i = 0; good && i < analysis->notes.count; i++)
 		complain("note: %s", (char *)analysis->notes.items[i]);
+	if (good)
+		analysis_drop_counts(analysis);
 	if (good && write_timeline(output.file, analysis)) {
 		good = output_close(&output);
 	} else if (good) {

@@ -3,15 +3,15 @@
 #ifndef TALLYTRACE_REPORT_HISTOGRAM_H
 #define TALLYTRACE_REPORT_HISTOGRAM_H
 
+#include <stddef.h>
 #include <stdint.h>
-
-#define HISTOGRAM_BITS	  7
-#define HISTOGRAM_OCTAVES (64 - HISTOGRAM_BITS + 1)
 
 /* All zeros is an empty one. */
 struct histogram {
 	uint64_t count, min, max;
-	uint64_t *octaves[HISTOGRAM_OCTAVES]; /* each is allocated for its first value */
+	uint64_t
+		*entries; /* one for each bucket with a value; none while all values are the same */
+	size_t used;
 };
 
 void histogram_add(struct histogram *histogram, uint64_t value);

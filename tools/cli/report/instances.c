@@ -37,10 +37,23 @@ static struct group *group_of(struct analysis *analysis, enum group_kind kind, c
 		*found = zeroed(1, sizeof(key) + analysis->width * sizeof(uint64_t));
 		**found = key;
 		(*found)->name = copy_text(name);
-		(*found)->histograms = zeroed(analysis->width, sizeof(struct histogram));
+		if (analysis->options.percentiles)
+			(*found)->histograms = zeroed(analysis->width, sizeof(struct histogram));
 		list_add(&analysis->groups, *found);
 	}
 	return *found;
+}
+
+void instances_clear(struct thread *thread)
+{
+	struct instance *lists[] = { thread->call, thread->interrupt, thread->span };
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		for (struct instance *at = lists[i], *outer; at; at = outer) {
+			outer = at->outer;
+			free(at);
+		}
+	}
 }
 
 void groups_clear(struct analysis *analysis)
@@ -48,12 +61,13 @@ void groups_clear(struct analysis *analysis)
 	for (size_t i = 0; i < analysis->groups.count; i++) {
 		struct group *group = analysis->groups.items[i];
 
-		for (size_t metric = 0; metric < analysis->width; metric++)
+		for (size_t metric = 0; group->histograms && metric < analysis->width; metric++)
 			histogram_clear(&group->histograms[metric]);
-		list_clear(&group->worst, free);
 		free(group->histograms);
 		free(group->name);
 	}
+	for (size_t i = 0; i < RANKINGS; i++)
+		list_clear(&analysis->worst[i], free);
 	index_clear(analysis->group_index);
 	list_clear(&analysis->groups, free);
 }
@@ -89,18 +103,30 @@ static struct instance *open_instance(struct analysis *analysis, struct thread *
 	return instance;
 }
 
-/* Takes the instance, and keeps it if it is among its group's dearest. */
-static void rank(const struct analysis *analysis, struct instance *instance)
+static bool is_dearer(const struct instance *a, const struct instance *b, size_t metric)
 {
-	struct list *worst = &instance->group->worst;
-	uint64_t cost = instance->counts[analysis->instance_sort];
-	size_t at = worst->count;
+	return a->counts[metric] != b->counts[metric] ? a->counts[metric] > b->counts[metric] :
+							a->id < b->id;
+}
 
-	while (at &&
-	       ((struct instance *)worst->items[at - 1])->counts[analysis->instance_sort] < cost)
+/* Takes the instance, and keeps it if it is among the dearest of its kind. */
+static void rank(struct analysis *analysis, struct instance *instance)
+{
+	struct group *group = instance->group;
+	struct list *worst = &analysis->worst[group->kind == GROUP_CALL ? RANKING_CALLS :
+					      group->kind == GROUP_SPAN ? RANKING_SPANS :
+									  RANKING_INTERRUPTS];
+	size_t metric = analysis->instance_sort, at = worst->count;
+	bool ranks = analysis->options.worst && !(instance->missing & METRIC_BIT(metric)) &&
+		     group != analysis->tracer_calls;
+
+	if (ranks && (!group->worst_id || instance->counts[metric] > group->worst_cost)) {
+		group->worst_id = instance->id;
+		group->worst_cost = instance->counts[metric];
+	}
+	while (ranks && at && is_dearer(instance, worst->items[at - 1], metric))
 		at--;
-	if (at >= analysis->options.worst ||
-	    (instance->missing & METRIC_BIT(analysis->instance_sort))) {
+	if (!ranks || at >= analysis->options.worst) {
 		free(instance);
 		return;
 	}
@@ -128,9 +154,9 @@ static void close_instance(struct analysis *analysis, struct instance **link, bo
 			instance->counts[i] = thread->own[i] - instance->counts[i];
 		if (analysis->facts.at_switch & METRIC_BIT(i))
 			instance->counts[i] = 0;
-		else if (!whole || thread->spoiled_at[i] > instance->id)
+		else if (!whole || (thread->spoiled_at && thread->spoiled_at[i] > instance->id))
 			instance->missing |= METRIC_BIT(i);
-		else
+		else if (group->histograms)
 			histogram_add(&group->histograms[i], instance->counts[i]);
 	}
 	/* A call's counts reach its group when its thread is settled. */
@@ -142,10 +168,14 @@ static void close_instance(struct analysis *analysis, struct instance **link, bo
 	group->elapsed += whole ? instance->end - instance->begin : 0;
 	if (analysis->options.on_instance)
 		analysis->options.on_instance(analysis->options.observer, instance);
-	if (group == analysis->tracer_calls)
-		free(instance);
-	else
-		rank(analysis, instance);
+	rank(analysis, instance);
+}
+
+/* How much of a thread's own count has been sorted into its parts. */
+static uint64_t settled(const struct thread *thread, size_t metric)
+{
+	return thread->parts[PART_USER][metric] + thread->parts[PART_CALL][metric] +
+	       thread->parts[PART_UNSPLIT][metric];
 }
 
 /*
@@ -157,9 +187,8 @@ static void settle(const struct analysis *analysis, struct thread *thread, enum 
 {
 	thread->unsettled_id = 0;
 	for (size_t i = 0; i < analysis->width; i++) {
-		uint64_t count = thread->own[i] - thread->settled[i];
+		uint64_t count = thread->own[i] - settled(thread, i);
 
-		thread->settled[i] = thread->own[i];
 		if (analysis->facts.at_switch & METRIC_BIT(i)) {
 			thread->parts[PART_UNSPLIT][i] += count;
 			continue;
@@ -269,9 +298,10 @@ static bool is_childs_return(const struct thread *thread, const struct group *gr
 static void close_unseen_call(struct analysis *analysis, struct thread *thread, struct group *group,
 			      const struct event *event)
 {
-	struct instance *call = open_instance(analysis, thread, &thread->call, group,
-					      thread->settled);
+	struct instance *call = open_instance(analysis, thread, &thread->call, group, NULL);
 
+	for (size_t i = 0; i < analysis->width; i++)
+		call->counts[i] = settled(thread, i);
 	/* The caller has counted it, or its entry did. */
 	group->count--;
 	group->partial--;

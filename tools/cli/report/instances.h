@@ -25,6 +25,8 @@ void span_end(struct analysis *analysis, struct thread *thread, const struct eve
 
 /* Events of the thread may be missing from here on: closes all that is open, as partial. */
 void instances_cut(struct analysis *analysis, struct thread *thread);
+/* Frees those that are still open, after a reading that was given up. */
+void instances_clear(struct thread *thread);
 void groups_clear(struct analysis *analysis);
 
 #endif

@@ -10,9 +10,6 @@
 #include "output.h"
 #include "scratch.h"
 
-/* A longer cell pushes the rest of its own row to the right, and not that of every row. */
-#define COLUMN_WIDTH_MAX 48
-
 static FILE *open_partial(struct output *output, mode_t mode)
 {
 	FILE *file = NULL;
@@ -98,60 +95,43 @@ static const struct column *column_at(const struct table *table, size_t column)
 	return table->columns.items[column];
 }
 
-/* The heading is the row after the last. */
-static char *text_at(const struct table *table, size_t row, size_t column)
+/* @row is NULL for the heading. */
+static void write_text_row(const struct table *table, const struct row *row, void *context)
 {
-	if (row == table->rows.count)
-		return copy_text(column_title(column_at(table, column)));
-	return cell_text(table_cell(table, row, column));
-}
-
-static void write_text_row(FILE *out, const struct table *table, size_t row, const size_t *widths)
-{
+	const struct table_writer *writer = context;
+	const size_t *widths = writer->columns;
 	size_t owed = 0; /* spaces, which are not written at the end of a line */
 
-	for (size_t i = 0; i < table->columns.count; i++) {
+	for (size_t i = 0; i < writer->count; i++) {
 		bool left = (column_at(table, i)->style & STYLE_MASK) == STYLE_TEXT;
 		size_t padding;
 		char *text;
 
 		if (!widths[i])
 			continue;
-		text = text_at(table, row, i);
+		text = row ? cell_text(row_cell(row, i)) :
+			     copy_text(column_title(column_at(table, i)));
 		padding = widths[i] > text_width(text) ? widths[i] - text_width(text) : 0;
 		owed += 2 + (left ? 0 : padding);
 		if (*text) {
-			fprintf(out, "%*s%s", (int)owed, "", text);
+			fprintf(writer->out, "%*s%s", (int)owed, "", text);
 			owed = 0;
 		}
 		owed += left ? padding : 0;
 		free(text);
 	}
-	fputc('\n', out);
+	fputc('\n', writer->out);
 }
 
-static void write_text_table(FILE *out, const struct table *table)
+static void write_text_table(FILE *out, struct table *table)
 {
-	size_t *widths = zeroed(table->columns.count, sizeof(*widths));
+	struct table_writer writer = { .out = out, .count = table->columns.count };
 
-	for (size_t i = 0; i < table->columns.count; i++) {
-		if (!column_is_shown(table, i))
-			continue;
-		for (size_t row = 0; row <= table->rows.count; row++) {
-			char *text = text_at(table, row, i);
-			size_t width = text_width(text);
-
-			if (width > widths[i] &&
-			    (width <= COLUMN_WIDTH_MAX || row == table->rows.count))
-				widths[i] = width;
-			free(text);
-		}
-	}
+	writer.columns = table_widths(table);
 	fprintf(out, "\n%s\n", table->title);
-	write_text_row(out, table, table->rows.count, widths);
-	for (size_t row = 0; row < table->rows.count; row++)
-		write_text_row(out, table, row, widths);
-	free(widths);
+	write_text_row(table, NULL, &writer);
+	table_walk(table, write_text_row, &writer);
+	free(writer.columns);
 }
 
 static void write_text(FILE *out, const struct document *document)
@@ -162,11 +142,22 @@ static void write_text(FILE *out, const struct document *document)
 	for (size_t i = 0; i < document->notes.count; i++)
 		fprintf(out, "Note: %s\n", (char *)document->notes.items[i]);
 	for (size_t i = 0; i < document->tables.count; i++) {
-		const struct table *table = document->tables.items[i];
+		struct table *table = document->tables.items[i];
 
-		if (table->rows.count)
+		if (table->count)
 			write_text_table(out, table);
 	}
+}
+
+/* Writes nothing for a cell that is no number. */
+static void write_number(FILE *out, const struct cell *cell)
+{
+	if (cell->type == CELL_UNSIGNED)
+		fprintf(out, "%" PRIu64, cell->count);
+	else if (cell->type == CELL_SIGNED)
+		fprintf(out, "%" PRId64, cell->number);
+	else if (cell->type == CELL_REAL)
+		fprintf(out, "%.15g", cell->real);
 }
 
 static void write_csv_cell(FILE *out, const struct cell *cell)
@@ -174,12 +165,7 @@ static void write_csv_cell(FILE *out, const struct cell *cell)
 	const char *text = cell->text;
 
 	fputc(',', out);
-	if (cell->type == CELL_UNSIGNED)
-		fprintf(out, "%" PRIu64, cell->count);
-	else if (cell->type == CELL_SIGNED)
-		fprintf(out, "%" PRId64, cell->number);
-	else if (cell->type == CELL_REAL)
-		fprintf(out, "%.15g", cell->real);
+	write_number(out, cell);
 	if (cell->type != CELL_TEXT)
 		return;
 	/* A spreadsheet would run these as formulas, even in quotes. */
@@ -201,11 +187,21 @@ static size_t place_of(const struct list *columns, const char *key)
 	return at;
 }
 
+static void write_csv_row(const struct table *table, const struct row *row, void *context)
+{
+	const struct table_writer *writer = context;
+
+	fputs(table->name, writer->out);
+	for (size_t at = 0; at < writer->count; at++)
+		write_csv_cell(writer->out, row_cell(row, writer->columns[at]));
+	fputc('\n', writer->out);
+}
+
 /* One rectangle, with the columns of all the tables. */
 static void write_csv(FILE *out, const struct document *document)
 {
+	struct table_writer writer = { .out = out };
 	struct list all = {};
-	size_t *places;
 
 	for (size_t i = 0; i < document->notes.count; i++)
 		fprintf(stderr, "tallytrace: note: %s\n", (char *)document->notes.items[i]);
@@ -221,21 +217,17 @@ static void write_csv(FILE *out, const struct document *document)
 		}
 	}
 	fputc('\n', out);
-	places = zeroed(all.count, sizeof(*places));
+	writer.count = all.count;
+	writer.columns = zeroed(all.count, sizeof(size_t));
 	for (size_t i = 0; i < document->tables.count; i++) {
-		const struct table *table = document->tables.items[i];
+		struct table *table = document->tables.items[i];
 
 		for (size_t at = 0; at < all.count; at++)
-			places[at] = place_of(&table->columns,
-					      ((struct column *)all.items[at])->key);
-		for (size_t row = 0; row < table->rows.count; row++) {
-			fputs(table->name, out);
-			for (size_t at = 0; at < all.count; at++)
-				write_csv_cell(out, table_cell(table, row, places[at]));
-			fputc('\n', out);
-		}
+			writer.columns[at] = place_of(&table->columns,
+						      ((struct column *)all.items[at])->key);
+		table_walk(table, write_csv_row, &writer);
 	}
-	free(places);
+	free(writer.columns);
 	list_clear(&all, NULL);
 }
 
@@ -244,68 +236,77 @@ void json_put(struct json_object *object, const char *key, struct json_object *v
 	must(json_object_object_add(object, key, must(value)) ? NULL : object);
 }
 
-static void json_append(struct json_object *array, struct json_object *value)
+/* json-c cannot write a document in pieces. @text is printable(), so it has no control character. */
+static void write_json_text(FILE *out, const char *text)
 {
-	must(json_object_array_add(array, must(value)) ? NULL : array);
-}
+	fputc('"', out);
+	while (*text) {
+		size_t plain = strcspn(text, "\"\\");
 
-static struct json_object *json_cell(const struct cell *cell)
-{
-	char digits[32];
-
-	switch (cell->type) {
-	case CELL_TEXT:
-		return json_object_new_string(cell->text);
-	case CELL_UNSIGNED:
-		return json_object_new_uint64(cell->count);
-	case CELL_SIGNED:
-		return json_object_new_int64(cell->number);
-	default:
-		snprintf(digits, sizeof(digits), "%.15g", cell->real);
-		return json_object_new_double_s(cell->real, digits);
+		fwrite(text, 1, plain, out);
+		text += plain;
+		if (*text)
+			fprintf(out, "\\%c", *text++);
 	}
+	fputc('"', out);
 }
 
-static struct json_object *json_row(const struct table *table, size_t row)
+static void write_json_object(FILE *out, const struct table *table, const struct row *row,
+			      const char *indent)
 {
-	struct json_object *object = must(json_object_new_object());
+	const char *separator = "\n";
 
-	for (size_t i = 0; i < table->columns.count; i++) {
-		const struct cell *cell = table_cell(table, row, i);
+	fputc('{', out);
+	for (size_t i = 0; i < row->count; i++) {
+		const struct cell *cell = &row->cells[i];
 
-		if (cell->type != CELL_NONE)
-			json_put(object, column_at(table, i)->key, json_cell(cell));
+		if (cell->type == CELL_NONE)
+			continue;
+		fprintf(out, "%s%s  ", separator, indent);
+		write_json_text(out, column_at(table, i)->key);
+		fputs(": ", out);
+		write_number(out, cell);
+		if (cell->type == CELL_TEXT)
+			write_json_text(out, cell->text);
+		separator = ",\n";
 	}
-	return object;
+	fprintf(out, "\n%s}", indent);
 }
 
-static void write_json(FILE *out, const struct document *document)
+static void write_json_facts(const struct table *table, const struct row *row, void *out)
 {
-	struct json_object *root = must(json_object_new_object());
-	struct json_object *notes = must(json_object_new_array());
+	fputs(",\n  \"about\": ", out);
+	write_json_object(out, table, row, "  ");
+}
 
-	json_put(root, "format", json_object_new_int(JSON_FORMAT));
-	if (document->facts.rows.count)
-		json_put(root, "about", json_row(&document->facts, 0));
-	for (size_t i = 0; i < document->notes.count; i++)
-		json_append(notes, json_object_new_string(document->notes.items[i]));
-	json_put(root, "notes", notes);
+static void write_json_row(const struct table *table, const struct row *row, void *context)
+{
+	struct table_writer *writer = context;
+
+	fputs(writer->rows++ ? ",\n    " : "\n    ", writer->out);
+	write_json_object(writer->out, table, row, "    ");
+}
+
+static void write_json(FILE *out, struct document *document)
+{
+	fprintf(out, "{\n  \"format\": %d", JSON_FORMAT);
+	table_walk(&document->facts, write_json_facts, out);
+	fputs(",\n  \"notes\": [", out);
+	for (size_t i = 0; i < document->notes.count; i++) {
+		fputs(i ? ",\n    " : "\n    ", out);
+		write_json_text(out, document->notes.items[i]);
+	}
 	for (size_t i = 0; i < document->tables.count; i++) {
-		const struct table *table = document->tables.items[i];
-		struct json_object *rows = must(json_object_new_array());
+		struct table *table = document->tables.items[i];
+		struct table_writer writer = { .out = out };
 
-		for (size_t row = 0; row < table->rows.count; row++)
-			json_append(rows, json_row(table, row));
-		json_put(root, table->name, rows);
+		fprintf(out, "\n  ],\n  \"%s\": [", table->name);
+		table_walk(table, write_json_row, &writer);
 	}
-	fprintf(out, "%s\n",
-		(char *)must((void *)json_object_to_json_string_ext(
-			root, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
-				      JSON_C_TO_STRING_NOSLASHESCAPE)));
-	json_object_put(root);
+	fputs("\n  ]\n}\n", out);
 }
 
-bool output_document(const char *path, const struct document *document, enum format format)
+bool output_document(const char *path, struct document *document, enum format format)
 {
 	struct output output;
 

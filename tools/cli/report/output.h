@@ -32,7 +32,7 @@ bool output_is_possible(const char *path);
 void output_discard(struct output *output);
 
 /* Any format but HTML. */
-bool output_document(const char *path, const struct document *document, enum format format);
+bool output_document(const char *path, struct document *document, enum format format);
 
 struct json_object;
 

@@ -60,37 +60,44 @@ static void put_value(FILE *out, double value, unsigned int style)
 	free(text);
 }
 
-static void write_table(FILE *out, const struct table *table)
+static void write_row(const struct table *table, const struct row *row, void *context)
 {
-	bool *shown = zeroed(table->columns.count, sizeof(*shown));
+	const struct table_writer *writer = context;
 
+	(void)table;
+	fputs("<tr>", writer->out);
+	for (size_t i = 0; i < writer->count; i++) {
+		const struct cell *cell = row_cell(row, i);
+		char *text;
+
+		if (!writer->columns[i])
+			continue;
+		text = cell_text(cell);
+		put_element(writer->out, "td", cell->type == CELL_TEXT ? "text" : NULL, text);
+		free(text);
+	}
+	fputs("</tr>\n", writer->out);
+}
+
+static void write_table(FILE *out, struct table *table)
+{
+	struct table_writer writer = { .out = out, .count = table->columns.count };
+
+	writer.columns = table_widths(table);
 	fprintf(out, "<section id=\"%s\">", table->name);
 	put_element(out, "h2", NULL, table->title);
 	fputs("<div class=\"scroll\"><table><thead><tr>", out);
-	for (size_t i = 0; i < table->columns.count; i++) {
+	for (size_t i = 0; i < writer.count; i++) {
 		const struct column *column = table->columns.items[i];
 
-		shown[i] = column_is_shown(table, i);
-		if (shown[i])
+		if (writer.columns[i])
 			put_element(out, "th", column->style == STYLE_TEXT ? "text" : NULL,
 				    column_title(column));
 	}
 	fputs("</tr></thead><tbody>\n", out);
-	for (size_t row = 0; row < table->rows.count; row++) {
-		fputs("<tr>", out);
-		for (size_t i = 0; i < table->columns.count; i++) {
-			const struct cell *cell = table_cell(table, row, i);
-			char *text = cell_text(cell);
-
-			if (shown[i])
-				put_element(out, "td", cell->type == CELL_TEXT ? "text" : NULL,
-					    text);
-			free(text);
-		}
-		fputs("</tr>\n", out);
-	}
+	table_walk(table, write_row, &writer);
 	fputs("</tbody></table></div></section>\n", out);
-	free(shown);
+	free(writer.columns);
 }
 
 static double bar_length(const struct thread *thread, size_t metric)
@@ -272,7 +279,7 @@ void write_page(FILE *out, const struct document *document, const struct rates *
 	for (size_t i = 0; i < document->tables.count; i++) {
 		const struct table *table = document->tables.items[i];
 
-		if (table->rows.count)
+		if (table->count)
 			fprintf(out, "<a href=\"#%s\">%s</a> ", table->name, table->name);
 	}
 	fputs("</nav>\n", out);
@@ -280,7 +287,7 @@ void write_page(FILE *out, const struct document *document, const struct rates *
 		put_element(out, "p", "note", document->notes.items[i]);
 	write_charts(out, rates);
 	for (size_t i = 0; i < document->tables.count; i++) {
-		if (((const struct table *)document->tables.items[i])->rows.count)
+		if (((const struct table *)document->tables.items[i])->count)
 			write_table(out, document->tables.items[i]);
 	}
 	fputs("</body></html>\n", out);

@@ -77,6 +77,7 @@ static bool report(const struct command_line *line, size_t worst)
 	struct analysis_options settings = { .sort = line->sort,
 					     .symfs = line->symfs,
 					     .worst = worst,
+					     .percentiles = true,
 					     .on_step = page ? rates_add : NULL,
 					     .observer = &rates };
 	struct analysis *analysis;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "address-space.h"
 #include "samples.h"
 #include "sidecar-format.h"
 #include "symbol-table.h"
@@ -20,36 +21,33 @@ struct object {
 
 /* A line of the file of mappings. */
 struct change {
+	struct mapping mapping; /* first, so that a mapping leads to its change */
 	enum {
 		CHANGE_MAP,
 		CHANGE_FORK,
 		CHANGE_EXEC
 	} kind;
-	uint64_t time;
-	size_t line;
-	uint32_t pid, parent;
-	uint64_t start, length, offset;
+	uint32_t line, pid, parent;
+	uint64_t time, offset;
 	struct object *object;
-	/* A process's mappings, the newest first. A child shares those that it was forked with. */
-	const struct change *older;
 };
 
 struct space {
 	uint32_t pid;
-	const struct change *newest;
+	struct address_space mappings;
 };
 
 struct samples {
 	const struct side *side;
 	const char *symfs;
 	struct list *notes;
-	bool kernel_read, changes_read;
+	bool kernel_read, changes_read, has_mappings;
 	struct symbol_table kernel;
 	struct list changes;
 	size_t applied; /* of the changes */
 	void *objects, *spaces, *hit_index; /* for tsearch() */
 	struct list hits;
-	uint64_t throttled, objects_missing, outside;
+	uint64_t throttled, objects_missing, outside, unmapped;
 };
 
 static int compare_objects(const void *a, const void *b)
@@ -98,7 +96,7 @@ static uint64_t take_number(char **rest, int base)
 static uint64_t read_change(struct samples *samples, char *rest)
 {
 	const char *kind = strsep(&rest, " ");
-	struct change change = { .line = samples->changes.count };
+	struct change change = { .line = (uint32_t)samples->changes.count };
 	char *id;
 
 	change.time = take_number(&rest, 10);
@@ -106,8 +104,8 @@ static uint64_t read_change(struct samples *samples, char *rest)
 		return take_number(&rest, 10);
 	change.pid = (uint32_t)take_number(&rest, 10);
 	if (!strcmp(kind, "map")) {
-		change.start = take_number(&rest, 16);
-		change.length = take_number(&rest, 16);
+		change.mapping.start = take_number(&rest, 16);
+		change.mapping.length = take_number(&rest, 16);
 		change.offset = take_number(&rest, 16);
 		id = strsep(&rest, " ");
 		if (!id || !rest)
@@ -148,11 +146,15 @@ static void read_changes(struct samples *samples)
 			"No mappings are stored with this trace, so samples of user code have no symbols.");
 		return;
 	}
+	samples->has_mappings = true;
 	/* A last line with no end was cut short. */
 	while ((length = getline(&line, &size, file)) > 0 && line[length - 1] == '\n') {
 		line[length - 1] = '\0';
 		lost += read_change(samples, line);
 	}
+	if (length > 0)
+		add_note(samples->notes, "The side file " SIDECAR_MAPPINGS
+					 " is truncated, so some symbols may be missing or wrong.");
 	free(line);
 	fclose(file);
 	list_sort(&samples->changes, compare_changes, NULL);
@@ -166,8 +168,6 @@ static void read_changes(struct samples *samples)
 static const struct change *find_mapping(struct samples *samples, uint64_t time, uint32_t pid,
 					 uint64_t address)
 {
-	const struct change *mapping;
-
 	if (!samples->changes_read)
 		read_changes(samples);
 	for (; samples->applied < samples->changes.count; samples->applied++) {
@@ -177,16 +177,16 @@ static const struct change *find_mapping(struct samples *samples, uint64_t time,
 		if (change->time > time)
 			break;
 		space = space_of(samples, change->pid);
-		change->older = space->newest;
-		if (change->kind == CHANGE_FORK)
-			space->newest = space_of(samples, change->parent)->newest;
+		if (change->kind == CHANGE_MAP)
+			address_space_add(&space->mappings, &change->mapping);
+		else if (change->kind == CHANGE_FORK)
+			address_space_inherit(&space->mappings,
+					      &space_of(samples, change->parent)->mappings);
 		else
-			space->newest = change->kind == CHANGE_MAP ? change : NULL;
+			address_space_clear(&space->mappings);
 	}
-	mapping = space_of(samples, pid)->newest;
-	while (mapping && address - mapping->start >= mapping->length)
-		mapping = mapping->older;
-	return mapping;
+	return (const struct change *)address_space_find(&space_of(samples, pid)->mappings,
+							 address);
 }
 
 static bool is_anonymous(const struct object *object)
@@ -219,13 +219,15 @@ static const struct symbol *resolve_user(struct samples *samples, const struct e
 		samples->outside += pid == NO_TID;
 	}
 	mapping = find_mapping(samples, event->time, (uint32_t)pid, address);
-	if (!mapping)
+	if (!mapping) {
+		samples->unmapped += samples->has_mappings && pid != NO_TID;
 		return NULL;
+	}
 	if (!mapping->object->read)
 		read_object(samples, mapping->object);
 	*object = is_anonymous(mapping->object) ? "[anonymous]" : basename(mapping->object->path);
 	return symbol_at_offset(&mapping->object->table,
-				address - mapping->start + mapping->offset);
+				address - mapping->mapping.start + mapping->offset);
 }
 
 static const struct symbol *resolve_kernel(struct samples *samples, const struct event *event,
@@ -238,7 +240,10 @@ static const struct symbol *resolve_kernel(struct samples *samples, const struct
 
 		samples->kernel_read = true;
 		if (file) {
-			symbol_table_read_kernel(&samples->kernel, file);
+			if (!symbol_table_read_kernel(&samples->kernel, file))
+				add_note(samples->notes,
+					 "The side file " SIDECAR_KERNEL_SYMBOLS
+					 " is truncated, so some symbols may be missing or wrong.");
 			fclose(file);
 		} else {
 			add_note(samples->notes,
@@ -302,6 +307,11 @@ const struct list *samples_finish(struct samples *samples)
 			"%" PRIu64
 			" samples of user code have no symbols: the recorder ran in a PID namespace, and could not match their processes. Record from the host.",
 			samples->outside);
+	if (samples->unmapped)
+		add_note(samples->notes,
+			 "Samples of user code are in none of the stored mappings (%" PRIu64
+			 "), and have no symbols.",
+			 samples->unmapped);
 	if (samples->throttled)
 		add_note(samples->notes,
 			 "The kernel throttled sampling at %" PRIu64
@@ -331,6 +341,12 @@ static void destroy_object(void *item)
 	free(object);
 }
 
+static void destroy_space(void *item)
+{
+	address_space_clear(&((struct space *)item)->mappings);
+	free(item);
+}
+
 static void destroy_hit(void *item)
 {
 	struct hit *hit = item;
@@ -348,7 +364,7 @@ void samples_destroy(struct samples *samples)
 	index_clear(samples->hit_index);
 	list_clear(&samples->hits, destroy_hit);
 	tdestroy(samples->objects, destroy_object);
-	tdestroy(samples->spaces, free);
+	tdestroy(samples->spaces, destroy_space);
 	list_clear(&samples->changes, free);
 	symbol_table_clear(&samples->kernel);
 	free(samples);

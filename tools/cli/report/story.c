@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +15,7 @@ struct rival {
 	const struct group *interrupt;
 	const struct thread *thread;
 	uint64_t times;
-	uint64_t counts[METRICS_MAX];
+	uint64_t counts[];
 };
 
 struct story {
@@ -25,6 +26,7 @@ struct story {
 	size_t limit;
 	uint64_t omitted, omitted_counts[METRICS_MAX];
 	struct list rivals;
+	void *rival_index; /* for tsearch() */
 	uint64_t hit_by[2][METRICS_MAX]; /* IRQs, softirqs */
 	uint64_t recorded[METRICS_MAX], recorded_metrics; /* perf_call_X at a call's exit */
 	enum {
@@ -39,6 +41,16 @@ struct story {
 	uint64_t lacked; /* the metrics that one of its CPUs does not have */
 };
 
+/* What lasts from one reading to the next. */
+struct telling {
+	const struct analysis *first;
+	const struct instance *instance;
+	size_t limit;
+	struct document *document;
+	struct table *cost, *states, *interrupts, *threads;
+	bool told; /* all but the events is in the document */
+};
+
 static const struct thread *identity(const struct story *story, const struct thread *thread)
 {
 	/* The trace may have grown between the two readings. */
@@ -47,21 +59,26 @@ static const struct thread *identity(const struct story *story, const struct thr
 	return thread_identity(story->first->threads.items[thread->serial]);
 }
 
+static int compare_identities(const void *a, const void *b)
+{
+	const struct rival *first = a, *second = b;
+
+	return order((uintptr_t)first->interrupt, (uintptr_t)second->interrupt) ?:
+		       order((uintptr_t)first->thread, (uintptr_t)second->thread);
+}
+
 static struct rival *rival_of(struct story *story, const struct group *interrupt,
 			      const struct thread *thread)
 {
-	struct rival *rival;
+	struct rival key = { .interrupt = interrupt, .thread = thread };
+	struct rival **found = must(tsearch(&key, &story->rival_index, compare_identities));
 
-	for (size_t i = 0; i < story->rivals.count; i++) {
-		rival = story->rivals.items[i];
-		if (rival->interrupt == interrupt && rival->thread == thread)
-			return rival;
+	if (*found == &key) {
+		*found = zeroed(1, sizeof(key) + story->first->width * sizeof(uint64_t));
+		**found = key;
+		list_add(&story->rivals, *found);
 	}
-	rival = zeroed(1, sizeof(*rival));
-	rival->interrupt = interrupt;
-	rival->thread = thread;
-	list_add(&story->rivals, rival);
-	return rival;
+	return *found;
 }
 
 static void put_figures(struct table *table, const struct story *story, const uint64_t *counts,
@@ -103,8 +120,7 @@ static void add_event(struct story *story, const struct step *step, bool charged
 	struct table *table = story->events;
 	char *text;
 
-	if (story->limit && table->rows.count >= story->limit &&
-	    step->id != story->instance->last_id) {
+	if (story->limit && table->count >= story->limit && step->id != story->instance->last_id) {
 		story->omitted++;
 		if (charged)
 			counts_add(story->omitted_counts, step->counts, story->first->width);
@@ -342,40 +358,55 @@ static void describe(struct document *document, const struct story *story)
 		document_note(document, story->first->notes.items[i]);
 }
 
-bool tell_story(struct document *document, const struct analysis *first,
-		const struct instance *instance, size_t limit)
+/* Each call reads the trace, so a long list of events is never in memory. */
+static void fill_events(struct table *table, void *context)
 {
-	struct story story = { .first = first,
+	struct telling *telling = context;
+	const struct instance *instance = telling->instance;
+	struct story story = { .first = telling->first,
 			       .instance = instance,
 			       .thread = thread_identity(instance->thread),
-			       .limit = limit,
+			       .events = table,
+			       .limit = telling->limit,
 			       .since = instance->begin,
 			       .times[RUNNING] = 1 };
 	struct analysis_options options = { .no_symbols = true,
 					    .last_event = instance->last_id,
 					    .on_step = on_step,
 					    .observer = &story };
-	struct table *cost =
-		document_table(document, "cost",
-			       copy_text("Cost (record --when tests the figure with interrupts)"));
-	struct table *states = document_table(document, "states", copy_text("Elapsed time"));
-	struct table *interrupts = document_table(document, "interrupts",
-						  copy_text("Interrupted by"));
-	struct table *threads = document_table(document, "preemptions", copy_text("Preempted by"));
-	struct analysis *second = analysis_open(first->folder, &options);
-	bool good;
+	struct analysis *second = analysis_open(telling->first->folder, &options);
 
-	story.events = document_table(
-		document, "events",
-		copy_text("Events (each with what was counted since the one before)"));
-	good = second && analysis_run(second);
-	if (good) {
-		describe(document, &story);
-		fill_cost(cost, &story);
-		fill_states(states, &story);
-		fill_rivals(interrupts, threads, &story);
+	/* The trace has changed under us. On the way out, a half-written file is removed. */
+	if (!second || !analysis_run(second))
+		exit(STATUS_ERROR);
+	if (!telling->told) {
+		describe(telling->document, &story);
+		fill_cost(telling->cost, &story);
+		fill_states(telling->states, &story);
+		fill_rivals(telling->interrupts, telling->threads, &story);
+		telling->told = true;
 	}
+	index_clear(story.rival_index);
 	list_clear(&story.rivals, free);
 	analysis_destroy(second);
-	return good;
+}
+
+void tell_story(struct document *document, const struct analysis *first,
+		const struct instance *instance, size_t limit)
+{
+	struct telling telling = {
+		.document = document, .first = first, .instance = instance, .limit = limit
+	};
+	struct table *events;
+
+	telling.cost =
+		document_table(document, "cost",
+			       copy_text("Cost (record --when tests the figure with interrupts)"));
+	telling.states = document_table(document, "states", copy_text("Elapsed time"));
+	telling.interrupts = document_table(document, "interrupts", copy_text("Interrupted by"));
+	telling.threads = document_table(document, "preemptions", copy_text("Preempted by"));
+	events = document_table(
+		document, "events",
+		copy_text("Events (each with what was counted since the one before)"));
+	table_fill(events, fill_events, &telling, sizeof(telling));
 }

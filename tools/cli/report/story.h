@@ -8,9 +8,9 @@
 
 /*
  * @first is the reading that found @instance. It has seen the whole trace, and so knows the threads
- * that the second meets before any event names them. False after a complaint.
+ * that the second meets before any event names them. Both must last until the document is written.
  */
-bool tell_story(struct document *document, const struct analysis *first,
+void tell_story(struct document *document, const struct analysis *first,
 		const struct instance *instance, size_t limit);
 
 #endif

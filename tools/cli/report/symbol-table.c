@@ -42,12 +42,13 @@ static int compare_symbols(const void *a, const void *b, void *context)
 						    strcmp(second->name, first->name);
 }
 
-void symbol_table_read_kernel(struct symbol_table *table, FILE *file)
+bool symbol_table_read_kernel(struct symbol_table *table, FILE *file)
 {
 	char *line = NULL;
 	size_t size = 0;
+	ssize_t length;
 
-	while (getline(&line, &size, file) > 0) {
+	while ((length = getline(&line, &size, file)) > 0 && line[length - 1] == '\n') {
 		char *rest;
 		uint64_t start = strtoull(line, &rest, 16);
 		const char *type = strsep(&rest, " ") ? strsep(&rest, " ") : NULL;
@@ -60,6 +61,7 @@ void symbol_table_read_kernel(struct symbol_table *table, FILE *file)
 	}
 	free(line);
 	list_sort(&table->symbols, compare_symbols, NULL);
+	return length < 0 && table->symbols.count;
 }
 
 static void read_section(struct symbol_table *table, struct Elf *elf, struct Elf_Scn *section)

@@ -20,8 +20,8 @@ struct symbol_table {
 	struct list segments; /* from offsets in the file to addresses */
 };
 
-/* @file is in the form of /proc/kallsyms. */
-void symbol_table_read_kernel(struct symbol_table *table, FILE *file);
+/* @file is in the form of /proc/kallsyms. False if it is empty, or ends inside a line. */
+bool symbol_table_read_kernel(struct symbol_table *table, FILE *file);
 
 /*
  * Reads the file that was at @path and has the build id @id ("-" if unknown), looking under @symfs

@@ -8,13 +8,26 @@
 
 #include "table.h"
 
+#define ROWS_KEPT 1000
+/* A longer cell pushes the rest of its own row to the right, and not that of every row. */
+#define COLUMN_WIDTH_MAX 48
+/* A counter's name has at most 255 bytes. */
+#define KEY_SIZE 320
+
+void table_title(struct table *table, char *title)
+{
+	free(table->title);
+	table->title = printable(title);
+	free(title);
+}
+
 struct table *document_table(struct document *document, const char *name, char *title)
 {
 	struct table *table = zeroed(1, sizeof(*table));
 
 	table->name = name;
-	table->title = printable(title);
-	free(title);
+	if (title)
+		table_title(table, title);
 	list_add(&document->tables, table);
 	return table;
 }
@@ -28,6 +41,8 @@ static void destroy_row(void *item)
 {
 	struct row *row = item;
 
+	if (!row)
+		return;
 	for (size_t i = 0; i < row->count; i++) {
 		if (row->cells[i].type == CELL_TEXT)
 			free(row->cells[i].text);
@@ -42,6 +57,8 @@ static void clear_table(struct table *table)
 		free(((struct column *)table->columns.items[i])->key);
 	list_clear(&table->columns, free);
 	list_clear(&table->rows, destroy_row);
+	destroy_row(table->open);
+	free(table->context);
 	free(table->title);
 }
 
@@ -56,34 +73,8 @@ void document_clear(struct document *document)
 	free(document->subtitle);
 }
 
-void table_row(struct table *table)
+static struct cell *cell_to_set(const struct table *table, struct row *row, size_t column)
 {
-	list_add(&table->rows, zeroed(1, sizeof(struct row)));
-}
-
-/* Takes @key. */
-static size_t find_column(struct table *table, char *key, unsigned int style)
-{
-	size_t count = table->columns.count;
-	struct column *column;
-
-	for (size_t tried = 0; tried < count; tried++) {
-		size_t at = (table->next + tried) % count;
-
-		if (!strcmp(((struct column *)table->columns.items[at])->key, key)) {
-			free(key);
-			return at;
-		}
-	}
-	column = zeroed(1, sizeof(*column));
-	*column = (struct column){ key, style };
-	list_add(&table->columns, column);
-	return count;
-}
-
-static struct cell *last_row_cell(struct table *table, size_t column)
-{
-	struct row *row = table->rows.items[table->rows.count - 1];
 	size_t count = table->columns.count;
 
 	if (row->count < count) {
@@ -94,29 +85,11 @@ static struct cell *last_row_cell(struct table *table, size_t column)
 	return &row->cells[column];
 }
 
-void table_put(struct table *table, unsigned int style, struct cell cell, const char *key, ...)
-{
-	struct cell *place;
-	va_list arguments;
-	size_t column;
-
-	va_start(arguments, key);
-	column = find_column(table, format_list(key, arguments), style);
-	va_end(arguments);
-	table->next = column + 1;
-	place = last_row_cell(table, column);
-	if (place->type == CELL_TEXT)
-		free(place->text);
-	*place = cell;
-	place->style = style;
-}
-
-const struct cell *table_cell(const struct table *table, size_t row, size_t column)
+const struct cell *row_cell(const struct row *row, size_t column)
 {
 	static const struct cell none;
-	const struct row *found = table->rows.items[row];
 
-	return column < found->count ? &found->cells[column] : &none;
+	return column < row->count ? &row->cells[column] : &none;
 }
 
 static void add_cell(struct cell *sum, const struct cell *cell)
@@ -129,25 +102,129 @@ static void add_cell(struct cell *sum, const struct cell *cell)
 		sum->count += cell->count;
 }
 
-void table_limit(struct table *table, size_t first, size_t limit)
+static void fold(struct table *table, const struct row *row)
 {
-	size_t kept = first + limit, end = table->rows.count;
+	table->sum = table->sum ?: zeroed(1, sizeof(struct row));
+	for (size_t i = 0; i < row->count; i++) {
+		if (((struct column *)table->columns.items[i])->style & SUMS)
+			add_cell(cell_to_set(table, table->sum, i), &row->cells[i]);
+	}
+	table->folded++;
+	table->count--;
+}
+
+static void close_row(struct table *table)
+{
+	struct row *row = table->open;
+
+	table->open = NULL;
+	if (!row)
+		return;
+	if (table->fill && table->rows.count == ROWS_KEPT) {
+		list_clear(&table->rows, destroy_row);
+		table->streams = true;
+	}
+	if (table->limit && table->count > table->limit) {
+		fold(table, row);
+	} else if (table->visit) {
+		table->visit(table, row, table->visitor);
+	} else if (!table->streams) {
+		list_add(&table->rows, row);
+		return;
+	}
+	destroy_row(row);
+}
+
+static void run_filler(struct table *table)
+{
+	table->count = 0;
+	table->fill(table, table->context);
+	close_row(table);
+}
+
+void table_fill(struct table *table, table_filler *fill, const void *context, size_t size)
+{
+	table->fill = fill;
+	table->context = memcpy(zeroed(1, size), context, size);
+	run_filler(table);
+}
+
+void table_walk(struct table *table, row_visitor *visit, void *context)
+{
+	close_row(table);
+	for (size_t i = 0; i < table->rows.count; i++)
+		visit(table, table->rows.items[i], context);
+	if (!table->streams)
+		return;
+	table->visit = visit;
+	table->visitor = context;
+	run_filler(table);
+	table->visit = NULL;
+}
+
+void table_row(struct table *table)
+{
+	close_row(table);
+	table->open = zeroed(1, sizeof(struct row));
+	table->count++;
+}
+
+static size_t find_column(struct table *table, const char *key, unsigned int style)
+{
+	size_t count = table->columns.count;
+	struct column *column;
+
+	for (size_t tried = 0; tried < count; tried++) {
+		size_t at = (table->next + tried) % count;
+
+		if (!strcmp(((struct column *)table->columns.items[at])->key, key))
+			return at;
+	}
+	column = zeroed(1, sizeof(*column));
+	*column = (struct column){ copy_text(key), style };
+	list_add(&table->columns, column);
+	return count;
+}
+
+void table_put(struct table *table, unsigned int style, struct cell cell, const char *key, ...)
+{
+	char name[KEY_SIZE];
+	struct cell *place;
+	va_list arguments;
+	size_t column;
+
+	va_start(arguments, key);
+	vsnprintf(name, sizeof(name), key, arguments);
+	va_end(arguments);
+	column = find_column(table, name, style);
+	table->next = column + 1;
+	place = cell_to_set(table, table->open, column);
+	if (place->type == CELL_TEXT)
+		free(place->text);
+	*place = cell;
+	place->style = style;
+}
+
+void table_begin_limit(struct table *table, size_t limit)
+{
+	close_row(table);
+	table->limit = limit ? table->count + limit : 0;
+}
+
+void table_end_limit(struct table *table)
+{
 	char name[48];
 
-	if (!limit || limit >= end - first)
+	close_row(table);
+	table->limit = 0;
+	if (!table->folded)
 		return;
-	table_row(table);
-	snprintf(name, sizeof(name), "[%zu more]", end - kept);
+	table->open = table->sum;
+	table->count++;
+	snprintf(name, sizeof(name), "[%zu more]", table->folded);
 	table_put(table, STYLE_TEXT, text_cell(name), "name");
-	for (size_t row = kept; row < end; row++) {
-		for (size_t i = 0; i < table->columns.count; i++) {
-			if (((struct column *)table->columns.items[i])->style & SUMS)
-				add_cell(last_row_cell(table, i), table_cell(table, row, i));
-		}
-		destroy_row(table->rows.items[row]);
-	}
-	table->rows.items[kept] = table->rows.items[end];
-	table->rows.count = kept + 1;
+	table->sum = NULL;
+	table->folded = 0;
 }
 
 struct cell text_cell(const char *text)
@@ -175,15 +252,37 @@ struct cell percent_cell(double part, double whole)
 	return whole != 0 ? real_cell(100 * part / whole) : NO_CELL;
 }
 
-bool column_is_shown(const struct table *table, size_t column)
+struct widths {
+	size_t *of, count;
+};
+
+static void measure_row(const struct table *table, const struct row *row, void *context)
 {
-	if (((struct column *)table->columns.items[column])->style & DETAIL)
-		return false;
-	for (size_t row = 0; row < table->rows.count; row++) {
-		if (table_cell(table, row, column)->type != CELL_NONE)
-			return true;
+	const struct widths *widths = context;
+
+	for (size_t i = 0; i < row->count && i < widths->count; i++) {
+		const struct column *column = table->columns.items[i];
+		size_t width;
+		char *text;
+
+		if ((column->style & DETAIL) || row->cells[i].type == CELL_NONE)
+			continue;
+		text = cell_text(&row->cells[i]);
+		width = text_width(text);
+		free(text);
+		widths->of[i] = widths->of[i] ?: text_width(column_title(column));
+		if (width > widths->of[i] && width <= COLUMN_WIDTH_MAX)
+			widths->of[i] = width;
 	}
-	return false;
+}
+
+size_t *table_widths(struct table *table)
+{
+	struct widths widths = { zeroed(table->columns.count, sizeof(size_t)),
+				 table->columns.count };
+
+	table_walk(table, measure_row, &widths);
+	return widths.of;
 }
 
 const char *column_title(const struct column *column)

@@ -1,28 +1,33 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "about.h"
 #include "samples.h"
 #include "tables.h"
 
 #define KIND_BIT(kind) (1U << (kind))
 #define INTERRUPTS     (KIND_BIT(GROUP_IRQ) | KIND_BIT(GROUP_SOFTIRQ))
 
+/* Each of ten ratios can be there for three modes. */
+#define RATIOS_MAX 30
+
 struct ratio {
-	char *key;
+	char key[32];
 	size_t above, below;
 	bool percent;
 };
 
 struct builder {
-	struct document *document;
+	void (*build)(struct builder *builder);
 	const struct analysis *analysis;
 	const struct report_shape *shape;
 	size_t metric; /* the one that ranks */
 	const char *sort; /* its name */
-	struct list ratios;
-	const char *name; /* of the table being built */
+	struct ratio ratios[RATIOS_MAX];
+	size_t ratio_count;
 	struct table *table;
 };
 
@@ -45,11 +50,10 @@ static void add_ratio(struct builder *builder, const char *key, const char *abov
 		int second = find_in_mode(builder, below, modes[i]);
 
 		if (first >= 0 && second >= 0) {
-			struct ratio *ratio = zeroed(1, sizeof(*ratio));
+			struct ratio *ratio = &builder->ratios[builder->ratio_count++];
 
-			*ratio = (struct ratio){ format_text("%s%s", key, modes[i]), (size_t)first,
-						 (size_t)second, percent };
-			list_add(&builder->ratios, ratio);
+			*ratio = (struct ratio){ "", (size_t)first, (size_t)second, percent };
+			snprintf(ratio->key, sizeof(ratio->key), "%s%s", key, modes[i]);
 		}
 	}
 }
@@ -68,6 +72,7 @@ static void find_ratios(struct builder *builder)
 		{ "backend-stall-rate", "stalled-cycles-backend", "cycles" },
 	};
 
+	_Static_assert(3 * (1 + COUNT_OF(misses)) <= RATIOS_MAX, "RATIOS_MAX is too low");
 	add_ratio(builder, "IPC", "instructions", "cycles", false);
 	for (size_t i = 0; i < COUNT_OF(misses); i++)
 		add_ratio(builder, misses[i][0], misses[i][1], misses[i][2], true);
@@ -117,8 +122,8 @@ static void put_costs(const struct builder *builder, const uint64_t *counts, uin
 
 	missing |= never_counted(analysis, counts, lacked);
 	put_counts(table, analysis, counts, missing);
-	for (size_t i = 0; i < builder->ratios.count; i++)
-		put_ratio(table, builder->ratios.items[i], counts, missing, lacked);
+	for (size_t i = 0; i < builder->ratio_count; i++)
+		put_ratio(table, &builder->ratios[i], counts, missing, lacked);
 	table_put(table, STYLE_PERCENT | SUMS,
 		  missing & METRIC_BIT(sort) ?
 			  NO_CELL :
@@ -144,9 +149,11 @@ static void put_part(const struct builder *builder, size_t part)
 	put_costs(builder, analysis->parts[part], part_unknown(analysis, part), analysis->lacked);
 }
 
-static void start_table(struct builder *builder, char *title)
+/* The rows that follow, up to table_end_limit(), are cut to the length that was asked for. */
+static void start_ranking(const struct builder *builder, char *title)
 {
-	builder->table = document_table(builder->document, builder->name, title);
+	table_title(builder->table, title);
+	table_begin_limit(builder->table, builder->shape->limit);
 }
 
 static void start_row(const struct builder *builder, const char *name, const char *kind)
@@ -158,7 +165,7 @@ static void start_row(const struct builder *builder, const char *name, const cha
 
 static void add_total(const struct builder *builder, const uint64_t *counts, uint64_t missing)
 {
-	if (!builder->shape->for_people || !builder->table->rows.count)
+	if (!builder->shape->for_people || !builder->table->count)
 		return;
 	start_row(builder, "[total]", "total");
 	put_costs(builder, counts, missing, builder->analysis->lacked);
@@ -167,7 +174,7 @@ static void add_total(const struct builder *builder, const uint64_t *counts, uin
 /* What belongs to no thread, so that the table adds up to the CPUs' totals. */
 static void add_rest(const struct builder *builder)
 {
-	table_limit(builder->table, 0, builder->shape->limit);
+	table_end_limit(builder->table);
 	for (size_t part = PART_IRQ; part < PARTS; part++) {
 		char *name = format_text("[%s]", part_names[part]);
 
@@ -180,7 +187,7 @@ static void add_rest(const struct builder *builder)
 
 static void build_summary(struct builder *builder)
 {
-	start_table(builder, format_text("Summary (shares are of all %s)", builder->sort));
+	table_title(builder->table, format_text("Summary (shares are of all %s)", builder->sort));
 	for (size_t part = 0; part < PARTS; part++) {
 		start_row(builder, part_names[part], part_names[part]);
 		put_part(builder, part);
@@ -192,7 +199,7 @@ static void build_tracer(struct builder *builder)
 {
 	const struct analysis *analysis = builder->analysis;
 
-	start_table(builder,
+	table_title(builder->table,
 		    copy_text("The tracer's own cost, estimated (it is part of every figure)"));
 	for (size_t i = 0; i < analysis->width; i++) {
 		uint64_t cost = side_tracer_cost(&analysis->side, analysis->totals, i);
@@ -210,7 +217,7 @@ static void build_tracer(struct builder *builder)
 
 static void build_cpus(struct builder *builder)
 {
-	start_table(builder, copy_text("CPUs"));
+	start_ranking(builder, copy_text("CPUs"));
 	for (size_t i = 0; i < builder->analysis->cpus.count; i++) {
 		const struct cpu *cpu = builder->analysis->cpus.items[i];
 		char *name;
@@ -223,7 +230,7 @@ static void build_cpus(struct builder *builder)
 		put_costs(builder, cpu->totals, 0, cpu->lacked);
 		free(name);
 	}
-	table_limit(builder->table, 0, builder->shape->limit);
+	table_end_limit(builder->table);
 }
 
 static int compare_counts(const uint64_t *a, const uint64_t *b, size_t metric)
@@ -288,7 +295,7 @@ static void build_threads(struct builder *builder)
 {
 	struct list threads = {};
 
-	start_table(builder, format_text("Threads, by %s", builder->sort));
+	start_ranking(builder, format_text("Threads, by %s", builder->sort));
 	rank_threads(&threads, builder->analysis, builder->analysis->sort);
 	for (size_t i = 0; i < threads.count; i++)
 		add_thread(builder, threads.items[i]);
@@ -309,7 +316,7 @@ static void build_processes(struct builder *builder)
 	const struct analysis *analysis = builder->analysis;
 	struct list processes = {};
 
-	start_table(builder, format_text("Processes, by %s", builder->sort));
+	start_ranking(builder, format_text("Processes, by %s", builder->sort));
 	for (size_t i = 0; i < analysis->processes.count; i++) {
 		if (((struct process *)analysis->processes.items[i])->threads)
 			list_add(&processes, analysis->processes.items[i]);
@@ -359,7 +366,6 @@ static void put_percentiles(const struct builder *builder, const struct group *g
 
 static void add_group(const struct builder *builder, const struct group *group)
 {
-	const struct instance *worst = group->worst.count ? group->worst.items[0] : NULL;
 	struct table *table = builder->table;
 
 	start_row(builder, group->name, group_kind_names[group->kind]);
@@ -388,7 +394,8 @@ static void add_group(const struct builder *builder, const struct group *group)
 		if (metric != METRIC_EVENTS)
 			put_percentiles(builder, group, metric);
 	}
-	table_put(table, STYLE_ID | DETAIL, worst ? count_cell(worst->id) : NO_CELL, "worst");
+	table_put(table, STYLE_ID | DETAIL, group->worst_id ? count_cell(group->worst_id) : NO_CELL,
+		  "worst");
 }
 
 static void rank_by(struct builder *builder, size_t metric)
@@ -404,8 +411,8 @@ static void build_groups(struct builder *builder, const char *title, unsigned in
 	struct list groups = {};
 
 	rank_by(builder, analysis->instance_sort);
-	start_table(builder, format_text("%s, by %s (p50, p99 and max are of one instance)", title,
-					 builder->sort));
+	start_ranking(builder, format_text("%s, by %s (p50, p99 and max are of one instance)",
+					   title, builder->sort));
 	for (size_t i = 0; i < analysis->groups.count; i++) {
 		struct group *group = analysis->groups.items[i];
 
@@ -419,7 +426,7 @@ static void build_groups(struct builder *builder, const char *title, unsigned in
 		counts_add(totals, ((struct group *)groups.items[i])->totals, analysis->width);
 	}
 	list_clear(&groups, NULL);
-	table_limit(builder->table, 0, builder->shape->limit);
+	table_end_limit(builder->table);
 	/* Spans can nest, so their sum means nothing. */
 	if (kinds != KIND_BIT(GROUP_SPAN))
 		add_total(builder, totals, analysis->facts.at_switch);
@@ -438,14 +445,6 @@ static void build_interrupts(struct builder *builder)
 static void build_spans(struct builder *builder)
 {
 	build_groups(builder, "Spans", KIND_BIT(GROUP_SPAN));
-}
-
-static int compare_instances(const void *a, const void *b, void *metric)
-{
-	const struct instance *first = *(void *const *)a, *second = *(void *const *)b;
-
-	return order(second->counts[*(size_t *)metric], first->counts[*(size_t *)metric]) ?:
-		       order(first->id, second->id);
 }
 
 static void add_instance(const struct builder *builder, const struct instance *instance)
@@ -471,42 +470,28 @@ static void add_instance(const struct builder *builder, const struct instance *i
 			  "value");
 }
 
-static void add_worst(const struct builder *builder, unsigned int kinds)
-{
-	const struct analysis *analysis = builder->analysis;
-	struct list instances = {};
-
-	for (size_t i = 0; i < analysis->groups.count; i++) {
-		const struct group *group = analysis->groups.items[i];
-
-		for (size_t j = 0; (KIND_BIT(group->kind) & kinds) && j < group->worst.count; j++)
-			list_add(&instances, group->worst.items[j]);
-	}
-	list_sort(&instances, compare_instances, &builder->metric);
-	for (size_t i = 0; i < instances.count && i < analysis->options.worst; i++)
-		add_instance(builder, instances.items[i]);
-	list_clear(&instances, NULL);
-}
-
 static void build_worst(struct builder *builder)
 {
 	rank_by(builder, builder->analysis->instance_sort);
-	start_table(
-		builder,
+	table_title(
+		builder->table,
 		format_text(
 			"The worst calls, spans and interrupts, by %s (tallytrace explain TRACE INSTANCE)",
 			builder->sort));
-	add_worst(builder, KIND_BIT(GROUP_CALL));
-	add_worst(builder, KIND_BIT(GROUP_SPAN));
-	add_worst(builder, INTERRUPTS);
+	for (size_t kind = 0; kind < RANKINGS; kind++) {
+		const struct list *worst = &builder->analysis->worst[kind];
+
+		for (size_t i = 0; i < worst->count; i++)
+			add_instance(builder, worst->items[i]);
+	}
 }
 
 static void add_sampler(const struct builder *builder, struct hit *const *hits, size_t count)
 {
 	struct table *table = builder->table;
-	size_t first = table->rows.count;
 	double total = 0;
 
+	table_begin_limit(table, builder->shape->limit);
 	for (size_t i = 0; i < count; i++)
 		total += (double)hits[i]->period;
 	for (size_t i = 0; i < count; i++) {
@@ -518,7 +503,7 @@ static void add_sampler(const struct builder *builder, struct hit *const *hits, 
 		table_put(table, STYLE_PERCENT | SUMS, percent_cell((double)hits[i]->period, total),
 			  "share");
 	}
-	table_limit(table, first, builder->shape->limit);
+	table_end_limit(table);
 }
 
 static void build_symbols(struct builder *builder)
@@ -526,7 +511,7 @@ static void build_symbols(struct builder *builder)
 	struct hit *const *hits = (struct hit *const *)builder->analysis->hits->items;
 	size_t count = builder->analysis->hits->count;
 
-	start_table(builder, copy_text("Sampled symbols"));
+	table_title(builder->table, copy_text("Sampled symbols"));
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && !strcmp(hits[end]->sampler, hits[first]->sampler))
 			end++;
@@ -543,91 +528,28 @@ static void (*const builders[])(struct builder *) = {
 	build_calls,   build_interrupts, build_spans, build_symbols, build_worst,
 };
 
-static void describe(struct document *document, const struct analysis *analysis)
+static void fill(struct table *table, void *context)
 {
-	const struct trace_facts *facts = &analysis->facts;
-	struct table *about = &document->facts;
-	uint64_t duration = analysis->now - analysis->begin;
-	char *title = format_text("%s: %" PRIu64 " events in %.3f s, by %s on %s (Linux %s)",
-				  analysis->folder, analysis->events, (double)duration / 1e9,
-				  facts->tracer, facts->host, facts->kernel);
+	struct builder *builder = context;
 
-	document->title = printable(title);
-	free(title);
-	table_row(about);
-	table_put(about, STYLE_TEXT, text_cell(analysis->folder), "trace");
-	table_put(about, STYLE_TEXT, text_cell(facts->tracer), "tracer");
-	table_put(about, STYLE_TEXT, text_cell(facts->host), "host");
-	table_put(about, STYLE_TEXT, text_cell(facts->kernel), "kernel");
-	table_put(about, STYLE_TEXT, text_cell(facts->metrics.names[analysis->sort]), "sort");
-	if (facts->manifest.options) {
-		title = format_text("Recorded by: tallytrace %s", facts->manifest.options);
-		document->subtitle = printable(title);
-		free(title);
-		table_put(about, STYLE_TEXT, text_cell(facts->manifest.options), "options");
-	}
-	if (facts->manifest.fired_by.call) {
-		table_put(about, STYLE_TEXT, text_cell(facts->manifest.fired_by.call), "fired-by");
-		table_put(about, STYLE_ID, number_cell(facts->manifest.fired_by.tid),
-			  "fired-by-tid");
-	}
-	table_put(about, STYLE_TIME, count_cell(duration), "duration");
-	table_put(about, STYLE_COUNT, count_cell(analysis->events), "events");
-	table_put(about, STYLE_COUNT, count_cell(facts->discarded_events), "lost-events");
-	table_put(about, STYLE_COUNT, count_cell(facts->discarded_packets), "lost-packets");
-	for (size_t i = METRIC_COUNTERS; i < analysis->width; i++)
-		table_put(about, STYLE_TIME, count_cell(analysis->gap_time[i]), "%s.gap-time",
-			  facts->metrics.names[i]);
-	for (size_t i = 0; i < analysis->notes.count; i++)
-		document_note(document, analysis->notes.items[i]);
-	if (!analysis->side.calibrated &&
-	    (metrics_below(analysis->width) & ~facts->at_switch) >> METRIC_COUNTERS)
-		document_note(
-			document,
-			"The trace has no calibration, so the tracer's own share is not estimated.");
-}
-
-void note_empty_tables(struct document *document)
-{
-	static const char *const reasons[][2] = {
-		{ "symbols", "samples; tallytrace record takes them with -F or --sample" },
-		{ "spans", "spans; a program makes them with tallytrace_span_begin()" },
-		{ "syscalls", "system calls" },
-		{ "interrupts", "interrupts" },
-		{ "tracer", "calibration" },
-		{ "worst", "whole call, span or interrupt" },
-	};
-
-	for (size_t i = 0; i < document->tables.count; i++) {
-		const struct table *table = document->tables.items[i];
-
-		for (size_t at = 0; !table->rows.count && at < COUNT_OF(reasons); at++) {
-			char *note = format_text("The table %s is empty: the trace has no %s.",
-						 table->name, reasons[at][1]);
-
-			if (!strcmp(table->name, reasons[at][0]))
-				document_note(document, note);
-			free(note);
-		}
-	}
+	builder->table = table;
+	builder->build(builder);
 }
 
 void build_report(struct document *document, const struct analysis *analysis,
 		  const struct report_shape *shape)
 {
-	struct builder builder = { .document = document, .analysis = analysis, .shape = shape };
+	struct builder builder = { .analysis = analysis, .shape = shape };
 
-	describe(document, analysis);
+	describe_trace(document, analysis);
 	find_ratios(&builder);
+	rank_by(&builder, analysis->sort);
 	for (size_t i = 0; i < COUNT_OF(builders); i++) {
-		builder.name = report_table_names[i];
-		rank_by(&builder, analysis->sort);
+		builder.build = builders[i];
 		if (shape->tables & (1U << i))
-			builders[i](&builder);
+			table_fill(document_table(document, report_table_names[i], NULL), fill,
+				   &builder, sizeof(builder));
 	}
 	if (shape->tables != UINT32_MAX)
 		note_empty_tables(document);
-	for (size_t i = 0; i < builder.ratios.count; i++)
-		free(((struct ratio *)builder.ratios.items[i])->key);
-	list_clear(&builder.ratios, free);
 }

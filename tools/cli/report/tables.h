@@ -14,11 +14,9 @@ struct report_shape {
 	bool for_people; /* adds rows of totals, which a program would count twice */
 };
 
+/* @analysis and @shape must last until the document is written. */
 void build_report(struct document *document, const struct analysis *analysis,
 		  const struct report_shape *shape);
-
-/* For tables that were asked for by name. */
-void note_empty_tables(struct document *document);
 
 /* The threads that have a row, the dearest first. */
 void rank_threads(struct list *threads, const struct analysis *analysis, size_t metric);

@@ -47,11 +47,11 @@ static struct thread *new_thread(struct analysis *analysis, int32_t tid)
 	thread->serial = analysis->threads.count;
 	thread->tid = tid;
 	thread->name = copy_text(tid ? "[unknown]" : "[idle]");
-	thread->own = zeroed((3 + THREAD_PARTS) * width, sizeof(uint64_t));
-	thread->settled = thread->own + width;
-	thread->spoiled_at = thread->own + 2 * width;
-	for (size_t part = 0; part < THREAD_PARTS; part++)
-		thread->parts[part] = thread->own + (3 + part) * width;
+	/* One block holds its own counts and each part but the worker's, which few threads have. */
+	thread->own = zeroed(THREAD_PARTS * width, sizeof(uint64_t));
+	for (size_t part = 0, used = 1; part < THREAD_PARTS; part++)
+		thread->parts[part] = part == PART_WORKER ? analysis->no_counts :
+							    thread->own + used++ * width;
 	list_add(&analysis->threads, thread);
 	if (tid > 0)
 		index_put(&analysis->thread_index, &thread->tid);
@@ -165,8 +165,9 @@ static void identify(struct analysis *analysis, struct cpu *cpu, struct thread *
 	thread->unsettled_id = stand_in->unsettled_id;
 	thread->unsettled_at = stand_in->unsettled_at;
 	counts_add(thread->own, stand_in->own, width);
-	counts_add(thread->settled, stand_in->settled, width);
-	memcpy(thread->spoiled_at, stand_in->spoiled_at, width * sizeof(uint64_t));
+	free(thread->spoiled_at);
+	thread->spoiled_at = stand_in->spoiled_at;
+	stand_in->spoiled_at = NULL;
 	for (size_t part = 0; part < THREAD_PARTS; part++)
 		counts_add(thread->parts[part], stand_in->parts[part], width);
 	stand_in->same_as = thread;
@@ -386,8 +387,9 @@ static bool finish_thread(struct analysis *analysis, struct thread *thread)
 	thread->followed = !analysis->side.followed || thread->process->followed ||
 			   thread->has_call_events;
 	if (is_kernel_worker(thread)) {
-		move_part(thread, PART_USER, PART_WORKER, width);
-		move_part(thread, PART_UNSPLIT, PART_WORKER, width);
+		move_part(thread, PART_UNSPLIT, PART_USER, width);
+		thread->parts[PART_WORKER] = thread->parts[PART_USER];
+		thread->parts[PART_USER] = analysis->no_counts;
 	} else if (!calls_are_traced(analysis, thread)) {
 		move_part(thread, PART_USER, PART_UNSPLIT, width);
 	}
@@ -406,6 +408,7 @@ void threads_finish(struct analysis *analysis)
 		if (thread->same_as)
 			continue;
 		instances_cut(analysis, thread);
+		thread->has_run = thread->own[METRIC_EVENTS];
 		for (size_t part = PART_IRQ; part <= PART_SOFTIRQ; part++)
 			counts_add(analysis->parts[part], thread->parts[part], analysis->width);
 		if (!thread->tid)
@@ -426,6 +429,8 @@ static void destroy_thread(void *item)
 
 	free(thread->name);
 	free(thread->own);
+	free(thread->spoiled_at);
+	instances_clear(thread);
 	free(thread);
 }
 
