@@ -213,8 +213,11 @@ static void detach_both(struct lttng_source *source)
 
 static const struct lttng_source_ops hook_ops = { attach_hook, detach_hook };
 static const struct lttng_source_ops entry_ops = { attach_side, detach_side };
-static const struct lttng_source_ops exit_ops = { attach_side, detach_side,
-						  .find_argument = lttng_syscall_find_argument };
+static const struct lttng_source_ops exit_ops = {
+	.attach = attach_side,
+	.detach = detach_side,
+	.find_argument = lttng_syscall_find_argument,
+};
 static const struct lttng_source_ops both_ops = { attach_both, detach_both };
 static struct lttng_source both_hooks = { .ops = &both_ops };
 

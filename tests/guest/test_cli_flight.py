@@ -57,6 +57,13 @@ def test_a_filter_limits_the_calls_that_fire(guest: Guest, test: str) -> None:
     assert exits[-1].fields["ret"] == -20
 
 
+def test_a_condition_reads_arguments_that_follow_strings(guest: Guest) -> None:
+    said = guest.run(f"""touch /tmp/a; {FLIGHT} -o /share/flight --syscall 'rename*' \\
+        --when 'oldname == "/tmp/b" && newname == "/tmp/c" && newdfd == -100' -- \\
+        sh -c 'taskset 1 mv /tmp/a /tmp/b; taskset 2 mv /tmp/b /tmp/c'""").stderr
+    assert "1 snapshot," in said and manifest(guest.share / "flight", 1)["fired_by"]["cpu"] == 1
+
+
 def test_a_renamed_folder_is_followed_and_is_the_users_at_once(guest: Guest) -> None:
     result = guest.run(f"""
         SUDO_UID=65534 SUDO_GID=100 {FLIGHT} --max 2 -o /tmp/old -- sh -c '{SNAP}

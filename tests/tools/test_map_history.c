@@ -101,6 +101,8 @@ static void test_after_a_loss_any_process_may_be_followed(void **state)
 	map_history_lose(history, 3, 2);
 	map(4, 11, 1, "/ls");
 	assert_string_equal(print(), "map 4 11 1000 1000 0 - /ls\nlost 3 2\n");
+	flood();
+	assert_in_range(strlen(print()), 1, MAP_HISTORY_OTHER_BYTES);
 }
 
 int main(void)

@@ -37,7 +37,7 @@ struct space {
 	size_t count, bytes;
 };
 
-/* In the order in which they are forgotten. */
+/* Each has a queue, from which the oldest space is forgotten first. */
 enum rank {
 	OTHER_ENDED,
 	OTHER_RUNNING,
@@ -46,10 +46,12 @@ enum rank {
 	RANKS
 };
 
+TAILQ_HEAD(queue, space);
+
 struct map_history {
 	pid_t root;
 	void *newest; /* for tsearch(): each pid's last space */
-	TAILQ_HEAD(, space) queues[RANKS];
+	struct queue queues[RANKS];
 	size_t bytes[RANKS];
 	bool unsure; /* a process may be followed without our knowing it */
 	uint64_t now, lost, lost_time;
@@ -136,15 +138,12 @@ static void trim(struct map_history *history)
 {
 	const size_t *bytes = history->bytes;
 
-	while (bytes[OTHER_ENDED] + bytes[FOLLOWED_ENDED] > MAP_HISTORY_ENDED_BYTES)
-		forget_oldest(history, bytes[OTHER_ENDED] ? OTHER_ENDED : FOLLOWED_ENDED);
-	for (enum rank rank = 0; rank < RANKS; rank++) {
-		while (bytes[rank] && bytes[OTHER_ENDED] + bytes[OTHER_RUNNING] +
-						      bytes[FOLLOWED_ENDED] +
-						      bytes[FOLLOWED_RUNNING] >
-					      MAP_HISTORY_BYTES)
-			forget_oldest(history, rank);
-	}
+	while (bytes[OTHER_ENDED] + bytes[OTHER_RUNNING] > MAP_HISTORY_OTHER_BYTES)
+		forget_oldest(history, bytes[OTHER_ENDED] ? OTHER_ENDED : OTHER_RUNNING);
+	while (bytes[FOLLOWED_ENDED] > MAP_HISTORY_ENDED_BYTES)
+		forget_oldest(history, FOLLOWED_ENDED);
+	while (bytes[FOLLOWED_ENDED] + bytes[FOLLOWED_RUNNING] > MAP_HISTORY_BYTES)
+		forget_oldest(history, bytes[FOLLOWED_ENDED] ? FOLLOWED_ENDED : FOLLOWED_RUNNING);
 }
 
 static void end_space(struct map_history *history, struct space *space)

@@ -14,6 +14,8 @@
 /* These count the bytes of the lines that would be printed. */
 #define MAP_HISTORY_BYTES	((size_t)16 << 20)
 #define MAP_HISTORY_ENDED_BYTES ((size_t)4 << 20)
+/* Of processes that are not followed, which are printed only if a fork may have been missed. */
+#define MAP_HISTORY_OTHER_BYTES ((size_t)1 << 20)
 /* Of one process. Its anonymous ones are dropped first. */
 #define MAP_HISTORY_MAPPINGS 4096
 
@@ -27,7 +29,7 @@ struct map_change {
 
 struct map_history;
 
-/* Others make way for process @root and its descendants. With -1 all are alike. */
+/* It follows process @root and its descendants, or with -1 all processes. */
 struct map_history *map_history_create(pid_t root);
 void map_history_destroy(struct map_history *history);
 
