@@ -42,6 +42,7 @@ _tallytrace() {
 	}
 	case "$command $previous" in
 	'record -e' | 'record --event') _tallytrace_names events ;;
+	'record -u' | 'record --uid') _tallytrace_words "$(compgen -u)" ;;
 	'record --syscall') _tallytrace_names syscalls ;;
 	'record --context') _tallytrace_names contexts ;;
 	'record --counter' | 'record --sample' | doctor* | *' -s' | *' --sort')

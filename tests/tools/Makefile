@@ -14,7 +14,8 @@ RUNS ?= 50000
 SECONDS ?= 600
 
 LIBRARY := $(wildcard $(TOP)/tools/lib/*.c)
-OPTIONS := $(addprefix $(TOP)/tools/cli/,module.c names.c record/plan.c record/values.c report/base.c)
+OPTIONS := $(addprefix $(TOP)/tools/cli/,module.c names.c record/event-list.c record/options.c \
+	record/plan.c record/targets.c record/values.c report/base.c report/next-option.c)
 OPTIONS += $(TOP)/tools/cli/report/map-history.c
 ENGINE := $(wildcard $(TOP)/filter/*.c) $(TOP)/core/pattern.c ../unit/sample.c engine.c
 objects = $(patsubst $(abspath $(TOP))/%.c,$(O)/%.o,$(abspath $1))

@@ -18,7 +18,8 @@ static void check_plan(const struct plan *plan)
 	uint64_t size = plan->buffer_size;
 
 	require(!size || (size >= BUFFER_MIN && size <= BUFFER_MAX && !(size & (size - 1))));
-	require(plan->pid >= 0 && *plan->output && (!plan->flight || size));
+	require((!plan->targets.count || plan->targets.pids[0] > 0) && *plan->output &&
+		(!plan->flight || size));
 	require(!plan->sample_period != !plan->sample_frequency);
 	require(!plan->when == !plan->condition && (plan->flight || !plan->when));
 	require(!plan->cpus || CPU_COUNT_S(sizeof(*plan->cpus), plan->cpus->sets));

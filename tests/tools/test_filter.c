@@ -73,6 +73,9 @@ static void test_meaning(void **state)
 		"v[1] == -20 && list[1] == -70k",
 		"comm == \"bash\" && comm == \"ba*\" && comm == \"*a*h\" && comm != \"\"",
 		"s == \"a\\*b\\\\x\" && s != \"a\\*\" && s != \"\\\"\"",
+		"tiny == -ENOENT && EAGAIN == 11 && EHWPOISON == 133 && ERESTART_RESTARTBLOCK == 516",
+		"SIGKILL == 9 && ERESTARTSYS == 512",
+		"comm ~ \"*as*\" && !(comm ~ \"x*\") && common_pid == 42 && COMM ~ \"worker-*\"",
 		"$ctx.tid == 42 &&\n\t$ctx.procname == \"worker-*\"",
 	};
 
@@ -122,6 +125,8 @@ static void test_mistakes(void **state)
 	refused("s == 'x'", -EINVAL, "double quotes");
 	refused("s == \"x", -EINVAL, "no closing quote");
 	refused("s == \"\\", -EINVAL, "a backslash");
+	refused("s ~ x*", -EINVAL, "a pattern in double quotes");
+	refused("s ~ \"x?\"", -EINVAL, "the only wildcard");
 	refused("a.b == 1", -EINVAL, "a dot goes after");
 	refused("$ctx. == 1", -EINVAL, "a name is missing");
 	refused("v[a]", -EINVAL, "a number is missing");

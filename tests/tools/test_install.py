@@ -61,6 +61,8 @@ def test_each_command_has_a_manual_page_with_all_its_options(prefix: Path) -> No
 @pytest.mark.parametrize("line, words", [
     ("re", "record report"),
     ("record --fl", "--flight"),
+    ("record --at", "--at-switch"),
+    ("record -u roo", "root"),
     ("report --cs", "--csv"),
     ("record --context tid,procn", "tid,procname"),
     ("record --counter page-f", "page-faults"),

@@ -15,7 +15,8 @@ static const char usage[] =
 	"Usage: tallytrace list [counters|events|syscalls|contexts] [PATTERN]\n"
 	"\n"
 	"Lists what tallytrace record can take on this machine: all of it, or one kind. PATTERN\n"
-	"is a part of a name, in either case, and may have * and ?.\n";
+	"is a part of a name, in either case, and may have * and ?. With a colon, as in\n"
+	"'sched:*', it is compared with perf's names for the events.\n";
 
 static const struct option options[] = { { "help", no_argument, NULL, OPTION_HELP }, {} };
 
@@ -60,6 +61,15 @@ static bool collect_sorted(enum tallytrace_list_kind kind, struct list *names)
 	return true;
 }
 
+static bool collect_perf_names(struct list *names)
+{
+	if (!names_collect_perf(names))
+		complain("perf's names for events are left out: cannot read " TRACEFS ": %s",
+			 strerror(errno));
+	list_sort(names, compare_names, NULL);
+	return true;
+}
+
 static const struct topic {
 	const char *name, *heading;
 	enum tallytrace_list_kind kind;
@@ -87,9 +97,12 @@ static bool show_topic(struct listing *listing, const struct topic *topic)
 
 	if (topic->needs_module && !module_require())
 		return false;
-	good = topic->kind == TALLYTRACE_LIST_GENERIC_COUNTERS ?
-		       collect_counters(&names) :
-		       collect_sorted(topic->kind, &names);
+	if (topic->kind == TALLYTRACE_LIST_GENERIC_COUNTERS)
+		good = collect_counters(&names);
+	else if (topic->kind == TALLYTRACE_LIST_TRACEPOINTS && strchr(listing->pattern, ':'))
+		good = collect_perf_names(&names);
+	else
+		good = collect_sorted(topic->kind, &names);
 	for (size_t i = 0; i < names.count; i++) {
 		char *name;
 
@@ -107,6 +120,30 @@ static bool show_topic(struct listing *listing, const struct topic *topic)
 	return good;
 }
 
+static const struct topic *find_topic(const char *word)
+{
+	const char *name = strcmp(word, "tracepoint") ? word : "events";
+
+	for (size_t i = 0; i < COUNT_OF(topics); i++) {
+		if (!strcmp(name, topics[i].name))
+			return &topics[i];
+	}
+	return NULL;
+}
+
+/* These are kinds of counters to perf, and parts of names here. */
+static void note_perf_kind(const char *word)
+{
+	static const char *const kinds[] = { "hw", "hardware", "sw", "software", "pmu" };
+
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		if (!strcmp(word, kinds[i]))
+			complain(
+				"\"%s\" is a pattern here; tallytrace list counters has perf's kind",
+				word);
+	}
+}
+
 static int show_topics(const struct list *operands)
 {
 	struct listing listing = {};
@@ -114,18 +151,16 @@ static int show_topics(const struct list *operands)
 	size_t used = 0;
 	int status = 0;
 
-	for (size_t i = 0; operands->count && i < COUNT_OF(topics); i++) {
-		if (!strcmp(operands->items[0], topics[i].name)) {
-			listing.only = &topics[i];
-			used++;
-		}
-	}
+	listing.only = operands->count ? find_topic(operands->items[0]) : NULL;
+	used += !!listing.only;
 	if (used < operands->count)
 		word = operands->items[used++];
 	if (used < operands->count) {
 		complain("list takes a kind and a pattern at most; see tallytrace list --help");
 		return STATUS_ERROR;
 	}
+	if (!listing.only)
+		note_perf_kind(word);
 	listing.pattern = format_text("*%s*", word);
 	for (size_t i = 0; !status && i < COUNT_OF(topics); i++) {
 		if ((!listing.only || listing.only == &topics[i]) &&

@@ -28,6 +28,21 @@ static const struct command {
 		 { "version", cmd_version, "Show the version" },
 		 {} };
 
+/* perf's other commands, and what to do in their place. */
+static const struct {
+	const char *name, *instead;
+} perf_commands[] = {
+	{ "stat", "tallytrace record -- COMMAND counts, and tallytrace report shows the totals" },
+	{ "script", "babeltrace2 TRACE prints the events" },
+	{ "trace", "tallytrace record takes the system calls, and babeltrace2 TRACE prints them" },
+	{ "top", "use tallytrace record -F 1000 -d 5, then tallytrace report -t symbols" },
+	{ "probe", "use tallytrace record --probe PLACE" },
+	{ "sched",
+	  "tallytrace record takes the scheduler's events; see tallytrace report -t threads" },
+	{ "timechart", "use tallytrace export --perfetto" },
+	{ "annotate", "samples are resolved to functions only; see tallytrace report -t symbols" },
+};
+
 static void usage(FILE *out)
 {
 	fputs("Usage: tallytrace COMMAND [ARGUMENT...]\n\n", out);
@@ -54,6 +69,12 @@ static const struct command *find(const char *word)
 	for (const struct command *command = commands; command->name; command++) {
 		if (!strcmp(command->name, name))
 			return command;
+	}
+	for (size_t i = 0; i < COUNT_OF(perf_commands); i++) {
+		if (!strcmp(perf_commands[i].name, name)) {
+			complain("there is no command \"%s\"; %s", word, perf_commands[i].instead);
+			return NULL;
+		}
 	}
 	for (const struct command *command = commands; command->name; command++)
 		list_add(&names, (void *)command->name);

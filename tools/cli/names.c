@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <libgen.h>
 #include <perfmon/pfmlib_perf_event.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -87,15 +88,45 @@ char *names_hint(const char *word, struct list *names, const char *topic)
 char *names_next(char **rest)
 {
 	char *name = *rest, *end = name;
-	bool in_terms = false;
+	bool in_terms = false, in_group = false;
 
 	if (!name)
 		return NULL;
-	for (; *end && (in_terms || *end != ','); end++)
+	for (; *end && (in_terms || in_group || *end != ','); end++) {
 		in_terms ^= *end == '/';
+		in_group = *end == '{' || (in_group && *end != '}');
+	}
 	*rest = *end ? end + 1 : NULL;
 	*end = '\0';
+	return names_trim(name);
+}
+
+char *names_trim(char *name)
+{
+	size_t length = strlen(name);
+
+	while (length && isspace((unsigned char)name[length - 1]))
+		name[--length] = '\0';
+	while (isspace((unsigned char)*name))
+		name++;
 	return name;
+}
+
+bool names_collect_perf(struct list *names)
+{
+	FILE *file = fopen(TRACEFS "/available_events", "re");
+	char *line = NULL;
+	size_t size = 0;
+
+	if (!file)
+		return false;
+	while (getline(&line, &size, file) > 0) {
+		if (strchr(line, ':'))
+			list_add(names, copy_text(names_trim(line)));
+	}
+	free(line);
+	fclose(file);
+	return true;
 }
 
 static char *pmu_of_type(uint32_t type)

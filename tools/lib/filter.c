@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "constants.h"
 #include "filter.h"
 
 #define MAX_BYTES   65536
@@ -54,7 +55,7 @@ static const struct binary {
 	{ "!=", OP_NE, 3 },	    { "<=", OP_LE, 4 },		 { ">=", OP_GE, 4 },
 	{ "<<", OP_SHIFT_LEFT, 8 }, { ">>", OP_SHIFT_RIGHT, 8 }, { "<", OP_LT, 4 },
 	{ ">", OP_GT, 4 },	    { "|", OP_BIT_OR, 5 },	 { "^", OP_BIT_XOR, 6 },
-	{ "&", OP_BIT_AND, 7 },
+	{ "&", OP_BIT_AND, 7 },	    { "~", OP_EQ, 3 },
 };
 
 struct section {
@@ -261,6 +262,22 @@ static bool parse_counter(struct compiler *c, struct reference *reference)
 	return true;
 }
 
+/* What ftrace, and so perf, lets the filter of any event test. */
+static void rename_common_field(struct reference *reference)
+{
+	static const char *const fields[][2] = {
+		{ "common_pid", "tid" },
+		{ "COMM", "procname" },
+		{ "CPU", "cpu_id" },
+	};
+
+	for (size_t i = 0; !reference->is_context && i < ARRAY_SIZE(fields); i++) {
+		reference->is_context = !strcmp(reference->name, fields[i][0]);
+		if (reference->is_context)
+			snprintf(reference->name, sizeof(reference->name), "%s", fields[i][1]);
+	}
+}
+
 static void parse_reference(struct compiler *c, struct reference *reference)
 {
 	*reference = (struct reference){ .is_context = true };
@@ -288,9 +305,14 @@ static void emit_path(struct compiler *c, const struct reference *reference)
 static void parse_load(struct compiler *c)
 {
 	struct reference reference;
+	int constant;
 
 	parse_reference(c, &reference);
-	if (reference.has_index && reference.is_context) {
+	rename_common_field(&reference);
+	constant = reference.is_context || reference.has_index ? 0 : tt_constant(reference.name);
+	if (constant) {
+		emit_u64(c, OP_INTEGER, constant);
+	} else if (reference.has_index && reference.is_context) {
 		refuse(c, -EINVAL, "a context has no elements");
 	} else if (reference.has_index) {
 		emit_path(c, &reference);
@@ -309,6 +331,15 @@ static const struct binary *next_binary(struct compiler *c)
 			return &binaries[i];
 	}
 	return NULL;
+}
+
+/* perf's "~" compares with a pattern. So does "==" here, but its only wildcard is the star. */
+static void check_pattern(struct compiler *c)
+{
+	if (peek(c) != '"')
+		refuse(c, -EINVAL, "a pattern in double quotes is missing");
+	else if (strcspn(c->at + 1, "?[") < strcspn(c->at + 1, "\""))
+		refuse(c, -EINVAL, "the only wildcard is the star");
 }
 
 /* NOLINTBEGIN(misc-no-recursion): MAX_NESTING bounds it. */
@@ -350,6 +381,8 @@ static void parse_expression(struct compiler *c, int precedence)
 		uint16_t target;
 
 		take(c, binary->text);
+		if (*binary->text == '~')
+			check_pattern(c);
 		if (jumps)
 			emit_u16(c, binary->opcode, 0);
 		parse_expression(c, binary->precedence);

@@ -111,6 +111,9 @@ int tt_rule_complete(const struct tt_rule *rule, int root, int fd,
 	if (filter)
 		error = tt_command(root, fd, LTTNG_FILTER, filter->bytecode,
 				   "the filter for '%s' is refused", rule->what);
+	/* That is a counter in the filter which the machine lacks. ENOENT is for unknown events. */
+	if (error == -ENOENT)
+		return -EOPNOTSUPP;
 	if (!error && rule->event.instrumentation == LTTNG_UPROBE)
 		error = tt_command(root, fd, LTTNG_ADD_CALLSITE, &rule->site, "cannot probe '%s'",
 				   rule->what);
@@ -118,7 +121,7 @@ int tt_rule_complete(const struct tt_rule *rule, int root, int fd,
 		return error;
 
 	/* Without this, a mistake in a name or a filter would just record nothing. */
-	error = tt_command(root, fd, TALLYTRACE_IOC_CHECK, NULL, "the filter does not fit '%s'",
+	error = tt_command(root, fd, TALLYTRACE_IOC_CHECK, NULL, "the rule '%s' is refused",
 			   rule->what);
 	if (error == -ENOENT)
 		return tt_fail(error, "no %s matches '%s'",

@@ -7,7 +7,7 @@
 
 /* These are false after a complaint. */
 bool events_enable(struct tallytrace_channel *channel, const struct plan *plan);
-/* Adds the default counter to @plan's samplers if it has none. */
+/* Adds the default counter to @plan's samplers if it has none, and tells the plan's notes. */
 bool events_sample(struct tallytrace_channel *channel, struct plan *plan, bool follows);
 
 /* Tells why the library gave @error for a rule, and what may have been meant. */

@@ -4,93 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "event-list.h"
+#include "options.h"
 #include "plan.h"
-#include "report/options.h"
 
-#define DEFAULT_OUTPUT	  "trace"
 #define DEFAULT_FREQUENCY 1000
 #define DEFAULT_SNAPSHOTS 10
 #define RETURN_SUFFIX	  "%return"
 #define CALL_VIEW	  "perf_call_"
 
-static const char usage[] =
-	"Usage: tallytrace record [OPTION...] [[--] COMMAND [ARGUMENT...]]\n"
-	"\n"
-	"Traces COMMAND and its children, or a process, or else the whole system until Ctrl-C.\n"
-	"By default: the scheduler, system calls, interrupts and marks, each with cycles,\n"
-	"instructions and page faults.\n"
-	"\n"
-	"  -o, --output FOLDER    where the trace goes (" DEFAULT_OUTPUT ")\n"
-	"  -f, --force            replace the trace that is there\n"
-	"  -p, --pid PID          this process; a COMMAND then only sets how long\n"
-	"  -a, --all-cpus         the whole system, even with a COMMAND\n"
-	"  -C, --cpu LIST         only these CPUs, such as 0,4-7\n"
-	"  -d, --duration TIME    stop after this long, such as 10, 200ms or 2m\n"
-	"  -m, --buffer SIZE      of each CPU (8M)\n"
-	"  -q, --quiet            tell only of errors and losses\n"
-	"\n"
-	"      --counter NAME,... in place of the default ones: cycles:u, r01c2, PMU/TERMS/\n"
-	"      --at-switch        read hardware counters only at context switches\n"
-	"  -e, --event NAME,...   more events, such as 'block_*'; or counters\n"
-	"      --syscall NAME,... only these system calls\n"
-	"      --probe PLACE      SYMBOL[+OFFSET], SYMBOL%return or PATH:SYMBOL\n"
-	"      --filter EXPR      for the --event, --syscall or --probe before it\n"
-	"      --no-defaults      none of the default events\n"
-	"      --context NAME,... more fields in each event, such as procname\n"
-	"  -g, --stacks           call stacks in each event\n"
-	"      --sample NAME,...  take samples by these counters (cycles, or else cpu-clock)\n"
-	"  -F, --freq N           that many a second (1000)\n"
-	"  -c, --count N          or one each time the counter grows by N\n"
-	"\n"
-	"      --flight SIZE      keep each CPU's last SIZE; save it at SIGUSR2 and at the end\n"
-	"      --when EXPR        or when a system call ends so: 'call.instructions > 1M'\n"
-	"      --after TIME       and TIME has passed since (0)\n"
-	"      --max N            stop after N snapshots (10); 0 for no limit\n";
-
-enum {
-	OPTION_COUNTER = OPTION_OWN,
-	OPTION_AT_SWITCH,
-	OPTION_SYSCALL,
-	OPTION_PROBE,
-	OPTION_FILTER,
-	OPTION_NO_DEFAULTS,
-	OPTION_CONTEXT,
-	OPTION_SAMPLE,
-	OPTION_FLIGHT,
-	OPTION_WHEN,
-	OPTION_AFTER,
-	OPTION_MAX,
-};
-
-static const char letters[] = "+:o:fp:aC:d:m:qe:gF:c:h";
-static const struct option options[] = { { "output", required_argument, NULL, 'o' },
-					 { "force", no_argument, NULL, 'f' },
-					 { "pid", required_argument, NULL, 'p' },
-					 { "all-cpus", no_argument, NULL, 'a' },
-					 { "cpu", required_argument, NULL, 'C' },
-					 { "duration", required_argument, NULL, 'd' },
-					 { "buffer", required_argument, NULL, 'm' },
-					 { "quiet", no_argument, NULL, 'q' },
-					 { "counter", required_argument, NULL, OPTION_COUNTER },
-					 { "at-switch", no_argument, NULL, OPTION_AT_SWITCH },
-					 { "event", required_argument, NULL, 'e' },
-					 { "syscall", required_argument, NULL, OPTION_SYSCALL },
-					 { "probe", required_argument, NULL, OPTION_PROBE },
-					 { "filter", required_argument, NULL, OPTION_FILTER },
-					 { "no-defaults", no_argument, NULL, OPTION_NO_DEFAULTS },
-					 { "context", required_argument, NULL, OPTION_CONTEXT },
-					 { "stacks", no_argument, NULL, 'g' },
-					 { "sample", required_argument, NULL, OPTION_SAMPLE },
-					 { "freq", required_argument, NULL, 'F' },
-					 { "count", required_argument, NULL, 'c' },
-					 { "flight", required_argument, NULL, OPTION_FLIGHT },
-					 { "when", required_argument, NULL, OPTION_WHEN },
-					 { "after", required_argument, NULL, OPTION_AFTER },
-					 { "max", required_argument, NULL, OPTION_MAX },
-					 { "help", no_argument, NULL, 'h' },
-					 {} };
-
-/* LTTng's and perf's names for one end of a system call. */
+/* LTTng's and perf's names for system calls. The first that fits is taken. */
 static const struct {
 	const char *prefix;
 	enum tallytrace_source source;
@@ -99,12 +22,23 @@ static const struct {
 	{ "syscall_exit_", TALLYTRACE_SYSCALL_EXIT },
 	{ "syscalls:sys_enter_", TALLYTRACE_SYSCALL_ENTRY },
 	{ "syscalls:sys_exit_", TALLYTRACE_SYSCALL_EXIT },
+	{ "syscalls:sys_enter", TALLYTRACE_SYSCALL_ENTRY },
+	{ "syscalls:sys_exit", TALLYTRACE_SYSCALL_EXIT },
+	{ "syscalls:sys_*_", TALLYTRACE_SYSCALL },
+	{ "syscalls:*_", TALLYTRACE_SYSCALL },
+	{ "syscalls:sys_", TALLYTRACE_SYSCALL },
+	{ "syscalls:", TALLYTRACE_SYSCALL },
 };
 
 struct parser {
 	struct plan *plan;
 	size_t unfiltered; /* the first rule of the option that a --filter would be for */
 	bool has_buffer, has_after, has_max;
+	struct list counted; /* of struct event_spec: the counters that -e names */
+	bool names_events; /* -e names something else */
+	bool names_samplers; /* by --sample */
+	bool stacks, perf_stacks; /* the latter by perf's spellings, which ask for samples too */
+	bool no_user_stacks, no_kernel_stacks, switches;
 };
 
 static bool refuse(const char *reason)
@@ -154,15 +88,43 @@ struct counter *plan_add_counter(struct list *counters, const char *name)
 	return counter;
 }
 
-static bool take_counter(struct plan *plan, const char *name)
+static bool take_counter(struct parser *parser, struct event_spec *spec)
 {
-	plan->names_counters = true;
-	return plan_add_counter(&plan->counters, name);
+	if (spec->period || spec->frequency) {
+		complain("--counter takes no samples; give %s with its period to -e", spec->name);
+		return false;
+	}
+	parser->plan->names_counters = true;
+	return plan_add_counter(&parser->plan->counters, spec->name);
 }
 
-static bool take_sampler(struct plan *plan, const char *name)
+static struct counter *add_sampler(struct plan *plan, const struct event_spec *spec)
 {
-	return plan_add_counter(&plan->samplers, name);
+	size_t before = plan->samplers.count;
+	struct counter *sampler = plan_add_counter(&plan->samplers, spec->name);
+
+	if (!sampler)
+		return NULL;
+	if (plan->samplers.count == before &&
+	    (sampler->period != spec->period || sampler->frequency != spec->frequency)) {
+		complain("%s can be sampled at one rate only", spec->name);
+		return NULL;
+	}
+	sampler->period = spec->period;
+	sampler->frequency = spec->frequency;
+	if (spec->precise)
+		add_note(&plan->notes,
+			 "samples of %s are not precise: an address may be a few instructions late",
+			 spec->name);
+	return sampler;
+}
+
+static bool take_sampler(struct parser *parser, struct event_spec *spec)
+{
+	parser->names_samplers = true;
+	if (spec->follows_leader)
+		return take_counter(parser, spec);
+	return add_sampler(parser->plan, spec);
 }
 
 static bool add_rule(struct plan *plan, enum tallytrace_source source, char *what)
@@ -175,27 +137,45 @@ static bool add_rule(struct plan *plan, enum tallytrace_source source, char *wha
 	return true;
 }
 
-/* "read" would pass for the raw counter 0xead. */
-static bool is_counter(const char *name)
+static bool take_event(struct parser *parser, struct event_spec *spec)
 {
-	char *spelling = counter_find(name);
-	bool found = spelling && (name[0] != 'r' || name[1 + strspn(name + 1, "abcdef")]);
+	struct plan *plan = parser->plan;
+	const char *name = spec->name;
 
-	free(spelling);
-	return found || strchr(name, '/') || !strncmp(name, "perf:", 5);
-}
+	if (spec->is_counter) {
+		struct event_spec *kept = zeroed(1, sizeof(*kept));
 
-static bool take_event(struct plan *plan, const char *name)
-{
+		*kept = *spec;
+		spec->name = NULL;
+		list_add(&parser->counted, kept);
+		plan->names_counters = true;
+		return plan_add_counter(&plan->counters, name);
+	}
+	parser->names_events = true;
 	for (size_t i = 0; i < COUNT_OF(syscall_events); i++) {
 		size_t length = strlen(syscall_events[i].prefix);
 
 		if (!strncmp(name, syscall_events[i].prefix, length))
 			return add_rule(plan, syscall_events[i].source, copy_text(name + length));
 	}
-	if (is_counter(name))
-		return take_counter(plan, name);
 	return add_rule(plan, TALLYTRACE_TRACEPOINT, copy_text(name));
+}
+
+static bool take_specs(struct parser *parser, const char *text,
+		       bool (*take)(struct parser *parser, struct event_spec *spec))
+{
+	struct list specs = {};
+	bool good = event_list_parse(text, parser->plan->mode, take != take_event, &specs);
+
+	for (size_t i = 0; good && i < specs.count; i++) {
+		struct event_spec *spec = specs.items[i];
+
+		parser->stacks |= spec->stacks;
+		parser->perf_stacks |= spec->stacks;
+		good = take(parser, spec);
+	}
+	list_clear(&specs, event_spec_destroy);
+	return good;
 }
 
 static bool take_syscall(struct plan *plan, const char *name)
@@ -284,7 +264,10 @@ static bool take_filter(struct parser *parser, const char *text)
 	const struct list *rules = &parser->plan->rules;
 
 	if (parser->unfiltered == rules->count)
-		return refuse("each --filter comes after its own --event, --syscall or --probe");
+		return refuse(
+			parser->counted.count ?
+				"each --filter comes after its own --event, --syscall or --probe; counters and samples take none" :
+				"each --filter comes after its own --event, --syscall or --probe");
 	for (; parser->unfiltered < rules->count; parser->unfiltered++) {
 		struct rule *rule = rules->items[parser->unfiltered];
 
@@ -295,16 +278,49 @@ static bool take_filter(struct parser *parser, const char *text)
 	return true;
 }
 
-static bool take_pid(struct plan *plan, const char *text)
+static bool take_stacks(struct parser *parser, bool as_perf)
 {
-	uint64_t pid;
+	parser->perf_stacks |= as_perf;
+	return parser->stacks = true;
+}
 
-	if (plan->pid || strchr(text, ','))
-		return refuse("--pid takes one process; --all-cpus takes all");
-	if (!parse_count("--pid", text, 1, INT32_MAX, &pid))
+static bool take_duration(struct plan *plan, const char *text)
+{
+	if (text[*text == '.'] < '0' || text[*text == '.'] > '9') {
+		complain(
+			"--duration takes a time, not \"%s\"; -d does not record data addresses, as perf's does",
+			text);
 		return false;
-	plan->pid = (pid_t)pid;
-	return true;
+	}
+	return parse_time("--duration", text, 1, &plan->duration_ns);
+}
+
+static bool take_perf_option(struct parser *parser, int option, const char *text)
+{
+	switch (option) {
+	case OPTION_TID:
+		return targets_refuse_threads(text);
+	case OPTION_UID:
+		return targets_add_user(&parser->plan->targets, text);
+	case OPTION_CALL_GRAPH:
+		return check_call_graph(text) && (!strcmp(text, "no") || take_stacks(parser, true));
+	case OPTION_USER_STACKS:
+		return parser->no_kernel_stacks = true;
+	case OPTION_KERNEL_STACKS:
+		return parser->no_user_stacks = true;
+	case OPTION_PAGES:
+		parser->has_buffer = true;
+		return parse_pages("--mmap-pages", text, UINT64_MAX, &parser->plan->buffer_size);
+	case OPTION_CLOCK:
+		return !strcasecmp(text, "mono") || !strcasecmp(text, "monotonic") ||
+		       !strcasecmp(text, "CLOCK_MONOTONIC") || !strcmp(text, "1") ||
+		       refuse("--clockid: a trace's clock is always CLOCK_MONOTONIC; leave it out");
+	case OPTION_SWITCHES:
+		return parser->switches = true;
+	default:
+		/* find_mode() has taken --all-user and --all-kernel. */
+		return true;
+	}
 }
 
 static bool take_option(struct parser *parser, int option, const char *text)
@@ -320,25 +336,25 @@ static bool take_option(struct parser *parser, int option, const char *text)
 	case 'f':
 		return plan->force = true;
 	case 'p':
-		return take_pid(plan, text);
+		return targets_add_pids(&plan->targets, text);
 	case 'a':
 		return plan->all_processes = true;
 	case 'C':
 		plan->cpus = plan->cpus ?: zeroed(1, sizeof(*plan->cpus));
 		return parse_cpus("--cpu", text, plan->cpus);
 	case 'd':
-		return parse_time("--duration", text, 1, &plan->duration_ns);
+		return take_duration(plan, text);
 	case 'm':
 		parser->has_buffer = true;
-		return parse_buffer_size("--buffer", text, &plan->buffer_size);
+		return parse_pages("--buffer", text, BUFFER_MIN, &plan->buffer_size);
 	case 'q':
 		return plan->quiet = true;
 	case OPTION_COUNTER:
-		return take_each(plan, text, take_counter);
+		return take_specs(parser, text, take_counter);
 	case OPTION_AT_SWITCH:
 		return plan->at_switch = true;
 	case 'e':
-		return take_each(plan, text, take_event);
+		return take_specs(parser, text, take_event);
 	case OPTION_SYSCALL:
 		return take_each(plan, text, take_syscall);
 	case OPTION_PROBE:
@@ -350,11 +366,12 @@ static bool take_option(struct parser *parser, int option, const char *text)
 	case OPTION_CONTEXT:
 		return take_each(plan, text, take_context);
 	case 'g':
-		return take_each(plan, "callstack_kernel,callstack_user", take_context);
+	case OPTION_STACKS:
+		return take_stacks(parser, option == 'g');
 	case OPTION_SAMPLE:
-		return take_each(plan, text, take_sampler);
+		return take_specs(parser, text, take_sampler);
 	case 'F':
-		return parse_count("--freq", text, 1, INT32_MAX, &plan->sample_frequency);
+		return parse_frequency("--freq", text, &plan->sample_frequency);
 	case 'c':
 		return parse_count("--count", text, 1, INT64_MAX, &plan->sample_period);
 	case OPTION_FLIGHT:
@@ -368,42 +385,90 @@ static bool take_option(struct parser *parser, int option, const char *text)
 	case OPTION_AFTER:
 		parser->has_after = true;
 		return parse_time("--after", text, 0, &plan->after_ns);
-	default:
+	case OPTION_MAX:
 		parser->has_max = true;
 		return parse_count("--max", text, 0, UINT32_MAX, &plan->max_snapshots);
+	default:
+		return take_perf_option(parser, option, text);
 	}
 }
 
-static bool refuse_option(int option, const char *given)
+static bool asks_for_samples(const struct event_spec *spec)
 {
-	struct list names = {};
-	char *word, *hint;
+	return spec->period || spec->frequency || spec->precise || spec->leads;
+}
 
-	if (option == ':') {
-		complain("%s needs a value", given);
-		return false;
+/* perf samples what -e names. Here that takes a sign of sampling, since -e alone counts. */
+static bool sample_counted(const struct parser *parser, bool has_rate)
+{
+	const struct list *specs = &parser->counted;
+	struct plan *plan = parser->plan;
+	bool asked = has_rate;
+
+	for (size_t i = 0; i < specs->count; i++)
+		asked |= asks_for_samples(specs->items[i]);
+	for (size_t i = 0; i < specs->count; i++) {
+		const struct event_spec *spec = specs->items[i];
+		bool wanted = parser->names_samplers ? asks_for_samples(spec) :
+						       asked || parser->perf_stacks;
+
+		if (wanted && !spec->follows_leader && !add_sampler(plan, spec))
+			return false;
 	}
-	if (optopt && strncmp(given, "--", 2) != 0) {
-		complain("there is no option -%c; see tallytrace record --help", optopt);
+	if (!plan->samplers.count)
+		add_note(&plan->notes,
+			 "-e counts %s in each event; to sample it as perf does, add -F 4000",
+			 ((const struct event_spec *)specs->items[0])->name);
+	plan->samples_optional = !asked && !parser->names_samplers;
+	return true;
+}
+
+static bool choose_samples(const struct parser *parser)
+{
+	struct plan *plan = parser->plan;
+	bool has_rate = plan->sample_period || plan->sample_frequency;
+
+	if (parser->counted.count && !sample_counted(parser, has_rate))
 		return false;
+	if (parser->counted.count || parser->names_samplers) {
+		plan->samples = plan->samplers.count;
+	} else if (parser->names_events) {
+		/* To perf, -c 1 asks for every occurrence of those events, which is what we record. */
+		plan->samples = has_rate && plan->sample_period != 1;
+		if (plan->samples)
+			add_note(
+				&plan->notes,
+				"every occurrence of an event is recorded; %s is for samples of the CPU",
+				plan->sample_period ? "-c" : "-F");
+	} else {
+		plan->samples = has_rate || (parser->perf_stacks && !plan->rules.count);
+		plan->samples_optional = !has_rate;
 	}
-	for (const struct option *known = options; known->name; known++)
-		list_add(&names, format_text("--%s", known->name));
-	word = must(strndup(given, strcspn(given, "=")));
-	hint = suggestion(word, &names);
-	complain("there is no option \"%s\"; %s", given, hint);
-	list_clear(&names, free);
-	free(hint);
-	free(word);
-	return false;
+	return true;
+}
+
+static bool add_implied(const struct parser *parser)
+{
+	struct plan *plan = parser->plan;
+
+	if (parser->no_user_stacks && parser->no_kernel_stacks)
+		return refuse("give --user-callchains or --kernel-callchains, not both");
+	if (parser->stacks && !parser->no_kernel_stacks)
+		list_add(&plan->contexts, copy_text("callstack_kernel"));
+	if (parser->stacks && !parser->no_user_stacks)
+		list_add(&plan->contexts, copy_text("callstack_user"));
+	if (parser->switches && plan->no_defaults)
+		add_rule(plan, TALLYTRACE_TRACEPOINT, copy_text("sched_switch"));
+	return true;
 }
 
 static bool check_together(const struct parser *parser)
 {
 	const struct plan *plan = parser->plan;
 
-	if (plan->pid && plan->all_processes)
-		return refuse("give --pid or --all-cpus, not both");
+	if (plan->targets.count && plan->all_processes)
+		return refuse(plan->targets.by_user ? "give --uid or --all-cpus, not both" :
+						      "give --pid or --all-cpus, not both");
 	if (plan->sample_period && plan->sample_frequency)
 		return refuse("give --freq or --count, not both");
 	if (plan->flight && parser->has_buffer)
@@ -434,30 +499,65 @@ static bool add_tested_counters(struct plan *plan)
 	return true;
 }
 
-int plan_parse(struct plan *plan, int argc, char **argv)
+/* --all-user and --all-kernel also change the counters before them, so they are read first. */
+static int find_mode(struct plan *plan, int argc, char **argv)
 {
-	struct parser parser = { .plan = plan };
 	int option;
 
-	*plan = (struct plan){ .output = DEFAULT_OUTPUT, .max_snapshots = DEFAULT_SNAPSHOTS };
 	optind = 0;
-	while ((option = getopt_long(argc, argv, letters, options, NULL)) != -1) {
+	while ((option = record_next_option(argc, argv)) != -1) {
+		const char *mode = option == OPTION_ALL_USER ? "u" : "k";
+
 		if (option == 'h') {
-			fputs(usage, stdout);
+			fputs(record_usage, stdout);
 			return 0;
 		}
-		if (option == '?' || option == ':' ? !refuse_option(option, argv[optind - 1]) :
-						     !take_option(&parser, option, optarg))
+		if (option == OPTION_REFUSED)
 			return STATUS_RECORD_FAILED;
+		if (option != OPTION_ALL_USER && option != OPTION_ALL_KERNEL)
+			continue;
+		if (*plan->mode && *plan->mode != *mode) {
+			complain("give --all-user or --all-kernel, not both");
+			return STATUS_RECORD_FAILED;
+		}
+		plan->mode = mode;
+	}
+	return KEEP_GOING;
+}
+
+static bool take_options(struct parser *parser, int argc, char **argv)
+{
+	struct plan *plan = parser->plan;
+	int option;
+
+	optind = 0;
+	while ((option = record_next_option(argc, argv)) != -1) {
+		if (!take_option(parser, option, optarg))
+			return false;
 	}
 	if (optind < argc)
 		plan->command = &argv[optind];
-	plan->samples = plan->samplers.count || plan->sample_period || plan->sample_frequency;
-	if (!check_together(&parser) || (plan->when && !add_tested_counters(plan)))
-		return STATUS_RECORD_FAILED;
+	if (!choose_samples(parser) || !add_implied(parser) || !check_together(parser) ||
+	    (plan->when && !add_tested_counters(plan)))
+		return false;
 	if (!plan->sample_period && !plan->sample_frequency)
 		plan->sample_frequency = DEFAULT_FREQUENCY;
-	return KEEP_GOING;
+	return true;
+}
+
+int plan_parse(struct plan *plan, int argc, char **argv)
+{
+	struct parser parser = { .plan = plan };
+	int status;
+
+	*plan = (struct plan){ .output = DEFAULT_TRACE,
+			       .max_snapshots = DEFAULT_SNAPSHOTS,
+			       .mode = "" };
+	status = find_mode(plan, argc, argv);
+	if (status == KEEP_GOING && !take_options(&parser, argc, argv))
+		status = STATUS_RECORD_FAILED;
+	list_clear(&parser.counted, event_spec_destroy);
+	return status;
 }
 
 static void destroy_rule(void *item)
@@ -485,6 +585,8 @@ void plan_clear(struct plan *plan)
 	list_clear(&plan->counters, destroy_counter);
 	list_clear(&plan->samplers, destroy_counter);
 	tallytrace_filter_destroy(plan->condition);
+	list_clear(&plan->notes, free);
+	targets_clear(&plan->targets);
 	free(plan->cpus);
 }
 

@@ -4,6 +4,7 @@
 #define TALLYTRACE_RECORD_PLAN_H
 
 #include "names.h"
+#include "targets.h"
 #include "values.h"
 
 /* As for env(1) and timeout(1), which also pass on a command's status. */
@@ -21,13 +22,14 @@ struct counter {
 	char *spelling; /* the library's */
 	char field[TALLYTRACE_NAME_SIZE]; /* of its CPU view */
 	bool per_call; /* the call view is recorded too */
+	uint64_t period, frequency; /* a sampler's own; both are 0 for the plan's */
 };
 
 struct plan {
 	const char *output;
 	bool force, quiet, no_defaults;
 	bool all_processes;
-	pid_t pid; /* or 0 */
+	struct targets targets;
 	char **command; /* or NULL */
 	struct cpus *cpus; /* or NULL for all */
 	uint64_t duration_ns; /* or 0 */
@@ -39,6 +41,9 @@ struct plan {
 	bool at_switch; /* hardware counters are read only at context switches */
 	uint64_t sample_period, sample_frequency; /* at most one is not 0 */
 	bool samples; /* with the default counter, if @samplers is empty */
+	bool samples_optional; /* only -g asks for them, so the recording can do without */
+	const char *mode; /* "u", "k" or "": the modifier for counters that have neither */
+	struct list notes; /* of strings: where the options mean something else than in perf */
 
 	bool flight;
 	const char *when; /* or NULL */

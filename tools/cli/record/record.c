@@ -10,7 +10,6 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "child.h"
@@ -97,18 +96,14 @@ static bool prepare_process(struct recorder *recorder)
 	return recorder->polls[POLL_SIGNALS].fd >= 0;
 }
 
-static bool watch_process(struct recorder *recorder)
+static bool watch_processes(struct recorder *recorder)
 {
-	int pid = recorder->plan.pid, fd = (int)syscall(SYS_pidfd_open, pid, 0);
+	struct targets *targets = &recorder->plan.targets;
 
-	if (fd < 0 && errno == ESRCH)
-		complain("there is no process %d", pid);
-	else if (fd < 0 && (errno == EINVAL || errno == ENOENT))
-		complain("%d is a thread; --pid takes the id of its process", pid);
-	else if (fd < 0)
-		complain("cannot watch process %d: %s", pid, strerror(errno));
-	recorder->polls[POLL_PROCESS].fd = fd;
-	return fd >= 0;
+	if (!targets_watch(targets))
+		return false;
+	recorder->polls[POLL_PROCESS].fd = targets_fd(targets);
+	return true;
 }
 
 /*
@@ -186,7 +181,11 @@ static bool step(struct recorder *recorder)
 	if (!take_calls(recorder))
 		return false;
 	now = now_ns();
-	recorder->done |= polls[POLL_PROCESS].revents || now >= recorder->stop_at;
+	if (polls[POLL_PROCESS].revents) {
+		recorder->done |= !targets_drop_ended(&recorder->plan.targets);
+		recorder->polls[POLL_PROCESS].fd = targets_fd(&recorder->plan.targets);
+	}
+	recorder->done |= now >= recorder->stop_at;
 	if (now >= recorder->flush_at) {
 		recorder->flush_at = now + FLUSH_INTERVAL_NS;
 		if (!recording_flush(&recorder->recording))
@@ -245,10 +244,11 @@ static bool begin(struct recorder *recorder)
 	recording->plan = plan;
 	fill_standard_descriptors();
 	if ((plan->command && !child_fork(&recorder->child, plan->command)) ||
-	    !prepare_process(recorder) || (plan->pid && !watch_process(recorder)))
+	    !prepare_process(recorder) || !watch_processes(recorder))
 		return false;
 	if (!plan->all_processes)
-		recording->followed = plan->pid ?: recorder->child.pid;
+		recording->followed = plan->targets.count ? plan->targets.pids[0] :
+							    recorder->child.pid;
 	if (!recording_prepare(recording))
 		return false;
 	take_signals(recorder);

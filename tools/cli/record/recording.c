@@ -99,13 +99,19 @@ static int store_manifest(const struct recording *recording, bool complete)
 
 static bool follow(struct recording *recording)
 {
+	const struct targets *targets = &recording->plan->targets;
 	int error;
 
 	if (!recording->followed)
 		return true;
-	if (!succeeded(tallytrace_session_follow(recording->session, recording->followed)))
+	if (!succeeded(targets->count ?
+			       targets_follow(targets, recording->session) :
+			       tallytrace_session_follow(recording->session, recording->followed)))
 		return false;
 	error = sidecar_set_followed(recording->sidecar, recording->followed);
+	if (!error && targets->count > 1)
+		error = sidecar_set_also_followed(recording->sidecar, targets->pids + 1,
+						  targets->count - 1);
 	if (!error && own_pid_namespace() != INITIAL_PID_NS)
 		error = sidecar_set_pid_namespace(recording->sidecar,
 						  events_have_all_calls(recording->plan));
@@ -140,12 +146,13 @@ static bool may_hold_addresses(const struct plan *plan)
 
 static void store_symbols(const struct recording *recording)
 {
+	bool follows_one = recording->followed && recording->plan->targets.count <= 1;
 	int error = sidecar_store_kernel_symbols(recording->sidecar);
 
 	if (error)
 		complain("the kernel's addresses will have no names: %s",
 			 error == -EACCES ? "kernel.kptr_restrict hides them" : strerror(-error));
-	error = sidecar_store_mappings(recording->sidecar, recording->followed ?: -1,
+	error = sidecar_store_mappings(recording->sidecar, follows_one ? recording->followed : -1,
 				       recording->plan->flight);
 	if (!error && own_pid_namespace() != INITIAL_PID_NS)
 		error = sidecar_set_mappings_namespace(recording->sidecar, own_pid_namespace());

@@ -13,7 +13,7 @@
 struct recording {
 	struct plan *plan;
 	char *const *options; /* the command line */
-	pid_t followed; /* 0 for the whole system */
+	pid_t followed; /* the command or the first of the plan's targets; 0 for the whole system */
 	struct destination *destination;
 	struct sidecar *sidecar;
 	struct tallytrace_session *session;

@@ -33,6 +33,7 @@ struct trigger {
 	struct list values; /* the counters that the condition tests */
 	const struct cpus *cpus; /* NULL if all are recorded */
 	pid_t root;
+	const struct targets *other_roots;
 	uint64_t namespace;
 	bool *followed; /* by the pid that the kernel knows; NULL if all are */
 };
@@ -44,7 +45,9 @@ static bool is_followed(struct trigger *trigger, const int64_t *captures)
 	if ((uint64_t)captures[PID] >= PID_LIMIT)
 		return false;
 	/* In a container, this is how we learn the first pid. */
-	if (captures[VPID] == trigger->root && (uint64_t)captures[PID_NS] == trigger->namespace)
+	if ((captures[VPID] == trigger->root ||
+	     targets_have(trigger->other_roots, (pid_t)captures[VPID])) &&
+	    (uint64_t)captures[PID_NS] == trigger->namespace)
 		trigger->followed[captures[PID]] = true;
 	return trigger->followed[captures[PID]];
 }
@@ -59,6 +62,9 @@ static bool watch_forks(struct trigger *trigger)
 	trigger->followed = zeroed(PID_LIMIT, sizeof(*trigger->followed));
 	if (trigger->namespace == INITIAL_PID_NS && trigger->root < PID_LIMIT)
 		trigger->followed[trigger->root] = true;
+	for (size_t i = 0; trigger->namespace == INITIAL_PID_NS && i < trigger->other_roots->count;
+	     i++)
+		trigger->followed[trigger->other_roots->pids[i]] = true;
 	error = error ?: tallytrace_notifier_create(captures, COUNT_OF(captures), &trigger->forks);
 	error = error ?:
 			tallytrace_notifier_add(trigger->forks, TALLYTRACE_TRACEPOINT,
@@ -149,6 +155,7 @@ struct trigger *trigger_create(const struct plan *plan, pid_t followed)
 
 	trigger->cpus = plan->cpus;
 	trigger->root = followed;
+	trigger->other_roots = &plan->targets;
 	trigger->namespace = own_pid_namespace();
 	if ((!followed || watch_forks(trigger)) && watch_calls(trigger, plan))
 		return trigger;

@@ -2,13 +2,16 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "module.h"
 #include "report/base.h"
 #include "values.h"
 
-#define DIGITS	  "0123456789"
-#define HOUR	  UINT64_C(3600000000000)
-#define HOURS_MAX 10000
+#define DIGITS	   "0123456789"
+#define HOUR	   UINT64_C(3600000000000)
+#define HOURS_MAX  10000
+#define RATE_LIMIT "/proc/sys/kernel/perf_event_max_sample_rate"
 
 struct unit {
 	const char *name;
@@ -71,6 +74,15 @@ bool parse_count(const char *option, const char *text, uint64_t least, uint64_t 
 	return false;
 }
 
+static uint64_t round_buffer(uint64_t wanted)
+{
+	uint64_t bytes = BUFFER_MIN;
+
+	while (bytes < wanted)
+		bytes *= 2;
+	return bytes;
+}
+
 bool parse_buffer_size(const char *option, const char *text, uint64_t *bytes)
 {
 	uint64_t wanted;
@@ -79,10 +91,35 @@ bool parse_buffer_size(const char *option, const char *text, uint64_t *bytes)
 		complain("%s takes a size from 64K to 1G, not \"%s\"", option, text);
 		return false;
 	}
-	*bytes = BUFFER_MIN;
-	while (*bytes < wanted)
-		*bytes *= 2;
+	*bytes = round_buffer(wanted);
 	return true;
+}
+
+bool parse_pages(const char *option, const char *text, uint64_t below, uint64_t *bytes)
+{
+	uint64_t page = (uint64_t)getpagesize(), pages;
+
+	if (text[strspn(text, DIGITS)] || !parse_scaled(text, counts, &pages) || pages >= below)
+		return parse_buffer_size(option, text, bytes);
+	if (!pages || pages > BUFFER_MAX / page) {
+		complain("%s takes a size, or from 1 to %" PRIu64 " pages, not \"%s\"", option,
+			 BUFFER_MAX / page, text);
+		return false;
+	}
+	*bytes = round_buffer(pages * page);
+	return true;
+}
+
+bool parse_frequency(const char *option, const char *text, uint64_t *frequency)
+{
+	char limit[SETTING_SIZE];
+
+	if (strcasecmp(text, "max") != 0)
+		return parse_count(option, text, 1, INT32_MAX, frequency);
+	if (*read_setting(RATE_LIMIT, limit))
+		return parse_count(RATE_LIMIT, limit, 1, INT32_MAX, frequency);
+	complain("%s max: cannot read " RATE_LIMIT "; give a number", option);
+	return false;
 }
 
 bool parse_time(const char *option, const char *text, uint64_t least, uint64_t *ns)

@@ -13,6 +13,10 @@ bool parse_count(const char *option, const char *text, uint64_t least, uint64_t 
 		 uint64_t *count);
 /* K, M and G are powers of 1024. The result is rounded up to a power of two. */
 bool parse_buffer_size(const char *option, const char *text, uint64_t *bytes);
+/* The same, but as in perf a bare number below @below counts pages. */
+bool parse_pages(const char *option, const char *text, uint64_t below, uint64_t *bytes);
+/* Samples a second, or "max" for the kernel's limit. */
+bool parse_frequency(const char *option, const char *text, uint64_t *frequency);
 /* Seconds, unless it has a unit. */
 bool parse_time(const char *option, const char *text, uint64_t least, uint64_t *ns);
 /* Such as 0,4-7. */

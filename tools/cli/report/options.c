@@ -8,9 +8,7 @@
 
 #include "locate.h"
 #include "options.h"
-
-/* With a leading "-" in its letters, getopt() gives operands in their order, as this option. */
-#define OPERAND 1
+#include "perf-report.h"
 
 bool parse_number(const char *option, const char *text, size_t max, size_t *number)
 {
@@ -44,6 +42,7 @@ static bool take_tables(struct command_line *line, const char *argument)
 	while (good && (word = strsep(&rest, ","))) {
 		size_t i = 0;
 
+		word += strspn(word, " ");
 		while (i < names.count && strcmp(names.items[i], word) != 0)
 			i++;
 		good = i < names.count;
@@ -78,24 +77,35 @@ static bool take_symfs(struct command_line *line, const char *folder)
 	return false;
 }
 
-static void complain_of_option(const struct command_line *line, const char *given)
+/*
+ * To perf, -n alone adds the numbers of samples, which the table of symbols always has. So it is
+ * given perf's long name, before getopt() can take the next option for its value.
+ */
+static void spell_out_bare_limit(int argc, char **argv)
 {
-	char *word = optopt && optopt < OPTION_JSON && strncmp(given, "--", 2) != 0 ?
-			     format_text("-%c", optopt) :
-			     copy_text(given);
-	struct list names = {};
+	for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
+		const char *next = i + 1 < argc ? argv[i + 1] : "-";
 
-	for (const struct option *option = line->options; option->name; option++)
-		list_add(&names, format_text("--%s", option->name));
-	complain_of_word("option", word, &names);
-	list_clear(&names, free);
-	free(word);
+		if (!strcmp(argv[i], "-n") && next[0] == '-' && !isdigit((uint8_t)next[1]))
+			argv[i] = "--show-nr-samples";
+	}
 }
 
-static bool take_option(struct command_line *line, int option, const char *given)
+static bool take_sort(struct command_line *line, const char *argument)
+{
+	char *tables = line->like_perf_report ? perf_sort_tables(argument) : NULL;
+	bool good = !tables || (*tables && take_tables(line, tables));
+
+	if (!tables)
+		line->sort = argument;
+	free(tables);
+	return good;
+}
+
+static bool take_option(struct command_line *line, int option)
 {
 	switch (option) {
-	case OPERAND:
+	case OPTION_OPERAND:
 		list_add(&line->operands, optarg);
 		return true;
 	case OPTION_LIMIT:
@@ -108,9 +118,14 @@ static bool take_option(struct command_line *line, int option, const char *given
 		complain("--output needs a value");
 		return false;
 	case OPTION_SORT:
-		line->sort = optarg;
-		return true;
+		return take_sort(line, optarg);
+	case OPTION_THREADS:
+		return take_tables(line, "threads");
 	case OPTION_TABLE:
+		if (strlen(optarg) == 1 && !isalpha((uint8_t)*optarg)) {
+			complain("-t names tables; for fields with a separator, use --csv");
+			return false;
+		}
 		return take_tables(line, optarg);
 	case OPTION_JSON:
 		return take_format(line, FORMAT_JSON);
@@ -120,11 +135,7 @@ static bool take_option(struct command_line *line, int option, const char *given
 		return take_format(line, FORMAT_HTML);
 	case OPTION_SYMFS:
 		return take_symfs(line, optarg);
-	case ':':
-		complain("%s needs a value", given);
-		return false;
-	case '?':
-		complain_of_option(line, given);
+	case OPTION_REFUSED:
 		return false;
 	default:
 		return line->take(line->context, option, optarg);
@@ -133,24 +144,18 @@ static bool take_option(struct command_line *line, int option, const char *given
 
 int parse_command_line(struct command_line *line, int argc, char **argv)
 {
-	char letters[32] = "-:";
-	size_t length = 2;
+	const struct perf_option *perf = line->like_perf_report ? perf_report_options : NULL;
 	int option;
 
-	for (const struct option *entry = line->options; entry->name; entry++) {
-		if (entry->val >= OPTION_JSON)
-			continue;
-		letters[length++] = (char)entry->val;
-		if (entry->has_arg)
-			letters[length++] = ':';
-	}
+	if (perf)
+		spell_out_bare_limit(argc, argv);
 	optind = 0;
-	while ((option = getopt_long(argc, argv, letters, line->options, NULL)) != -1) {
+	while ((option = next_option(argc, argv, '-', line->options, perf)) != -1) {
 		if (option == OPTION_HELP) {
 			fputs(line->usage, stdout);
 			return 0;
 		}
-		if (!take_option(line, option, argv[optind - 1]))
+		if (!take_option(line, option))
 			return STATUS_ERROR;
 	}
 	while (optind < argc)
@@ -170,8 +175,12 @@ char *operand_trace(const struct command_line *line, const char *command)
 {
 	if (line->operands.count == 1)
 		return locate_trace(line->operands.items[0]);
+	if (!line->operands.count && !access(DEFAULT_TRACE, F_OK))
+		return locate_trace(DEFAULT_TRACE);
 	complain("%s takes the folder of one trace%s; see tallytrace %s --help", command,
-		 line->operands.count ? ", and -o names the file to write" : "", command);
+		 line->operands.count ? ", and -o names the file to write" :
+					", and there is no ./" DEFAULT_TRACE,
+		 command);
 	return NULL;
 }
 

@@ -3,12 +3,15 @@
 #ifndef TALLYTRACE_REPORT_OPTIONS_H
 #define TALLYTRACE_REPORT_OPTIONS_H
 
-#include <getopt.h>
-
+#include "next-option.h"
 #include "output.h"
+
+/* Where record writes, and so where the reports look. */
+#define DEFAULT_TRACE "trace"
 
 /* The values for a command's table of struct option. Its own start at OPTION_OWN. */
 enum {
+	OPTION_OPERAND = 1, /* getopt() gives operands in their order, as this option */
 	OPTION_HELP = 'h',
 	OPTION_LIMIT = 'n',
 	OPTION_OUTPUT = 'o',
@@ -18,6 +21,7 @@ enum {
 	OPTION_CSV,
 	OPTION_HTML,
 	OPTION_SYMFS,
+	OPTION_THREADS,
 	OPTION_OWN,
 };
 
@@ -28,6 +32,7 @@ struct command_line {
 	/* Takes an option from OPTION_OWN on; false after a complaint. */
 	bool (*take)(void *context, int option, const char *argument);
 	void *context;
+	bool like_perf_report; /* whose options are then understood too */
 
 	/* The results. */
 	enum format format;
@@ -45,7 +50,7 @@ int parse_command_line(struct command_line *line, int argc, char **argv);
 bool parse_number(const char *option, const char *text, size_t max, size_t *number);
 /* The limit that was given; or else none for programs, and @for_people for people. */
 size_t row_limit(const struct command_line *line, size_t for_people);
-/* The one trace that the operands name, or NULL after a complaint. */
+/* The one trace that the operands name, or else DEFAULT_TRACE; NULL after a complaint. */
 char *operand_trace(const struct command_line *line, const char *command);
 /* Complains, and returns true, if @what would be written to a terminal. */
 bool refuse_terminal(const struct command_line *line, const char *what);

@@ -17,7 +17,7 @@ enum {
 };
 
 static const char usage[] =
-	"Usage: tallytrace report [OPTION...] TRACE\n"
+	"Usage: tallytrace report [OPTION...] [TRACE]\n"
 	"\n"
 	"Shows what each thread, process, system call, interrupt, span and sampled symbol cost.\n"
 	"\n"
@@ -102,6 +102,7 @@ int cmd_report(int argc, char **argv)
 	struct command_line line = { .usage = usage,
 				     .options = options,
 				     .table_names = report_table_names,
+				     .like_perf_report = true,
 				     .take = take_worst,
 				     .context = &worst };
 	int status = parse_command_line(&line, argc, argv);

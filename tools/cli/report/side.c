@@ -107,6 +107,27 @@ void side_clear(struct side *side)
 	*side = (struct side){};
 }
 
+bool side_follows(const struct side *side, int32_t pid)
+{
+	struct json_object *others = json_object_object_get(side->info, "also_followed");
+	size_t low = 0, high = json_object_is_type(others, json_type_array) ?
+				       json_object_array_length(others) :
+				       0;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		int32_t other = json_object_get_int(json_object_array_get_idx(others, middle));
+
+		if (other == pid)
+			return true;
+		if (other < pid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return pid == side->followed;
+}
+
 FILE *side_open(const struct side *side, const char *name)
 {
 	char *path;

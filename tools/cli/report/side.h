@@ -24,6 +24,9 @@ void side_read(struct side *side, const char *trace, const struct metrics *metri
 	       struct list *notes);
 void side_clear(struct side *side);
 
+/* Whether the recording began by following @pid. */
+bool side_follows(const struct side *side, int32_t pid);
+
 /* NULL if it is missing. */
 FILE *side_open(const struct side *side, const char *name);
 /* The counter that a sampler counts, or else the event's own name. */

@@ -217,6 +217,22 @@ int sidecar_set_followed(struct sidecar *sidecar, pid_t pid)
 	return put(sidecar->info, "followed", json_object_new_int(pid)) ?: write_info(sidecar);
 }
 
+int sidecar_set_also_followed(struct sidecar *sidecar, const pid_t *pids, size_t count)
+{
+	struct json_object *array = json_object_new_array();
+	int error = put(sidecar->info, "also_followed", array);
+
+	for (size_t i = 0; !error && i < count; i++) {
+		struct json_object *pid = json_object_new_int(pids[i]);
+
+		if (!pid || json_object_array_add(array, pid)) {
+			json_object_put(pid);
+			error = -ENOMEM;
+		}
+	}
+	return error ?: write_info(sidecar);
+}
+
 int sidecar_set_pid_namespace(struct sidecar *sidecar, bool all_calls)
 {
 	int error = put(sidecar->info, "pid_namespace", json_object_new_boolean(true));

@@ -46,6 +46,8 @@ int sidecar_add_calibration(struct sidecar *sidecar, const char *field, double p
 
 /* The recording followed @pid and its children, so other threads' system calls are not in it. */
 int sidecar_set_followed(struct sidecar *sidecar, pid_t pid);
+/* It followed these too, which are in rising order. */
+int sidecar_set_also_followed(struct sidecar *sidecar, const pid_t *pids, size_t count);
 
 /* That pid is not the one in the events. With @all_calls, their calls show whose it was. */
 int sidecar_set_pid_namespace(struct sidecar *sidecar, bool all_calls);

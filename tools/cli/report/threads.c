@@ -80,7 +80,7 @@ static struct process *new_process(struct analysis *analysis, int32_t pid)
 	struct process *process = zeroed(1, sizeof(*process) + analysis->width * sizeof(uint64_t));
 
 	process->pid = pid;
-	process->followed = pid == analysis->side.followed && !analysis->side.pid_namespace;
+	process->followed = side_follows(&analysis->side, pid) && !analysis->side.pid_namespace;
 	list_add(&analysis->processes, process);
 	if (pid > 0)
 		index_put(&analysis->process_index, &process->pid);

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* The options of tallytrace record, and what those of perf record mean to it. */
+#ifndef TALLYTRACE_RECORD_OPTIONS_H
+#define TALLYTRACE_RECORD_OPTIONS_H
+
+#include "report/options.h"
+
+/* The others go by their letters. */
+enum {
+	OPTION_COUNTER = OPTION_OWN,
+	OPTION_AT_SWITCH,
+	OPTION_SYSCALL,
+	OPTION_PROBE,
+	OPTION_FILTER,
+	OPTION_NO_DEFAULTS,
+	OPTION_CONTEXT,
+	OPTION_STACKS,
+	OPTION_SAMPLE,
+	OPTION_FLIGHT,
+	OPTION_WHEN,
+	OPTION_AFTER,
+	OPTION_MAX,
+	OPTION_TID,
+	OPTION_UID,
+	OPTION_CALL_GRAPH,
+	OPTION_USER_STACKS,
+	OPTION_KERNEL_STACKS,
+	OPTION_ALL_USER,
+	OPTION_ALL_KERNEL,
+	OPTION_PAGES,
+	OPTION_CLOCK,
+	OPTION_SWITCHES,
+};
+
+extern const char record_usage[];
+
+/* As next_option(). */
+int record_next_option(int argc, char **argv);
+
+#endif

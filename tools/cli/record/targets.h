@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* The running processes that a recording follows: those of -p and -u. */
+#ifndef TALLYTRACE_RECORD_TARGETS_H
+#define TALLYTRACE_RECORD_TARGETS_H
+
+#include <sys/types.h>
+#include <tallytrace.h>
+
+#include "report/base.h"
+
+/* All zeros is an empty set. */
+struct targets {
+	pid_t *pids;
+	size_t count;
+	bool by_user; /* then some may have ended since they were found */
+	int *fds; /* of the first @watched, which have not been seen to end */
+	size_t watched;
+};
+
+/* These are false after a complaint. Ids have commas or white space between them. */
+bool targets_add_pids(struct targets *targets, const char *text);
+/* By name or number. */
+bool targets_add_user(struct targets *targets, const char *user);
+/* Always refuses, and tells which processes to follow in place of the threads. */
+bool targets_refuse_threads(const char *text);
+
+/* Opens a descriptor for each, and drops those of a user that have ended. */
+bool targets_watch(struct targets *targets);
+/* They are awaited one by one: this is readable once the next has ended. It is -1 if none is left. */
+int targets_fd(const struct targets *targets);
+/* Call it when that is readable. False if it was the last. */
+bool targets_drop_ended(struct targets *targets);
+/* Gives the library's error. */
+int targets_follow(const struct targets *targets, struct tallytrace_session *session);
+
+bool targets_have(const struct targets *targets, pid_t pid);
+void targets_clear(struct targets *targets);
+
+#endif
