@@ -1,102 +1,127 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Measure the time and memory of `tallytrace report` on this machine, and check the targets."""
+"""Measure the time and memory of the commands that read traces, and check the targets."""
 
 import argparse
 import json
-import random
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+import growing
 from harness import cli, host, packages, tools
-from harness.synthetic import Synthetic, Thread
 
-SIZES = (1_000_000, 10_000_000)
-COUNTERS = ("perf_cpu_instructions", "perf_cpu_cycles", "perf_cpu_page_fault")
 TIME_TARGET = 2.0  # Of babeltrace2's.
-GROWTH_TARGET = 1.1
+MEMORY_GROWTH_TARGET = 1.1  # For ten times the events.
+TIME_GROWTH_TARGET = 12.0  # For ten times anything.
+MEGABYTES_TARGET = 150.0
+LIMITS = {"threads": 2_000_000, "names": 1_000_000}
+PARTS = [*growing.KINDS, "limits"]
+
+# T is the trace.
+REPORTS = ("report T", "report -n0 T", "report --json T", "report --csv T", "report --html T",
+           "report --html -n0 T")
+OTHERS = ("diff --json T T", "explain --json T long", "export --perfetto T")
 
 
 class Usage(NamedTuple):
     seconds: float
-    kilobytes: int
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:6.2f} s {self.megabytes:4.0f} MB"
 
 
-class Reading(NamedTuple):
-    events: int
-    floor: Usage  # babeltrace2's
-    report: Usage
+def usage(runs: int, *command: str | Path, status: int = 0) -> Usage:
+    """The fastest run's CPU time and peak memory."""
+    def once() -> Usage:
+        # A child of ours would inherit our own peak of memory.
+        with tempfile.NamedTemporaryFile("r") as figures:
+            result = host.attempt("time", "--quiet", "--format=%U %S %M",
+                                  f"--output={figures.name}", *command)
+            if result.returncode != status:
+                raise host.HarnessError(f"{command}: status {result.returncode}\n{result.stderr}")
+            user, system, kibibytes = figures.read().split()
+        return Usage(float(user) + float(system), int(kibibytes) * 1024 / 1e6)
+
+    return min(once() for _ in range(runs))
 
 
-def generate(path: Path, events: int) -> Path:
-    """Short events with no context but counters leave decoding the least time to hide ours in."""
-    rng = random.Random(0)
-    waiting = [Thread(1000 + index, f"worker{index}") for index in range(200)]
-    calls = [f"call{index}" for index in range(60)]
-    with (host.step(f"writing a trace of {events:,} events"),
-          Synthetic(path, COUNTERS, contexts=False, packet_size=1 << 20) as trace):
-        cpus = [trace.cpu(number, waiting.pop()) for number in range(4)]
-        while trace.events < events:
-            cpu, action, cost = rng.choice(cpus), rng.random(), int(2 ** rng.uniform(8, 18))
-            cpu.spend(cost, cost)
-            if action < 0.15:
-                waiting.append(cpu.current)
-                cpu.switch(waiting.pop(0))
-            elif action < 0.2:
-                cpu.irq(11, "timer", cost, cost)
-                cpu.softirq(1, cost, cost)
-            else:
-                cpu.call(rng.choice(calls), cost, 2 * cost, cost % 3)
-    return path
+def tallytrace() -> Path:
+    return tools.for_host(sanitized=False) / "tallytrace"
 
 
-def usage(*command: str | Path) -> Usage:
-    # A child of ours would inherit our own peak of memory.
-    with tempfile.NamedTemporaryFile("r") as figures:
-        host.run("time", "--format=%U %S %M", f"--output={figures.name}", *command)
-        user, system, kilobytes = figures.read().split()
-    return Usage(float(user) + float(system), int(kilobytes))
-
-
-def measure(trace: Path, runs: int) -> Reading:
-    command = tools.for_host(sanitized=False) / "tallytrace"
-    with host.step(f"reading {trace}"):
-        events = json.loads(host.run(command, "report", "--json", trace))["about"]["events"]
-        pairs = [(usage("babeltrace2", "-o", "dummy", trace), usage(command, "report", trace))
-                 for _ in range(runs)]
-    floor, report = min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
-    if floor.seconds < 0.1:
-        raise host.HarnessError(f"{trace} has only {events} events, which is too few to time")
-    return Reading(events, floor, report)
+def reading(line: str, trace: Path, runs: int, status: int = 0) -> Usage:
+    words = [str(trace) if word == "T" else word for word in line.split()]
+    return usage(runs, tallytrace(), *words, "-o", "/dev/null", status=status)
 
 
 def judge(what: str, value: float, target: float) -> bool:
-    print(f"{what}: {value:.2f} (target {target}: {'met' if value <= target else 'MISSED'})")
+    print(f"  {what}: {value:.2f} (target {target}: {'met' if value <= target else 'MISSED'})",
+          flush=True)
     return value <= target
+
+
+def against_babeltrace(trace: Path, report: Usage, runs: int) -> bool:
+    events = json.loads(host.run(tallytrace(), "report", "--json", "-t", "summary", trace)
+                        )["about"]["events"]
+    floor = usage(runs, "babeltrace2", "-o", "dummy", trace)
+    if floor.seconds < 0.1:
+        raise host.HarnessError(f"{trace} has only {events} events, which is too few to time")
+    print(f"  {events:,} events: babeltrace2 -o dummy {floor}, tallytrace report {report}")
+    return judge("CPU time, of babeltrace2's", report.seconds / floor.seconds, TIME_TARGET)
+
+
+def growth(kind: str, scratch: Path, runs: int) -> bool:
+    write, size = growing.KINDS[kind]
+    small, large = scratch / "small", scratch / "large"
+    with host.step(f"writing traces of {size:,} and {10 * size:,} {kind}"):
+        write(small, size)
+        write(large, 10 * size)
+    print(f"\n{kind:26}{size:16,}  {10 * size:16,}")
+    pairs = {}
+    for line in REPORTS[:1] if kind == "events" else REPORTS + OTHERS:
+        pairs[line] = few, many = reading(line, small, runs), reading(line, large, runs)
+        print(f"  {line:24}{few}  {many}  {many.seconds / few.seconds:5.1f} times", flush=True)
+    met = judge("CPU time, the larger trace's of the smaller's, at worst",
+                max(many.seconds / few.seconds for few, many in pairs.values()), TIME_GROWTH_TARGET)
+    if kind != "events":
+        return met & judge("megabytes of a report, at worst",
+                           max(pairs[line][1].megabytes for line in REPORTS), MEGABYTES_TARGET)
+    met &= judge("memory, the same", many.megabytes / few.megabytes, MEMORY_GROWTH_TARGET)
+    return met & against_babeltrace(small, few, runs) & against_babeltrace(large, many, runs)
+
+
+def limits(scratch: Path) -> bool:
+    print("\nrefusals")
+    met = True
+    for what, limit in LIMITS.items():
+        with host.step(f"writing a trace of more than {limit:,} {what}"):
+            growing.past_limit(scratch / what, limit, what == "threads")
+        named = f"more than {limit} {what}" in host.attempt(tallytrace(), "report",
+                                                            scratch / what).stderr
+        print(f"  {limit:,} {what}: {reading('report T', scratch / what, 1, status=2)}"
+              f"{'' if named else ', and the limit is NOT NAMED'}", flush=True)
+        met &= named
+    return met
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="bench/report", description=__doc__)
     parser.add_argument("traces", nargs="*", type=Path, metavar="TRACE",
                         help="measure these, and not generated ones (500 MB in $TMPDIR)")
+    parser.add_argument("--part", action="append", choices=PARTS, help="only this; may be repeated")
     parser.add_argument("--runs", type=int, default=3, choices=range(1, 21), metavar="1..20",
                         help="take the fastest of this many (3)")
     options = parser.parse_args()
 
     packages.install(["make", "gcc", "pkgconf", "babeltrace2", "time", *packages.TOOL_LIBRARIES])
-    with tempfile.TemporaryDirectory() as scratch:
-        traces = options.traces or [generate(Path(scratch, str(size)), size) for size in SIZES]
-        readings = [measure(trace, options.runs) for trace in traces]
-    print(f"\n{'events':>12}  {'babeltrace2 -o dummy':>22}  {'tallytrace report':>22}")
-    for events, *usages in readings:
-        print(f"{events:12,}", *(f"{each.seconds:10.2f} s {each.kilobytes / 1024:5.1f} MiB"
-                                 for each in usages), sep="  ")
-    print()
-    met = judge("CPU time, of babeltrace2's, at worst",
-                max(each.report.seconds / each.floor.seconds for each in readings), TIME_TARGET)
-    if not options.traces:
-        met &= judge("memory, the larger trace's of the smaller's",
-                     readings[1].report.kilobytes / readings[0].report.kilobytes, GROWTH_TARGET)
+    met = True
+    for trace in options.traces:
+        met &= against_babeltrace(trace, reading(REPORTS[0], trace, options.runs), options.runs)
+    for part in options.part or ([] if options.traces else PARTS):
+        with tempfile.TemporaryDirectory() as scratch:
+            met &= (limits(Path(scratch)) if part == "limits" else
+                    growth(part, Path(scratch), options.runs))
     return int(not met)
 
 

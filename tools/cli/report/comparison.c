@@ -42,10 +42,15 @@ static struct subject *entry_of(struct comparison *comparison, enum section sect
 	size_t runs = comparison->runs[BEFORE] + comparison->runs[AFTER];
 
 	if (*found == &key) {
-		*found = zeroed(1, sizeof(key) + runs * stride(comparison) * sizeof(uint64_t));
+		size_t values = runs * stride(comparison);
+
+		/* The two texts follow the values. */
+		*found = zeroed(1, sizeof(key) + values * sizeof(uint64_t) + strlen(name) +
+					   strlen(detail) + 2);
 		(*found)->section = section;
-		(*found)->name = copy_text(name);
-		(*found)->detail = copy_text(detail);
+		(*found)->name = (char *)((*found)->values + values);
+		(*found)->detail = stpcpy((*found)->name, name) + 1;
+		stpcpy((*found)->detail, detail);
 		list_add(&comparison->entries, *found);
 	}
 	return *found;
@@ -276,15 +281,6 @@ struct change comparison_change(const struct comparison *comparison, const struc
 	return change;
 }
 
-static void destroy_entry(void *item)
-{
-	struct subject *entry = item;
-
-	free(entry->name);
-	free(entry->detail);
-	free(entry);
-}
-
 static void destroy_remark(void *item)
 {
 	struct remark *remark = item;
@@ -298,7 +294,7 @@ void comparison_clear(struct comparison *comparison)
 {
 	list_clear(&comparison->remarks, destroy_remark);
 	index_clear(comparison->index);
-	list_clear(&comparison->entries, destroy_entry);
+	list_clear(&comparison->entries, free);
 	list_clear(&comparison->notes, free);
 	metrics_clear(&comparison->metrics);
 }

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "schema.h"
+#include "event-copy.h"
 #include "source.h"
 
 struct stream_state {
@@ -21,63 +20,18 @@ struct reader {
 	struct stream_state *streams;
 	struct stream_state *last; /* of @event */
 	struct event event;
+	uint64_t details_from, details_until;
 	bool told_of_cpu;
 };
 
-static const struct bt_field *member(const struct bt_field *structure, int place)
-{
-	return bt_field_structure_borrow_member_field_by_index_const(structure, (uint64_t)place);
-}
-
-static uint64_t integer(const struct bt_field *field)
-{
-	if (bt_field_class_type_is(bt_field_get_class_type(field),
-				   BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
-		return (uint64_t)bt_field_integer_signed_get_value(field);
-	return bt_field_integer_unsigned_get_value(field);
-}
-
-/* libbabeltrace2 2.0.4 reuses fields, and gives an empty string an earlier one's text. */
-static const char *string(const struct bt_field *field)
-{
-	return bt_field_string_get_length(field) ? bt_field_string_get_value(field) : "";
-}
-
-static const struct bt_field *payload_of(const struct event *event)
-{
-	return bt_event_borrow_payload_field_const(event->record);
-}
-
-static const struct bt_field *context_member(const struct event *event, int place)
-{
-	return member(bt_event_borrow_common_context_field_const(event->record), place);
-}
-
 int64_t event_number(const struct event *event, unsigned int slot)
 {
-	int place = event->type->slots[slot];
-
-	return place < 0 ? 0 : (int64_t)integer(member(payload_of(event), place));
+	return event->copy->slots[slot].number;
 }
 
 const char *event_text(const struct event *event, unsigned int slot)
 {
-	int place = event->type->slots[slot];
-
-	return place < 0 ? "" : string(member(payload_of(event), place));
-}
-
-const char *event_label(const struct event *event, unsigned int slot)
-{
-	int place = event->type->slots[slot];
-	const struct bt_field *field = place < 0 ? NULL : member(payload_of(event), place);
-	bt_field_class_enumeration_mapping_label_array labels;
-	uint64_t count;
-
-	if (!field || bt_field_get_class_type(field) != BT_FIELD_CLASS_TYPE_UNSIGNED_ENUMERATION ||
-	    bt_field_enumeration_unsigned_get_mapping_labels(field, &labels, &count) || !count)
-		return "unknown";
-	return labels[0];
+	return event->copy->slots[slot].text ?: "";
 }
 
 int event_gap_metric(const struct event *event)
@@ -87,97 +41,65 @@ int event_gap_metric(const struct event *event)
 
 int32_t event_tid(const struct event *event)
 {
-	int place = event->type->channel->tid;
-
-	return place < 0 ? NO_TID : (int32_t)integer(context_member(event, place));
+	return event->copy->tid;
 }
 
 int32_t event_pid(const struct event *event)
 {
-	int place = event->type->channel->pid;
-
-	return place < 0 ? NO_TID : (int32_t)integer(context_member(event, place));
+	return event->copy->pid;
 }
 
 int32_t event_pid_in(const struct event *event, uint64_t namespace)
 {
-	const struct channel *channel = event->type->channel;
-
-	if (channel->vpid < 0 || channel->pid_ns < 0 ||
-	    integer(context_member(event, channel->pid_ns)) != namespace)
-		return NO_TID;
-	return (int32_t)integer(context_member(event, channel->vpid));
+	return event->copy->pid_ns == namespace ? event->copy->vpid : NO_TID;
 }
 
 const char *event_procname(const struct event *event)
 {
-	int place = event->type->channel->procname;
-
-	return place < 0 ? NULL : string(context_member(event, place));
+	return event->copy->procname;
 }
 
-bool event_call_value(const struct event *event, size_t metric, uint64_t *value)
+bool event_call_value(const struct event *event, size_t width, size_t metric, uint64_t *value)
 {
-	int place = event->counted ? event->type->channel->call_views[metric] : -1;
-
-	if (place >= 0)
-		*value = integer(context_member(event, place));
-	return place >= 0;
+	if (!event->counted || !event->copy->details ||
+	    event->type->channel->call_views[metric] < 0)
+		return false;
+	*value = event->values[width + metric];
+	return true;
 }
 
-static void print_value(FILE *out, const struct bt_field *field)
+const char *event_fields(const struct event *event)
 {
-	bt_field_class_type type = bt_field_get_class_type(field);
-
-	if (type == BT_FIELD_CLASS_TYPE_STRING)
-		fprintf(out, "\"%s\"", string(field));
-	else if (!bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_INTEGER))
-		fputs("...", out);
-	else if (bt_field_class_integer_get_preferred_display_base(
-			 bt_field_borrow_class_const(field)) == 16)
-		fprintf(out, "0x%" PRIx64, integer(field));
-	else if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
-		fprintf(out, "%" PRId64, (int64_t)integer(field));
-	else
-		fprintf(out, "%" PRIu64, integer(field));
+	return event->copy->details ?: "";
 }
 
-char *event_fields(const struct event *event)
+static void *copy_event(void *context, const struct bt_event *event, uint64_t time)
 {
-	const struct bt_field *payload = payload_of(event);
-	const struct bt_field_class *class = payload ? bt_field_borrow_class_const(payload) : NULL;
-	uint64_t count = class ? bt_field_class_structure_get_member_count(class) : 0;
-	char *text = NULL;
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
+	const struct reader *reader = context;
 
-	for (uint64_t i = 0; i < count; i++) {
-		fprintf(out, "%s%s=", i ? " " : "",
-			bt_field_class_structure_member_get_name(
-				bt_field_class_structure_borrow_member_by_index_const(class, i)));
-		print_value(out, member(payload, (int)i));
-	}
-	return must(fclose(out) ? NULL : text);
+	return event_copy(&reader->schema, event, reader->facts->metrics.count,
+			  time >= reader->details_from && time < reader->details_until);
+}
+
+void reader_keep_details(struct reader *reader, uint64_t from, uint64_t to)
+{
+	reader->details_from = from;
+	reader->details_until = to + 1;
 }
 
 static bool read_event(struct reader *reader, const struct stream_state *stream,
-		       const struct bt_message *message)
+		       const struct event_copy *copy)
 {
 	struct event *event = &reader->event;
-	const struct bt_field *context;
 
-	event->record = bt_message_event_borrow_event_const(message);
-	event->type = schema_type(&reader->schema, bt_event_borrow_class_const(event->record));
-	if (!event->type || !stream->channel) {
+	if (!copy->type || copy->type->channel != stream->channel) {
 		reader->facts->left_out++;
 		return false;
 	}
-	event->kind = event->type->kind;
-	if (stream->channel != reader->schema.charged)
-		return true;
-	context = bt_event_borrow_common_context_field_const(event->record);
-	for (size_t i = METRIC_COUNTERS; i < reader->facts->metrics.count; i++)
-		event->values[i] = integer(member(context, stream->channel->cpu_views[i]));
+	event->copy = copy;
+	event->type = copy->type;
+	event->kind = copy->type->kind;
+	event->values = copy->values;
 	return true;
 }
 
@@ -194,7 +116,7 @@ static bool read_packet(struct reader *reader, struct stream_state *stream,
 	stream->channel = NULL;
 	if (!channel || channel->cpu_id < 0)
 		return false;
-	cpu = integer(member(context, channel->cpu_id));
+	cpu = member_integer(context, channel->cpu_id);
 	if (cpu >= CPUS_MAX) {
 		if (!reader->told_of_cpu)
 			add_note(reader->notes,
@@ -209,7 +131,7 @@ static bool read_packet(struct reader *reader, struct stream_state *stream,
 	reader->facts->has_stream[cpu] = true;
 	if (channel != reader->schema.charged)
 		return false;
-	bits = channel->counter_gaps < 0 ? 0 : integer(member(context, channel->counter_gaps));
+	bits = channel->counter_gaps < 0 ? 0 : member_integer(context, channel->counter_gaps);
 	reader->event.kind = EVENT_PACKET;
 	reader->event.gaps = 0;
 	for (size_t i = METRIC_COUNTERS; i < reader->facts->metrics.count; i++) {
@@ -240,13 +162,13 @@ static bool read_item(struct reader *reader, struct stream_state *stream,
 {
 	uint64_t count = 1; /* at least, where the trace does not say */
 
+	if (item->event)
+		return read_event(reader, stream, item->event);
 	if (!item->message) {
 		reader->facts->cut = true;
 		return read_loss(reader, stream, UINT64_MAX);
 	}
 	switch (bt_message_get_type(item->message)) {
-	case BT_MESSAGE_TYPE_EVENT:
-		return read_event(reader, stream, item->message);
 	case BT_MESSAGE_TYPE_PACKET_BEGINNING:
 		return read_packet(reader, stream, item->message);
 	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
@@ -305,6 +227,7 @@ struct reader *reader_open(const char *folder, struct trace_facts *facts, struct
 		return NULL;
 	}
 	reader->streams = zeroed(source_streams(reader->source), sizeof(*reader->streams));
+	source_set_copier(reader->source, copy_event, reader);
 	facts->late_start = source_late_start(reader->source);
 	facts->cut = source_is_damaged(reader->source) || facts->manifest.differs;
 	facts->lacks_stream = source_lacks_stream(reader->source) || facts->manifest.lacks_stream;

@@ -92,6 +92,12 @@ enum {
 	MARK_VALUE
 }; /* spans too */
 
+enum slot_form {
+	FORM_NUMBER,
+	FORM_TEXT,
+	FORM_LABEL /* of an enumeration's value, or "unknown" */
+};
+
 struct event_type {
 	const struct bt_event_class *class;
 	const struct channel *channel;
@@ -99,18 +105,19 @@ struct event_type {
 	const char *name;
 	char *subject; /* the call or the x86 vector that the name tells, or NULL */
 	int slots[EVENT_SLOTS]; /* places in the payload, or -1 */
+	enum slot_form forms[EVENT_SLOTS];
 	void *user;
 };
 
 struct event {
 	enum event_kind kind;
 	struct event_type *type;
-	const struct bt_event *record;
+	const struct event_copy *copy;
 	uint64_t time;
 	uint32_t cpu;
 	/* It is in the channel whose counters are charged, and so @values are set. */
 	bool counted;
-	uint64_t values[METRICS_MAX]; /* from METRIC_COUNTERS on */
+	const uint64_t *values; /* from METRIC_COUNTERS on */
 	uint64_t gaps; /* EVENT_PACKET: the metrics that have a gap in it */
 	uint64_t until; /* EVENT_LOSS: its end */
 };
@@ -146,8 +153,6 @@ void trace_facts_clear(struct trace_facts *facts);
 /* A missing field gives 0 or "". */
 int64_t event_number(const struct event *event, unsigned int slot);
 const char *event_text(const struct event *event, unsigned int slot);
-/* The label that the metadata gives to the value of an enumeration, or "unknown". */
-const char *event_label(const struct event *event, unsigned int slot);
 /* The metric whose own field an EVENT_GAP names, or -1. */
 int event_gap_metric(const struct event *event);
 /* Contexts: NO_TID or NULL if the channel lacks them. */
@@ -156,9 +161,12 @@ int32_t event_pid(const struct event *event);
 /* NO_TID unless the process is known to be in the PID namespace with this inode number. */
 int32_t event_pid_in(const struct event *event, uint64_t namespace);
 const char *event_procname(const struct event *event);
-/* The recorded perf_call_X of a metric; false if there is none. */
-bool event_call_value(const struct event *event, size_t metric, uint64_t *value);
+
+/* The two calls after this one work only for events between these times. Call it before reading. */
+void reader_keep_details(struct reader *reader, uint64_t from, uint64_t to);
+/* The recorded perf_call_X of one of @width metrics; false if there is none. */
+bool event_call_value(const struct event *event, size_t width, size_t metric, uint64_t *value);
 /* The payload as "name=value ...". */
-char *event_fields(const struct event *event);
+const char *event_fields(const struct event *event);
 
 #endif

@@ -42,7 +42,7 @@ static void read_counter(struct analysis *analysis, struct step *step, size_t me
 static void read_gap(struct analysis *analysis, struct step *step)
 {
 	const struct event *event = step->event;
-	const char *reason = event_label(event, GAP_REASON);
+	const char *reason = event_text(event, GAP_REASON);
 	uint32_t number = (uint32_t)event_number(event, GAP_NUMBER);
 	bool open = !event_number(event, GAP_END);
 	struct cpu *cpu = step->cpu;

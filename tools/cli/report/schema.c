@@ -9,7 +9,8 @@
 
 /*
  * The first rule that fits an event gives its kind, and what "*" matches is the subject. A field
- * is an integer, or text if "$" comes first; "?" marks one that may be missing.
+ * is an integer, or text if "$" comes first. "#" asks for an integer's label, and "?" marks a field
+ * that may be missing.
  */
 static const struct rule {
 	const char *pattern;
@@ -27,7 +28,7 @@ static const struct rule {
 	{ "sched_process_exec", EVENT_EXEC, { "tid", "old_tid", "$filename" } },
 	{ "sched_process_exit", EVENT_EXIT, {} },
 	{ "lttng_statedump_process_state", EVENT_STATE, { "tid", "pid", "$name", "type", "?cpu" } },
-	{ "lttng_counter_gap", EVENT_GAP, { "$counter", "number", "reason", "end" } },
+	{ "lttng_counter_gap", EVENT_GAP, { "$counter", "number", "#reason", "end" } },
 	{ "*syscall_entry_unknown", EVENT_CALL_ENTRY, { NULL, "id" } },
 	{ "*syscall_exit_unknown", EVENT_CALL_EXIT, { "ret", "id" } },
 	{ "syscall_entry_*", EVENT_CALL_ENTRY, {} },
@@ -86,7 +87,7 @@ static int find_member(const struct bt_field_class *structure, const char *wante
 	for (uint64_t place = 0; place < member_count(structure); place++) {
 		const char *name = member_name(structure, place, *wanted == '$');
 
-		if (name && !strcmp(name, wanted + strspn(wanted, "$?")))
+		if (name && !strcmp(name, wanted + strspn(wanted, "$#?")))
 			return (int)place;
 	}
 	return -1;
@@ -109,6 +110,9 @@ static bool apply_rule(struct event_type *type, const struct rule *rule)
 		const char *field = rule->fields[slot];
 
 		type->slots[slot] = field ? find_member(payload, field) : -1;
+		type->forms[slot] = !field || !strchr("$#", *field) ? FORM_NUMBER :
+				    *field == '$'		    ? FORM_TEXT :
+								      FORM_LABEL;
 		if (field && *field != '?' && type->slots[slot] < 0)
 			return false;
 	}

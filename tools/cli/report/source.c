@@ -11,11 +11,19 @@
 
 #define NS_PER_SECOND 1000000000
 
+/* An event of a batch that has been copied, and whose message is gone. */
+struct copied {
+	void *event;
+	uint64_t time;
+};
+
 struct stream {
 	struct bt_message_iterator *iterator;
 	const struct bt_stream *handle;
 	const struct bt_message **batch;
 	uint64_t taken, count; /* of the batch */
+	struct copied *copies; /* for each NULL in the batch */
+	uint64_t room; /* in @copies */
 	struct source_item head;
 	uint64_t frequency;
 	char *fault; /* what the library met after the last message of the batch */
@@ -31,6 +39,8 @@ struct source {
 	bool head_given;
 	struct stream *wanted; /* the one whose batch the sink is to fetch */
 	uint64_t late_start;
+	event_copier *copy;
+	void *copier;
 	struct salvage salvage;
 	const struct list *shortened;
 	struct list *notes;
@@ -302,13 +312,61 @@ static void stamp(struct stream *stream, struct source_item *item)
 	item->end = end ? nanoseconds(stream, end) : UINT64_MAX;
 }
 
+static void copy_item(const struct source *source, struct source_item *item)
+{
+	item->event = source->copy(source->copier,
+				   bt_message_event_borrow_event_const(item->message), item->time);
+	bt_message_put_ref(item->message);
+	item->message = NULL;
+}
+
+/* The library reuses the messages at once, while they are still in the cache. */
+static void copy_batch(const struct source *source, struct stream *stream)
+{
+	if (stream->room < stream->count) {
+		stream->room = stream->count;
+		stream->copies =
+			must(reallocarray(stream->copies, stream->room, sizeof(struct copied)));
+	}
+	for (uint64_t i = stream->taken; i < stream->count; i++) {
+		struct source_item item = { .message = stream->batch[i] };
+
+		if (bt_message_get_type(item.message) != BT_MESSAGE_TYPE_EVENT)
+			continue;
+		stamp(stream, &item);
+		copy_item(source, &item);
+		stream->copies[i] = (struct copied){ item.event, item.time };
+		stream->batch[i] = NULL;
+	}
+}
+
+static void take_head(struct stream *stream)
+{
+	uint64_t at = stream->taken++;
+
+	stream->head.message = stream->batch[at];
+	if (stream->head.message) {
+		stamp(stream, &stream->head);
+		return;
+	}
+	stream->head.event = stream->copies[at].event;
+	stream->head.time = stream->copies[at].time;
+}
+
+static void drop_head(struct stream *stream)
+{
+	bt_message_put_ref(stream->head.message);
+	free(stream->head.event);
+	stream->head.message = NULL;
+	stream->head.event = NULL;
+}
+
 /* Moves the stream's head on by one message. False if there is none. */
 static bool advance(struct source *source, struct stream *stream)
 {
 	uint64_t previous = stream->head.time;
 
-	bt_message_put_ref(stream->head.message);
-	stream->head.message = NULL;
+	drop_head(stream);
 	if (!stream->ended && stream->taken == stream->count && stream->fault) {
 		end_stream(source, stream, stream->fault);
 	} else if (!stream->ended && stream->taken == stream->count) {
@@ -317,15 +375,15 @@ static bool advance(struct source *source, struct stream *stream)
 		if (bt_graph_run_once(source->graph))
 			end_stream(source, stream, "libbabeltrace2 has stopped");
 		scratch_excuse_crash(NULL);
+		if (source->copy && stream->handle)
+			copy_batch(source, stream);
 	}
 	if (!stream->ended) {
-		stream->head.message = stream->batch[stream->taken++];
-		stamp(stream, &stream->head);
+		take_head(stream);
 		if (stream->head.time >= previous)
 			return true;
 		end_stream(source, stream, "its time runs backwards");
-		bt_message_put_ref(stream->head.message);
-		stream->head.message = NULL;
+		drop_head(stream);
 		stream->head.time = previous;
 	}
 	if (!stream->incomplete)
@@ -437,9 +495,14 @@ void source_close(struct source *source)
 	for (size_t i = 0; i < source->count; i++) {
 		struct stream *stream = &source->streams[i];
 
-		bt_message_put_ref(stream->head.message);
-		while (stream->taken < stream->count)
-			bt_message_put_ref(stream->batch[stream->taken++]);
+		drop_head(stream);
+		for (uint64_t at = stream->taken; at < stream->count; at++) {
+			if (stream->batch[at])
+				bt_message_put_ref(stream->batch[at]);
+			else
+				free(stream->copies[at].event);
+		}
+		free(stream->copies);
 		bt_stream_put_ref(stream->handle);
 		bt_message_iterator_put_ref(stream->iterator);
 		free(stream->fault);
@@ -480,8 +543,16 @@ bool source_lacks_stream(const struct source *source)
 	return source->salvage.lacks_stream;
 }
 
+void source_set_copier(struct source *source, event_copier *copy, void *context)
+{
+	source->copy = copy;
+	source->copier = context;
+}
+
 bool source_next(struct source *source, struct source_item *item)
 {
+	struct source_item *head;
+
 	if (source->head_given && source->live) {
 		if (!advance(source, source->heap[0]))
 			source->heap[0] = source->heap[--source->live];
@@ -490,6 +561,10 @@ bool source_next(struct source *source, struct source_item *item)
 	if (!source->live)
 		return false;
 	source->head_given = true;
-	*item = source->heap[0]->head;
+	head = &source->heap[0]->head;
+	/* A stream's first batch was read before there was a copier. */
+	if (head->message && bt_message_get_type(head->message) == BT_MESSAGE_TYPE_EVENT)
+		copy_item(source, head);
+	*item = *head;
 	return true;
 }

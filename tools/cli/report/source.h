@@ -13,7 +13,9 @@
 struct source;
 
 struct source_item {
-	const struct bt_message *message; /* NULL: the rest of this stream is missing */
+	/* An event comes as its copy. With neither of these, the rest of the stream is missing. */
+	const struct bt_message *message;
+	void *event;
 	uint64_t time; /* nanoseconds on the trace's clock, without its offset */
 	uint64_t end; /* of a message about discarded events or packets */
 	size_t stream; /* below source_streams() */
@@ -35,7 +37,12 @@ bool source_is_damaged(const struct source *source);
 /* Whether that left nothing of some stream. */
 bool source_lacks_stream(const struct source *source);
 
-/* The message stays valid until the next call. False at the end. */
+/* Returns memory from malloc(), which the source frees. */
+typedef void *event_copier(void *context, const struct bt_event *event, uint64_t time);
+
+/* Call it before source_next(). */
+void source_set_copier(struct source *source, event_copier *copy, void *context);
+/* The item stays valid until the next call. False at the end. */
 bool source_next(struct source *source, struct source_item *item);
 
 #endif

@@ -143,9 +143,8 @@ static void add_event(struct story *story, const struct step *step, bool charged
 	table_put(table, STYLE_TEXT, text ? text_cell(text) : NO_CELL, "charged-to");
 	free(text);
 	table_put(table, STYLE_TEXT, text_cell(event->type->name), "event");
-	text = remark ?: event_fields(event);
-	table_put(table, STYLE_TEXT, text_cell(text), "details");
-	free(text);
+	table_put(table, STYLE_TEXT, text_cell(remark ?: event_fields(event)), "details");
+	free(remark);
 }
 
 static void change_state(struct story *story, unsigned int state, uint64_t time)
@@ -195,7 +194,7 @@ static void own_step(struct story *story, const struct step *step)
 		rival_of(story, step->thread->interrupt->group, NULL)->times++;
 	if (event->kind == EVENT_CALL_EXIT && story->instance->group->kind == GROUP_CALL) {
 		for (size_t i = METRIC_COUNTERS; i < story->first->width; i++) {
-			if (event_call_value(event, i, &story->recorded[i]))
+			if (event_call_value(event, story->first->width, i, &story->recorded[i]))
 				story->recorded_metrics |= METRIC_BIT(i);
 		}
 	}
@@ -376,6 +375,8 @@ static void fill_events(struct table *table, void *context)
 					    .observer = &story };
 	struct analysis *second = analysis_open(telling->first->folder, &options);
 
+	if (second)
+		reader_keep_details(second->reader, instance->begin, instance->end);
 	/* The trace has changed under us. On the way out, a half-written file is removed. */
 	if (!second || !analysis_run(second))
 		exit(STATUS_ERROR);
