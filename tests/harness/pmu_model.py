@@ -24,7 +24,8 @@ _CONFIGURE = ("--target-list=x86_64-softmmu", "--without-default-features",
               "--without-default-devices", "--with-devices-x86_64=tallytrace", "--enable-virtfs",
               "--enable-attr", "--enable-cap-ng", "--disable-debug-info", "--disable-werror",
               "--disable-install-blobs", "--enable-fdt=system", "--with-git-submodules=ignore",
-              "--disable-qom-cast-debug", "--firmwarepath=/usr/share/qemu:/usr/share/seabios")
+              "--disable-qom-cast-debug", "--extra-cflags=-O1",
+              "--firmwarepath=/usr/share/qemu:/usr/share/seabios")
 
 
 def _build(path: Path) -> None:

@@ -15,41 +15,41 @@
 
 #define COUNTER_BITS 48
 #define COUNTER_MASK MAKE_64BIT_MASK(0, COUNTER_BITS)
-#define FIRST_FIXED X86_PMU_MAX_GENERAL
+#define FIRST_FIXED  X86_PMU_MAX_GENERAL
 
-#define INTEL_PMC0 0xc1
-#define INTEL_PERFEVTSEL0 0x186
-#define INTEL_FIXED_CTR0 0x309
+#define INTEL_PMC0		0xc1
+#define INTEL_PERFEVTSEL0	0x186
+#define INTEL_FIXED_CTR0	0x309
 #define INTEL_PERF_CAPABILITIES 0x345
-#define INTEL_FIXED_CTR_CTRL 0x38d
-#define INTEL_GLOBAL_STATUS 0x38e
-#define INTEL_GLOBAL_CTRL 0x38f
-#define INTEL_GLOBAL_OVF_CTRL 0x390
-#define INTEL_FULL_WIDTH_PMC0 0x4c1
-#define INTEL_CAP_FULL_WIDTH BIT(13)
-#define INTEL_RDPMC_FIXED BIT(30)
+#define INTEL_FIXED_CTR_CTRL	0x38d
+#define INTEL_GLOBAL_STATUS	0x38e
+#define INTEL_GLOBAL_CTRL	0x38f
+#define INTEL_GLOBAL_OVF_CTRL	0x390
+#define INTEL_FULL_WIDTH_PMC0	0x4c1
+#define INTEL_CAP_FULL_WIDTH	BIT(13)
+#define INTEL_RDPMC_FIXED	BIT(30)
 
-#define AMD_EVNTSEL0 0xc0010000
-#define AMD_PERFCTR0 0xc0010004
-#define AMD_CORE_CTL0 0xc0010200 /* Selectors and counters alternate from here. */
-#define AMD_GLOBAL_STATUS 0xc0000300
-#define AMD_GLOBAL_CTL 0xc0000301
+#define AMD_EVNTSEL0	      0xc0010000
+#define AMD_PERFCTR0	      0xc0010004
+#define AMD_CORE_CTL0	      0xc0010200 /* Selectors and counters alternate from here. */
+#define AMD_GLOBAL_STATUS     0xc0000300
+#define AMD_GLOBAL_CTL	      0xc0000301
 #define AMD_GLOBAL_STATUS_CLR 0xc0000302
-#define AMD_LEGACY_COUNTERS 4
+#define AMD_LEGACY_COUNTERS   4
 
-#define SELECT_USER BIT(16)
-#define SELECT_KERNEL BIT(17)
-#define SELECT_INTERRUPT BIT(20)
-#define SELECT_ENABLE BIT(22)
+#define SELECT_USER	  BIT(16)
+#define SELECT_KERNEL	  BIT(17)
+#define SELECT_INTERRUPT  BIT(20)
+#define SELECT_ENABLE	  BIT(22)
 #define SELECT_GUEST_ONLY BIT_ULL(40)
-#define SELECT_HOST_ONLY BIT_ULL(41)
-#define FIXED_INTERRUPT 8
+#define SELECT_HOST_ONLY  BIT_ULL(41)
+#define FIXED_INTERRUPT	  8
 
 /* The raw event rUU11 counts 2^UU for each instruction, so that it soon overflows. */
 #define EVENT_FAST 0x11
 /* The raw event r0012 is as slow to read as a register that a hypervisor intercepts. */
 #define EVENT_SLOW_READ 0x12
-#define SLOW_READ_NS 20000
+#define SLOW_READ_NS	20000
 
 static const struct model {
 	const char *name;

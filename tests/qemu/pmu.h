@@ -4,9 +4,13 @@
 #define X86_PMU_MODEL_H
 
 #define X86_PMU_MAX_GENERAL 6
-#define X86_PMU_MAX_FIXED 4
+#define X86_PMU_MAX_FIXED   4
 
-enum { X86_PMU_KERNEL, X86_PMU_USER, X86_PMU_MODES };
+enum {
+	X86_PMU_KERNEL,
+	X86_PMU_USER,
+	X86_PMU_MODES
+};
 
 struct x86_pmu {
 	/* Translated code counts instructions here, and calls the model when it reaches @due. */
