@@ -292,3 +292,17 @@ def test_unusable_side_files_cost_only_themselves(tmp_path: Path, info: str, exp
     result = report(folder.parent)
     assert expected in notes(result)
     assert row(result["threads"], "a")["instructions"] == 1000
+
+
+@pytest.mark.parametrize("first_takes_time", [False, True])
+def test_a_later_chunk_has_only_its_own_losses(tmp_path: Path, first_takes_time: bool) -> None:
+    """If the first packet takes time, some of its count may be its own."""
+    with Synthetic(tmp_path / "t") as trace:
+        cpu = trace.cpu()
+        cpu.sequence, cpu.discarded = 40, 700
+        cpu.spend(time=int(first_takes_time))
+        cpu.end_packet()
+        cpu.switch(A)
+        cpu.discarded += 3
+        cpu.call("read", 1)
+    assert report(trace.path)["about"]["lost-events"] == 3 + first_takes_time

@@ -157,6 +157,22 @@ static void count_loss(struct trace_facts *facts, uint64_t *total, uint64_t coun
 		*total = UINT64_MAX;
 }
 
+/* The first packet of a rotation's chunk takes no time if it only repeats the earlier losses. */
+static bool predates_trace(const struct bt_message *loss)
+{
+	const struct bt_stream *stream = bt_message_discarded_events_borrow_stream_const(loss);
+	const struct bt_clock_snapshot *begin, *end;
+	uint64_t count;
+
+	if (bt_message_discarded_events_get_count(loss, &count) ||
+	    !bt_stream_class_discarded_events_have_default_clock_snapshots(
+		    bt_stream_borrow_class_const(stream)))
+		return false;
+	begin = bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(loss);
+	end = bt_message_discarded_events_borrow_end_default_clock_snapshot_const(loss);
+	return bt_clock_snapshot_get_value(begin) == bt_clock_snapshot_get_value(end);
+}
+
 static bool read_item(struct reader *reader, struct stream_state *stream,
 		      const struct source_item *item)
 {
@@ -172,6 +188,8 @@ static bool read_item(struct reader *reader, struct stream_state *stream,
 	case BT_MESSAGE_TYPE_PACKET_BEGINNING:
 		return read_packet(reader, stream, item->message);
 	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
+		if (predates_trace(item->message))
+			return false;
 		if (!bt_message_discarded_events_get_count(item->message, &count))
 			count = 1;
 		count_loss(reader->facts, &reader->facts->discarded_events, count);
