@@ -44,11 +44,14 @@ int lttng_session_fd(void);
 int lttng_channel_fd(struct lttng_session *session, const struct lttng_abi_channel *request,
 		     const struct cpumask *cpus);
 int lttng_metadata_fd(struct lttng_session *session, const struct lttng_abi_channel *request);
-int lttng_metadata_settle(struct lttng_metadata *metadata);
 int lttng_stream_fd(struct lttng_channel *channel);
 int lttng_event_fd(struct lttng_channel *channel, const struct lttng_abi_event __user *from);
 int lttng_sampler_fd(struct lttng_channel *channel, const void __user *from);
 int lttng_notifier_group_fd(void);
+
+/* For a data stream that rotates. */
+bool lttng_metadata_is_served(struct lttng_metadata *metadata);
+int lttng_metadata_settle(struct lttng_metadata *metadata, bool may_be_last);
 
 /* For events and notifiers alike. */
 int lttng_make_rule(struct lttng_rule *rule, const struct lttng_abi_event *request);

@@ -1,5 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The metadata channel and its one stream, which cuts the session's text into packets on demand. */
+/*
+ * The metadata channel and its one stream, which cuts the session's text into packets on demand.
+ *
+ * lttng-consumerd rotates the data streams and then the metadata, each with a SNAPSHOT.
+ * One thread does that for all sessions, and another writes all their metadata. So:
+ *
+ * - The metadata's two positions are always equal. The consumer would wait for ever for
+ *   a difference to be read, as it keeps no sequence numbers for this stream.
+ * - The old chunk then gets no more text, and the consumer keeps its other thread out
+ *   meanwhile. It is a data stream's SNAPSHOT that waits for the text to be written.
+ * - Text that comes after that wait may still reach the old chunk in part, so a packet
+ *   ends where a declaration does.
+ */
 #include <linux/log2.h>
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
@@ -10,24 +22,27 @@
 #include "core/metadata.h"
 #include "ring/pages.h"
 
+#define MIN_PACKET_SIZE SZ_64K /* has room for a whole declaration */
 #define MAX_PACKET_SIZE SZ_16M
-/* How long a reader may make no progress before we stop waiting for it. */
-#define PATIENCE (10 * HZ)
 
-/* Under metadata->lock. */
+static unsigned short rotation_timeout = 30;
+module_param(rotation_timeout, ushort, 0644);
+MODULE_PARM_DESC(rotation_timeout, "Seconds that a rotation waits for its metadata to be read");
+
+/* Under metadata->lock. The tasks are only compared. */
 struct lttng_metadata_reader {
 	struct lttng_metadata *metadata;
 	struct ring_pages pages; /* the packet */
 	u64 version; /* of the text that @position is in */
 	size_t position; /* of the first byte not yet consumed */
 	size_t length; /* of the text in the packet; 0 if none is waiting */
-	bool held;
+	const struct task_struct *holder; /* of the packet, or NULL */
 
-	/* See lttng_metadata_settle(). */
-	const struct task_struct *poller; /* only compared */
-	bool settled;
-	bool stalled;
-	bool live;
+	const struct task_struct *poller; /* the latest, or NULL */
+	pid_t opener;
+	unsigned long waited; /* by rotations, in jiffies, since @position last moved */
+	bool given_up;
+	char session_name[LTTNG_NAME_LEN];
 };
 
 struct channel {
@@ -41,12 +56,18 @@ static size_t content_size(const struct lttng_metadata_reader *reader)
 	return sizeof(struct ctf_metadata_packet) + reader->length;
 }
 
+static void move_to(struct lttng_metadata_reader *reader, size_t position)
+{
+	reader->position = position;
+	reader->length = 0;
+	reader->waited = 0;
+	reader->given_up = false;
+}
+
 static void rewind(struct lttng_metadata_reader *reader)
 {
 	reader->version = reader->metadata->version;
-	reader->position = 0;
-	reader->length = 0;
-	reader->settled = false;
+	move_to(reader, 0);
 }
 
 static bool has_unconsumed(const struct lttng_metadata_reader *reader)
@@ -55,20 +76,34 @@ static bool has_unconsumed(const struct lttng_metadata_reader *reader)
 	       reader->position < lttng_metadata_length(reader->metadata);
 }
 
+/* Leaves out a declaration that is cut short, unless it is the only one. */
+static size_t whole_declarations(const u8 *text, size_t length)
+{
+	/* Inner blocks are indented, and strings have their line ends escaped. */
+	static const char ending[] = "\n};\n\n";
+	const size_t size = sizeof(ending) - 1;
+
+	for (size_t end = length; end >= size; end--)
+		if (!memcmp(text + end - size, ending, size))
+			return end;
+	return length;
+}
+
 static void make_packet(struct lttng_metadata_reader *reader)
 {
 	struct ctf_metadata_packet *packet = (struct ctf_metadata_packet *)reader->pages.memory;
 	size_t room = reader->pages.count * PAGE_SIZE - sizeof(*packet);
+	u8 *text = (u8 *)(packet + 1);
 	size_t size;
 
-	if (reader->held)
+	if (reader->holder)
 		return;
 	if (reader->version != reader->metadata->version)
 		rewind(reader);
 	if (reader->length)
 		return;
-	reader->length = lttng_metadata_read(reader->metadata, reader->position, (u8 *)(packet + 1),
-					     room);
+	size = lttng_metadata_read(reader->metadata, reader->position, text, room);
+	reader->length = whole_declarations(text, size);
 	size = content_size(reader);
 	memset(reader->pages.memory + size, 0, PAGE_ALIGN(size) - size);
 	*packet = (struct ctf_metadata_packet){
@@ -83,11 +118,13 @@ static void make_packet(struct lttng_metadata_reader *reader)
 
 static int hold(struct lttng_metadata_reader *reader)
 {
-	if (reader->held)
+	if (reader->holder)
 		return -EBUSY;
 	make_packet(reader);
-	reader->held = reader->length;
-	return reader->held ? 0 : -EAGAIN;
+	if (!reader->length)
+		return -EAGAIN;
+	reader->holder = current;
+	return 0;
 }
 
 static int hold_and_check(struct lttng_metadata_reader *reader, u8 __user *to)
@@ -95,79 +132,107 @@ static int hold_and_check(struct lttng_metadata_reader *reader, u8 __user *to)
 	int ret = hold(reader);
 	u8 reaches_end;
 
-	reader->live = true;
 	if (ret)
 		return ret;
 	reaches_end = reader->position + reader->length == lttng_metadata_length(reader->metadata);
 	/* The consumer's variable is one byte, though the command's number says four. */
 	ret = put_user(reaches_end, to);
-	reader->held = !ret;
+	if (ret)
+		reader->holder = NULL;
 	return ret;
+}
+
+static void stop_serving(const struct lttng_metadata_reader *reader)
+{
+	lockdep_assert_held(&reader->metadata->lock);
+	if (reader->metadata->served == reader)
+		reader->metadata->served = NULL;
 }
 
 static int release_packet(struct lttng_metadata_reader *reader, bool consume)
 {
-	if (!reader->held)
+	if (!reader->holder)
 		return -EINVAL;
-	reader->held = false;
-	if (consume) {
-		reader->position += reader->length;
-		reader->length = 0;
-		reader->stalled = false;
-	}
+	reader->holder = NULL;
+	if (!consume)
+		return 0;
+	move_to(reader, reader->position + reader->length);
+	/* Its owner reads it when it sees fit. */
+	if (!reader->poller)
+		stop_serving(reader);
 	return 0;
 }
 
-static int snapshot(struct lttng_metadata_reader *reader)
-{
-	/* A live consumer also asks this to keep data from overtaking its metadata. */
-	bool can_wait = reader->settled && !reader->live;
-
-	reader->settled = false;
-	return reader->length && !can_wait ? 0 : -EAGAIN;
-}
-
-/* The reader that another thread is ready to serve, if there is one. */
+/* The reader that another thread will serve as soon as it can, if there is one. */
 static struct lttng_metadata_reader *served_reader(struct lttng_metadata *metadata)
 {
-	struct lttng_metadata_reader *reader = metadata->polled;
+	struct lttng_metadata_reader *reader = metadata->served;
 
 	lockdep_assert_held(&metadata->lock);
-	if (!reader || reader->poller == current || reader->stalled)
+	if (!reader || reader->holder == current || reader->poller == current)
 		return NULL;
+	/* The stream was passed on to the consumer, whose thread has yet to get to it. */
+	if (!reader->poller)
+		return reader->opener != current->tgid ? reader : NULL;
 	return wq_has_sleeper(&metadata->readers) ? reader : NULL;
 }
 
-/*
- * lttng-consumerd rotates the data streams and then the metadata, each with a
- * SNAPSHOT. If that finds a metadata packet waiting, the rotation never ends; if we
- * hid the packet, the old files could lack declarations. Nor can the text be read
- * just then, as the consumer holds the stream's lock. So a data stream's SNAPSHOT
- * waits here for the text so far. Later text describes later records, and may go
- * to the new files.
- */
-int lttng_metadata_settle(struct lttng_metadata *metadata)
+/* True if the caller is a consumer with a thread for the metadata, as one that rotates is. */
+bool lttng_metadata_is_served(struct lttng_metadata *metadata)
 {
-	unsigned long deadline = jiffies + PATIENCE;
+	bool served;
+
+	mutex_lock(&metadata->lock);
+	served = served_reader(metadata);
+	mutex_unlock(&metadata->lock);
+	return served;
+}
+
+static bool has_consumed(const struct lttng_metadata_reader *reader, size_t length)
+{
+	/* Regenerating can shorten the text. */
+	return reader->version == reader->metadata->version &&
+	       reader->position >= min(length, lttng_metadata_length(reader->metadata));
+}
+
+/* Once it is true, the rotation's other streams do not wait either. */
+static bool gives_up(struct lttng_metadata_reader *reader)
+{
+	/* Its own disk is the slow one, and the consumer would wait for that write anyway. */
+	if (reader->holder)
+		return false;
+	if (!reader->given_up && reader->waited >= READ_ONCE(rotation_timeout) * HZ) {
+		reader->given_up = true;
+		pr_warn("session %*pE rotates with its metadata unread: copy the next chunk's metadata file over this chunk's\n",
+			(int)strlen(reader->session_name), reader->session_name);
+	}
+	return reader->given_up;
+}
+
+/*
+ * Waits until the text so far is written, which declares every record made so far. It
+ * gives up on a thread that is stuck on another session, unless the chunk @may_be_last.
+ * No later chunk would then have the text, and reading it would abort the consumer.
+ */
+int lttng_metadata_settle(struct lttng_metadata *metadata, bool may_be_last)
+{
 	struct lttng_metadata_reader *reader;
-	size_t needed, position = 0;
+	unsigned long slept = 0;
+	size_t needed;
 	int ret = 0;
 
 	mutex_lock(&metadata->lock);
 	needed = lttng_metadata_length(metadata);
-	if (metadata->polled)
-		metadata->polled->settled = false;
-	while (!ret && (reader = served_reader(metadata))) {
-		reader->settled = reader->version == metadata->version &&
-				  reader->position >= min(needed, lttng_metadata_length(metadata));
-		if (reader->settled)
+	while (!ret && (reader = served_reader(metadata)) && !has_consumed(reader, needed)) {
+		unsigned long start = jiffies;
+
+		reader->waited += slept;
+		if (!may_be_last && gives_up(reader))
 			break;
-		if (reader->position > position)
-			deadline = jiffies + PATIENCE;
-		position = reader->position;
-		reader->stalled = time_after(jiffies, deadline);
 		mutex_unlock(&metadata->lock);
+		/* Nothing would wake us when the other thread stops polling. */
 		schedule_timeout_interruptible(1);
+		slept = jiffies - start;
 		ret = signal_pending(current) ? -ERESTARTSYS : 0;
 		mutex_lock(&metadata->lock);
 	}
@@ -192,17 +257,17 @@ static long locked_ioctl(struct lttng_metadata_reader *reader, unsigned int comm
 		make_packet(reader);
 		wake_up_all(&reader->metadata->readers);
 		return 0;
+	/* A live consumer asks this to keep data from overtaking its metadata. */
 	case LTTNG_SNAPSHOT:
-		return snapshot(reader);
+		return reader->length ? 0 : -EAGAIN;
 	case LTTNG_SAMPLE_POSITIONS:
 		return 0;
-	/* The consumer takes their difference for the packets that are waiting. */
 	case LTTNG_GET_CONSUMED:
-		return lttng_put_long(0, arg);
 	case LTTNG_GET_PRODUCED:
-		return lttng_put_long(reader->length ? reader->pages.count * PAGE_SIZE : 0, arg);
+	case LTTNG_MMAP_READ_OFFSET:
+		return lttng_put_long(0, arg);
 	case LTTNG_METADATA_CACHE_DUMP:
-		if (reader->held)
+		if (reader->holder)
 			return -EBUSY;
 		rewind(reader);
 		wake_up_all(&reader->metadata->readers);
@@ -210,15 +275,13 @@ static long locked_ioctl(struct lttng_metadata_reader *reader, unsigned int comm
 	case LTTNG_METADATA_VERSION:
 		return put_user(reader->version, (u64 __user *)arg);
 	case LTTNG_SUBBUF_SIZE:
-		return reader->held ? lttng_put_long(content_size(reader), arg) : -EINVAL;
+		return reader->holder ? lttng_put_long(content_size(reader), arg) : -EINVAL;
 	case LTTNG_PADDED_SIZE:
-		return reader->held ? lttng_put_long(PAGE_ALIGN(content_size(reader)), arg) :
-				      -EINVAL;
+		return reader->holder ? lttng_put_long(PAGE_ALIGN(content_size(reader)), arg) :
+					-EINVAL;
 	case LTTNG_MAX_SUBBUF_SIZE:
 	case LTTNG_MMAP_LEN:
 		return lttng_put_long(reader->pages.count * PAGE_SIZE, arg);
-	case LTTNG_MMAP_READ_OFFSET:
-		return lttng_put_long(0, arg);
 	case LTTNG_GET_SUBBUF:
 		return -ENOSYS;
 	default:
@@ -243,7 +306,7 @@ static ssize_t stream_read(struct kiocb *iocb, struct iov_iter *to)
 	ssize_t ret;
 
 	mutex_lock(&reader->metadata->lock);
-	ret = lttng_read_packet(reader->held ? reader->pages.memory : NULL,
+	ret = lttng_read_packet(reader->holder ? reader->pages.memory : NULL,
 				PAGE_ALIGN(content_size(reader)), iocb, to);
 	mutex_unlock(&reader->metadata->lock);
 	return ret;
@@ -257,7 +320,7 @@ static __poll_t stream_poll(struct file *file, poll_table *table)
 
 	poll_wait(file, &metadata->readers, table);
 	mutex_lock(&metadata->lock);
-	metadata->polled = reader;
+	metadata->served = reader;
 	reader->poller = current;
 	if (has_unconsumed(reader))
 		mask |= EPOLLIN | EPOLLRDNORM;
@@ -280,8 +343,7 @@ static int stream_release(struct inode *inode, struct file *file)
 
 	if (reader) {
 		mutex_lock(&reader->metadata->lock);
-		if (reader->metadata->polled == reader)
-			reader->metadata->polled = NULL;
+		stop_serving(reader);
 		mutex_unlock(&reader->metadata->lock);
 		lttng_metadata_put(reader->metadata);
 		ring_pages_free(&reader->pages);
@@ -316,6 +378,15 @@ static struct lttng_metadata_reader *make_reader(struct channel *channel)
 	}
 	reader->metadata = channel->session->metadata;
 	kref_get(&reader->metadata->kref);
+	reader->opener = current->tgid;
+	mutex_lock(&lttng_lock);
+	strscpy(reader->session_name, channel->session->name, sizeof(reader->session_name));
+	mutex_lock(&reader->metadata->lock);
+	/* The stream of a snapshot is opened later, and is never polled. */
+	if (!channel->session->frozen && !reader->metadata->served)
+		reader->metadata->served = reader;
+	mutex_unlock(&reader->metadata->lock);
+	mutex_unlock(&lttng_lock);
 	return reader;
 }
 
@@ -352,7 +423,7 @@ static struct channel *make_channel(struct lttng_session *session, u64 packet_si
 	if (!channel)
 		return ERR_PTR(-ENOMEM);
 	channel->session = session;
-	channel->packet_size = PAGE_ALIGN(packet_size);
+	channel->packet_size = PAGE_ALIGN(max_t(size_t, packet_size, MIN_PACKET_SIZE));
 	lttng_session_get(session);
 	return channel;
 }

@@ -14,6 +14,7 @@ struct reader {
 	/* As last saved. */
 	unsigned long consumed;
 	unsigned long produced;
+	bool told_time; /* since the last SNAPSHOT, so the next is the live timer's */
 };
 
 static int nothing_there(enum ring_set_state state)
@@ -32,6 +33,24 @@ static int snapshot(struct reader *reader)
 	reader->consumed = consumed;
 	reader->produced = produced;
 	return 0;
+}
+
+static int snapshot_ioctl(struct reader *reader)
+{
+	struct ring_stream *stream = reader->stream;
+	bool rotates = lttng_metadata_is_served(reader->metadata), stopped;
+	int ret;
+
+	mutex_lock(&stream->reader_lock);
+	rotates &= !reader->told_time;
+	reader->told_time = false;
+	ret = snapshot(reader);
+	mutex_unlock(&stream->reader_lock);
+	if (!rotates)
+		return ret;
+	stopped = ring_set_state(stream->set) != RING_SET_RECORDING;
+	/* After the positions are taken, so that every record before them is declared. */
+	return lttng_metadata_settle(reader->metadata, stopped) ?: ret;
 }
 
 static int hold_at(const struct reader *reader, const void __user *from)
@@ -110,8 +129,6 @@ static long locked_ioctl(struct reader *reader, unsigned int command, void __use
 
 	lockdep_assert_held(&stream->reader_lock);
 	switch (command) {
-	case LTTNG_SNAPSHOT:
-		return snapshot(reader);
 	case LTTNG_SAMPLE_POSITIONS:
 		reader->consumed = ring_consumed(ring);
 		reader->produced = READ_ONCE(ring->head);
@@ -147,6 +164,7 @@ static long locked_ioctl(struct reader *reader, unsigned int command, void __use
 	case LTTNG_INSTANCE_ID:
 		return put_user((u64)ring->cpu, (u64 __user *)arg);
 	case LTTNG_CURRENT_TIMESTAMP:
+		reader->told_time = true;
 		return put_user(ring_clock(), (u64 __user *)arg);
 	case LTTNG_PUT_NEXT:
 	case LTTNG_PUT_SUBBUF:
@@ -170,12 +188,11 @@ static long stream_ioctl(struct file *file, unsigned int command, unsigned long 
 	struct reader *reader = file->private_data;
 	long ret;
 
+	if (command == LTTNG_SNAPSHOT)
+		return snapshot_ioctl(reader);
 	mutex_lock(&reader->stream->reader_lock);
 	ret = locked_ioctl(reader, lttng_native_command(command), (void __user *)arg);
 	mutex_unlock(&reader->stream->reader_lock);
-	/* After the positions are taken, so that every record before them is declared. */
-	if (command == LTTNG_SNAPSHOT)
-		return lttng_metadata_settle(reader->metadata) ?: ret;
 	return ret;
 }
 

@@ -4,7 +4,6 @@
 import errno
 import re
 import struct
-from pathlib import Path
 
 import pytest
 
@@ -110,12 +109,6 @@ def test_trackers(guest: Guest) -> None:
     assert numbers(recorded) == [0] * 7 + [1]
 
 
-def fetched_chunks(guest: Guest) -> list[Path]:
-    """The oldest first."""
-    return sorted((guest.share / "fetched/archives").iterdir(),
-                  key=lambda path: int(path.name.split("-")[-1]))
-
-
 def test_rotation_by_hand_by_time_and_by_size(guest: Guest) -> None:
     def chunks(count: int | str) -> str:
         return f"[ $(ls /tmp/trace/archives | wc -l) -ge {count} ]"
@@ -138,7 +131,7 @@ def test_rotation_by_hand_by_time_and_by_size(guest: Guest) -> None:
     whole = lttng.fetch(guest)
     assert numbers(whole) == [*range(3), *range(4), *range(1000)]
     assert not whole.warnings
-    assert numbers(trace.read(fetched_chunks(guest)[0])) == [0, 1, 2]
+    assert numbers(trace.read(lttng.chunks(guest.share / "fetched")[0])) == [0, 1, 2]
 
 
 def test_rotation_ends_while_the_metadata_grows(guest: Guest) -> None:
@@ -157,7 +150,7 @@ def test_rotation_ends_while_the_metadata_grows(guest: Guest) -> None:
         timeout {20 * guest.machine.slowness} lttng destroy
     """)
     assert not lttng.fetch(guest).warnings
-    chunks = fetched_chunks(guest)
+    chunks = lttng.chunks(guest.share / "fetched")
     # The module emits one more as it loads.
     assert [len(trace.read(chunk).named("plain_kinds")) for chunk in chunks] == [4, 2]
 

@@ -4,6 +4,7 @@
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 
 from . import trace
 from .guest import Guest
@@ -31,6 +32,11 @@ def fetch(guest: Guest, folder: str = "/tmp/trace") -> trace.Trace:
     shutil.rmtree(guest.share / "fetched", ignore_errors=True)
     guest.run(f"cp -r {folder} /share/fetched; rm -r {folder}")
     return trace.read(guest.share / "fetched")
+
+
+def chunks(folder: Path) -> list[Path]:
+    """Those of the rotated trace under a folder, the oldest first."""
+    return sorted(folder.glob("**/archives/*"), key=lambda path: int(path.name.split("-")[-1]))
 
 
 def record(guest: Guest, set_up: str, work: str, timeout: float = 90) -> trace.Trace:

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Rotation while a disk is stalled, and while the metadata grows."""
+
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import abi, host, lttng, recipes, trace
+from harness.abi import EVENTS, Session, Tracer
+from harness.guest import Guest
+from harness.machine import FULL_MATRIX, Machine
+
+pytestmark = pytest.mark.machines(Machine(), also=FULL_MATRIX)
+
+SNAPSHOT, GET_CONSUMED, GET_PRODUCED = 0xF600, 0x01, 0x02
+TIMEOUT = "/sys/module/lttng_tracer/parameters/rotation_timeout"
+THAW = "fsfreeze --unfreeze /mnt"
+STUCK = """
+    until for pid in $(pidof lttng-consumerd); do cat /proc/$pid/task/*/wchan; done |
+        grep -q percpu_rwsem_wait; do sleep 0.1; done
+"""
+# Leaves the consumer's metadata thread in a write to the frozen disk.
+FREEZE = f"fsfreeze --freeze /mnt; lttng enable-event -k -s stalled test_numbered{STUCK}"
+RECORD = f"lttng enable-event -k -s well test_numbered; echo 3 >{EVENTS}/burst"
+END = "lttng destroy --all; cp -r /mnt/stalled /tmp/well /share; umount /mnt"
+
+
+def create(name: str, folder: str) -> str:
+    return f"""
+        lttng create {name} --output {folder}/{name}
+        lttng enable-event -k lttng_logger; lttng start
+    """
+
+
+def start_on_a_disk(guest: Guest) -> None:
+    guest.run(f"""
+        modprobe -a ext4 tallytrace-events; {lttng.DAEMON}
+        mke2fs /dev/vda; mount -t ext4 /dev/vda /mnt
+        {create("stalled", "/mnt")}
+        until [ -s /mnt/stalled/kernel/metadata ]; do sleep 0.1; done
+    """)
+
+
+def counts(guest: Guest, name: str) -> list[int]:
+    return [len(trace.read(chunk).events) for chunk in lttng.chunks(guest.share / name)]
+
+
+@pytest.mark.parametrize("seconds, started", [
+    (2, "during"), pytest.param(20, "before", marks=pytest.mark.only_with_all)])
+def test_chunks_are_whole_once_the_disk_is_back(guest: Guest, seconds: int, started: str) -> None:
+    start_on_a_disk(guest)
+    well = create("well", "/tmp")
+    guest.run(f"""
+        {well + FREEZE if started == "before" else FREEZE + well}
+        {RECORD}
+        lttng rotate well & other=$!
+        sleep 0.5; lttng rotate stalled & own=$!
+        sleep {seconds}; {THAW}; wait $other; wait $own
+        echo 2 >{EVENTS}/burst; {END}
+    """, 90)
+    assert counts(guest, "well") == counts(guest, "stalled") == [3, 2]
+    assert "metadata unread" not in guest.kernel_log()
+
+
+@pytest.mark.only_with_all
+def test_a_rotation_ends_while_another_disk_stays_stalled(guest: Guest) -> None:
+    start_on_a_disk(guest)
+    guest.run(f"""
+        echo 1 >{TIMEOUT}
+        {create("well", "/tmp")} {FREEZE} {RECORD}
+        lttng rotate well
+        echo 2 >{EVENTS}/burst
+        lttng destroy --no-wait well & sleep 2; {THAW}; wait $!
+        until [ $(ls /tmp/well/archives | wc -l) = 2 ]; do sleep 0.1; done; {END}
+    """)
+    assert guest.kernel_log().count("session well rotates with its metadata unread") == 1
+    short, last = lttng.chunks(guest.share / "well")
+    with pytest.raises(trace.TraceError):
+        trace.read(short)
+    host.run("sh", "-ec", recipes.recipe("docs/lttng.md", "cp LATER", LATER=last.name,
+                                         CHUNK=short.name), cwd=short.parent)
+    assert counts(guest, "well") == [3, 2]
+    assert len(trace.read(guest.share / "stalled").events) == 5
+
+
+def test_metadata_can_be_cut_after_any_packet(guest: Guest) -> None:
+    """The consumer would wait for ever, live or not, if the two positions differed."""
+    tracer = Tracer(guest)
+    session = Session(tracer)
+    session.start()
+    packets = tracer.packets(session.metadata)
+    session.enable("*", abi.SYSCALL)
+    tracer.ioctl(session.metadata, abi.FLUSH)
+    tracer.ioctl(session.metadata, SNAPSHOT)
+    assert tracer.long(session.metadata, GET_PRODUCED) == tracer.long(session.metadata,
+                                                                      GET_CONSUMED)
+    packets += tracer.packets(session.metadata)
+    assert len(packets) > 3
+    with tempfile.TemporaryDirectory() as folder:
+        for count in range(1, len(packets) + 1):
+            (Path(folder) / "metadata").write_bytes(b"".join(packets[:count]))
+            assert not trace.read(folder).events

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The commands that the docs show as indented blocks."""
+
+import re
+import textwrap
+
+from . import sources
+
+
+def pages() -> list[str]:
+    return ["README.md", *(f"docs/{path.name}" for path in sources.TREE.glob("docs/*.md"))]
+
+
+def blocks(page: str) -> list[str]:
+    text = re.sub(r"(?ms)^```.*?^```", "", (sources.TREE / page).read_text())
+    return [textwrap.dedent(block) for block in re.findall(r"(?<=\n\n)(?: {4}.*\n)+", text)]
+
+
+def recipe(page: str, start: str, **places: str) -> str:
+    """The one block that starts so, with a value in place of each word that stands for one."""
+    block, = (block for block in blocks(page) if block.startswith(start))
+    for word, value in places.items():
+        block = re.sub(rf"\b{word}\b", value, block)
+    return block
