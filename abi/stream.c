@@ -22,11 +22,12 @@ static int nothing_there(enum ring_set_state state)
 	return state == RING_SET_FINALIZED ? -ENODATA : -EAGAIN;
 }
 
-static int snapshot(struct reader *reader)
+static int snapshot(struct reader *reader, bool rotates)
 {
 	enum ring_set_state state = ring_set_state(reader->stream->set);
 	const struct ring *ring = &reader->stream->ring;
-	unsigned long consumed = ring_consumed(ring), produced = ring_produced(ring);
+	unsigned long produced = rotates ? ring_stream_cut(reader->stream) : ring_produced(ring);
+	unsigned long consumed = ring_consumed(ring);
 
 	if (consumed >= produced)
 		return nothing_there(state);
@@ -44,7 +45,7 @@ static int snapshot_ioctl(struct reader *reader)
 	mutex_lock(&stream->reader_lock);
 	rotates &= !reader->told_time;
 	reader->told_time = false;
-	ret = snapshot(reader);
+	ret = snapshot(reader, rotates);
 	mutex_unlock(&stream->reader_lock);
 	if (!rotates)
 		return ret;

@@ -55,6 +55,8 @@ struct ring {
 	atomic_long_t lost;
 	unsigned long lost_reported;
 	unsigned long produced;
+	unsigned long chunk_start; /* of the first packet of the trace, or since a rotation... */
+	unsigned long chunk_lost; /* ...which repeats this count from the packet before it */
 
 	const struct ring_shape *shape;
 	unsigned long *slots; /* NULL until the ring has memory */
@@ -192,6 +194,7 @@ void ring_mark(struct ring *ring, const u8 *record, u64 marks);
 void ring_publish(struct ring *ring);
 void ring_open(struct ring *ring);
 unsigned long ring_flush(struct ring *ring, unsigned int flags);
+unsigned long ring_cut(struct ring *ring);
 
 /* Any CPU may ask. */
 unsigned long ring_produced(const struct ring *ring);

@@ -51,6 +51,28 @@ static void flush_here(void *data)
 	request->closed = ring_flush(request->ring, request->flags);
 }
 
+static void cut_here(void *data)
+{
+	struct flush_request *request = data;
+
+	request->closed = ring_cut(request->ring);
+}
+
+static void run_as_writer(smp_call_func_t step, struct flush_request *request)
+{
+	const struct ring *ring = request->ring;
+
+	cpus_read_lock();
+	if (cpu_online(ring->cpu))
+		smp_call_function_single(ring->cpu, step, request, true);
+	else
+		step(request);
+	cpus_read_unlock();
+	/* The writer that we interrupted cannot be preempted, and will publish. */
+	while (ring_produced(ring) < request->closed)
+		cpu_relax();
+}
+
 static void flush_locked(struct ring_stream *stream, unsigned int flags)
 {
 	struct flush_request request = { .ring = &stream->ring, .flags = flags };
@@ -63,17 +85,8 @@ static void flush_locked(struct ring_stream *stream, unsigned int flags)
 	if (!ring_owes_losses(ring))
 		request.flags &= ~RING_FLUSH_LOSSES;
 	/* An idle CPU is left asleep. */
-	if (request.flags || !ring_is_quiet(ring)) {
-		cpus_read_lock();
-		if (cpu_online(ring->cpu))
-			smp_call_function_single(ring->cpu, flush_here, &request, true);
-		else
-			flush_here(&request);
-		cpus_read_unlock();
-		/* The writer that we interrupted cannot be preempted, and will publish. */
-		while (ring_produced(ring) < request.closed)
-			cpu_relax();
-	}
+	if (request.flags || !ring_is_quiet(ring))
+		run_as_writer(flush_here, &request);
 	if (ring_produced(ring) > ring_consumed(ring))
 		wake_up_all(&stream->readers);
 }
@@ -84,6 +97,21 @@ void ring_stream_flush(struct ring_stream *stream, unsigned int flags)
 	mutex_lock(&stream->set->flush_lock);
 	flush_locked(stream, flags);
 	mutex_unlock(&stream->set->flush_lock);
+}
+
+/* Returns the position at which a rotation's next chunk begins. All before it can be read. */
+unsigned long ring_stream_cut(struct ring_stream *stream)
+{
+	struct flush_request request = { .ring = &stream->ring };
+
+	lockdep_assert_held(&stream->reader_lock);
+	mutex_lock(&stream->set->flush_lock);
+	if (stream->set->shape.header_size)
+		run_as_writer(cut_here, &request);
+	mutex_unlock(&stream->set->flush_lock);
+	if (request.closed > ring_consumed(&stream->ring))
+		wake_up_all(&stream->readers);
+	return request.closed;
 }
 
 void ring_stream_consume_to(struct ring_stream *stream, unsigned long position)

@@ -93,6 +93,7 @@ void ring_stream_unclaim(struct ring_stream *stream);
 
 void ring_stream_notify(struct ring_stream *stream);
 void ring_stream_flush(struct ring_stream *stream, unsigned int flags);
+unsigned long ring_stream_cut(struct ring_stream *stream);
 void ring_stream_consume_to(struct ring_stream *stream, unsigned long position);
 
 #endif

@@ -128,6 +128,16 @@ static enum ring_result open_packet(struct ring *ring, unsigned long *head, u64 
 	return RING_DONE;
 }
 
+/* An inner writer may have told of more losses already. */
+static void note_reported(struct ring *ring, unsigned long lost)
+{
+	unsigned long old;
+
+	do {
+		old = READ_ONCE(ring->lost_reported);
+	} while (old < lost && cmpxchg_local(&ring->lost_reported, old, lost) != old);
+}
+
 static enum ring_result close_packet(struct ring *ring, unsigned long *head, u64 now)
 {
 	unsigned long start = ring_packet_start(ring, *head);
@@ -135,9 +145,10 @@ static enum ring_result close_packet(struct ring *ring, unsigned long *head, u64
 	struct ctf_packet *packet;
 	/*
 	 * Read before the head moves, so that a later packet never has a lower
-	 * count. Readers only take differences: losses in packet 0 would vanish.
+	 * count. Readers only take differences: losses in a first packet would vanish.
 	 */
-	unsigned long lost = start ? atomic_long_read(&ring->lost) : 0;
+	unsigned long lost = start == READ_ONCE(ring->chunk_start) ? READ_ONCE(ring->chunk_lost) :
+								     atomic_long_read(&ring->lost);
 
 	*head = start + ring_packet_size(ring->shape);
 	barrier();
@@ -151,9 +162,23 @@ static enum ring_result close_packet(struct ring *ring, unsigned long *head, u64
 	packet->packet_bits = PAGE_ALIGN(end - start) * 8;
 	packet->events_discarded = lost;
 	add_marks(ring, packet, READ_ONCE(ring->marks));
-	WRITE_ONCE(ring->lost_reported, lost);
+	note_reported(ring, lost);
 	WRITE_ONCE(ring->unpublished, true);
 	return RING_DONE;
+}
+
+/*
+ * After any loss, the first packet of a rotation's chunk is left empty and takes no
+ * time. That tells a reader of this chunk alone that its count is from earlier ones.
+ */
+static enum ring_result next_packet(struct ring *ring, unsigned long *head, u64 now)
+{
+	bool begins_chunk = *head && *head == READ_ONCE(ring->chunk_start);
+	enum ring_result result = open_packet(ring, head, now);
+
+	if (result == RING_DONE && begins_chunk && atomic_long_read(&ring->lost))
+		return close_packet(ring, head, now);
+	return result;
 }
 
 /* Points the fast path at the packet at @start. */
@@ -193,8 +218,8 @@ enum ring_result ring_reserve_slow(struct ring *ring, unsigned long head, u64 no
 		return RING_NO_ROOM;
 	if (head - ring_packet_start(ring, head) + size >= packet_size)
 		result = close_packet(ring, &head, now);
-	if (result == RING_DONE && !is_open(ring, head))
-		result = open_packet(ring, &head, now);
+	while (result == RING_DONE && !is_open(ring, head))
+		result = next_packet(ring, &head, now);
 	if (result != RING_DONE)
 		return result;
 	if (cmpxchg_local(&ring->head, head, head + size) != head)
@@ -244,7 +269,7 @@ static bool set_open(struct ring *ring, bool open)
 
 		if (is_open(ring, head) == open)
 			return false;
-		result = open ? open_packet(ring, &head, ring_now(ring)) :
+		result = open ? next_packet(ring, &head, ring_now(ring)) :
 				close_packet(ring, &head, ring_now(ring));
 	} while (result == RING_RACED);
 	return result == RING_DONE;
@@ -270,6 +295,20 @@ static bool wants_empty_packet(const struct ring *ring, unsigned int flags)
 	return (flags & RING_FLUSH_EMPTY) && !(ring->shape->overwrite && ring_backlog(ring));
 }
 
+static void close_packets(struct ring *ring, unsigned int flags)
+{
+	if (set_open(ring, false))
+		flags &= ~RING_FLUSH_EMPTY;
+	/* A first packet cannot tell of losses, so they may take a second one. */
+	if (ring_head(ring) == ring->chunk_start &&
+	    wants_empty_packet(ring, flags & RING_FLUSH_LOSSES)) {
+		add_empty_packet(ring);
+		flags &= ~RING_FLUSH_EMPTY;
+	}
+	if (wants_empty_packet(ring, flags))
+		add_empty_packet(ring);
+}
+
 /*
  * Closes the open packet. Runs on the ring's CPU with interrupts off, or anywhere
  * while that CPU is offline. Returns what "produced" will be once the writer that
@@ -280,17 +319,50 @@ unsigned long ring_flush(struct ring *ring, unsigned int flags)
 	unsigned long closed;
 
 	ring_enter(ring);
-	if (set_open(ring, false))
-		flags &= ~RING_FLUSH_EMPTY;
-	/* Packet 0 cannot tell of losses, so they may take a second one. */
-	if (!ring_head(ring) && wants_empty_packet(ring, flags & RING_FLUSH_LOSSES)) {
-		add_empty_packet(ring);
-		flags &= ~RING_FLUSH_EMPTY;
-	}
-	if (wants_empty_packet(ring, flags))
-		add_empty_packet(ring);
+	close_packets(ring, flags);
 	closed = ring_packet_start(ring, ring_head(ring));
 	if (ring_leave(ring))
 		ring_publish(ring);
 	return closed;
+}
+
+/* A full ring has no room for a packet that tells of its losses, so its last one is amended. */
+static void amend_last_packet(struct ring *ring)
+{
+	unsigned long head = ring_head(ring), lost = atomic_long_read(&ring->lost);
+	unsigned long start = head - ring_packet_size(ring->shape);
+	struct ctf_packet *packet;
+
+	if (ring->shape->overwrite || is_open(ring, head) || has_room(ring, head))
+		return;
+	packet = packet_at(ring, start);
+	if (packet == ring->held)
+		return;
+	packet->timestamp_end = ring_now(ring);
+	packet->events_discarded = lost;
+	WRITE_ONCE(ring->last_time, packet->timestamp_end);
+	note_reported(ring, lost);
+}
+
+/*
+ * Ends a rotation's chunk, whose packets then tell of all losses so far, and returns
+ * where the next begins. It runs as ring_flush() does, with the reader kept out.
+ */
+unsigned long ring_cut(struct ring *ring)
+{
+	unsigned long start;
+
+	ring_enter(ring);
+	if (atomic_long_read(&ring->lost))
+		close_packets(ring, RING_FLUSH_LOSSES);
+	if (ring_owes_losses(ring))
+		amend_last_packet(ring);
+	/* The head comes first: if an NMI then closes that packet, the pair has no effect. */
+	start = ring_packet_start(ring, ring_head(ring));
+	WRITE_ONCE(ring->chunk_lost, READ_ONCE(ring->lost_reported));
+	barrier();
+	WRITE_ONCE(ring->chunk_start, start);
+	if (ring_leave(ring))
+		ring_publish(ring);
+	return start;
 }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Rotation while a disk is stalled, and while the metadata grows."""
+"""Rotation while a disk is stalled, while the metadata grows, and after a loss."""
 
 import tempfile
 from pathlib import Path
@@ -10,6 +10,7 @@ from harness import abi, host, lttng, recipes, trace
 from harness.abi import EVENTS, Session, Tracer
 from harness.guest import Guest
 from harness.machine import FULL_MATRIX, Machine
+from harness.reports import report
 
 pytestmark = pytest.mark.machines(Machine(), also=FULL_MATRIX)
 
@@ -101,3 +102,30 @@ def test_metadata_can_be_cut_after_any_packet(guest: Guest) -> None:
         for count in range(1, len(packets) + 1):
             (Path(folder) / "metadata").write_bytes(b"".join(packets[:count]))
             assert not trace.read(folder).events
+
+
+@pytest.mark.only_with_all
+def test_a_loss_is_told_once_and_in_its_own_chunk(guest: Guest) -> None:
+    """One buffer has been read when its rotation comes, and one is still full."""
+    burst = f"taskset -c 0 sh -c 'echo 2000 >{EVENTS}/burst'"
+    start_on_a_disk(guest)
+    guest.run(f"""
+        lttng create well --output /tmp/well
+        lttng enable-channel -k small --subbuf-size 4k --num-subbuf 4
+        lttng enable-event -k -c small test_numbered; lttng start
+        consumer=$(pidof lttng-consumerd)
+        kill -STOP $consumer; {burst}; kill -CONT $consumer; sleep 0.5; lttng rotate
+        echo 5 >{EVENTS}/burst; lttng rotate; sleep 0.5
+        fsfreeze --freeze /mnt; dd if=/dev/zero of=/proc/lttng-logger bs=1k count=2000
+        {STUCK}
+        {burst}; lttng rotate --no-wait; {THAW}
+        until [ $(ls /tmp/well/archives | wc -l) = 3 ]; do sleep 0.1; done
+        echo 7 >{EVENTS}/burst; {END}
+    """)
+    chunks = lttng.chunks(guest.share / "well")
+    alone = [trace.read(chunk) for chunk in chunks]
+    assert [len(chunk.events) + chunk.discarded for chunk in alone] == [2000, 5, 2000, 7]
+    lost = [chunk.discarded for chunk in alone]
+    assert [count > 1000 for count in lost] == [True, False, True, False]
+    assert [report(chunk)["about"]["lost-events"] for chunk in chunks] == lost
+    assert trace.read(guest.share / "well").discarded == sum(lost)

@@ -139,6 +139,15 @@ void rig_flush(unsigned int flags)
 	rig.promised_time = now;
 }
 
+void rig_cut(void)
+{
+	if (rig.irqs_off)
+		return;
+	rig.irqs_off = true;
+	ring_cut(&rig.ring);
+	rig.irqs_off = false;
+}
+
 bool rig_hold(void)
 {
 	int err = ring_hold_next(&rig.ring);

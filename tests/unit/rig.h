@@ -48,6 +48,8 @@ void rig_start(bool overwrite, unsigned int count);
 bool rig_write(size_t size, u64 marks);
 /* As a live session does, it promises that no earlier record is still to come. */
 void rig_flush(unsigned int flags);
+/* Ends a chunk, as a rotation does. */
+void rig_cut(void);
 
 /* Returns false if there is no packet. */
 bool rig_hold(void);

@@ -41,6 +41,30 @@ static void test_discard_mode_keeps_the_oldest(void **state)
 	}
 }
 
+static void test_a_chunk_tells_of_its_own_losses(void **state)
+{
+	/* The ring is still full at the cut, or has been read. */
+	for (int drained = 0; drained < 2; drained++) {
+		rig_start(false, 4);
+		write_large(10);
+		if (drained)
+			rig_drain();
+		rig_cut();
+		rig_drain();
+		assert_int_equal(rig.discarded, 6);
+		assert_int_equal(ring_consumed(ring), ring->chunk_start);
+
+		assert_false(rig_write(RIG_ROOM, 0));
+		write_large(1);
+		assert_true(rig_hold());
+		assert_int_equal(ring->held->events_discarded, 6);
+		assert_int_equal(ring->held->content_bits / 8, sizeof(*ring->held));
+		assert_int_equal(ring->held->timestamp_begin, ring->held->timestamp_end);
+		rig_finish();
+		assert_int_equal(rig.discarded, 7);
+	}
+}
+
 static void test_overwrite_mode_keeps_the_newest(void **state)
 {
 	rig_start(true, 4);
@@ -215,6 +239,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_a_packet_shows_only_once_it_is_closed),
 		cmocka_unit_test(test_discard_mode_keeps_the_oldest),
+		cmocka_unit_test(test_a_chunk_tells_of_its_own_losses),
 		cmocka_unit_test(test_overwrite_mode_keeps_the_newest),
 		cmocka_unit_test(test_a_held_packet_outlasts_laps),
 		cmocka_unit_test(test_a_released_packet_is_offered_again),

@@ -20,6 +20,7 @@ enum action {
 	READ,
 	WRITE_LAP,
 	FLUSH_EMPTY,
+	CUT,
 	NR_ACTIONS,
 };
 
@@ -29,12 +30,15 @@ static const char *const preludes[] = { "", "s", "l", "sf", "ll", "lll", "llr" }
 static unsigned int depth;
 static bool reader_busy;
 
-static void read_step(void)
+/* A cut keeps the reader out, so it counts as one of the reader's steps. */
+static void read_step(bool cut)
 {
 	if (reader_busy)
 		return;
 	reader_busy = true;
-	if (rig.ring.held)
+	if (cut)
+		rig_cut();
+	else if (rig.ring.held)
 		rig_consume();
 	else
 		rig_hold();
@@ -61,7 +65,7 @@ static void act(enum action action)
 		rig_flush(action == FLUSH ? 0 : RING_FLUSH_EMPTY | RING_FLUSH_LOSSES);
 		break;
 	default:
-		read_step();
+		read_step(action == CUT);
 	}
 	depth--;
 }
