@@ -23,21 +23,18 @@ static int preview(struct tt_folder *folder, struct tt_buffer *buffer, unsigned 
 	const char *packet = buffer->stream.mapping +
 			     consumed % (channel->packet_size * channel->nr_packets);
 	size_t size = buffer->head - consumed;
-	size_t header_size = offsetof(struct tt_packet_header, counter_gaps);
-	struct tt_packet_header header;
-	struct iovec parts[2];
+	struct tt_packet_header header = {};
 	int error;
 
-	if (buffer->head == buffer->previewed || size < header_size || size >= channel->packet_size)
+	if (buffer->head == buffer->previewed || size < TT_PLAIN_HEADER_SIZE ||
+	    size >= channel->packet_size)
 		return 0;
-	memcpy(&header, packet, header_size);
+	memcpy(&header, packet, TT_PLAIN_HEADER_SIZE);
 	header.timestamp_end = buffer->head_time;
 	header.content_bits = header.packet_bits = (uint64_t)size * 8;
 	header.events_discarded = buffer->events_lost;
-	parts[0] = (struct iovec){ &header, header_size };
-	parts[1] = (struct iovec){ (void *)(packet + header_size), size - header_size };
 	error = tt_folder_update_metadata(folder) ?:
-						    tt_folder_preview(folder, &buffer->file, parts);
+			tt_folder_preview(folder, &buffer->file, &header, packet);
 	buffer->previewed = buffer->head;
 	return error;
 }

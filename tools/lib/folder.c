@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "folder.h"
@@ -44,6 +45,19 @@ static int cut_back(struct tt_folder *folder, struct tt_file *file, off_t size, 
 	return error;
 }
 
+/* A packet only grows, so a write that failed has changed nothing of its preview but the header. */
+static int restore_preview(struct tt_folder *folder, struct tt_file *file, int error)
+{
+	const ssize_t length = TT_PLAIN_HEADER_SIZE;
+	off_t size = (off_t)(file->preview.packet_bits / 8);
+
+	if (size && !ftruncate(file->fd, file->size + size) &&
+	    pwrite(file->fd, &file->preview, length, file->size) == length)
+		return error;
+	file->preview.packet_bits = 0;
+	return cut_back(folder, file, file->size, error);
+}
+
 /* One call writes all of it as a rule, which leaves a kill little chance to fall in between. */
 static int write_packet(struct tt_folder *folder, struct tt_file *file, struct iovec parts[2])
 {
@@ -54,7 +68,7 @@ static int write_packet(struct tt_folder *folder, struct tt_file *file, struct i
 
 		if (length <= 0) {
 			error = tt_fail_errno("cannot write %s/%s", folder->path, file->name);
-			return cut_back(folder, file, file->size, error);
+			return restore_preview(folder, file, error);
 		}
 		at += length;
 		for (struct iovec *part = parts; part < parts + 2; part++) {
@@ -76,13 +90,24 @@ int tt_folder_append(struct tt_folder *folder, struct tt_file *file, const struc
 	if (error)
 		return error;
 	file->size += (off_t)packet->size;
+	file->preview.packet_bits = 0;
 	folder->bytes += packet->size;
 	return 0;
 }
 
-int tt_folder_preview(struct tt_folder *folder, struct tt_file *file, const struct iovec parts[2])
+int tt_folder_preview(struct tt_folder *folder, struct tt_file *file,
+		      const struct tt_packet_header *header, const char *packet)
 {
-	return write_packet(folder, file, (struct iovec[]){ parts[0], parts[1] });
+	struct iovec parts[2] = {
+		{ (void *)header, TT_PLAIN_HEADER_SIZE },
+		{ (void *)(packet + TT_PLAIN_HEADER_SIZE),
+		  header->packet_bits / 8 - TT_PLAIN_HEADER_SIZE },
+	};
+	int error = write_packet(folder, file, parts);
+
+	if (!error)
+		file->preview = *header;
+	return error;
 }
 
 /* Closing a copy flushes as closing the file would, and does not wait for a local disk. */

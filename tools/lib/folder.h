@@ -6,13 +6,14 @@
 #ifndef TALLYTRACE_LIB_FOLDER_H
 #define TALLYTRACE_LIB_FOLDER_H
 
-#include <sys/uio.h>
+#include <sys/types.h>
 
 #include "stream.h"
 
 struct tt_file {
 	int fd; /* -1 until there is something to write */
 	off_t size; /* of its whole packets; a preview of the next one may follow */
+	struct tt_packet_header preview; /* that one's header; packet_bits is 0 without one */
 	char name[TALLYTRACE_NAME_SIZE];
 };
 
@@ -39,8 +40,12 @@ void tt_folder_destroy(struct tt_folder *folder);
 int tt_folder_update_metadata(struct tt_folder *folder);
 int tt_folder_append(struct tt_folder *folder, struct tt_file *file,
 		     const struct tt_packet *packet);
-/* Writes a packet that is still being filled. The next append or preview replaces it. */
-int tt_folder_preview(struct tt_folder *folder, struct tt_file *file, const struct iovec parts[2]);
+/*
+ * Writes the start of a @packet that is still being filled, under a @header that says how much.
+ * The next append or preview replaces it, unless that fails.
+ */
+int tt_folder_preview(struct tt_folder *folder, struct tt_file *file,
+		      const struct tt_packet_header *header, const char *packet);
 /* Creates the file, unless that has been done. */
 int tt_folder_open_file(const struct tt_folder *folder, struct tt_file *file);
 /* Fails if somebody has removed or shortened the file, since writes to it would still succeed. */

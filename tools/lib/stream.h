@@ -30,6 +30,8 @@ struct tt_packet_header {
 	uint64_t counter_gaps;
 } __attribute__((packed));
 
+#define TT_PLAIN_HEADER_SIZE offsetof(struct tt_packet_header, counter_gaps)
+
 /* Takes the channel's next stream. Gives -ENOENT if there is none. */
 int tt_stream_init(struct tt_stream *stream, int root, int channel);
 void tt_stream_deinit(struct tt_stream *stream);
