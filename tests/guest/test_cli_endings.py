@@ -55,7 +55,7 @@ def test_a_whole_trace_is_not_taken_for_a_cut_one(guest: Guest) -> None:
     assert json.loads((guest.share / "trace/tallytrace/manifest.json").read_text()) == {
         "format": 1, "complete": True, "options": [*RECORD.split()[1:], "true", r"\xff"],
         "files": {name: (guest.share / "trace" / name).stat().st_size
-                  for name in ("metadata", "kernel_0", "kernel_1")}}
+                  for name in ("metadata", "kernel_0", "kernel_1")}, "side_files": {}}
 
 
 @pytest.mark.parametrize("signal, status", [("INT", 130), ("TERM", 143), ("HUP", 129),
@@ -128,6 +128,10 @@ def test_a_limit_on_file_size_is_checked_first(guest: Guest) -> None:
 def test_cpus_that_are_left_out_are_noted(guest: Guest) -> None:
     assert "--cpu leaves out 1 of 2 CPUs" in guest.run(f"{RECORD} -C 0 taskset -c 1 true").stderr
     assert "Only some CPUs were recorded" in notes(document("report", guest.share / "trace"))
+    guest.run("""tallytrace record -o /share/one -C 0 -a true
+                 tallytrace record -o /share/all -a true""")
+    judged = attempt("diff", "--fail-over", "time=1000%", guest.share / "all", guest.share / "one")
+    assert judged.returncode == 2 and "leave out CPUs" in judged.stderr
 
 
 def test_samples_in_a_pid_namespace_have_names_or_a_reason(guest: Guest) -> None:
@@ -142,6 +146,9 @@ def test_samples_in_a_pid_namespace_have_names_or_a_reason(guest: Guest) -> None
     assert {"known", "dash"} <= {each["object"] for each in result["symbols"]}
     assert "known-cost" not in {each["object"] for each in result["symbols"]}
     assert "the recorder ran in a PID namespace" in notes(result)
+    side = guest.share / "trace/tallytrace"
+    assert json.loads((side / "manifest.json").read_text())["side_files"] == {
+        name: (side / name).stat().st_size for name in ("mappings", "kernel-symbols")}
 
 
 def test_a_process_ends_its_recording(guest: Guest) -> None:
@@ -185,6 +192,21 @@ def test_a_full_disk_leaves_a_trace_and_spares_the_command(guest: Guest) -> None
     """)
     assert result.stdout == "traced\nfinished\n125\n"
     assert result.stderr.count("No space left on device") == 1 and "cut short" in result.stderr
+    assert marks(guest) == 1 and is_known_to_be_cut(guest.share / "trace")
+
+
+def test_a_full_disk_spares_what_an_open_packet_had_written(guest: Guest) -> None:
+    """The mark is in CPU 1's first packet, which then needs more room than there is."""
+    assert guest.run("""
+        mkdir /tmp/small
+        unshare --mount sh -ec '
+            mount -t tmpfs -o size=1500k small /tmp/small
+            tallytrace record -o /tmp/small/trace -- taskset 2 sh -c "
+                mark-spans; until grep -q request /tmp/small/trace/kernel_1; do sleep 0.5; done
+                sleep 1; cat /dev/zero >/tmp/small/filler
+                dd if=/dev/zero of=/dev/null bs=1 count=500" || echo $?
+            cp -r /tmp/small/trace /share'
+    """).stdout == "traced\n125\n"
     assert marks(guest) == 1 and is_known_to_be_cut(guest.share / "trace")
 
 

@@ -240,8 +240,10 @@ class Synthetic:
             (folder / "info.json").write_text('{"format": 1}')
         path = folder / (f"manifest-{self.path.name}.json" if snapshot else "manifest.json")
         files = {file.name: file.stat().st_size for file in self.path.iterdir() if file.is_file()}
+        side_files = {name: (folder / name).stat().st_size
+                      for name in ("mappings", "kernel-symbols") if (folder / name).exists()}
         path.write_text(json.dumps({"format": 1, "complete": True, "options": ["record"],
-                                    "files": files} | keys))
+                                    "files": files, "side_files": side_files} | keys))
         return path
 
     @staticmethod

@@ -19,17 +19,24 @@ pytestmark = pytest.mark.quick
 A, B = Thread(100, "a"), Thread(101, "b", 100)
 # libbabeltrace2 leaks when it meets damage.
 LENIENT = {"LSAN_OPTIONS": "detect_leaks=0"}
+# Without its last line, each would give a sample another name.
+MAPPINGS = "map 0 100 1000 1000 0 - [old]\nmap 1 100 1000 1000 0 - [new]\n"
+KERNEL_SYMBOLS = "ffffffff81000000 T vfs_read\nffffffff81000100 T vfs_write\n"
 
 
 def recording(path: Path, faults: int = 1, manifest: bool = True, snapshot: bool = False,
-              calls: int = 40) -> Cpu:
+              calls: int = 40, **info: int) -> Cpu:
     """Returns CPU 1, where each call takes `faults`; on CPU 0, each takes 10."""
     with Synthetic(path, packet_size=2000) as trace:
         if not snapshot:
-            trace.side_files(followed=A.pid, calibration={"time": 1})
+            trace.side_files(MAPPINGS, KERNEL_SYMBOLS, followed=A.pid, calibration={"time": 1},
+                             **info)
         first, second = trace.cpu(0), trace.cpu(1)
         first.switch(A)
         first.emit("sched_waking", "b", B.tid, 20, 1)
+        if not snapshot:
+            first.emit("sample", 0x1000, 1, 1, 0)
+            first.emit("sample", 0xffffffff81000100, 0, 1, 0)
         second.switch(B)
         for _ in range(calls):
             first.call("read", 5, 10)
@@ -87,6 +94,19 @@ def test_a_cpu_that_was_not_recorded_is_not_missed(tmp_path: Path) -> None:
     assert not report(cpu.trace.path)["notes"]
 
 
+@pytest.mark.parametrize("by_option", [True, False], ids=["left-out", "smaller-machine"])
+def test_runs_of_different_cpus_are_judged_unless_some_were_left_out(tmp_path: Path,
+                                                                     by_option: bool) -> None:
+    before, after = tmp_path / "a", tmp_path / "b"
+    recording(before)
+    cpu = recording(after, faults=80, manifest=False, cpus_left_out=by_option)
+    cpu.path.unlink()
+    cpu.trace.manifest()
+    result = gate(before, after)
+    assert (result.returncode, "leave out CPUs" in result.stdout) == (2 * by_option, by_option)
+    assert gate(after, after).returncode == 0
+
+
 @pytest.mark.parametrize("kept", [0, 1], ids=["removed", "shortened"])
 def test_a_call_that_may_have_run_in_the_missing_part_is_partial(tmp_path: Path, kept: int) -> None:
     with Synthetic(tmp_path / "t") as trace:
@@ -114,13 +134,20 @@ def test_a_recording_that_did_not_end(tmp_path: Path) -> None:
     assert report(trace.path)["notes"] == [
         "The recording was cut short, or still runs: its end is missing."]
     assert gate(trace.path, trace.path).returncode == 2
+    # It listed this stream before that had a packet.
+    trace.manifest(complete=False, files={"channel0_1": 0})
+    (trace.path / "channel0_1").write_bytes(b"")
+    assert "mentions CPU 1 but has no stream" in notes(report(trace.path))
 
 
+@pytest.mark.parametrize("also", ["nothing", "tallytrace/manifest.json", "channel*"])
 @pytest.mark.parametrize("size", [None, 0, 100], ids=["removed", "empty", "cut"])
-def test_a_run_without_metadata_does_not_drop_out_of_its_set(tmp_path: Path,
-                                                             size: int | None) -> None:
+def test_a_run_without_metadata_does_not_drop_out_of_its_set(tmp_path: Path, size: int | None,
+                                                             also: str) -> None:
     for name, faults in (("a/1", 1), ("b/1", 1), ("b/2", 80)):
         recording(tmp_path / name, faults)
+    for path in (tmp_path / "b/2").glob(also):
+        path.unlink()
     metadata = tmp_path / "b/2/metadata"
     content = metadata.read_bytes()
     metadata.unlink()
@@ -149,10 +176,12 @@ def test_damage_gives_the_right_figures_or_a_note_or_a_refusal(tmp_path: Path, s
     ends = recording(after, faults=2).packet_ends
     truth = report(after)
     assert not truth["notes"] and column(truth["threads"], "page-faults") == {"a": 400, "b": 80}
+    assert {(each["name"], each["object"]) for each in truth["symbols"]} == {
+        ("[unknown]", "[new]"), ("vfs_write", "[kernel]")}
     refused = 0
     for path in sorted(file for file in after.rglob("*") if file.is_file()):
         content = path.read_bytes()
-        # A cut between packets or declarations leaves a file that looks whole.
+        # A cut between packets, lines or declarations leaves a file that looks whole.
         clean = ends[:-1] if path.name.startswith("channel") else [
             at + 1 for at, byte in enumerate(content[:-1]) if byte in b"\n,"] or [1]
         for size in (None, 0, len(content) - 1, rng.choice(clean),
@@ -248,7 +277,7 @@ def test_a_note_that_many_traces_share_comes_once(tmp_path: Path) -> None:
 
 
 def test_a_table_that_is_asked_for_says_why_it_is_empty(tmp_path: Path) -> None:
-    trace = recording(tmp_path / "t").trace.path
+    trace = recording(tmp_path / "t", snapshot=True).trace.path
     for command in (["report"], ["diff", str(trace)]):
         assert "symbols is empty: the trace has no samples" in output(*command, "-t", "symbols",
                                                                       trace)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "manifest.h"
+#include "report/sidecar-format.h"
 
 #define FORMAT 1
 
@@ -15,6 +16,21 @@ static int add_file(const char *name, uint64_t size, void *files)
 {
 	put(files, name, json_object_new_uint64(size));
 	return 0;
+}
+
+/* These are lines of text, and nothing else would show a cut between two of them. */
+static struct json_object *list_side_files(const struct sidecar *sidecar)
+{
+	static const char *const names[] = { SIDECAR_MAPPINGS, SIDECAR_KERNEL_SYMBOLS };
+	struct json_object *files = must(json_object_new_object());
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		uint64_t size = sidecar_size(sidecar, names[i]);
+
+		if (size)
+			add_file(names[i], size, files);
+	}
+	return files;
 }
 
 /* An argument may hold any bytes, and JSON only UTF-8. */
@@ -56,6 +72,7 @@ int manifest_store(const struct manifest *manifest, struct sidecar *sidecar)
 	put(all, "files", files);
 	if (manifest->session)
 		tallytrace_session_files(manifest->session, add_file, files);
+	put(all, "side_files", list_side_files(sidecar));
 	if (manifest->fired_by)
 		put(all, "fired_by", describe(manifest->fired_by));
 	text = json_object_to_json_string_ext(all, JSON_C_TO_STRING_PRETTY |

@@ -165,9 +165,9 @@ static bool tell_of_other_cpus(const struct recording *recording, uint64_t cpus)
 {
 	uint64_t online = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 
-	if (!recording->followed || cpus >= online)
+	if (cpus >= online)
 		return true;
-	if (!recording->plan->quiet)
+	if (recording->followed && !recording->plan->quiet)
 		complain("--cpu leaves out %" PRIu64 " of %" PRIu64
 			 " CPUs; what the process does there is not recorded",
 			 online - cpus, online);
@@ -214,7 +214,8 @@ bool recording_prepare(struct recording *recording)
 	resources_check_disk(plan, cpus, destination_fd(recording->destination));
 	return plan->flight ||
 	       (check_side_file(recording, store_manifest(recording, false)) &&
-		succeeded(tallytrace_session_set_output(recording->session, plan->output)));
+		succeeded(tallytrace_session_set_output(recording->session,
+							destination_path(recording->destination))));
 }
 
 bool recording_start(struct recording *recording)
@@ -283,6 +284,8 @@ bool recording_conclude(struct recording *recording, bool complete)
 
 	if (!is_still_there(recording))
 		return false;
+	/* The manifest needs their final size. recording_finish() tells of an error. */
+	sidecar_end_mappings(recording->sidecar);
 	error = recording->plan->flight ? 0 : store_manifest(recording, complete);
 	/* After a failure that has been told, the first manifest is still true. */
 	return complete && check_side_file(recording, error);

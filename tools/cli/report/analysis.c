@@ -192,14 +192,14 @@ static void handle(struct analysis *analysis, const struct event *event)
 		threads_learn(analysis, event);
 }
 
-/* A manifest tells which streams there should be. Without one, only the events give a hint. */
+/* A complete manifest tells what the streams should hold. Otherwise only the events give a hint. */
 static void note_streamless(struct analysis *analysis)
 {
 	const struct trace_facts *facts = &analysis->facts;
 	char *cpus;
 
 	for (size_t cpu = 0; cpu < CPUS_MAX; cpu++)
-		analysis->streamless[cpu] &= !facts->has_stream[cpu] && !facts->manifest.present;
+		analysis->streamless[cpu] &= !facts->has_stream[cpu] && !facts->manifest.complete;
 	if (!memchr(analysis->streamless, true, CPUS_MAX))
 		return;
 	cpus = cpus_text(analysis->streamless, CPUS_MAX);
@@ -353,7 +353,8 @@ struct analysis *analysis_open(const char *folder, const struct analysis_options
 			analysis->switch_counters |= METRIC_BIT(i);
 	}
 	read_side_files(analysis);
-	analysis->samples = samples_create(&analysis->side, options->symfs, &analysis->notes);
+	analysis->samples = samples_create(&analysis->side, &analysis->facts.manifest,
+					   options->symfs, &analysis->notes);
 	return analysis;
 }
 

@@ -205,6 +205,8 @@ void comparison_add(struct comparison *comparison, const struct analysis *analys
 	for (size_t cpu = 0; cpu < CPUS_MAX; cpu++) {
 		comparison->has_stream[cpu] |= analysis->facts.has_stream[cpu];
 		comparison->streamless[cpu] |= analysis->streamless[cpu];
+		comparison->left_out[cpu] |= analysis->side.cpus_left_out &&
+					     !analysis->facts.has_stream[cpu];
 	}
 	comparison->followed += analysis->side.followed != 0;
 	comparison->workload_unknown |= analysis->side.pid_namespace && !analysis->side.all_calls;
@@ -224,8 +226,13 @@ void comparison_finish(struct comparison *comparison)
 		free(folders);
 	}
 	/* A CPU that no run has was most likely left out on purpose. */
-	for (size_t cpu = 0; cpu < CPUS_MAX; cpu++)
+	for (size_t cpu = 0; cpu < CPUS_MAX; cpu++) {
 		comparison->cut |= comparison->streamless[cpu] && comparison->has_stream[cpu];
+		comparison->cpus_differ |= comparison->left_out[cpu] && comparison->has_stream[cpu];
+	}
+	if (comparison->cpus_differ)
+		add_note(&comparison->notes,
+			 "Some traces leave out CPUs (--cpu) that others have.");
 }
 
 const struct subject *comparison_find(const struct comparison *comparison, enum section section,

@@ -59,6 +59,8 @@ struct comparison {
 	struct list notes;
 	struct list remarks; /* the runs' own notes, each with the runs that have it */
 	bool has_stream[CPUS_MAX], streamless[CPUS_MAX]; /* in some run */
+	bool left_out[CPUS_MAX]; /* some run by --cpu has no stream from there */
+	bool cpus_differ; /* and another run has one */
 };
 
 struct change {

@@ -121,6 +121,8 @@ static const char *doubt(const struct gate *gate, const struct comparison *compa
 
 	if (comparison->cut)
 		return "part of a trace is missing, cut off or overwritten";
+	if (comparison->cpus_differ)
+		return "some traces leave out CPUs that others have";
 	if (comparison->gapped & METRIC_BIT(metric))
 		return "the counter has gaps";
 	if (entry->lacked & METRIC_BIT(metric))

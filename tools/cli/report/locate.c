@@ -9,6 +9,7 @@
 
 #include "locate.h"
 #include "packet.h"
+#include "stored-manifest.h"
 
 /* A relay daemon's archived chunk is at HOST/SESSION/archives/CHUNK/kernel. */
 #define DEPTH_MAX 5
@@ -68,6 +69,16 @@ static bool holds_stream(const char *folder)
 	return found;
 }
 
+/* Whether something but its metadata shows that a folder was a trace. */
+static bool is_remains(const char *folder)
+{
+	char *manifest = stored_manifest_find(folder);
+	bool found = manifest || holds_stream(folder);
+
+	free(manifest);
+	return found;
+}
+
 /* Adds @folder to one of the lists if it is a trace. */
 static bool classify(const char *folder, struct list *kernel, struct list *others)
 {
@@ -79,13 +90,13 @@ static bool classify(const char *folder, struct list *kernel, struct list *other
 	if (found) {
 		char head[HEAD_SIZE];
 		size_t size = read_head(metadata, head);
-		/* Beside streams, metadata that names no domain may be what is left of a kernel trace's. */
+		/* Metadata that names no domain may be what is left of a kernel trace's. */
 		bool foreign = !memmem(head, size, kernel_domain, strlen(kernel_domain)) &&
 			       (memmem(head, size, ust_domain, strlen(ust_domain)) ||
-				!holds_stream(folder));
+				!is_remains(folder));
 
 		list_add(foreign ? others : kernel, copy_text(folder));
-	} else if (holds_stream(folder)) {
+	} else if (is_remains(folder)) {
 		/* A run whose metadata is gone must be refused, and not drop out of its set. */
 		list_add(kernel, copy_text(folder));
 		found = true;

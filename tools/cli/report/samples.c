@@ -3,6 +3,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "address-space.h"
 #include "samples.h"
@@ -19,17 +20,22 @@ struct object {
 	struct symbol_table table;
 };
 
+struct mapped_object {
+	struct mapping mapping; /* first, so that a mapping leads to its object */
+	uint64_t offset;
+	struct object *object;
+};
+
 /* A line of the file of mappings. */
 struct change {
-	struct mapping mapping; /* first, so that a mapping leads to its change */
+	uint64_t time;
 	enum {
 		CHANGE_MAP,
 		CHANGE_FORK,
 		CHANGE_EXEC
 	} kind;
-	uint32_t line, pid, parent;
-	uint64_t time, offset;
-	struct object *object;
+	uint32_t line, pid;
+	uint32_t source; /* a fork's parent, or a mapping's place among the mapped objects */
 };
 
 struct space {
@@ -39,12 +45,15 @@ struct space {
 
 struct samples {
 	const struct side *side;
+	const struct stored_manifest *manifest;
 	const char *symfs;
 	struct list *notes;
 	bool kernel_read, changes_read, has_mappings;
 	struct symbol_table kernel;
-	struct list changes;
-	size_t applied; /* of the changes */
+	/* Each process has several of both, so they are in arrays and not allocated one by one. */
+	struct mapped_object *mapped;
+	struct change *changes; /* those that are still to come, the latest first */
+	size_t mapped_count, change_count;
 	void *objects, *spaces, *hit_index; /* for tsearch() */
 	struct list hits;
 	uint64_t throttled, objects_missing, outside, unmapped;
@@ -92,43 +101,61 @@ static uint64_t take_number(char **rest, int base)
 	return strtoull(strsep(rest, " ") ?: "", NULL, base);
 }
 
+/* Gives @array room for one more than its @count items. It doubles at each power of two. */
+static void *grow(void *array, size_t count, size_t size)
+{
+	return powerof2(count) ? must(reallocarray(array, 2 * count ?: 1, size)) : array;
+}
+
+static bool read_mapping(struct samples *samples, char *rest)
+{
+	struct mapped_object mapped = {};
+	char *id;
+
+	mapped.mapping.start = take_number(&rest, 16);
+	mapped.mapping.length = take_number(&rest, 16);
+	mapped.offset = take_number(&rest, 16);
+	id = strsep(&rest, " ");
+	if (!id || !rest)
+		return false;
+	mapped.object = object_of(samples, rest, id);
+	samples->mapped = grow(samples->mapped, samples->mapped_count, sizeof(mapped));
+	samples->mapped[samples->mapped_count++] = mapped;
+	return true;
+}
+
 /* Returns how many records the line says were lost. */
 static uint64_t read_change(struct samples *samples, char *rest)
 {
 	const char *kind = strsep(&rest, " ");
-	struct change change = { .line = (uint32_t)samples->changes.count };
-	char *id;
+	struct change change = { .line = (uint32_t)samples->change_count };
 
 	change.time = take_number(&rest, 10);
 	if (!strcmp(kind, "lost"))
 		return take_number(&rest, 10);
 	change.pid = (uint32_t)take_number(&rest, 10);
 	if (!strcmp(kind, "map")) {
-		change.mapping.start = take_number(&rest, 16);
-		change.mapping.length = take_number(&rest, 16);
-		change.offset = take_number(&rest, 16);
-		id = strsep(&rest, " ");
-		if (!id || !rest)
+		change.source = (uint32_t)samples->mapped_count;
+		if (!read_mapping(samples, rest))
 			return 0;
-		change.object = object_of(samples, rest, id);
 	} else if (!strcmp(kind, "fork")) {
 		change.kind = CHANGE_FORK;
-		change.parent = (uint32_t)take_number(&rest, 10);
+		change.source = (uint32_t)take_number(&rest, 10);
 	} else if (!strcmp(kind, "exec")) {
 		change.kind = CHANGE_EXEC;
 	} else {
 		return 0;
 	}
-	list_add(&samples->changes, memcpy(zeroed(1, sizeof(change)), &change, sizeof(change)));
+	samples->changes = grow(samples->changes, samples->change_count, sizeof(change));
+	samples->changes[samples->change_count++] = change;
 	return 0;
 }
 
-static int compare_changes(const void *a, const void *b, void *context)
+static int compare_latest_first(const void *a, const void *b)
 {
-	const struct change *first = *(void *const *)a, *second = *(void *const *)b;
+	const struct change *first = a, *second = b;
 
-	(void)context;
-	return order(first->time, second->time) ?: order(first->line, second->line);
+	return order(second->time, first->time) ?: order(second->line, first->line);
 }
 
 static void read_changes(struct samples *samples)
@@ -152,12 +179,14 @@ static void read_changes(struct samples *samples)
 		line[length - 1] = '\0';
 		lost += read_change(samples, line);
 	}
-	if (length > 0)
+	if (length > 0 || (uint64_t)ftello(file) < samples->manifest->mappings_size)
 		add_note(samples->notes, "The side file " SIDECAR_MAPPINGS
 					 " is truncated, so some symbols may be missing or wrong.");
 	free(line);
 	fclose(file);
-	list_sort(&samples->changes, compare_changes, NULL);
+	if (samples->change_count)
+		qsort(samples->changes, samples->change_count, sizeof(*samples->changes),
+		      compare_latest_first);
 	if (lost)
 		add_note(samples->notes,
 			 "%" PRIu64
@@ -165,28 +194,32 @@ static void read_changes(struct samples *samples)
 			 lost);
 }
 
-static const struct change *find_mapping(struct samples *samples, uint64_t time, uint32_t pid,
-					 uint64_t address)
+static void apply_next_change(struct samples *samples)
+{
+	const struct change *change = &samples->changes[--samples->change_count];
+	struct address_space *space = &space_of(samples, change->pid)->mappings;
+
+	if (change->kind == CHANGE_MAP)
+		address_space_add(space, &samples->mapped[change->source].mapping);
+	else if (change->kind == CHANGE_FORK)
+		address_space_inherit(space, &space_of(samples, change->source)->mappings);
+	else
+		address_space_clear(space);
+	/* The threads take more memory as the trace goes on, and can use what this gives back. */
+	if (samples->change_count && powerof2(samples->change_count))
+		samples->changes = must(
+			reallocarray(samples->changes, samples->change_count, sizeof(*change)));
+}
+
+static const struct mapped_object *find_mapping(struct samples *samples, uint64_t time,
+						uint32_t pid, uint64_t address)
 {
 	if (!samples->changes_read)
 		read_changes(samples);
-	for (; samples->applied < samples->changes.count; samples->applied++) {
-		struct change *change = samples->changes.items[samples->applied];
-		struct space *space;
-
-		if (change->time > time)
-			break;
-		space = space_of(samples, change->pid);
-		if (change->kind == CHANGE_MAP)
-			address_space_add(&space->mappings, &change->mapping);
-		else if (change->kind == CHANGE_FORK)
-			address_space_inherit(&space->mappings,
-					      &space_of(samples, change->parent)->mappings);
-		else
-			address_space_clear(&space->mappings);
-	}
-	return (const struct change *)address_space_find(&space_of(samples, pid)->mappings,
-							 address);
+	while (samples->change_count && samples->changes[samples->change_count - 1].time <= time)
+		apply_next_change(samples);
+	return (const struct mapped_object *)address_space_find(&space_of(samples, pid)->mappings,
+								address);
 }
 
 static bool is_anonymous(const struct object *object)
@@ -212,7 +245,7 @@ static const struct symbol *resolve_user(struct samples *samples, const struct e
 					 int32_t pid, const char **object)
 {
 	uint64_t address = (uint64_t)event_number(event, SAMPLE_IP);
-	const struct change *mapping;
+	const struct mapped_object *mapping;
 
 	if (samples->side->mappings_pid_ns || samples->side->pid_namespace) {
 		pid = event_pid_in(event, samples->side->mappings_pid_ns);
@@ -240,14 +273,17 @@ static const struct symbol *resolve_kernel(struct samples *samples, const struct
 
 		samples->kernel_read = true;
 		if (file) {
-			if (!symbol_table_read_kernel(&samples->kernel, file))
+			if (!symbol_table_read_kernel(&samples->kernel, file) ||
+			    (uint64_t)ftello(file) < samples->manifest->kernel_symbols_size)
 				add_note(samples->notes,
 					 "The side file " SIDECAR_KERNEL_SYMBOLS
 					 " is truncated, so some symbols may be missing or wrong.");
 			fclose(file);
 		} else {
-			add_note(samples->notes,
-				 "The kernel's symbols are not stored with this trace.");
+			add_note(
+				samples->notes,
+				"The kernel's symbols are not stored with this trace: it has no side file " SIDECAR_KERNEL_SYMBOLS
+				".");
 		}
 	}
 	symbol = symbol_at_address(&samples->kernel, (uint64_t)event_number(event, SAMPLE_IP));
@@ -321,11 +357,13 @@ const struct list *samples_finish(struct samples *samples)
 	return &samples->hits;
 }
 
-struct samples *samples_create(const struct side *side, const char *symfs, struct list *notes)
+struct samples *samples_create(const struct side *side, const struct stored_manifest *manifest,
+			       const char *symfs, struct list *notes)
 {
 	struct samples *samples = zeroed(1, sizeof(*samples));
 
 	samples->side = side;
+	samples->manifest = manifest;
 	samples->symfs = symfs;
 	samples->notes = notes;
 	return samples;
@@ -365,7 +403,8 @@ void samples_destroy(struct samples *samples)
 	list_clear(&samples->hits, destroy_hit);
 	tdestroy(samples->objects, destroy_object);
 	tdestroy(samples->spaces, destroy_space);
-	list_clear(&samples->changes, free);
+	free(samples->changes);
+	free(samples->mapped);
 	symbol_table_clear(&samples->kernel);
 	free(samples);
 }

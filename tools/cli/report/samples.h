@@ -16,7 +16,8 @@ struct hit {
 struct samples;
 
 /* Files are read at the first sample that needs them. @symfs may be NULL. */
-struct samples *samples_create(const struct side *side, const char *symfs, struct list *notes);
+struct samples *samples_create(const struct side *side, const struct stored_manifest *manifest,
+			       const char *symfs, struct list *notes);
 void samples_destroy(struct samples *samples);
 
 /* Samples come in the order of time. @pid may be NO_TID. */

@@ -81,7 +81,8 @@ void side_read(struct side *side, const char *trace, const struct metrics *metri
 		side->all_calls = has_flag(side, "all_calls");
 		side->mappings_pid_ns = json_object_get_uint64(
 			json_object_object_get(side->info, "mappings_pid_ns"));
-		if (has_flag(side, "cpus_left_out"))
+		side->cpus_left_out = has_flag(side, "cpus_left_out");
+		if (side->cpus_left_out && side->followed)
 			add_note(
 				notes,
 				"Only some CPUs were recorded (--cpu), so what the process did on the others is missing.");

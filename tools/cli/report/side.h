@@ -14,6 +14,7 @@ struct side {
 	bool pid_namespace; /* @followed is not the number that the events have */
 	bool all_calls; /* set only with that */
 	uint64_t mappings_pid_ns; /* whose pids the mappings have; 0 for the kernel's own */
+	bool cpus_left_out; /* by --cpu */
 	bool unfinished;
 	uint64_t calibrated; /* the metrics that have an entry below */
 	double per_event[METRICS_MAX];

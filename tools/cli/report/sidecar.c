@@ -21,6 +21,7 @@ struct sidecar {
 	int folder;
 	struct json_object *info;
 	struct map_watch *watch;
+	int watch_error;
 };
 
 /* The folder may be the user's by now, so whatever has the name is replaced and never opened. */
@@ -160,6 +161,14 @@ int sidecar_save_mappings(struct sidecar *sidecar)
 	return sidecar->watch ? map_watch_save(sidecar->watch) : 0;
 }
 
+int sidecar_end_mappings(struct sidecar *sidecar)
+{
+	if (sidecar->watch)
+		sidecar->watch_error = map_watch_stop(sidecar->watch);
+	sidecar->watch = NULL;
+	return sidecar->watch_error;
+}
+
 static int copy_text_symbols(FILE *from, FILE *to)
 {
 	bool visible = false;
@@ -253,6 +262,15 @@ int sidecar_set_cpus_left_out(struct sidecar *sidecar, uint64_t count)
 		       write_info(sidecar);
 }
 
+uint64_t sidecar_size(const struct sidecar *sidecar, const char *name)
+{
+	struct stat status;
+
+	return fstatat(sidecar->folder, name, &status, AT_SYMLINK_NOFOLLOW) ?
+		       0 :
+		       (uint64_t)status.st_size;
+}
+
 static const char *name_for(const char *snapshot, const char *stem, const char *suffix,
 			    char name[NAME_MAX])
 {
@@ -293,7 +311,7 @@ int sidecar_close(struct sidecar *sidecar)
 
 	if (!sidecar)
 		return 0;
-	error = sidecar->watch ? map_watch_stop(sidecar->watch) : 0;
+	error = sidecar_end_mappings(sidecar);
 	json_object_put(sidecar->info);
 	close(sidecar->folder);
 	free(sidecar);

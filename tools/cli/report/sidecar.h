@@ -31,6 +31,8 @@ int sidecar_create(const char *trace_path, struct sidecar **sidecar);
 int sidecar_store_mappings(struct sidecar *sidecar, pid_t pid, bool on_demand);
 /* Does nothing unless mappings are being stored. */
 int sidecar_save_mappings(struct sidecar *sidecar);
+/* Stores the last mappings, and gives the thread's first error. It may be called again. */
+int sidecar_end_mappings(struct sidecar *sidecar);
 
 /*
  * Stores the kernel's text symbols: a few megabytes, and seconds under emulation. Gives EACCES if
@@ -55,8 +57,11 @@ int sidecar_set_pid_namespace(struct sidecar *sidecar, bool all_calls);
 /* The mappings have the pids of this PID namespace, which is not the initial one. */
 int sidecar_set_mappings_namespace(struct sidecar *sidecar, uint64_t inode);
 
-/* The followed process may have run on @count CPUs that were not recorded. */
+/* @count online CPUs were not recorded. */
 int sidecar_set_cpus_left_out(struct sidecar *sidecar, uint64_t count);
+
+/* The bytes that a side file has now; 0 if it is missing. */
+uint64_t sidecar_size(const struct sidecar *sidecar, const char *name);
 
 /*
  * Stores a trace's manifest. The trace counts as cut short until that is done with @complete.
@@ -67,7 +72,7 @@ int sidecar_store_manifest(struct sidecar *sidecar, const char *snapshot, const 
 /* For a snapshot that has been removed. */
 void sidecar_forget_snapshot(struct sidecar *sidecar, const char *snapshot);
 
-/* Stores the last mappings and frees the handle. Gives the thread's first error. NULL is allowed. */
+/* Frees the handle, after sidecar_end_mappings(), whose result it gives. NULL is allowed. */
 int sidecar_close(struct sidecar *sidecar);
 
 #endif

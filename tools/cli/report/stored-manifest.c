@@ -7,13 +7,14 @@
 #include <sys/stat.h>
 
 #include "packet.h"
+#include "sidecar-format.h"
 #include "sidecar.h"
 #include "stored-manifest.h"
 
 #define MANIFEST_VERSION 1
 
 /* A snapshot's manifest is named after its folder, and is kept beside the other snapshots'. */
-static char *find_manifest(const char *trace)
+char *stored_manifest_find(const char *trace)
 {
 	char *path = format_text("%s/" SIDECAR_FOLDER "/manifest.json", trace), *real;
 
@@ -121,9 +122,17 @@ static void read_firing(struct stored_manifest *manifest, struct json_object *fi
 	manifest->fired_by.time = json_object_get_uint64(json_object_object_get(firing, "time"));
 }
 
+static void read_side_sizes(struct stored_manifest *manifest, struct json_object *files)
+{
+	manifest->mappings_size =
+		json_object_get_uint64(json_object_object_get(files, SIDECAR_MAPPINGS));
+	manifest->kernel_symbols_size =
+		json_object_get_uint64(json_object_object_get(files, SIDECAR_KERNEL_SYMBOLS));
+}
+
 void stored_manifest_read(struct stored_manifest *manifest, const char *trace, struct list *notes)
 {
-	char *path = find_manifest(trace);
+	char *path = stored_manifest_find(trace);
 	struct json_object *all = path ? json_object_from_file(path) : NULL;
 	struct json_object *files = json_object_object_get(all, "files");
 	int version = json_object_get_int(json_object_object_get(all, "format"));
@@ -137,6 +146,7 @@ void stored_manifest_read(struct stored_manifest *manifest, const char *trace, s
 			json_object_get_boolean(json_object_object_get(all, "complete"));
 		manifest->options = read_options(json_object_object_get(all, "options"));
 		read_firing(manifest, json_object_object_get(all, "fired_by"));
+		read_side_sizes(manifest, json_object_object_get(all, "side_files"));
 		for (; !json_object_iter_equal(&at, &end); json_object_iter_next(&at))
 			check_file(manifest, trace, json_object_iter_peek_name(&at),
 				   json_object_get_uint64(json_object_iter_peek_value(&at)), notes);
