@@ -31,22 +31,32 @@ def events(path: Path, count: int) -> None:
                 cpu.call(rng.choice(calls), cost, 2 * cost, cost % 3)
 
 
+def start_of_program(time: int, pid: int, parent: int) -> list[str]:
+    """The lines of the side file for a program that needs only the C library."""
+    return [f"fork {time} {pid} {parent}\n", f"exec {time} {pid}\n",
+            *(f"map {time} {pid} {number}400000 1000 0 - [{name}]\n"
+              for number, name in enumerate(("program", "loader", "vdso", "libc")))]
+
+
 def processes(path: Path, count: int) -> None:
-    """Each has a name of its own, and preempts its parent within one long span."""
+    """Each has a name of its own and a sample, and preempts its parent within one long span."""
+    lines = []
     parents = [Thread(100 + number, "make") for number in range(4)]
     with Synthetic(path, COUNTERS) as trace:
-        trace.side_files(calibration=CALIBRATION)
         cpus = [trace.cpu(number, parent) for number, parent in enumerate(parents)]
         cpus[0].begin("long")
         for index in range(count):
             cpu, child = cpus[index % 4], Thread(1000 + index, f"job{index}")
             cpu.fork(child)
             cpu.switch(child, 0)
+            lines += start_of_program(trace.now, child.pid, parents[cpu.number].pid)
+            cpu.emit("sample", 0x400000, 1, 1000, 0)
             cpu.call("read", 500 + index % 997, 900, 2)
             cpu.enter("exit_group")
             cpu.spend(3000, 5000, 1)
             cpu.switch(parents[cpu.number], DEAD)
         cpus[0].end("long")
+        trace.side_files("".join(lines), calibration=CALIBRATION)
 
 
 def names(path: Path, count: int) -> None:
