@@ -65,6 +65,28 @@ static void batch_session(struct list_head *batch, const struct lttng_session *s
 		batch_channel(batch, channel);
 }
 
+static void set_admits(bool *admits, bool value)
+{
+	lockdep_assert_held(&lttng_lock);
+	/* Partner: lttng_channel_admits(). */
+	smp_store_release(admits, value);
+}
+
+static void admit_session(struct lttng_session *session, bool admit)
+{
+	struct lttng_channel *channel;
+
+	for_each_channel(channel, session)
+		ring_set_allow_fast_path(channel->rings, admit);
+	set_admits(&session->admits, admit);
+}
+
+static void admit_channel(struct lttng_channel *channel, bool admit)
+{
+	ring_set_allow_fast_path(channel->rings, admit);
+	set_admits(&channel->admits, admit);
+}
+
 static bool has_counters(const struct lttng_channel *channel)
 {
 	return channel->contexts.nr_counter_fields;
@@ -138,6 +160,8 @@ static int start(struct lttng_session *session)
 		for_each_channel(channel, session)
 			ring_set_start(channel->rings, has_counters(channel));
 	lttng_batch_commit(&batch);
+	if (!ret)
+		admit_session(session, true);
 	return ret;
 }
 
@@ -148,6 +172,7 @@ static int stop(struct lttng_session *session)
 
 	if (!session->active)
 		return -EBUSY;
+	admit_session(session, false);
 	session->active = false;
 	batch_session(&batch, session);
 	lttng_batch_commit(&batch);
@@ -290,6 +315,7 @@ static struct lttng_channel *create_channel(struct lttng_session *session,
 	channel->session = session;
 	channel->id = session->nr_channels++;
 	channel->enabled = true;
+	channel->admits = true;
 	channel->gap_event.channel = channel;
 	INIT_LIST_HEAD(&channel->events);
 	INIT_LIST_HEAD(&channel->enablers);
@@ -316,12 +342,16 @@ int lttng_channel_enable(struct lttng_channel *channel, bool enable)
 
 	mutex_lock(&lttng_lock);
 	if (channel->enabled != enable) {
+		if (!enable)
+			admit_channel(channel, false);
 		channel->enabled = enable;
 		batch_channel(&batch, channel);
 		ret = lttng_batch_prepare(&batch);
 		if (ret)
 			channel->enabled = !enable;
 		lttng_batch_commit(&batch);
+		if (channel->enabled)
+			admit_channel(channel, true);
 	}
 	mutex_unlock(&lttng_lock);
 	return ret;

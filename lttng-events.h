@@ -156,6 +156,7 @@ struct lttng_channel {
 	u32 id;
 	u32 next_event_id;
 	bool enabled;
+	bool admits; /* see lttng_channel_admits() */
 };
 
 struct lttng_session {
@@ -168,10 +169,21 @@ struct lttng_session {
 	unsigned int id;
 	unsigned int nr_channels;
 	bool active;
+	bool admits; /* see lttng_channel_admits() */
 	bool frozen; /* was started, so the layout of its records is fixed */
 	char name[LTTNG_NAME_LEN];
 	char creation_time[LTTNG_TIME_LEN];
 };
+
+/*
+ * Events go live one by one, so one store starts or stops all those of a session or a
+ * channel. Only the slow path asks. The rings' fast path is shut while the answer is no.
+ */
+static inline bool lttng_channel_admits(const struct lttng_channel *channel)
+{
+	/* Partner: set_admits(). Once one event is recorded, all the others are live. */
+	return smp_load_acquire(&channel->session->admits) && smp_load_acquire(&channel->admits);
+}
 
 struct ring_config;
 

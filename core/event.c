@@ -139,7 +139,7 @@ void lttng_batch_commit(struct list_head *batch)
 {
 	struct lttng_event *event;
 
-	/* Detaching is slow, so it gets a pass of its own: the events stop together. */
+	/* Detaching is slow, so it gets a pass of its own: the events stop close together. */
 	list_for_each_entry(event, batch, batch_node) {
 		const struct lttng_source_ops *ops = event->source->ops;
 

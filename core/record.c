@@ -122,6 +122,8 @@ void lttng_record_slowly(const struct lttng_event *event, struct lttng_frame *fr
 	if (stream->excluded)
 		return;
 	irqs = lttng_irq_save(frame);
+	if (!lttng_channel_admits(channel))
+		goto done;
 	/* The values that a filter tests are the ones recorded. */
 	if (refresh_counters(frame, channel->contexts.values) &&
 	    READ_ONCE(event->flags) & LTTNG_EVENT_FILTERED && !passes_filters(event, frame, size))
@@ -199,10 +201,10 @@ static void count_lost(const struct lttng_source *source, long count, bool here)
 
 		if (flags & LTTNG_EVENT_NOTIFIES)
 			lttng_notifier_count_lost(event->notifier, count);
-		else if (flags && here)
-			ring_add_lost(&raw_cpu_ptr(event->channel->streams)->ring, count);
-		else if (flags)
+		else if (flags && !here)
 			ring_add_lost(any_recorded_ring(event->channel), count);
+		else if (flags && lttng_channel_admits(event->channel))
+			ring_add_lost(&raw_cpu_ptr(event->channel->streams)->ring, count);
 	}
 }
 

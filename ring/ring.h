@@ -30,6 +30,7 @@ struct ring_shape {
 	unsigned int count; /* of packets; a power of two */
 	unsigned int header_size;
 	bool overwrite;
+	bool slow_only; /* see ring_shut_window() */
 	u32 stream_id;
 	u8 uuid[CTF_UUID_SIZE];
 };
@@ -193,6 +194,7 @@ enum ring_result ring_reserve_slow(struct ring *ring, unsigned long head, u64 no
 void ring_mark(struct ring *ring, const u8 *record, u64 marks);
 void ring_publish(struct ring *ring);
 void ring_open(struct ring *ring);
+void ring_shut_window(struct ring *ring);
 unsigned long ring_flush(struct ring *ring, unsigned int flags);
 unsigned long ring_cut(struct ring *ring);
 

@@ -58,6 +58,13 @@ static void cut_here(void *data)
 	request->closed = ring_cut(request->ring);
 }
 
+static void shut_here(void *data)
+{
+	const struct flush_request *request = data;
+
+	ring_shut_window(request->ring);
+}
+
 static void run_as_writer(smp_call_func_t step, struct flush_request *request)
 {
 	const struct ring *ring = request->ring;
@@ -338,6 +345,20 @@ void ring_set_start(struct ring_set *set, bool has_counters)
 	mutex_unlock(&set->flush_lock);
 	arm(&set->switch_timer, set->switch_period);
 	arm(&set->read_timer, set->read_period);
+}
+
+/* On return, with @allow false, every new record takes the slow path. */
+void ring_set_allow_fast_path(struct ring_set *set, bool allow)
+{
+	struct ring_stream *stream;
+	unsigned int cpu;
+
+	mutex_lock(&set->flush_lock);
+	WRITE_ONCE(set->shape.slow_only, !allow);
+	if (!allow)
+		for_each_stream(stream, set, cpu)
+			run_as_writer(shut_here, &(struct flush_request){ .ring = &stream->ring });
+	mutex_unlock(&set->flush_lock);
 }
 
 /* After the last writer has left. */

@@ -84,6 +84,7 @@ void ring_sets_exit(void);
 
 struct ring_set *ring_set_create(const struct ring_config *config);
 void ring_set_start(struct ring_set *set, bool has_counters);
+void ring_set_allow_fast_path(struct ring_set *set, bool allow);
 void ring_set_stop(struct ring_set *set);
 void ring_set_destroy(struct ring_set *set);
 

@@ -185,12 +185,21 @@ static enum ring_result next_packet(struct ring *ring, unsigned long *head, u64 
 static void move_window(struct ring *ring, unsigned long start)
 {
 	/* The pair must not change under a writer that we interrupted. */
-	if (ring->nest > 1)
+	if (ring->nest > 1 || READ_ONCE(ring->shape->slow_only))
 		return;
 	WRITE_ONCE(ring->window, (unsigned long)packet_at(ring, start) - start);
 	/* Until the limit moves, it keeps inner writers away from the window. */
 	barrier();
 	WRITE_ONCE(ring->limit, start + ring_packet_size(ring->shape));
+}
+
+/*
+ * Sends all later records to the slow path, for as long as the shape says "slow_only".
+ * It runs as ring_flush() does. A writer that it interrupts has its time already.
+ */
+void ring_shut_window(struct ring *ring)
+{
+	WRITE_ONCE(ring->limit, 0);
 }
 
 /*

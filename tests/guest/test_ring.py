@@ -5,6 +5,7 @@ import errno
 import mmap
 import re
 import select
+import statistics
 import struct
 from collections import defaultdict
 
@@ -13,6 +14,7 @@ import pytest
 from harness import abi, lttng, trace
 from harness.abi import EVENTS, Session, Tracer, channel_request, refused
 from harness.guest import Guest, Machine
+from harness.machine import FULL_MATRIX
 
 # magic, uuid, stream id, instance, begin, end, content bits, packet bits, sequence, discarded
 HEADER = struct.Struct("<I16sIQQQQQQQ")
@@ -103,6 +105,34 @@ def test_flushes_race_with_writers(guest: Guest) -> None:
     bounds = [time for header in headers for time in header[4:6]]
     assert len(headers) > 30 and bounds == sorted(bounds)
     assert [header[8] for header in headers] == list(range(len(headers)))
+
+
+@pytest.mark.machines(Machine(), also=FULL_MATRIX)
+@pytest.mark.parametrize("switched", ["fd", "channel"])
+def test_events_start_and_stop_at_one_instant(guest: Guest, switched: str) -> None:
+    """One interrupt makes two events, which have all system calls between them in the list."""
+    tracer = Tracer(guest, modules="tallytrace-events")
+    tracer.remote.pin(0)
+    session = Session(tracer, channel_request(1 << 16, 256), cpus=1)
+    session.enable("timer_hrtimer_expire_entry")
+    tracer.ioctl(tracer.ioctl(session.channel, abi.EVENT, abi.event_request("*", abi.SYSCALL)),
+                 abi.DISABLE)
+    session.enable("test_numbered")
+    session.start()
+    guest.run(f"echo {300 * guest.machine.slowness} >{EVENTS}/storm")
+    for _ in range(10):
+        tracer.ioctl(getattr(session, switched), abi.DISABLE)
+        tracer.ioctl(getattr(session, switched), abi.ENABLE)
+    guest.run(f"echo 0 >{EVENTS}/storm")
+    recorded = session.finish()
+    ticks = [event for event in recorded.events if event.name == "test_numbered"
+             and event.fields["level"] == 2 or "hrtimer" in event.fields]
+    timer = statistics.mode(before.fields.get("hrtimer") for before, event in zip(ticks, ticks[1:])
+                            if event.name == "test_numbered")
+    kinds = "".join("n" if event.name == "test_numbered" else "t" for event in ticks
+                    if event.fields.get("hrtimer", timer) == timer)
+    assert not recorded.discarded and len(kinds) > 100
+    assert kinds == "tn" * (len(kinds) // 2)
 
 
 def test_oversized_records_are_whole_or_counted(guest: Guest) -> None:

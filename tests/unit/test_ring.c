@@ -65,6 +65,22 @@ static void test_a_chunk_tells_of_its_own_losses(void **state)
 	}
 }
 
+static void test_a_shut_window_stays_shut(void **state)
+{
+	rig_start(false, 4);
+	rig_write(RIG_SMALL, 0);
+	assert_true(ring->limit > ring->head);
+	rig.shape.slow_only = true;
+	ring_shut_window(ring);
+	write_large(3);
+	assert_int_equal(ring->limit, 0);
+	rig.shape.slow_only = false;
+	rig_write(RIG_SMALL, 0);
+	assert_true(ring->limit > ring->head);
+	rig_finish();
+	assert_int_equal(rig.recorded, 5);
+}
+
 static void test_overwrite_mode_keeps_the_newest(void **state)
 {
 	rig_start(true, 4);
@@ -240,6 +256,7 @@ int main(void)
 		cmocka_unit_test(test_a_packet_shows_only_once_it_is_closed),
 		cmocka_unit_test(test_discard_mode_keeps_the_oldest),
 		cmocka_unit_test(test_a_chunk_tells_of_its_own_losses),
+		cmocka_unit_test(test_a_shut_window_stays_shut),
 		cmocka_unit_test(test_overwrite_mode_keeps_the_newest),
 		cmocka_unit_test(test_a_held_packet_outlasts_laps),
 		cmocka_unit_test(test_a_released_packet_is_offered_again),
