@@ -8,7 +8,7 @@
 #include "ring/pages.h"
 
 /* A buffer is never worth the OOM killer. */
-#define GFP_RING (GFP_KERNEL | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+#define GFP_RING (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 /* Leaves a quarter of the available memory to the machine's real work. */
 bool ring_pages_affordable(unsigned long bytes)
@@ -16,12 +16,16 @@ bool ring_pages_affordable(unsigned long bytes)
 	return bytes >> PAGE_SHIFT <= si_mem_available() / 4 * 3;
 }
 
+void *ring_table_alloc(size_t count, size_t size, int node)
+{
+	return kvmalloc_node(array_size(count, size), GFP_RING, node);
+}
+
 int ring_pages_alloc(struct ring_pages *pages, unsigned long bytes, int node)
 {
 	unsigned long wanted = bytes >> PAGE_SHIFT;
 
-	pages->pages = kvmalloc_node(array_size(wanted, sizeof(*pages->pages)),
-				     GFP_KERNEL | __GFP_NOWARN, node);
+	pages->pages = ring_table_alloc(wanted, sizeof(*pages->pages), node);
 	if (!pages->pages)
 		return -ENOMEM;
 	while (pages->count < wanted && !fatal_signal_pending(current)) {

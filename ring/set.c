@@ -4,11 +4,14 @@
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 #include <linux/log2.h>
+#include <linux/memcontrol.h>
 #include <linux/sched/isolation.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "compat/workqueue.h"
 #include "core/refusal.h"
+#include "ring/budget.h"
 #include "ring/set.h"
 
 static enum cpuhp_state hotplug_state;
@@ -172,14 +175,13 @@ static void read_timer_fired(struct work_struct *work)
 static int give_memory(struct ring_stream *stream, int node)
 {
 	const struct ring_shape *shape = stream->ring.shape;
-	unsigned long *slots;
+	unsigned long *slots = ring_table_alloc(shape->count, sizeof(*slots), node);
+	unsigned long bytes = ring_memory_size(shape);
 
-	if (!ring_pages_affordable(ring_memory_size(shape)))
-		return -ENOMEM;
-	slots = kvmalloc_node(array_size(shape->count, sizeof(*slots)), GFP_KERNEL, node);
-	if (!slots)
-		return -ENOMEM;
-	if (ring_pages_alloc(&stream->pages, ring_memory_size(shape), node)) {
+	/* The buffers of a new set are judged together, in ring_set_create(). */
+	if (!slots || ring_pages_alloc(&stream->pages, bytes, node) ||
+	    (!cpu_online(stream->ring.cpu) && !ring_budget_kept(stream->set->memcg, bytes))) {
+		ring_pages_free(&stream->pages);
 		kvfree(slots);
 		return -ENOMEM;
 	}
@@ -192,16 +194,21 @@ static int prepare_cpu(unsigned int cpu, struct hlist_node *node)
 {
 	struct ring_set *set = hlist_entry(node, struct ring_set, hotplug);
 	struct ring_stream *stream = per_cpu_ptr(set->streams, cpu);
+	struct mem_cgroup *outer;
 	int ret;
 
 	if (stream->ready || stream->excluded)
 		return 0;
-	ret = give_memory(stream, cpu_to_node(cpu));
+	outer = set_active_memcg(set->memcg);
+	ret = cpu_online(cpu) ? 0 : ring_budget_check(set->memcg, ring_memory_size(&set->shape));
+	ret = ret ?: give_memory(stream, cpu_to_node(cpu));
+	set_active_memcg(outer);
 	/* Tracing never keeps a CPU from coming up. */
 	if (ret && cpu_online(cpu))
 		return ret;
 	if (ret) {
-		pr_warn("no memory for a buffer on CPU %u: its events are counted as lost\n", cpu);
+		pr_warn("no memory for a buffer on CPU %u, in the machine or the session's memory cgroup: its events are counted as lost\n",
+			cpu);
 		return 0;
 	}
 	/* Partner: ring_stream_ready(). */
@@ -237,6 +244,7 @@ static void free_set(struct kref *kref)
 		kvfree(stream->ring.slots);
 	}
 	free_percpu(set->streams);
+	mem_cgroup_put(set->memcg);
 	kfree(set);
 }
 
@@ -267,6 +275,7 @@ static struct ring_set *alloc_set(const struct ring_shape *shape, const struct c
 		return NULL;
 	}
 	set->shape = *shape;
+	set->memcg = get_mem_cgroup_from_mm(current->mm);
 	kref_init(&set->kref);
 	mutex_init(&set->flush_lock);
 	init_waitqueue_head(&set->claimers);
@@ -286,6 +295,16 @@ static struct ring_set *alloc_set(const struct ring_shape *shape, const struct c
 	return set;
 }
 
+static int fill_set(struct ring_set *set, unsigned long bytes)
+{
+	if (cpuhp_state_add_instance(hotplug_state, &set->hotplug))
+		return ring_budget_refuse(set->memcg, bytes);
+	if (ring_budget_kept(set->memcg, bytes))
+		return 0;
+	cpuhp_state_remove_instance_nocalls(hotplug_state, &set->hotplug);
+	return ring_budget_refuse(set->memcg, bytes);
+}
+
 struct ring_set *ring_set_create(const struct ring_config *config)
 {
 	struct ring_shape shape = { .overwrite = config->overwrite,
@@ -301,10 +320,6 @@ struct ring_set *ring_set_create(const struct ring_config *config)
 	shape.count = config->count;
 	memcpy(shape.uuid, config->uuid, sizeof(shape.uuid));
 	bytes = ring_memory_size(&shape) * min(num_online_cpus(), cpumask_weight(config->cpus));
-	if (!ring_pages_affordable(bytes))
-		return ERR_PTR(lttng_refuse(
-			-ENOMEM, "%lu MiB of buffers is over 3/4 of the available memory",
-			bytes >> 20));
 
 	set = alloc_set(&shape, config->cpus);
 	if (!set)
@@ -312,7 +327,7 @@ struct ring_set *ring_set_create(const struct ring_config *config)
 	set->mappable = config->mappable;
 	set->switch_period = usecs_to_jiffies(config->switch_timer_us);
 	set->read_period = usecs_to_jiffies(config->read_timer_us);
-	ret = cpuhp_state_add_instance(hotplug_state, &set->hotplug);
+	ret = ring_budget_check(set->memcg, bytes) ?: fill_set(set, bytes);
 	if (ret) {
 		free_set(&set->kref);
 		return ERR_PTR(ret);
@@ -361,6 +376,24 @@ void ring_set_allow_fast_path(struct ring_set *set, bool allow)
 	mutex_unlock(&set->flush_lock);
 }
 
+/* A CPU that got no buffer has no stream to tell of its losses, so the first stream does. */
+static void adopt_losses(struct ring_set *set)
+{
+	struct ring_stream *stream;
+	unsigned int cpu, other;
+
+	for_each_stream(stream, set, cpu) {
+		for_each_possible_cpu(other) {
+			struct ring_stream *orphan = per_cpu_ptr(set->streams, other);
+
+			if (!orphan->excluded && !ring_stream_ready(orphan))
+				ring_add_lost(&stream->ring,
+					      atomic_long_xchg(&orphan->ring.lost, 0));
+		}
+		return;
+	}
+}
+
 /* After the last writer has left. */
 void ring_set_stop(struct ring_set *set)
 {
@@ -370,6 +403,9 @@ void ring_set_stop(struct ring_set *set)
 	cancel_delayed_work_sync(&set->switch_timer);
 	cancel_delayed_work_sync(&set->read_timer);
 	mutex_lock(&set->flush_lock);
+	cpus_read_lock();
+	adopt_losses(set);
+	cpus_read_unlock();
 	for_each_stream(stream, set, cpu)
 		flush_locked(stream, RING_FLUSH_EMPTY | RING_FLUSH_LOSSES);
 	set_state(set, RING_SET_STOPPED);

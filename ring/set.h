@@ -55,6 +55,7 @@ enum ring_set_state {
 struct ring_set {
 	struct ring_stream __percpu *streams;
 	struct ring_shape shape;
+	struct mem_cgroup *memcg; /* of its maker, who pays for later CPUs too; may be NULL */
 	bool mappable;
 	enum ring_set_state state; /* changes under @flush_lock */
 	struct mutex flush_lock; /* one writer at a time for offline CPUs' rings */
