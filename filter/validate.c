@@ -153,20 +153,28 @@ static int read_text(struct parser *p, struct filter_token *token)
 	return 0;
 }
 
+static bool skip_context_prefix(struct filter_token *token)
+{
+	size_t length = strlen(CONTEXT_PREFIX);
+
+	if (strncmp(token->text, CONTEXT_PREFIX, length))
+		return false;
+	token->text += length;
+	return true;
+}
+
 static int read_reference(struct parser *p, struct filter_token *token)
 {
 	int err = read_name(p, token->opcode, &token->text);
 
 	if (err)
 		return err;
-	if (token->opcode == OP_FIELD) {
+	if (token->opcode == OP_FIELD)
 		token->opcode = OP_PAYLOAD_ROOT;
-	} else if (!strncmp(token->text, CONTEXT_PREFIX, strlen(CONTEXT_PREFIX))) {
+	else if (skip_context_prefix(token))
 		token->opcode = OP_CONTEXT_ROOT;
-		token->text += strlen(CONTEXT_PREFIX);
-	} else {
+	else
 		token->opcode = OP_APPLICATION_ROOT;
-	}
 	return 0;
 }
 
@@ -179,6 +187,9 @@ static int read_path(struct parser *p, struct filter_token *token)
 	if (peek_opcode(p) != OP_MEMBER)
 		return refuse(p, "path does not start with a name");
 	err = read_name(p, read_opcode(p), &token->text);
+	/* liblttng-ctl passes on a context's name as its caller spelt it. */
+	if (!err && token->opcode == OP_CONTEXT_ROOT)
+		skip_context_prefix(token);
 
 	while (!err && (peek_opcode(p) == OP_MEMBER || peek_opcode(p) == OP_ELEMENT)) {
 		if (read_opcode(p) == OP_MEMBER) {

@@ -241,7 +241,8 @@ def test_notifications_carry_captures_and_count_drops(guest: Guest) -> None:
     request = bytearray(abi.event_request(EVENT) + struct.pack("<Q32x", 3))
     request[260] = 77
     notifier = tracer.ioctl(group, abi.NOTIFIER_CREATE, bytes(request))
-    for root, name in ((0x51, "intfield"), (0x51, "stringfield"), (0x51, "absent"), (0x4f, "nice")):
+    for root, name in ((0x51, "intfield"), (0x51, "stringfield"), (0x51, "absent"), (0x4f, "nice"),
+                       (0x4f, "$ctx.nice")):
         data = bytes([root, 0x52, 2, 0, 1, 1, 0]) + name.encode() + b"\0"
         tracer.ioctl(notifier, abi.CAPTURE, struct.pack("<IIQ", len(data), 5, 0) + data)
     tracer.ioctl(notifier, abi.ENABLE)
@@ -250,7 +251,7 @@ def test_notifications_carry_captures_and_count_drops(guest: Guest) -> None:
     while remote.poll(queue):
         token, size = struct.unpack_from("<QH", remote.read(queue, 42))
         received.append((token, remote.read(queue, size)))
-    assert received[5] == (77, b"\x94\x05\xa4test\xc0\x00")
+    assert received[5] == (77, b"\x95\x05\xa4test\xc0\x00\x00")
     answer = tracer.fetch(errors, abi.COUNTER_AGGREGATE, struct.pack("<IQ66x", 1, 3))
     assert struct.unpack_from("<q", answer, 36)[0] == 5000 - len(received) > 0
     assert remote.attempt("ioctl", errors, abi.COUNTER_AGGREGATE,

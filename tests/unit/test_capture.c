@@ -67,6 +67,8 @@ static void test_each_kind_of_field(void **state)
 	expect("address", 64, BYTES("\x91\xcf\xff\xff\x80\0\0\0\x10\0"));
 	expect("comm s note", 64, BYTES("\x93\244bash\245a*b\\x\242hi"));
 	expect("$ctx.procname", 64, BYTES("\x91\243awk"));
+	/* The assembler drops one prefix, and leaves the other in the path. */
+	expect("$ctx.$ctx.procname $ctx.$ctx.tid", 64, BYTES("\x92\243awk\x2a"));
 	expect("v", 64, BYTES("\x91\x93\x0a\xec\xcd\x01\x2c"));
 	expect("list", 64, BYTES("\x91\x92\x07\xd2\xff\xfe\xee\x90"));
 	expect("state", 64, BYTES("\x91\x82\244type\244enum\245value\x01"));
