@@ -40,6 +40,7 @@ static struct depot __percpu *depots __read_mostly;
 /* For a CPU that outruns the work item, or has just come up. */
 static struct stock reserve = { .size = RESERVE_SIZE };
 static atomic_long_t nr_entries;
+static LLIST_HEAD(unlinked); /* and not yet freed */
 /* Keeps the work item's unlinking away from the control path's walks. */
 static DEFINE_MUTEX(store_lock);
 
@@ -115,7 +116,23 @@ static bool refill_all(void)
 	return refill(&reserve);
 }
 
-static void unlink_dead(struct depot *depot, struct llist_head *ended)
+/* A work item of its own, since a grace period can outlast the stock. */
+static void reap(struct work_struct *work)
+{
+	struct llist_node *first = llist_del_all(&unlinked);
+	struct lttng_thread *thread, *next;
+
+	/* Other CPUs may be walking through them, and their own may still be switching away. */
+	synchronize_rcu();
+	llist_for_each_entry_safe(thread, next, first, dead_node) {
+		free_entry(thread);
+		cond_resched();
+	}
+}
+
+static DECLARE_WORK(reap_work, reap);
+
+static void unlink_dead(struct depot *depot)
 {
 	struct lttng_thread *thread, *next;
 
@@ -123,28 +140,21 @@ static void unlink_dead(struct depot *depot, struct llist_head *ended)
 		return;
 	llist_for_each_entry_safe(thread, next, llist_del_all(&depot->dead), dead_node) {
 		unlink(thread);
-		__llist_add(&thread->dead_node, ended);
+		llist_add(&thread->dead_node, &unlinked);
 	}
+	queue_work(compat_unbound_wq, &reap_work);
 }
 
 static void tend(struct work_struct *work)
 {
-	struct lttng_thread *thread, *next;
-	LLIST_HEAD(ended);
 	unsigned int cpu;
 
 	mutex_lock(&store_lock);
 	if (!refill_all())
 		queue_delayed_work(compat_unbound_wq, to_delayed_work(work), HZ / 10);
 	for_each_possible_cpu(cpu)
-		unlink_dead(per_cpu_ptr(depots, cpu), &ended);
+		unlink_dead(per_cpu_ptr(depots, cpu));
 	mutex_unlock(&store_lock);
-	if (llist_empty(&ended))
-		return;
-	/* Other CPUs may be walking through them, and their own may still be switching away. */
-	synchronize_rcu();
-	llist_for_each_entry_safe(thread, next, ended.first, dead_node)
-		free_entry(thread);
 }
 
 static DECLARE_DELAYED_WORK(tend_work, tend);
@@ -260,7 +270,8 @@ void lttng_store_destroy(void)
 	for_each_possible_cpu(cpu)
 		lttng_kick_sync(&per_cpu_ptr(depots, cpu)->kick);
 	cancel_delayed_work_sync(&tend_work);
-	/* The dead are still in their chains. */
+	flush_work(&reap_work);
+	/* The other dead are still in their chains. */
 	for (unsigned int i = 0; i < NR_BUCKETS; i++) {
 		struct lttng_thread *next;
 
