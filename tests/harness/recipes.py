@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The commands that the docs show as indented blocks."""
+"""The commands that the docs show: indented blocks, and lines after a "$" prompt."""
 
 import re
 import textwrap
@@ -12,8 +12,15 @@ def pages() -> list[str]:
 
 
 def blocks(page: str) -> list[str]:
-    text = re.sub(r"(?ms)^```.*?^```", "", (sources.TREE / page).read_text())
-    return [textwrap.dedent(block) for block in re.findall(r"(?<=\n\n)(?: {4}.*\n)+", text)]
+    text = (sources.TREE / page).read_text()
+    unfenced = re.sub(r"(?ms)^```.*?^```", "", text)
+    indented = map(textwrap.dedent, re.findall(r"(?<=\n\n)(?: {4}.*\n)+", unfenced))
+    return [*(block for block in indented if not block.startswith("$ ")),
+            *re.findall(r"(?m)^ *\$ (.*\n)", text)]
+
+
+def programs(page: str) -> list[str]:
+    return re.findall(r"(?ms)^```c\n(.*?)^```", (sources.TREE / page).read_text())
 
 
 def recipe(page: str, start: str, **places: str) -> str:

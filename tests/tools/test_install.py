@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import host, sources
+from harness import host, recipes, sources
 
 HEADER = sources.TREE / "tools/lib/include/tallytrace.h"
 CALLS = set(re.findall(r"\b(tallytrace_\w+)\((?!3\))", HEADER.read_text()))
@@ -46,6 +46,21 @@ def test_an_example_builds_with_pkg_config_and_runs(prefix: Path, tmp_path: Path
     assert "libtallytrace.so.0" in host.run("readelf", "--dynamic", tmp_path / "example")
     assert host.run(tmp_path / "example",
                     env={"LD_LIBRARY_PATH": f"{prefix}/lib"}) == "not traced\n"
+
+
+def test_the_code_in_the_docs_builds_by_their_recipe(prefix: Path, tmp_path: Path) -> None:
+    count, span = recipes.programs("docs/library.md")
+    headers = "".join(f"#include <{name}.h>\n" for name in "err inttypes stdio tallytrace".split())
+    (tmp_path / "program.c").write_text(f"""{headers}
+        void work(void) {{}}
+        void serve(int id) {{ printf("%d", id); }}
+        void count(void) {{ {count} }}
+        int main(int id, char **argv) {{ {span} }}
+    """)
+    result = host.attempt("sh", "-ec", recipes.recipe("docs/library.md", "cc ") + "./a.out",
+                          cwd=tmp_path, env={"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
+                                             "LD_LIBRARY_PATH": f"{prefix}/lib"})
+    assert (result.stdout, result.stderr) == ("1", "")
 
 
 def test_each_command_has_a_manual_page_with_all_its_options(prefix: Path) -> None:
