@@ -11,36 +11,16 @@ from harness.abi import EVENTS, Session, Tracer
 from harness.guest import Guest
 from harness.machine import FULL_MATRIX, Machine
 from harness.reports import report
+from harness.stalls import STUCK, THAW, create, start_on_a_disk
 
 pytestmark = pytest.mark.machines(Machine(), also=FULL_MATRIX)
 
 SNAPSHOT, GET_CONSUMED, GET_PRODUCED = 0xF600, 0x01, 0x02
 TIMEOUT = "/sys/module/lttng_tracer/parameters/rotation_timeout"
-THAW = "fsfreeze --unfreeze /mnt"
-STUCK = """
-    until for pid in $(pidof lttng-consumerd); do cat /proc/$pid/task/*/wchan; done |
-        grep -q percpu_rwsem_wait; do sleep 0.1; done
-"""
 # Leaves the consumer's metadata thread in a write to the frozen disk.
 FREEZE = f"fsfreeze --freeze /mnt; lttng enable-event -k -s stalled test_numbered{STUCK}"
 RECORD = f"lttng enable-event -k -s well test_numbered; echo 3 >{EVENTS}/burst"
 END = "lttng destroy --all; cp -r /mnt/stalled /tmp/well /share; umount /mnt"
-
-
-def create(name: str, folder: str) -> str:
-    return f"""
-        lttng create {name} --output {folder}/{name}
-        lttng enable-event -k lttng_logger; lttng start
-    """
-
-
-def start_on_a_disk(guest: Guest) -> None:
-    guest.run(f"""
-        modprobe -a ext4 tallytrace-events; {lttng.DAEMON}
-        mke2fs /dev/vda; mount -t ext4 /dev/vda /mnt
-        {create("stalled", "/mnt")}
-        until [ -s /mnt/stalled/kernel/metadata ]; do sleep 0.1; done
-    """)
 
 
 def counts(guest: Guest, name: str) -> list[int]:
@@ -50,7 +30,7 @@ def counts(guest: Guest, name: str) -> list[int]:
 @pytest.mark.parametrize("seconds, started", [
     (2, "during"), pytest.param(20, "before", marks=pytest.mark.only_with_all)])
 def test_chunks_are_whole_once_the_disk_is_back(guest: Guest, seconds: int, started: str) -> None:
-    start_on_a_disk(guest)
+    start_on_a_disk(guest, "tallytrace-events")
     well = create("well", "/tmp")
     guest.run(f"""
         {well + FREEZE if started == "before" else FREEZE + well}
@@ -66,7 +46,7 @@ def test_chunks_are_whole_once_the_disk_is_back(guest: Guest, seconds: int, star
 
 @pytest.mark.only_with_all
 def test_a_rotation_ends_while_another_disk_stays_stalled(guest: Guest) -> None:
-    start_on_a_disk(guest)
+    start_on_a_disk(guest, "tallytrace-events")
     guest.run(f"""
         echo 1 >{TIMEOUT}
         {create("well", "/tmp")} {FREEZE} {RECORD}
@@ -108,7 +88,7 @@ def test_metadata_can_be_cut_after_any_packet(guest: Guest) -> None:
 def test_a_loss_is_told_once_and_in_its_own_chunk(guest: Guest) -> None:
     """One buffer has been read when its rotation comes, and one is still full."""
     burst = f"taskset -c 0 sh -c 'echo 2000 >{EVENTS}/burst'"
-    start_on_a_disk(guest)
+    start_on_a_disk(guest, "tallytrace-events")
     guest.run(f"""
         lttng create well --output /tmp/well
         lttng enable-channel -k small --subbuf-size 4k --num-subbuf 4
