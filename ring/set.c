@@ -83,6 +83,31 @@ static void run_as_writer(smp_call_func_t step, struct flush_request *request)
 		cpu_relax();
 }
 
+static bool is_first(const struct ring_stream *stream)
+{
+	const struct ring_stream *first;
+	unsigned int cpu;
+
+	for_each_stream(first, stream->set, cpu)
+		return first == stream;
+	return false;
+}
+
+/* A CPU that got no buffer has no stream to tell of its losses, so @stream does. */
+static void adopt_losses(struct ring_stream *stream)
+{
+	unsigned int cpu;
+
+	cpus_read_lock();
+	for_each_possible_cpu(cpu) {
+		struct ring_stream *orphan = per_cpu_ptr(stream->set->streams, cpu);
+
+		if (!orphan->excluded && !ring_stream_ready(orphan))
+			ring_add_lost(&stream->ring, atomic_long_xchg(&orphan->ring.lost, 0));
+	}
+	cpus_read_unlock();
+}
+
 static void flush_locked(struct ring_stream *stream, unsigned int flags)
 {
 	struct flush_request request = { .ring = &stream->ring, .flags = flags };
@@ -92,6 +117,8 @@ static void flush_locked(struct ring_stream *stream, unsigned int flags)
 	/* Until the first start, the packet header is not settled. */
 	if (!ring->shape->header_size)
 		return;
+	if (is_first(stream))
+		adopt_losses(stream);
 	if (!ring_owes_losses(ring))
 		request.flags &= ~RING_FLUSH_LOSSES;
 	/* An idle CPU is left asleep. */
@@ -376,24 +403,6 @@ void ring_set_allow_fast_path(struct ring_set *set, bool allow)
 	mutex_unlock(&set->flush_lock);
 }
 
-/* A CPU that got no buffer has no stream to tell of its losses, so the first stream does. */
-static void adopt_losses(struct ring_set *set)
-{
-	struct ring_stream *stream;
-	unsigned int cpu, other;
-
-	for_each_stream(stream, set, cpu) {
-		for_each_possible_cpu(other) {
-			struct ring_stream *orphan = per_cpu_ptr(set->streams, other);
-
-			if (!orphan->excluded && !ring_stream_ready(orphan))
-				ring_add_lost(&stream->ring,
-					      atomic_long_xchg(&orphan->ring.lost, 0));
-		}
-		return;
-	}
-}
-
 /* After the last writer has left. */
 void ring_set_stop(struct ring_set *set)
 {
@@ -403,9 +412,6 @@ void ring_set_stop(struct ring_set *set)
 	cancel_delayed_work_sync(&set->switch_timer);
 	cancel_delayed_work_sync(&set->read_timer);
 	mutex_lock(&set->flush_lock);
-	cpus_read_lock();
-	adopt_losses(set);
-	cpus_read_unlock();
 	for_each_stream(stream, set, cpu)
 		flush_locked(stream, RING_FLUSH_EMPTY | RING_FLUSH_LOSSES);
 	set_state(set, RING_SET_STOPPED);

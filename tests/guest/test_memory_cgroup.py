@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import pytest
 
-from harness import abi, lttng
+from harness import abi, lttng, trace
 from harness.abi import EVENTS, Session, Tracer, channel_request, refused
 from harness.guest import Guest
 from harness.machine import FULL_MATRIX, Machine
@@ -78,6 +78,21 @@ def test_a_later_cpu_is_charged_to_the_same_cgroup(guest: Guest, tracer: Tracer,
     assert ("no memory for a buffer on CPU 1" in guest.kernel_log()) != fits
     recorded = session.finish()
     assert (len(recorded.events), recorded.discarded) == ((9, 0) if fits else (0, 9))
+
+
+@pytest.mark.only_with_all
+def test_a_cpu_with_no_buffer_loses_events_in_their_own_chunk(guest: Guest, tracer: Tracer) -> None:
+    guest.run(f"""
+        {lttng.set_online(1, False)}; {lttng.DAEMON}
+        lttng create --output /tmp/trace; lttng enable-channel -k starts-the-consumer
+        daemon=$(cat /run/lttng/lttng-sessiond.pid); echo $daemon >{GROUP}/child/cgroup.procs
+        lttng enable-channel -k large --subbuf-size 1M --num-subbuf 32
+        echo $daemon >{ROOT}/cgroup.procs
+        lttng enable-event -k -c large test_numbered; lttng start; {lttng.set_online(1, True)}
+        taskset -c 1 sh -c 'echo 9 >{EVENTS}/burst'; lttng rotate
+        taskset -c 1 sh -c 'echo 4 >{EVENTS}/burst'; lttng destroy; cp -r /tmp/trace /share
+    """)
+    assert [trace.read(chunk).discarded for chunk in lttng.chunks(guest.share)] == [9, 4]
 
 
 def test_the_command_says_why(guest: Guest, tracer: Tracer) -> None:
