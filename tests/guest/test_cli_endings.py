@@ -91,6 +91,8 @@ def test_a_killed_recorder_leaves_a_quiet_cpus_events(guest: Guest) -> None:
 @pytest.mark.parametrize("options, damage, reason", [
     ("", "rm -r /tmp/trace", "/tmp/trace was removed"),
     ("", "rm /tmp/trace/kernel_1", "kernel_1 was removed"),
+    ("", "mv /tmp/trace/kernel_1 /tmp", "kernel_1 was moved"),
+    ("", "rm /tmp/trace/tallytrace/info.json", "removed during the recording, in whole or in part"),
     ("", ": >/tmp/trace/metadata", "metadata was shortened"),
     ("--flight 64K", "rm -r /tmp/trace; until grep -q removed /tmp/said; do sleep 0.1; done",
      "/tmp/trace was removed"),

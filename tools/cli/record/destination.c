@@ -220,7 +220,7 @@ const char *destination_path(struct destination *destination)
 /* A folder that has only been emptied has lost its side files. */
 bool destination_is_removed(const struct destination *destination)
 {
-	return faccessat(destination->fd, SIDECAR_FOLDER, F_OK, 0) &&
+	return faccessat(destination->fd, SIDECAR_FOLDER "/" SIDECAR_INFO, F_OK, 0) &&
 	       (errno == ENOENT || errno == ESTALE);
 }
 

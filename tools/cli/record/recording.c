@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "calibrate.h"
@@ -278,12 +279,28 @@ bool recording_stop(struct recording *recording)
 	return goes_on(recording, tallytrace_session_stop(recording->session));
 }
 
+/* Writes to a file still succeed after somebody has moved it away. */
+static int check_in_place(const char *name, uint64_t size, void *destination)
+{
+	struct stat status;
+
+	if (!fstatat(destination_fd(destination), name, &status, 0) &&
+	    (uint64_t)status.st_size == size)
+		return 0;
+	complain("%s/%s was moved or changed by another program", destination_path(destination),
+		 name);
+	return -ESTALE;
+}
+
 bool recording_conclude(struct recording *recording, bool complete)
 {
 	int error;
 
 	if (!is_still_there(recording))
 		return false;
+	if (complete && !recording->plan->flight)
+		complete = !tallytrace_session_files(recording->session, check_in_place,
+						     recording->destination);
 	/* The manifest needs their final size. recording_finish() tells of an error. */
 	sidecar_end_mappings(recording->sidecar);
 	error = recording->plan->flight ? 0 : store_manifest(recording, complete);
