@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import resource
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -28,7 +29,13 @@ class Usage(NamedTuple):
     megabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:6.2f} s {self.megabytes:4.0f} MB"
+        return f"{self.seconds:6.3f} s {self.megabytes:4.0f} MB"
+
+
+def seconds_of_children() -> float:
+    """time(1) cuts its figures to hundredths, which would take a fifth off the shortest runs."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return children.ru_utime + children.ru_stime
 
 
 def usage(runs: int, *command: str | Path, status: int = 0) -> Usage:
@@ -36,12 +43,12 @@ def usage(runs: int, *command: str | Path, status: int = 0) -> Usage:
     def once() -> Usage:
         # A child of ours would inherit our own peak of memory.
         with tempfile.NamedTemporaryFile("r") as figures:
-            result = host.attempt("time", "--quiet", "--format=%U %S %M",
+            before = seconds_of_children()
+            result = host.attempt("time", "--quiet", "--format=%M",
                                   f"--output={figures.name}", *command)
             if result.returncode != status:
                 raise host.HarnessError(f"{command}: status {result.returncode}\n{result.stderr}")
-            user, system, kibibytes = figures.read().split()
-        return Usage(float(user) + float(system), int(kibibytes) * 1024 / 1e6)
+            return Usage(seconds_of_children() - before, int(figures.read()) * 1024 / 1e6)
 
     return min(once() for _ in range(runs))
 
