@@ -9,8 +9,8 @@
 /* All zeros is an empty one. */
 struct histogram {
 	uint64_t count, min, max;
-	uint64_t
-		*entries; /* one for each bucket with a value; none while all values are the same */
+	/* Each bucket with a value has one. There are none while all values are the same. */
+	uint64_t *entries;
 	size_t used;
 };
 

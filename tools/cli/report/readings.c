@@ -20,19 +20,18 @@ static void read_counter(struct analysis *analysis, struct step *step, size_t me
 	uint64_t *last = &step->cpu->readings[metric];
 	uint64_t value = step->event->values[metric];
 	bool is_switch = step->event->kind == EVENT_SWITCH;
+	bool is_read = is_switch || !(analysis->facts.at_switch & METRIC_BIT(metric));
 
 	/* perf counts a switch after the tracepoint, but it is the leaving thread's. */
 	if (is_switch && (analysis->switch_counters & METRIC_BIT(metric)))
 		value++;
 	if (!has_base(analysis, step->cpu, metric)) {
 		*last = value;
-	} else if (!is_switch && (analysis->facts.at_switch & METRIC_BIT(metric))) {
-		value = *last;
-	} else if (value < *last / 2 || (!value && *last)) {
+	} else if (is_read && (value < *last / 2 || (!value && *last))) {
 		*last = 0;
 		step->missing |= METRIC_BIT(metric);
 		analysis->restarts++;
-	} else if (value < *last) {
+	} else if (!is_read || value < *last) {
 		value = *last;
 	}
 	step->counts[metric] = value - *last;
