@@ -24,7 +24,7 @@ lttng-tracer-y += $(addprefix probes/, c-type.o function.o kprobe.o logger.o mar
 	syscall-fields.o syscall-roles.o tracefs.o typed.o uprobe.o)
 lttng-tracer-y += $(typed:%=generated/typed-%.o)
 lttng-tracer-y += $(addprefix ring/, budget.o pages.o read.o set.o write.o)
-lttng-tracer-$(CONFIG_PERF_EVENTS) += core/perf.o
+lttng-tracer-$(CONFIG_PERF_EVENTS) += context/read.o core/perf.o
 ifeq ($(CONFIG_PERF_EVENTS)$(CONFIG_EVENT_TRACING),yy)
 lttng-tracer-y += $(addprefix probes/, carrier.o general.o layout.o names.o payload.o print-format.o)
 endif

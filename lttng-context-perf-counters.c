@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The per-CPU counters behind the perf context fields: sharing them, reading them
- * safely, and keeping their totals whole as CPUs and perf events come and go.
- * core/perf.c opens the events, and calls started() and stopped() on hotplug.
+ * The per-CPU counters behind the perf context fields: sharing them, and keeping their totals
+ * whole as CPUs and perf events come and go. core/perf.c opens the events, and calls started()
+ * and stopped() on hotplug. context/counter.h and context/read.c read them.
  */
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
-#include "context/counter.h"
-#include "context/retry.h"
+#include "compat/hrtimer.h"
+#include "context/read.h"
 #include "core/refusal.h"
 #include "lttng-events.h"
 
 #define LABEL_PREFIX "counter "
+/* A 32-bit register that counts 20 events a nanosecond wraps in twice this time. */
+#define WRAP_TIMER_NS (100 * NSEC_PER_MSEC)
 
 struct counter {
 	struct lttng_perf perf;
@@ -37,148 +39,29 @@ static struct lttng_counter_cpu *counter_here(struct lttng_perf *perf)
 	return raw_cpu_ptr(cpu_counters) + container_of(perf, struct counter, perf)->slot;
 }
 
-/* Touching the hardware of any other event can fault. x86's msr PMU counts as software. */
-static bool is_on_pmu(struct perf_event *event)
+static enum hrtimer_restart update_before_wrap(struct hrtimer *timer)
 {
-	return event->state == PERF_EVENT_STATE_ACTIVE && event->oncpu == raw_smp_processor_id() &&
-	       (is_software_event(event) ||
-		(event->hw.idx >= 0 && !(event->hw.state & PERF_HES_STOPPED)));
-}
-
-static u64 count_by_pmu(struct perf_event *event)
-{
-	if (is_on_pmu(event))
-		event->pmu->read(event);
-	return local64_read(&event->count);
-}
-
-static void settle(struct lttng_counter_cpu *counter, u64 count, u64 raw)
-{
-	counter->number = lttng_register_of(counter->event);
-	counter->settled_total = counter->base + count;
-	counter->settled_raw = raw;
-	/* Partner: lttng_counter_read(). An NMI takes the fast path only with those above. */
-	barrier();
-	WRITE_ONCE(counter->settled_count, count);
-	WRITE_ONCE(counter->settled_index, counter->event->hw.idx);
-}
-
-/* Leaves the event as it is, so it does no harm inside perf's own update. */
-static u64 count_by_register(struct lttng_counter_cpu *counter)
-{
-	struct perf_event *event = counter->event;
-	u64 count, previous, gain;
-
-	/* The stored count is exact for a stopped event, and a little low for a moving one. */
-	if (!is_on_pmu(event) || event->hw.state || !lttng_registers_settled())
-		return local64_read(&event->count);
-	if (!lttng_register_known(event))
-		return count_by_pmu(event);
-	do {
-		count = local64_read(&event->count);
-		previous = local64_read(&event->hw.prev_count);
-		gain = (lttng_register_read(lttng_register_of(event)) - previous) & counter->mask;
-		barrier();
-	} while (local64_read(&event->count) != count ||
-		 local64_read(&event->hw.prev_count) != previous);
-	/* The fast path has no clamp. */
-	if (counter->base + count + gain >= READ_ONCE(counter->last))
-		settle(counter, count, previous);
-	return count + gain;
-}
-
-/* With interrupts off. A read that is nested in perf's own update can be low, hence the clamp. */
-static u64 read_total(struct lttng_counter_cpu *counter)
-{
-	u64 count;
-
-	switch (READ_ONCE(counter->method)) {
-	case LTTNG_READ_COUNT:
-		count = local64_read(&counter->event->count);
-		break;
-	case LTTNG_READ_PMU:
-		count = count_by_pmu(counter->event);
-		break;
-	case LTTNG_READ_REGISTER:
-		count = count_by_register(counter);
-		break;
-	default:
-		return counter->last;
-	}
-	WRITE_ONCE(counter->last, max(counter->base + count, READ_ONCE(counter->last)));
-	return counter->last;
-}
-
-static void begin_gap(struct lttng_counter_cpu *counter, enum lttng_gap_reason reason, int error)
-{
-	/* Marked first: an NMI must not find the value frozen and unmarked. */
-	lttng_gap_begin(&counter->gaps, reason, error);
-	read_total(counter);
-	WRITE_ONCE(counter->method, LTTNG_READ_NONE);
-}
-
-/* The software clocks also go through pmu->read, but never retry. */
-static bool calls_driver(const struct lttng_counter_cpu *counter)
-{
-	enum lttng_read_method method = READ_ONCE(counter->method);
-
-	if (method == LTTNG_READ_REGISTER)
-		return !lttng_register_known(counter->event);
-	return method == LTTNG_READ_PMU && counter->event->attr.type != PERF_TYPE_SOFTWARE;
-}
-
-u64 lttng_counter_read_slowly(struct lttng_counter_cpu *counter, struct lttng_frame *frame)
-{
-	struct lttng_irq_state irqs = lttng_irq_save(frame);
-	u64 total = calls_driver(counter) && !lttng_may_call_pmu(frame) ? counter->last :
-									  read_total(counter);
-
-	if (counter->method != LTTNG_READ_NONE &&
-	    READ_ONCE(counter->event->state) < PERF_EVENT_STATE_INACTIVE) {
-		begin_gap(counter, LTTNG_GAP_STOPPED, 0);
-		lttng_perf_kick(frame);
-	}
-	lttng_irq_restore(frame, irqs);
-	return total;
-}
-
-static enum lttng_read_method choose_method(struct lttng_counter_cpu *counter)
-{
-	struct perf_event *event = counter->event;
-	u64 before, direct;
-
-	if (event->attr.type == PERF_TYPE_SOFTWARE)
-		return event->attr.config <= PERF_COUNT_SW_TASK_CLOCK ? LTTNG_READ_PMU :
-									LTTNG_READ_COUNT;
-	counter->mask = is_on_pmu(event) ? lttng_register_mask(event) : 0;
-	if (!counter->mask)
-		return LTTNG_READ_PMU;
-	/* Not the count of any event, so the first read settles the register. */
-	counter->settled_count = U64_MAX;
-	before = count_by_pmu(event);
-	direct = count_by_register(counter);
-	if (counter->settled_count == U64_MAX || direct < before || direct > count_by_pmu(event))
-		return LTTNG_READ_PMU;
-	return LTTNG_READ_REGISTER;
+	lttng_counter_update(container_of(timer, struct lttng_counter_cpu, wrap_timer));
+	hrtimer_forward_now(timer, WRAP_TIMER_NS);
+	return HRTIMER_RESTART;
 }
 
 static void started(struct lttng_perf *perf, struct perf_event *event)
 {
 	struct lttng_counter_cpu *counter = counter_here(perf);
-	enum lttng_read_method method;
 
-	counter->event = event;
-	counter->base = counter->last;
-	method = choose_method(counter);
-	/* An NMI that sees the method finds the rest in place. */
-	barrier();
-	WRITE_ONCE(counter->method, method);
-	lttng_gap_end(&counter->gaps);
+	lttng_counter_start(counter, event);
+	if (lttng_perf_lacks_interrupt(event) && event->pmu->task_ctx_nr != perf_sw_context)
+		hrtimer_start(&counter->wrap_timer, WRAP_TIMER_NS, HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 static void stopped(struct lttng_perf *perf, enum lttng_gap_reason reason, int error)
 {
-	begin_gap(counter_here(perf), reason, error);
+	struct lttng_counter_cpu *counter = counter_here(perf);
+
+	/* It runs on this CPU, in an interrupt, so it is not running now. */
+	hrtimer_try_to_cancel(&counter->wrap_timer);
+	lttng_counter_stop(counter, reason, error);
 }
 
 static const struct lttng_perf_ops counter_ops = { .started = started, .stopped = stopped };
@@ -190,10 +73,18 @@ static int open_counter(struct counter *counter)
 	for_each_possible_cpu(cpu) {
 		struct lttng_counter_cpu *state = &lttng_counters_of(cpu)[counter->slot];
 
-		*state = (struct lttng_counter_cpu){};
+		*state = (struct lttng_counter_cpu){
+			.at_switch = counter->spec.flags & TALLYTRACE_ABI_AT_SWITCH,
+		};
+		compat_hrtimer_setup(&state->wrap_timer, update_before_wrap,
+				     HRTIMER_MODE_REL_PINNED_HARD);
 		lttng_gap_begin(&state->gaps, LTTNG_GAP_OFFLINE, 0);
 	}
 	lttng_spec_apply(&counter->spec, &counter->perf);
+	/* For a whole CPU the two clocks count the same, and only this one is safe in an NMI. */
+	if (counter->spec.type == PERF_TYPE_SOFTWARE &&
+	    counter->spec.config[0] == PERF_COUNT_SW_TASK_CLOCK)
+		counter->perf.attr.config = PERF_COUNT_SW_CPU_CLOCK;
 	counter->perf.ops = &counter_ops;
 	counter->perf.label = counter->label;
 	return lttng_perf_open(&counter->perf);
@@ -268,17 +159,31 @@ const struct lttng_spec *lttng_counter_spec(unsigned int slot)
 	return &counters[slot]->spec;
 }
 
+u32 lttng_counter_read_ns(unsigned int slot)
+{
+	unsigned int cpu;
+	u32 slowest = 0;
+
+	lockdep_assert_held(&lttng_lock);
+	for_each_online_cpu(cpu)
+		slowest = max(slowest, READ_ONCE(lttng_counters_of(cpu)[slot].read_ns));
+	return slowest;
+}
+
 static void show_cpu(struct seq_file *file, unsigned int slot, unsigned int cpu)
 {
-	static const char *const methods[] = { "none", "count", "pmu", "register" };
+	static const char *const methods[] = { "none", "count", "pmu", "register", "at_switch" };
 	const struct lttng_counter_cpu *state = &lttng_counters_of(cpu)[slot];
 	u32 serial = READ_ONCE(state->gaps.serial);
 	const struct lttng_gap *gap = lttng_gap_latest(&state->gaps, serial);
 
-	seq_printf(file, "  cpu %u: state=%s error=%d read=%s last=%llu\n", cpu,
+	seq_printf(file, "  cpu %u: state=%s error=%d read=%s last=%llu read_ns=%u", cpu,
 		   serial & 1 ? lttng_gap_reason_name(gap->reason) : "counting",
 		   serial & 1 ? gap->error : 0, methods[READ_ONCE(state->method)],
-		   READ_ONCE(state->last));
+		   lttng_counter_last(state), READ_ONCE(state->read_ns));
+	if (READ_ONCE(state->method) == LTTNG_READ_REGISTER)
+		seq_printf(file, " register=%#x", READ_ONCE(state->number));
+	seq_putc(file, '\n');
 }
 
 void lttng_counters_show(struct seq_file *file)

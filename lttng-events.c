@@ -118,6 +118,18 @@ static void declare_channel(struct lttng_channel *channel)
 	channel->next_event_id = id;
 }
 
+static void describe_trace(struct lttng_session *session)
+{
+	struct ctf_text at_switch = {};
+	struct lttng_channel *channel;
+
+	for_each_channel(channel, session)
+		lttng_contexts_name_at_switch(&channel->contexts, &at_switch);
+	lttng_metadata_describe_trace(session->metadata, session->name, session->creation_time,
+				      &at_switch);
+	ctf_text_free(&at_switch);
+}
+
 /* Writes the metadata for the first start, which fixes the layout of records for good. */
 static int freeze(struct lttng_session *session)
 {
@@ -126,7 +138,7 @@ static int freeze(struct lttng_session *session)
 	int ret;
 
 	lttng_metadata_begin(session->metadata);
-	lttng_metadata_describe_trace(session->metadata, session->name, session->creation_time);
+	describe_trace(session);
 	for_each_channel(channel, session)
 		declare_channel(channel);
 	ret = lttng_metadata_end(session->metadata);
@@ -188,7 +200,7 @@ static int regenerate(struct lttng_session *session)
 	if (!session->active)
 		return -EBUSY;
 	lttng_metadata_begin(session->metadata);
-	lttng_metadata_describe_trace(session->metadata, session->name, session->creation_time);
+	describe_trace(session);
 	return lttng_metadata_end(session->metadata);
 }
 

@@ -23,6 +23,28 @@ static int add_counter(struct lttng_channel *channel, const void __user *from)
 		       lttng_channel_add_context(channel, LTTNG_CONTEXT_PERF_COUNTER, &request);
 }
 
+static int tell_read_time(const struct lttng_channel *channel,
+			  struct tallytrace_abi_read_time __user *user)
+{
+	const struct lttng_counter_field *field;
+	struct tallytrace_abi_read_time request;
+	int ret = lttng_copy_sized(&request, sizeof(request), user);
+
+	if (ret)
+		return ret;
+	if (strnlen(request.name, sizeof(request.name)) == sizeof(request.name))
+		return lttng_refuse(-EINVAL, "a field's name must end with a NUL");
+	mutex_lock(&lttng_lock);
+	field = lttng_contexts_find_counter(&channel->contexts, request.name);
+	if (field)
+		request.ns = lttng_counter_read_ns(field->view.slot);
+	mutex_unlock(&lttng_lock);
+	if (!field)
+		return lttng_refuse(-ENOENT, "the channel has no counter field %.64s",
+				    request.name);
+	return put_user(request.ns, &user->ns);
+}
+
 static long channel_ioctl(struct file *file, unsigned int command, unsigned long value)
 {
 	struct lttng_channel *channel = file->private_data;
@@ -40,6 +62,8 @@ static long channel_ioctl(struct file *file, unsigned int command, unsigned long
 		return add_context(channel, arg);
 	case TALLYTRACE_IOC_CONTEXT:
 		return add_counter(channel, arg);
+	case TALLYTRACE_IOC_READ_TIME:
+		return tell_read_time(channel, arg);
 	case LTTNG_ENABLE:
 	case LTTNG_DISABLE:
 		return lttng_channel_enable(channel, command == LTTNG_ENABLE);

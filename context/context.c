@@ -123,6 +123,26 @@ int lttng_contexts_add_counter(struct lttng_contexts *contexts,
 	return ret;
 }
 
+const struct lttng_counter_field *lttng_contexts_find_counter(const struct lttng_contexts *contexts,
+							      const char *name)
+{
+	lockdep_assert_held(&lttng_lock);
+	for (unsigned int i = 0; i < contexts->nr_counter_fields; i++)
+		if (!strcmp(contexts->counter_fields[i]->name, name))
+			return contexts->counter_fields[i];
+	return NULL;
+}
+
+void lttng_contexts_name_at_switch(const struct lttng_contexts *contexts, struct ctf_text *names)
+{
+	for (unsigned int i = 0; i < contexts->nr_counter_fields; i++) {
+		const struct lttng_counter_field *field = contexts->counter_fields[i];
+
+		if (lttng_counter_spec(field->view.slot)->flags & TALLYTRACE_ABI_AT_SWITCH)
+			ctf_printf(names, "%s%s", names->length ? " " : "", field->name);
+	}
+}
+
 void lttng_contexts_free(struct lttng_contexts *contexts)
 {
 	for (unsigned int i = 0; i < contexts->nr_counter_fields; i++) {

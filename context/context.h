@@ -5,6 +5,7 @@
 
 #include "context/view.h"
 #include "ctf/put.h"
+#include "ctf/text.h"
 
 #define LTTNG_MAX_CONTEXT_FIELDS 128
 /* The bits of a packet's "counter_gaps". */
@@ -43,6 +44,11 @@ int lttng_contexts_add(struct lttng_contexts *contexts, u32 type);
 int lttng_contexts_add_counter(struct lttng_contexts *contexts,
 			       const struct tallytrace_abi_context *request,
 			       const struct lttng_spec *spec);
+/* Under lttng_lock. Returns NULL if there is none of that name. */
+const struct lttng_counter_field *lttng_contexts_find_counter(const struct lttng_contexts *contexts,
+							      const char *name);
+/* Under lttng_lock. Appends the names of the fields that are read only at context switches. */
+void lttng_contexts_name_at_switch(const struct lttng_contexts *contexts, struct ctf_text *names);
 void lttng_contexts_free(struct lttng_contexts *contexts);
 
 /* Returns the bytes that the entries of those stacks take. */

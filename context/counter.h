@@ -6,6 +6,8 @@
 #ifndef TALLYTRACE_CONTEXT_COUNTER_H
 #define TALLYTRACE_CONTEXT_COUNTER_H
 
+#include <linux/hrtimer.h>
+
 #include "context/gap.h"
 #include "context/register.h"
 #include "context/spec.h"
@@ -18,6 +20,7 @@ enum lttng_read_method {
 	LTTNG_READ_COUNT, /* perf keeps the event's count up to date */
 	LTTNG_READ_PMU, /* through pmu->read */
 	LTTNG_READ_REGISTER,
+	LTTNG_READ_AT_SWITCH, /* by one of those three, and only in sched_switch */
 };
 
 /* A counter on one CPU, which alone writes to this. */
@@ -36,18 +39,37 @@ struct lttng_counter_cpu {
 	u64 last; /* the latest total given out */
 	u64 mask;
 	enum lttng_read_method method;
+
+	/* The fast path needs none of the rest. */
+	enum lttng_read_method access; /* @method, were it not for @at_switch or a gap */
+	bool at_switch;
+	u8 readers; /* in the slow path; more than one in an NMI */
+	u8 nr_registers;
+	u32 lead; /* of the event's count over its previous reading, outside any update */
+	u32 read_ns; /* what one read took when the event started */
+	u64 settled_time;
+	u64 floor; /* the total when the latest event stopped */
 	struct lttng_gap_log gaps;
+	struct hrtimer wrap_timer; /* for a PMU that does not interrupt when a register wraps */
 } __aligned(128);
 
 /* Under lttng_lock. Returns the counter's slot, or an error. @name is for messages. */
 int lttng_counter_get(const struct lttng_spec *spec, const char *name);
 void lttng_counter_put(unsigned int slot);
 const struct lttng_spec *lttng_counter_spec(unsigned int slot);
+/* How long one read takes on the slowest online CPU. */
+u32 lttng_counter_read_ns(unsigned int slot);
 void lttng_counters_show(struct seq_file *file);
 
 /* Indexed by slot. */
 struct lttng_counter_cpu *lttng_counters_of(unsigned int cpu);
 u64 lttng_counter_read_slowly(struct lttng_counter_cpu *counter, struct lttng_frame *frame);
+
+/* A probe that the stop interrupted may store an older total in @last afterwards. */
+static inline u64 lttng_counter_last(const struct lttng_counter_cpu *counter)
+{
+	return max(READ_ONCE(counter->last), READ_ONCE(counter->floor));
+}
 
 static __always_inline u64 lttng_counter_read(struct lttng_counter_cpu *counter,
 					      struct lttng_frame *frame)
@@ -60,20 +82,15 @@ static __always_inline u64 lttng_counter_read(struct lttng_counter_cpu *counter,
 	if (likely(method == LTTNG_READ_REGISTER)) {
 		u64 count = READ_ONCE(counter->settled_count);
 		int index = READ_ONCE(counter->settled_index);
-		u64 raw;
 
 		/* Partner: settle(). If an interrupt settles it anew from here on, the test fails. */
 		barrier();
 		value = lttng_register_read(counter->number);
-		raw = counter->settled_raw;
-		value -= raw;
+		value -= counter->settled_raw;
 		value = counter->settled_total + lttng_register_wrap(value, counter->mask);
 		barrier();
 		if (unlikely(local64_read(&event->count) != count ||
 			     READ_ONCE(event->hw.idx) != index || READ_ONCE(event->hw.state)))
-			goto slow;
-		/* We may have settled between x86's update after an overflow and its reload. */
-		if (IS_ENABLED(CONFIG_X86) && unlikely(local64_read(&event->hw.prev_count) != raw))
 			goto slow;
 	} else if (likely(method == LTTNG_READ_COUNT)) {
 		value = counter->base + local64_read(&event->count);

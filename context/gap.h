@@ -52,6 +52,11 @@ static inline const struct lttng_gap *lttng_gap_latest(const struct lttng_gap_lo
 /* On the log's CPU with interrupts off, or before anyone reads the log. */
 void lttng_gap_begin(struct lttng_gap_log *log, enum lttng_gap_reason reason, int error);
 void lttng_gap_end(struct lttng_gap_log *log);
+/* The same for readings that are not true. These leave a gap that is open for another reason. */
+void lttng_gap_begin_unread(struct lttng_gap_log *log);
+void lttng_gap_end_unread(struct lttng_gap_log *log);
+/* Logs a gap from @begin to now. */
+void lttng_gap_insert(struct lttng_gap_log *log, enum lttng_gap_reason reason, u64 begin);
 const char *lttng_gap_reason_name(enum lttng_gap_reason reason);
 
 extern const struct lttng_event_desc lttng_gap_desc;

@@ -4,9 +4,10 @@
  *
  * lttng_register_mask() gives the bits that count, or 0 if @event is not one that we know
  * how to read. lttng_register_of() names the register of a running event, if it is on one
- * that lttng_register_known() accepts: perf may move it at any time.
- * lttng_registers_settled() is false while perf may be between changing an event's
- * state and writing its register.
+ * that lttng_register_known() accepts, given lttng_nr_registers(): perf may move it at any time.
+ * lttng_register_is_enabled() is false while perf starts or stops the event, where the event's
+ * state does not tell. lttng_registers_may_be_reloading() is false if perf cannot now be
+ * handling an overflow. lttng_regs_irqs_on() is true if interrupted code had interrupts on.
  */
 #ifndef TALLYTRACE_CONTEXT_REGISTER_H
 #define TALLYTRACE_CONTEXT_REGISTER_H
@@ -25,10 +26,17 @@ static inline unsigned int lttng_register_of(const struct perf_event *event)
 	return compat_arm_counter(event->hw.idx);
 }
 
-/* Above the cycle counter lies one for instructions alone. */
-static inline bool lttng_register_known(const struct perf_event *event)
+/* PMCR_EL0.N, which leaves out the cycle counter. */
+static inline unsigned int lttng_nr_registers(void)
 {
-	return lttng_register_of(event) <= LTTNG_CYCLE_REGISTER;
+	return read_sysreg(pmcr_el0) >> 11 & 0x1f;
+}
+
+/* Reading any other traps. Above the cycle counter lies one for instructions alone. */
+static inline bool lttng_register_known(const struct perf_event *event, unsigned int nr_registers)
+{
+	return lttng_register_of(event) < nr_registers ||
+	       lttng_register_of(event) == LTTNG_CYCLE_REGISTER;
 }
 
 static inline u64 lttng_register_mask(const struct perf_event *event)
@@ -42,10 +50,21 @@ static inline u64 lttng_register_mask(const struct perf_event *event)
 	return U32_MAX;
 }
 
-/* The driver turns the whole PMU off (PMCR.E) to reprogram a counter. */
-static inline bool lttng_registers_settled(void)
+static inline bool lttng_register_is_enabled(unsigned int number)
 {
-	return read_sysreg(pmcr_el0) & 1;
+	return read_sysreg(pmcntenset_el0) & BIT(number);
+}
+
+/* The driver turns the whole PMU off (PMCR_EL0.E) in its interrupt handler. */
+static inline bool lttng_registers_may_be_reloading(void)
+{
+	return !(read_sysreg(pmcr_el0) & 1);
+}
+
+/* With pseudo-NMIs, the kernel masks interrupts without this bit. */
+static inline bool lttng_regs_irqs_on(const struct pt_regs *regs)
+{
+	return user_mode(regs) || (!(regs->pstate & PSR_I_BIT) && !system_uses_irq_prio_masking());
 }
 
 /* checkpatch: ignore MACRO_WITH_FLOW_CONTROL: a register's name is part of the instruction */
@@ -80,9 +99,14 @@ static inline unsigned int lttng_register_of(const struct perf_event *event)
 }
 
 /* Above the first three fixed counters lie the top-down ones, which are not plain counts. */
-static inline bool lttng_register_known(const struct perf_event *event)
+static inline unsigned int lttng_nr_registers(void)
 {
-	return event->hw.idx < INTEL_PMC_IDX_FIXED + 3;
+	return INTEL_PMC_IDX_FIXED + 3;
+}
+
+static inline bool lttng_register_known(const struct perf_event *event, unsigned int nr_registers)
+{
+	return event->hw.idx < nr_registers;
 }
 
 static inline u64 lttng_register_mask(const struct perf_event *event)
@@ -100,9 +124,19 @@ static inline u64 lttng_register_mask(const struct perf_event *event)
 }
 
 /* The driver keeps an event in the stopped state while it moves it. */
-static inline bool lttng_registers_settled(void)
+static inline bool lttng_register_is_enabled(unsigned int number)
 {
 	return true;
+}
+
+static inline bool lttng_registers_may_be_reloading(void)
+{
+	return true;
+}
+
+static inline bool lttng_regs_irqs_on(const struct pt_regs *regs)
+{
+	return regs->flags & X86_EFLAGS_IF;
 }
 
 /* The kernel's own helper fires a tracepoint. */
@@ -121,7 +155,12 @@ static inline unsigned int lttng_register_of(const struct perf_event *event)
 	return 0;
 }
 
-static inline bool lttng_register_known(const struct perf_event *event)
+static inline unsigned int lttng_nr_registers(void)
+{
+	return 0;
+}
+
+static inline bool lttng_register_known(const struct perf_event *event, unsigned int nr_registers)
 {
 	return false;
 }
@@ -131,9 +170,19 @@ static inline u64 lttng_register_mask(const struct perf_event *event)
 	return 0;
 }
 
-static inline bool lttng_registers_settled(void)
+static inline bool lttng_register_is_enabled(unsigned int number)
 {
 	return false;
+}
+
+static inline bool lttng_registers_may_be_reloading(void)
+{
+	return true;
+}
+
+static inline bool lttng_regs_irqs_on(const struct pt_regs *regs)
+{
+	return user_mode(regs);
 }
 
 static __always_inline u64 lttng_register_read(unsigned int number)

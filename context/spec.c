@@ -7,6 +7,8 @@
 #include "core/refusal.h"
 
 #define PMU_FOLDER "/sys/bus/event_source/devices"
+#define MODES	   (TALLYTRACE_ABI_USER_ONLY | TALLYTRACE_ABI_KERNEL_ONLY)
+#define SIDES	   (TALLYTRACE_ABI_GUEST | TALLYTRACE_ABI_HOST)
 
 static const struct {
 	const char *name;
@@ -118,8 +120,10 @@ int lttng_spec_from_abi(struct lttng_spec *spec, const struct tallytrace_abi_cou
 		.named_pmu = !!counter->pmu[0],
 		.config = { counter->config, counter->config1, counter->config2 },
 	};
-	if (counter->flags > TALLYTRACE_ABI_KERNEL_ONLY)
-		return lttng_refuse(-EINVAL, "a counter may be user-only or kernel-only, no more");
+	if (counter->flags >= TALLYTRACE_ABI_AT_SWITCH << 1)
+		return lttng_refuse(-EINVAL, "a counter has unknown flags");
+	if ((counter->flags & MODES) == MODES)
+		return lttng_refuse(-EINVAL, "a counter may be user-only or kernel-only, not both");
 	if (spec->named_pmu)
 		ret = find_pmu(counter->pmu, &spec->type);
 	if (!ret && is_probe_pmu(spec->type))
@@ -133,8 +137,12 @@ void lttng_spec_apply(const struct lttng_spec *spec, struct lttng_perf *perf)
 	perf->attr.config = spec->config[0];
 	perf->attr.config1 = spec->config[1];
 	perf->attr.config2 = spec->config[2];
-	perf->attr.exclude_kernel = spec->flags == TALLYTRACE_ABI_USER_ONLY;
-	perf->attr.exclude_user = spec->flags == TALLYTRACE_ABI_KERNEL_ONLY;
-	perf->attr.exclude_hv = !!spec->flags;
-	perf->some_cpus = spec->named_pmu;
+	perf->attr.exclude_kernel = !!(spec->flags & TALLYTRACE_ABI_USER_ONLY);
+	perf->attr.exclude_user = !!(spec->flags & TALLYTRACE_ABI_KERNEL_ONLY);
+	perf->attr.exclude_hv = !!(spec->flags & MODES);
+	perf->attr.exclude_host = (spec->flags & SIDES) == TALLYTRACE_ABI_GUEST;
+	perf->attr.exclude_guest = (spec->flags & SIDES) == TALLYTRACE_ABI_HOST;
+	perf->some_cpus = spec->type != PERF_TYPE_SOFTWARE;
+	perf->any_core = spec->type == PERF_TYPE_RAW && !spec->named_pmu;
+	perf->prefer_host = spec->type != PERF_TYPE_SOFTWARE && !(spec->flags & SIDES);
 }

@@ -185,7 +185,7 @@ static void follow_everywhere(struct view *view, bool follow)
 			continue;
 		if (follow)
 			set_view(lttng_threads_of(id), view,
-				 lttng_counters_of(id)[view->slot].last);
+				 lttng_counter_last(&lttng_counters_of(id)[view->slot]));
 		else
 			clear_view(lttng_threads_of(id), view);
 	}
@@ -222,7 +222,7 @@ static int start_view(struct view *view, unsigned int slot)
 	view->slot = slot;
 	view->lag = spec->type == PERF_TYPE_SOFTWARE &&
 		    spec->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES &&
-		    spec->flags != TALLYTRACE_ABI_USER_ONLY;
+		    !(spec->flags & TALLYTRACE_ABI_USER_ONLY);
 	follow_everywhere(view, true);
 	return 0;
 }
@@ -313,7 +313,7 @@ static int cpu_died(unsigned int id)
 	struct lttng_thread_cpu *cpu = lttng_threads_of(id);
 
 	for_each_index(i, cpu->indexes) {
-		u64 now = lttng_counters_of(id)[cpu->slots[i]].last;
+		u64 now = lttng_counter_last(&lttng_counters_of(id)[cpu->slots[i]]);
 
 		cpu->thread->totals[i] = now + cpu->thread->offsets[i];
 		cpu->spare.totals[i] = 0;

@@ -16,15 +16,24 @@ struct opening {
 	const struct lttng_contexts *contexts;
 };
 
+/* A counter that is read at switches needs a thread view, whose hook reads it at each one. */
+static bool needs_thread_view(const struct lttng_spec *spec, enum tallytrace_abi_view kind)
+{
+	return kind != TALLYTRACE_ABI_VIEW_CPU || spec->flags & TALLYTRACE_ABI_AT_SWITCH;
+}
+
 int lttng_view_open(struct lttng_view *view, const struct lttng_spec *spec,
 		    enum tallytrace_abi_view kind, const char *name)
 {
-	int slot = lttng_counter_get(spec, name);
-	int index = 0;
+	int slot, index = 0;
 
+	if (kind == TALLYTRACE_ABI_VIEW_CALL && spec->flags & TALLYTRACE_ABI_AT_SWITCH)
+		return lttng_refuse(-EINVAL,
+				    "%.64s is read only at switches, so it has no call view", name);
+	slot = lttng_counter_get(spec, name);
 	if (slot < 0)
 		return slot;
-	if (kind != TALLYTRACE_ABI_VIEW_CPU)
+	if (needs_thread_view(spec, kind))
 		index = lttng_thread_view_get(slot, kind == TALLYTRACE_ABI_VIEW_CALL);
 	if (index < 0) {
 		lttng_counter_put(slot);
@@ -36,7 +45,7 @@ int lttng_view_open(struct lttng_view *view, const struct lttng_spec *spec,
 
 void lttng_view_close(const struct lttng_view *view)
 {
-	if (view->kind != TALLYTRACE_ABI_VIEW_CPU)
+	if (needs_thread_view(lttng_counter_spec(view->slot), view->kind))
 		lttng_thread_view_put(view->index, view->kind == TALLYTRACE_ABI_VIEW_CALL);
 	lttng_counter_put(view->slot);
 }
@@ -57,14 +66,12 @@ static int resolve(const char *name, const struct lttng_contexts *contexts, stru
 	/* By kind, and then LTTng's older spelling. */
 	static const char *const prefixes[] = { "perf_cpu_", "perf_thread_", "perf_call_",
 						"perf_" };
+	const struct lttng_counter_field *field =
+		contexts ? lttng_contexts_find_counter(contexts, name) : NULL;
 
-	for (unsigned int i = 0; contexts && i < contexts->nr_counter_fields; i++) {
-		const struct lttng_counter_field *field = contexts->counter_fields[i];
-
-		if (!strcmp(field->name, name)) {
-			*spec = *lttng_counter_spec(field->view.slot);
-			return field->view.kind;
-		}
+	if (field) {
+		*spec = *lttng_counter_spec(field->view.slot);
+		return field->view.kind;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
 		size_t length = str_has_prefix(name, prefixes[i]);

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "abi/abi.h"
+#include "context/read.h"
 #include "context/retry.h"
 #include "core/kick.h"
 #include "core/perf.h"
@@ -24,6 +25,7 @@ static const struct part {
 	{ lttng_frames_init, lttng_frames_exit },
 	{ ring_sets_init, ring_sets_exit },
 #ifdef CONFIG_PERF_EVENTS
+	{ lttng_reads_init, lttng_reads_exit },
 	{ lttng_perf_init, lttng_perf_exit },
 #endif
 	{ lttng_typed_init, lttng_typed_exit },

@@ -81,7 +81,7 @@ int lttng_metadata_end(struct lttng_metadata *metadata)
 }
 
 void lttng_metadata_describe_trace(struct lttng_metadata *metadata, const char *name,
-				   const char *creation_time)
+				   const char *creation_time, const struct ctf_text *at_switch)
 {
 	const struct new_utsname *uts = utsname();
 	const struct ctf_env env[] = {
@@ -99,16 +99,19 @@ void lttng_metadata_describe_trace(struct lttng_metadata *metadata, const char *
 		{ "trace_buffering_scheme", "global" },
 		{ "trace_name", name },
 		{ "trace_creation_datetime", creation_time },
+		/* It is the last, so that it can be left out. */
+		{ "read_at_switch", at_switch->data },
 	};
 	const struct ctf_trace trace = {
 		.uuid = metadata->uuid,
 		.env = env,
-		.nr_env = ARRAY_SIZE(env),
+		.nr_env = ARRAY_SIZE(env) - !at_switch->length,
 		.clock_uuid = metadata->boot_id[0] ? metadata->boot_id : NULL,
 		.clock_offset_ns = ktime_to_ns(ktime_mono_to_real(0)),
 	};
 
 	lockdep_assert_held(&metadata->lock);
+	metadata->new_preamble.error = at_switch->error;
 	ctf_declare_trace(&metadata->new_preamble, &trace);
 }
 

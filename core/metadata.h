@@ -41,8 +41,9 @@ void lttng_metadata_put(struct lttng_metadata *metadata);
 /* Between these two, append to @body or describe the trace anew. It is all or nothing. */
 void lttng_metadata_begin(struct lttng_metadata *metadata);
 int lttng_metadata_end(struct lttng_metadata *metadata);
+/* @at_switch names the counter fields that are read only at context switches. */
 void lttng_metadata_describe_trace(struct lttng_metadata *metadata, const char *name,
-				   const char *creation_time);
+				   const char *creation_time, const struct ctf_text *at_switch);
 
 size_t lttng_metadata_length(const struct lttng_metadata *metadata);
 size_t lttng_metadata_read(const struct lttng_metadata *metadata, size_t position, u8 *out,

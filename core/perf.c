@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Lock order: lttng_lock, keeper_lock, perf's locks and the hotplug lock, list_lock. */
 #include <linux/cpuhotplug.h>
+#include <linux/perf/arm_pmu.h>
 #include <linux/suspend.h>
 
 #include "compat/workqueue.h"
@@ -49,6 +50,17 @@ static void stop_on(unsigned int cpu, struct request request)
 		smp_call_function_single(cpu, stop_here, &request, true);
 }
 
+bool lttng_perf_lacks_interrupt(const struct perf_event *event)
+{
+#ifdef CONFIG_ARM_PMU
+	/* Under ACPI, the driver carries on without an interrupt and does not tell perf. */
+	if (strstarts(event->pmu->name ?: "", "armv") &&
+	    !per_cpu_ptr(to_arm_pmu(event->pmu)->hw_events, event->cpu)->irq)
+		return true;
+#endif
+	return event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT;
+}
+
 static void start_here(void *data)
 {
 	struct request *request = data;
@@ -65,6 +77,47 @@ static void start_here(void *data)
 		perf->ops->started(perf, here->event);
 }
 
+static struct perf_event *create_as(struct lttng_perf *perf, unsigned int cpu, u32 type)
+{
+	struct perf_event_attr attr = perf->attr;
+	struct perf_event *event;
+
+	attr.type = type;
+	attr.exclude_guest |= perf->prefer_host;
+	event = perf_event_create_kernel_counter(&attr, cpu, NULL, perf->handler, perf);
+	/* Some PMUs insist on exclude_guest, and others refuse it. */
+	if (!perf->prefer_host || (event != ERR_PTR(-EINVAL) && event != ERR_PTR(-EOPNOTSUPP)))
+		return event;
+	attr.exclude_guest = false;
+	return perf_event_create_kernel_counter(&attr, cpu, NULL, perf->handler, perf);
+}
+
+/* Returns the perf type of the PMU that counts @cpu's cycles, or an error. */
+static int core_type_of(unsigned int cpu)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .disabled = 1, .exclude_guest = 1 };
+	struct perf_event *event = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
+	int type;
+
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	type = event->pmu->type;
+	perf_event_release_kernel(event);
+	return type;
+}
+
+/* On a hybrid x86, PERF_TYPE_RAW is also the type of one PMU, and perf asks no other. */
+static struct perf_event *create(struct lttng_perf *perf, unsigned int cpu)
+{
+	struct perf_event *event = create_as(perf, cpu, perf->attr.type);
+	int type;
+
+	if (event != ERR_PTR(-ENOENT) || !perf->any_core)
+		return event;
+	type = core_type_of(cpu);
+	return type < 0 ? ERR_PTR(type) : create_as(perf, cpu, type);
+}
+
 static int create_on(struct lttng_perf *perf, unsigned int cpu)
 {
 	struct lttng_perf_cpu *state = per_cpu_ptr(perf->cpus, cpu);
@@ -72,12 +125,15 @@ static int create_on(struct lttng_perf *perf, unsigned int cpu)
 	struct perf_event *event;
 	int ret;
 
-	event = perf_event_create_kernel_counter(&perf->attr, cpu, NULL, perf->handler, perf);
+	event = create(perf, cpu);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 	state->event = event;
 	if (event->pmu->task_ctx_nr == perf_invalid_context || event->cpu != cpu)
 		ret = -EXDEV;
+	/* perf makes this test in its system call alone. */
+	else if (is_sampling_event(event) && lttng_perf_lacks_interrupt(event))
+		ret = -ENXIO;
 	else
 		ret = smp_call_function_single(cpu, start_here, &request, true) ?: request.error;
 	if (ret) {
@@ -87,9 +143,18 @@ static int create_on(struct lttng_perf *perf, unsigned int cpu)
 	return ret;
 }
 
+/* x86 has two errors for a cache event that a core lacks. */
 static bool is_other_pmu(const struct lttng_perf *perf, int error)
 {
-	return perf->some_cpus && error == -ENOENT;
+	return perf->some_cpus &&
+	       (error == -ENOENT || (error == -EINVAL && perf->attr.type == PERF_TYPE_HW_CACHE));
+}
+
+/* Intel's pseudo-events with the code 0 and a unit mask from 0x80 are shares of "slots". */
+static bool is_topdown_metric(const struct perf_event_attr *attr)
+{
+	return IS_ENABLED(CONFIG_X86) && attr->type == PERF_TYPE_RAW &&
+	       (attr->config & 0xf0ff) == 0x8000;
 }
 
 /* Returns an error only if @cpu should have the event, and has not. */
@@ -130,7 +195,11 @@ static int complain(const struct lttng_perf *perf, unsigned int cpu, int error)
 		cause = "its PMU does not support these settings";
 	else if (error == -ENOMEM)
 		cause = "out of memory";
-	return lttng_refuse(error == -EXDEV ? -EOPNOTSUPP : error,
+	else if (error == -ENXIO)
+		cause = "its PMU has no overflow interrupt, so it cannot sample";
+	else if (error == -EINVAL && is_topdown_metric(&perf->attr))
+		cause = "a top-down metric counts only in a group that slots leads, and we open no groups";
+	return lttng_refuse(error == -EXDEV || error == -ENXIO ? -EOPNOTSUPP : error,
 			    "cannot open %s on CPU %u: %s (error %d)", perf->label, cpu, cause,
 			    error);
 }

@@ -10,14 +10,16 @@
 
 #include <linux/perf_event.h>
 
-/* Why a CPU has no event. The numbers are recorded in traces. */
+/* Why a CPU's values are not true. The numbers are recorded in traces. */
 enum lttng_gap_reason {
 	LTTNG_GAP_OFFLINE,
 	LTTNG_GAP_SUSPEND,
 	LTTNG_GAP_FAILED, /* it could not be opened */
 	LTTNG_GAP_STOPPED, /* perf took it off the PMU */
-	LTTNG_GAP_OTHER_PMU, /* its named PMU does not serve this CPU */
+	LTTNG_GAP_OTHER_PMU, /* only another kind of core has it */
 	LTTNG_GAP_NO_MEMORY, /* for a thread's totals */
+	LTTNG_GAP_UNREAD, /* it could not be read just then; no counts are lost */
+	LTTNG_GAP_BAD_READ, /* a reading was below an earlier one */
 };
 
 struct lttng_frame;
@@ -35,17 +37,21 @@ struct lttng_perf_cpu {
 	int error; /* of the last attempt to open */
 };
 
-/* The owner sets the first five, and zeroes the rest. */
+/* The owner sets the first seven, and zeroes the rest. */
 struct lttng_perf {
 	struct perf_event_attr attr;
 	perf_overflow_handler_t handler; /* its context is this structure */
 	const struct lttng_perf_ops *ops; /* may be NULL */
 	const char *label; /* for messages: "counter perf_cpu_cycles" */
-	bool some_cpus; /* a CPU that the PMU does not serve is no error */
+	bool some_cpus; /* a CPU that lacks it is no error, if another has it */
+	bool any_core; /* a raw event that is meant for every kind of core */
+	bool prefer_host; /* leave out KVM's guests, if the PMU can */
 
 	struct lttng_perf_cpu __percpu *cpus;
 	struct list_head node;
 };
+
+bool lttng_perf_lacks_interrupt(const struct perf_event *event);
 
 /* All or nothing. Neither may be called with the hotplug lock held. */
 int lttng_perf_open(struct lttng_perf *perf);

@@ -48,9 +48,12 @@ static bool refresh_counters(struct lttng_frame *frame, u64 wanted)
 	return stale;
 }
 
-/* Writes any record that has room, and sets @marks in its packet. Interrupts are off. */
-static bool write_slowly(const struct lttng_event *event, struct lttng_frame *frame,
-			 const void *payload, size_t size, u64 marks)
+/*
+ * Writes any record that has room, and sets @marks in its packet. Interrupts are off. Without
+ * @marks, it gives RING_RACED if reading the counters has opened a gap, which must be told first.
+ */
+static enum ring_result write_slowly(const struct lttng_event *event, struct lttng_frame *frame,
+				     const void *payload, size_t size, u64 marks)
 {
 	const struct lttng_channel *channel = event->channel;
 	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
@@ -69,6 +72,10 @@ static bool write_slowly(const struct lttng_event *event, struct lttng_frame *fr
 		unsigned long head = ring_head(ring);
 
 		refresh_counters(frame, channel->contexts.values);
+		if (!marks && !lttng_gaps_reported(ring, frame)) {
+			result = RING_RACED;
+			break;
+		}
 		now = ring_now(ring);
 		extended = now - READ_ONCE(ring->last_time) >= event->header_span;
 		result = ring_reserve_slow(ring, head, now,
@@ -82,7 +89,7 @@ static bool write_slowly(const struct lttng_event *event, struct lttng_frame *fr
 	}
 	if (ring_leave(ring))
 		lttng_publish(stream, frame);
-	return result == RING_DONE;
+	return result;
 }
 
 /*
@@ -100,8 +107,8 @@ static noinline bool report_gaps(const struct lttng_channel *channel, struct ltt
 		u64 bit = BIT_ULL(i);
 
 		while (lttng_gap_pending(contexts, i, &notice)) {
-			if (!write_slowly(&channel->gap_event, frame, notice.payload, notice.size,
-					  bit))
+			if (write_slowly(&channel->gap_event, frame, notice.payload, notice.size,
+					 bit) != RING_DONE)
 				return false;
 			lttng_gap_reported(&notice);
 			WRITE_ONCE(ring->marks,
@@ -117,6 +124,7 @@ void lttng_record_slowly(const struct lttng_event *event, struct lttng_frame *fr
 {
 	const struct lttng_channel *channel = event->channel;
 	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
+	enum ring_result result = RING_RACED;
 	struct lttng_irq_state irqs;
 
 	if (stream->excluded)
@@ -128,8 +136,12 @@ void lttng_record_slowly(const struct lttng_event *event, struct lttng_frame *fr
 	if (refresh_counters(frame, channel->contexts.values) &&
 	    READ_ONCE(event->flags) & LTTNG_EVENT_FILTERED && !passes_filters(event, frame, size))
 		goto done;
-	if ((!lttng_gaps_reported(&stream->ring, frame) && !report_gaps(channel, frame)) ||
-	    !write_slowly(event, frame, frame->payload, size, 0))
+	for (int attempt = 0; result == RING_RACED && attempt < MAX_ATTEMPTS; attempt++) {
+		if (!lttng_gaps_reported(&stream->ring, frame) && !report_gaps(channel, frame))
+			break;
+		result = write_slowly(event, frame, frame->payload, size, 0);
+	}
+	if (result != RING_DONE)
 		ring_count_lost(&stream->ring);
 done:
 	lttng_irq_restore(frame, irqs);

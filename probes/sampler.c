@@ -104,6 +104,11 @@ static int set_up(struct sampler *sampler, const struct tallytrace_abi_sampler *
 								      check_rate(request, &spec);
 	if (ret)
 		return ret;
+	if (spec.flags & TALLYTRACE_ABI_GUEST)
+		return lttng_refuse(-EINVAL,
+				    "a sample in a KVM guest would have the host's address");
+	if (spec.flags & TALLYTRACE_ABI_AT_SWITCH)
+		return lttng_refuse(-EINVAL, "a sampler is not read at context switches");
 	if (!(request->flags & TALLYTRACE_ABI_FOLLOWED_ONLY))
 		flags |= LTTNG_SOURCE_SYSTEM_WIDE;
 	lttng_own_add(&sampler->own, request->name, &desc, &sampler_ops, flags);

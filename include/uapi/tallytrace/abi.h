@@ -18,6 +18,11 @@
 enum tallytrace_abi_counter_flags {
 	TALLYTRACE_ABI_USER_ONLY = 1,
 	TALLYTRACE_ABI_KERNEL_ONLY = 2,
+	/* perf's G and H. With neither, KVM's guests are left out if the PMU can do that. */
+	TALLYTRACE_ABI_GUEST = 4,
+	TALLYTRACE_ABI_HOST = 8,
+	/* Read only in sched_switch. Other records repeat that value, and there is no call view. */
+	TALLYTRACE_ABI_AT_SWITCH = 16,
 };
 
 /* What to count. @type and the config words are those of struct perf_event_attr. */
@@ -41,6 +46,12 @@ struct tallytrace_abi_context {
 	__u32 size;
 	__u32 view; /* enum tallytrace_abi_view */
 	struct tallytrace_abi_counter counter;
+	char name[LTTNG_NAME_LEN]; /* of the field */
+};
+
+struct tallytrace_abi_read_time {
+	__u32 size;
+	__u32 ns; /* out: one read of the counter, on the slowest CPU */
 	char name[LTTNG_NAME_LEN]; /* of the field */
 };
 
@@ -95,6 +106,8 @@ struct tallytrace_abi_refusal {
 #define TALLYTRACE_IOC_CONTEXT _IO(TALLYTRACE_IOC, 0x20)
 /* Channel. Returns an event descriptor, disabled at first. */
 #define TALLYTRACE_IOC_SAMPLER _IO(TALLYTRACE_IOC, 0x21)
+/* Channel. How long a counter field took to read when it was opened. */
+#define TALLYTRACE_IOC_READ_TIME _IO(TALLYTRACE_IOC, 0x22)
 
 /*
  * Event and notifier; no argument. Gives ENOENT if the rule matches no event now,
