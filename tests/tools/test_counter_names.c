@@ -30,6 +30,8 @@ static const char *const files[][2] = {
 	{ "little" },
 	{ "little/type", "10" },
 	{ "little/cpus", "4-7" },
+	{ "little/format" },
+	{ "little/format/event", "config:0-7" },
 	{ "little/events" },
 	{ "little/events/slots", "config=0x5" },
 	{ "uncore" },
@@ -117,6 +119,33 @@ static void test_terms(void **state)
 	is("little/slots/", 10, 5, "perf_cpu_little_slots_");
 }
 
+static void test_guests_are_left_out_unless_asked_for(void **state)
+{
+	struct perf_event_attr plain = is("cycles", 0, 0, "perf_cpu_cycles");
+	struct perf_event_attr guest = is("cycles:Gu", 0, 0, "perf_cpu_cycles_uG");
+	struct perf_event_attr both = is("cycles:HG", 0, 0, "perf_cpu_cycles_GH");
+
+	assert_true(plain.exclude_guest && !plain.exclude_host);
+	assert_true(guest.exclude_host && !guest.exclude_guest && guest.exclude_kernel);
+	assert_true(!both.exclude_guest && !both.exclude_host);
+	assert_false(is("uncore/config=1,name=x/", 11, 1, "perf_cpu_x").exclude_guest);
+	refused("faults:G", -EINVAL, "only hardware");
+}
+
+static void test_two_kinds_of_core(void **state)
+{
+	struct perf_event_attr attr;
+
+	is("little/r0xc0,name=x/", 10, 0xc0, "perf_cpu_x");
+	is("little/instructions,name=x/", 0, 10ULL << 32 | 1, "perf_cpu_x");
+	is("big/L1-dcache-load-misses,name=x/", 3, 4ULL << 32 | 0x10000, "perf_cpu_x");
+	is("cpu/event=0xc0,name=x/", PERF_TYPE_RAW, 0xc0, "perf_cpu_x");
+	for (int cpu = 0; cpu < 8; cpu++) {
+		assert_int_equal(tallytrace_counter_describe_on("r1", cpu, &attr, sizeof(attr)), 0);
+		assert_int_equal(attr.type, cpu < 4 ? 4 : 10);
+	}
+}
+
 static void test_mistakes(void **state)
 {
 	char name[241] = "";
@@ -157,23 +186,24 @@ static int parses(const char *name, void *count)
 static void test_lists(void **state)
 {
 	char text[100] = "";
-	uint32_t types[2];
 	int count = 0;
 
 	assert_int_equal(tallytrace_list(TALLYTRACE_LIST_PMU_COUNTERS, join, text), 0);
 	assert_string_equal(text, "big/loads/ big/open/ big/slots/ little/slots/ ");
 	assert_int_equal(tallytrace_list(TALLYTRACE_LIST_GENERIC_COUNTERS, parses, &count), 0);
 	assert_int_equal(count, 10 + 9 + 7 * 3 * 2);
-	assert_int_equal(tt_pmu_core_types(types, ARRAY_SIZE(types)), 2);
-	assert_true(types[0] == 4 && types[1] == 10);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_both_spellings), cmocka_unit_test(test_modifiers),
-		cmocka_unit_test(test_terms),	       cmocka_unit_test(test_mistakes),
+		cmocka_unit_test(test_both_spellings),
+		cmocka_unit_test(test_modifiers),
+		cmocka_unit_test(test_terms),
+		cmocka_unit_test(test_mistakes),
 		cmocka_unit_test(test_lists),
+		cmocka_unit_test(test_guests_are_left_out_unless_asked_for),
+		cmocka_unit_test(test_two_kinds_of_core),
 	};
 
 	return cmocka_run_group_tests(tests, make_pmus, remove_pmus);

@@ -28,7 +28,8 @@ def test_it_exports_the_headers_calls_with_versions(prefix: Path) -> None:
     symbols = host.run("nm", "--dynamic", "--defined-only", "--just-symbols",
                        prefix / "lib/libtallytrace.so.0").split()
     added = {f"tallytrace_{name}" for name in (
-        "notifier_text", "session_files", "session_flush", "session_snapshot_at")}
+        "channel_add_counter_at_switch", "channel_read_time", "counter_describe_on",
+        "counter_missed", "notifier_text", "session_files", "session_flush", "session_snapshot_at")}
     assert set(symbols) == {"TALLYTRACE_0.1", "TALLYTRACE_0.2", *(
         f"{call}@@TALLYTRACE_0.{2 if call in added else 1}" for call in CALLS)}
 
@@ -77,6 +78,7 @@ def test_each_command_has_a_manual_page_with_all_its_options(prefix: Path) -> No
     ("re", "record report"),
     ("record --fl", "--flight"),
     ("record --at", "--at-switch"),
+    ("doctor --v", "--verify"),
     ("record -u roo", "root"),
     ("report --cs", "--csv"),
     ("record --context tid,procn", "tid,procname"),

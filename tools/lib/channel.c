@@ -126,8 +126,8 @@ static int counter_error(int error)
 	return error == -ENOENT || error == -ENODEV ? -EOPNOTSUPP : error;
 }
 
-int tallytrace_channel_add_counter(struct tallytrace_channel *channel, const char *counter,
-				   enum tallytrace_view view)
+static int add_counter(struct tallytrace_channel *channel, const char *counter,
+		       enum tallytrace_view view, uint32_t flags)
 {
 	struct tallytrace_abi_context context = { .size = sizeof(context), .view = view };
 	struct tt_spec spec;
@@ -137,10 +137,37 @@ int tallytrace_channel_add_counter(struct tallytrace_channel *channel, const cha
 	if (error)
 		return error;
 	tt_spec_to_abi(&spec, &context.counter);
+	context.counter.flags |= flags;
 	error = tt_command(channel->session->root, channel->fd, TALLYTRACE_IOC_CONTEXT, &context,
 			   "cannot count '%s'", counter);
 	channel->has_counters |= !error;
 	return counter_error(error);
+}
+
+int tallytrace_channel_add_counter(struct tallytrace_channel *channel, const char *counter,
+				   enum tallytrace_view view)
+{
+	return add_counter(channel, counter, view, 0);
+}
+
+int tallytrace_channel_add_counter_at_switch(struct tallytrace_channel *channel,
+					     const char *counter, enum tallytrace_view view)
+{
+	return add_counter(channel, counter, view, TALLYTRACE_ABI_AT_SWITCH);
+}
+
+int tallytrace_channel_read_time(struct tallytrace_channel *channel, const char *counter,
+				 enum tallytrace_view view, uint64_t *ns)
+{
+	struct tallytrace_abi_read_time request = { .size = sizeof(request) };
+	int error = tallytrace_counter_field(counter, view, request.name, sizeof(request.name));
+
+	error = error ?:
+			tt_command(channel->session->root, channel->fd, TALLYTRACE_IOC_READ_TIME,
+				   &request, "cannot tell how long '%s' takes to read", counter);
+	if (!error)
+		*ns = request.ns;
+	return error;
 }
 
 /* An event lasts as long as its channel, so there is no need to keep its descriptor. */

@@ -96,11 +96,17 @@ static bool find_generic(const char *name, struct tt_spec *spec)
 
 static bool find_raw(const char *name, struct tt_spec *spec)
 {
-	if (name[0] != 'r' || !tt_parse_u64(name + 1, 16, &spec->config[0]))
+	if (name[0] != 'r' ||
+	    !tt_parse_u64(name + (strncmp(name, "r0x", 3) ? 1 : 3), 16, &spec->config[0]))
 		return false;
 	spec->type = PERF_TYPE_RAW;
 	snprintf(spec->label, sizeof(spec->label), "%s", name);
 	return true;
+}
+
+bool tt_spec_from_plain_name(const char *name, struct tt_spec *spec)
+{
+	return find_generic(name, spec) || find_raw(name, spec);
 }
 
 static char *after(char *text, const char *prefix)
@@ -111,19 +117,29 @@ static char *after(char *text, const char *prefix)
 static int parse_modifiers(const char *modifiers, const char *name, struct tt_spec *spec)
 {
 	size_t length = strlen(spec->label);
+	const char *mode, *sides;
 
-	if (!*modifiers || modifiers[strspn(modifiers, "uk")])
-		return tt_fail(-EINVAL, "counter '%s': the modifiers are u (user) and k (kernel)",
-			       name);
+	if (!*modifiers || modifiers[strspn(modifiers, "ukGH")])
+		return tt_fail(
+			-EINVAL,
+			"counter '%s': the modifiers are u (user), k (kernel), G (KVM's guests) and H (the host)",
+			name);
 	spec->user = strchr(modifiers, 'u');
 	spec->kernel = strchr(modifiers, 'k');
-	if (!spec->kernel && tt_spec_is_kernel_only(spec))
+	spec->guest = strchr(modifiers, 'G');
+	spec->host = strchr(modifiers, 'H');
+	if (spec->user && !spec->kernel && tt_spec_is_kernel_only(spec))
 		return tt_fail(-EINVAL, "counter '%s' would stay at 0: only the kernel counts it",
 			       name);
-	/* Both together are what a trace has anyway. */
-	if (spec->user != spec->kernel)
-		snprintf(spec->label + length, sizeof(spec->label) - length, "%s%c",
-			 spec->label[length - 1] == '/' ? "" : ":", spec->user ? 'u' : 'k');
+	if (spec->guest && !spec->host && spec->type == PERF_TYPE_SOFTWARE)
+		return tt_fail(-EINVAL, "counter '%s': only hardware can count for a guest alone",
+			       name);
+	/* User and kernel together are what a trace has anyway. */
+	mode = spec->user == spec->kernel ? "" : spec->user ? "u" : "k";
+	sides = (const char *[]){ "", "G", "H", "GH" }[spec->guest + 2 * spec->host];
+	if (*mode || *sides)
+		snprintf(spec->label + length, sizeof(spec->label) - length, "%s%s%s",
+			 spec->label[length - 1] == '/' ? "" : ":", mode, sides);
 	return 0;
 }
 
@@ -142,7 +158,7 @@ static int parse_named_raw(char *text, const char *name, struct tt_spec *spec)
 static int parse_pmu(char *text, const char *name, struct tt_spec *spec)
 {
 	const char *pmu = strsep(&text, "/");
-	char *terms = strsep(&text, "/");
+	const char *terms = strsep(&text, "/");
 	int error;
 
 	if (!text)
@@ -173,7 +189,7 @@ int tt_spec_parse(const char *name, struct tt_spec *spec)
 		return parse_pmu(text, name, spec);
 
 	base = strsep(&text, ":");
-	if (!find_generic(base, spec) && !find_raw(base, spec)) {
+	if (!tt_spec_from_plain_name(base, spec)) {
 		error = tt_pmu_find_event(base, spec);
 		if (error)
 			return error;
@@ -188,6 +204,27 @@ bool tt_spec_is_kernel_only(const struct tt_spec *spec)
 		spec->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS);
 }
 
+static bool prefers_host(const struct tt_spec *spec)
+{
+	/* Other PMUs, such as x86's msr, refuse to leave out anything. */
+	return !spec->guest && !spec->host && spec->type != PERF_TYPE_SOFTWARE &&
+	       (!spec->pmu[0] || tt_pmu_is_core(spec->pmu));
+}
+
+bool tt_spec_is_for_any_core(const struct tt_spec *spec)
+{
+	return spec->type != PERF_TYPE_SOFTWARE && !spec->pmu[0] &&
+	       (spec->type == PERF_TYPE_RAW || !(spec->config[0] >> PERF_PMU_TYPE_SHIFT));
+}
+
+void tt_attr_set_core(struct perf_event_attr *attr, uint32_t type)
+{
+	if (attr->type == PERF_TYPE_RAW)
+		attr->type = type;
+	else
+		attr->config |= (uint64_t)type << PERF_PMU_TYPE_SHIFT;
+}
+
 void tt_spec_to_attr(const struct tt_spec *spec, struct perf_event_attr *attr)
 {
 	*attr = (struct perf_event_attr){
@@ -199,6 +236,8 @@ void tt_spec_to_attr(const struct tt_spec *spec, struct perf_event_attr *attr)
 		.exclude_user = spec->kernel && !spec->user,
 		.exclude_kernel = spec->user && !spec->kernel,
 		.exclude_hv = spec->user != spec->kernel,
+		.exclude_host = spec->guest && !spec->host,
+		.exclude_guest = spec->host ? !spec->guest : prefers_host(spec),
 	};
 }
 
@@ -212,6 +251,8 @@ void tt_spec_to_abi(const struct tt_spec *spec, struct tallytrace_abi_counter *c
 	};
 	if (spec->user != spec->kernel)
 		counter->flags = spec->user ? TALLYTRACE_ABI_USER_ONLY : TALLYTRACE_ABI_KERNEL_ONLY;
+	counter->flags |= (spec->guest ? TALLYTRACE_ABI_GUEST : 0) |
+			  (spec->host ? TALLYTRACE_ABI_HOST : 0);
 	memcpy(counter->pmu, spec->pmu, sizeof(counter->pmu));
 }
 
@@ -235,8 +276,10 @@ int tallytrace_counter_field(const char *name, enum tallytrace_view view, char *
 	return tt_spec_parse(name, &spec) ?: tt_spec_field(&spec, view, field, size);
 }
 
-int tallytrace_counter_describe(const char *name, struct perf_event_attr *attr, size_t size)
+int tallytrace_counter_describe_on(const char *name, int cpu, struct perf_event_attr *attr,
+				   size_t size)
 {
+	struct tt_cores cores = {};
 	struct perf_event_attr ours;
 	struct tt_spec spec;
 	int error = tt_spec_parse(name, &spec);
@@ -246,10 +289,22 @@ int tallytrace_counter_describe(const char *name, struct perf_event_attr *attr, 
 	if (size < PERF_ATTR_SIZE_VER1)
 		return tt_fail(-EINVAL, "%zu bytes are too few for a struct perf_event_attr", size);
 	tt_spec_to_attr(&spec, &ours);
+	/* perf finds a CPU's own PMU for the other types by itself. */
+	if (cpu >= 0 && spec.type == PERF_TYPE_RAW && tt_spec_is_for_any_core(&spec))
+		tt_pmu_find_cores(&cores);
+	for (unsigned int i = 0; i < cores.count; i++) {
+		if (tt_core_has_cpu(&cores.kinds[i], cpu))
+			ours.type = cores.kinds[i].type;
+	}
 	ours.size = size;
 	memset(attr, 0, size);
 	memcpy(attr, &ours, size < sizeof(ours) ? size : sizeof(ours));
 	return 0;
+}
+
+int tallytrace_counter_describe(const char *name, struct perf_event_attr *attr, size_t size)
+{
+	return tallytrace_counter_describe_on(name, -1, attr, size);
 }
 
 int tt_list_generic_counters(int (*visit)(const char *name, void *data), void *data)

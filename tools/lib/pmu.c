@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
+#include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,9 +10,8 @@
 
 #include "pmu.h"
 
-#define LINE_SIZE 512
-
-static bool read_line(const char *pmu, const char *folder, const char *name, char line[LINE_SIZE])
+static bool read_line(const char *pmu, const char *folder, const char *name,
+		      char line[TT_LINE_SIZE])
 {
 	char path[PATH_MAX];
 	ssize_t length;
@@ -21,7 +21,7 @@ static bool read_line(const char *pmu, const char *folder, const char *name, cha
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return false;
-	length = read(fd, line, LINE_SIZE - 1);
+	length = read(fd, line, TT_LINE_SIZE - 1);
 	close(fd);
 	if (length < 0)
 		return false;
@@ -32,7 +32,7 @@ static bool read_line(const char *pmu, const char *folder, const char *name, cha
 
 static bool read_type(const char *pmu, uint32_t *type)
 {
-	char line[LINE_SIZE];
+	char line[TT_LINE_SIZE];
 	uint64_t value;
 
 	if (!read_line(pmu, ".", "type", line) || !tt_parse_u64(line, 10, &value))
@@ -42,14 +42,14 @@ static bool read_type(const char *pmu, uint32_t *type)
 }
 
 /* A dot marks a file that describes another, such as energy-pkg.unit. */
-static bool read_event(const char *pmu, const char *name, char terms[LINE_SIZE])
+static bool read_event(const char *pmu, const char *name, char terms[TT_LINE_SIZE])
 {
 	return !strchr(name, '.') && read_line(pmu, "events", name, terms);
 }
 
 bool tt_pmu_has_term(const char *pmu, const char *term)
 {
-	char format[LINE_SIZE];
+	char format[TT_LINE_SIZE];
 
 	return read_line(pmu, "format", term, format);
 }
@@ -94,7 +94,7 @@ static int apply_term(char *term, struct tt_spec *spec)
 {
 	const char *name = strsep(&term, "=");
 	uint64_t *word = config_word(name, spec);
-	char format[LINE_SIZE];
+	char format[TT_LINE_SIZE];
 	uint64_t value = 1;
 
 	if (term && !strcmp(name, "name"))
@@ -137,26 +137,121 @@ static int apply_event(char *terms, const char *later, struct tt_spec *spec)
 	return error;
 }
 
-int tt_pmu_parse(const char *pmu, char *terms, struct tt_spec *spec)
+/* Only the PMUs of cores have a file "cpus". The others call theirs "cpumask". */
+bool tt_pmu_is_core(const char *pmu)
 {
+	char cpus[TT_LINE_SIZE];
+
+	return !strcmp(pmu, "cpu") || read_line(pmu, ".", "cpus", cpus);
+}
+
+/* A generic, cache or raw counter among the terms of a core's PMU, as in cpu_core/r00c0/. */
+static bool apply_plain_name(const char *term, struct tt_spec *spec)
+{
+	struct tt_spec plain = {};
+
+	if (!tt_pmu_is_core(spec->pmu) || tt_pmu_has_term(spec->pmu, term) ||
+	    !tt_spec_from_plain_name(term, &plain) || plain.type == PERF_TYPE_SOFTWARE)
+		return false;
+	spec->config[0] = plain.config[0];
+	if (plain.type != PERF_TYPE_RAW)
+		spec->type = plain.type;
+	return true;
+}
+
+static int parse_on(const char *pmu, const char *terms, struct tt_spec *spec)
+{
+	char copy[TALLYTRACE_NAME_SIZE], *rest = copy;
 	int error = tt_copy_name(spec->pmu, sizeof(spec->pmu), pmu, "the PMU's name");
+	struct tt_cores cores;
+	uint32_t type;
 
 	if (error)
 		return error;
-	if (!read_type(pmu, &spec->type))
+	if (!read_type(pmu, &type))
 		return tt_fail(-ENOENT, "no PMU is called '%s' in " TT_PMU_FOLDER, pmu);
 	if (!*terms)
 		return tt_fail(-EINVAL, "there is no event or term between the slashes");
-	while (terms && !error) {
-		char *term = strsep(&terms, ",");
-		char event[LINE_SIZE];
+	spec->type = type;
+	snprintf(copy, sizeof(copy), "%s", terms);
+	while (rest && !error) {
+		char *term = strsep(&rest, ",");
+		char event[TT_LINE_SIZE];
 
 		if (read_event(pmu, term, event))
-			error = apply_event(event, terms, spec);
-		else
+			error = apply_event(event, rest, spec);
+		else if (!apply_plain_name(term, spec))
 			error = apply_term(term, spec);
 	}
-	return error;
+	if (error || spec->type == type)
+		return error;
+	/* A generic counter names its PMU in the upper half of its config, and only if it must. */
+	spec->pmu[0] = '\0';
+	tt_pmu_find_cores(&cores);
+	if (cores.count > 1)
+		spec->config[0] |= (uint64_t)type << PERF_PMU_TYPE_SHIFT;
+	return 0;
+}
+
+/* From the counter of one kind of core, makes the one that each kind would take. */
+static struct tt_spec for_any_core(struct tt_spec spec)
+{
+	if (spec.pmu[0])
+		spec.type = PERF_TYPE_RAW;
+	else
+		spec.config[0] &= PERF_HW_EVENT_MASK;
+	memset(spec.pmu, 0, sizeof(spec.pmu));
+	return spec;
+}
+
+static bool counts_the_same(struct tt_spec one, struct tt_spec other)
+{
+	one = for_any_core(one);
+	other = for_any_core(other);
+	return one.type == other.type && !memcmp(one.config, other.config, sizeof(one.config));
+}
+
+/* The terms must suit one kind of core alone, or mean the same to all. */
+static int parse_on_cores(const struct tt_cores *cores, const char *terms, struct tt_spec *spec)
+{
+	const struct tt_core *first = NULL, *second = NULL;
+	unsigned int alike = 0;
+	struct tt_spec found;
+	int error = 0;
+
+	for (const struct tt_core *core = cores->kinds; core < cores->kinds + cores->count;
+	     core++) {
+		struct tt_spec trial = *spec;
+
+		error = parse_on(core->name, terms, &trial);
+		if (error)
+			continue;
+		if (first) {
+			second = core;
+		} else {
+			first = core;
+			found = trial;
+		}
+		alike += counts_the_same(found, trial);
+	}
+	if (!first)
+		return error;
+	if (second && alike < cores->count)
+		return tt_fail(-EINVAL, "the kinds of core differ in '%s': write %s/%s/ or %s/%s/",
+			       terms, first->name, terms, second->name, terms);
+	*spec = second ? for_any_core(found) : found;
+	return 0;
+}
+
+int tt_pmu_parse(const char *pmu, const char *terms, struct tt_spec *spec)
+{
+	struct tt_cores cores;
+	uint32_t type;
+
+	if (strcmp(pmu, "cpu") != 0 || read_type(pmu, &type))
+		return parse_on(pmu, terms, spec);
+	tt_pmu_find_cores(&cores);
+	return cores.count ? parse_on_cores(&cores, terms, spec) : parse_on(pmu, terms, spec);
 }
 
 /* Calls @visit with the PMU and the file's name, for each file that matches @pattern in one. */
@@ -188,11 +283,14 @@ struct search {
 static int note_owner(const char *pmu, const char *file __attribute__((unused)), void *data)
 {
 	struct search *search = data;
-	char terms[LINE_SIZE];
+	char terms[TT_LINE_SIZE];
 
 	if (!read_event(pmu, search->name, terms))
 		return 0;
-	if (search->pmu[0])
+	/* "cpu" stands for all kinds of core. */
+	if (search->pmu[0] && tt_pmu_is_core(search->pmu) && tt_pmu_is_core(pmu))
+		pmu = "cpu";
+	else if (search->pmu[0])
 		return tt_fail(-EINVAL,
 			       "several PMUs have the counter '%s': write %s/%s/ or %s/%s/",
 			       search->name, search->pmu, search->name, pmu, search->name);
@@ -202,7 +300,6 @@ static int note_owner(const char *pmu, const char *file __attribute__((unused)),
 int tt_pmu_find_event(const char *name, struct tt_spec *spec)
 {
 	struct search search = { .name = name };
-	char term[TALLYTRACE_NAME_SIZE];
 	int error = each_file("type", note_owner, &search);
 
 	if (error)
@@ -211,36 +308,44 @@ int tt_pmu_find_event(const char *name, struct tt_spec *spec)
 		return tt_fail(-ENOENT, "no counter is called '%s'", name);
 	*spec = (struct tt_spec){};
 	snprintf(spec->label, sizeof(spec->label), "%s", name);
-	snprintf(term, sizeof(term), "%s", name);
-	return tt_pmu_parse(search.pmu, term, spec);
+	return tt_pmu_parse(search.pmu, name, spec);
 }
-
-struct cores {
-	uint32_t *types;
-	unsigned int count, max;
-};
 
 static int note_core(const char *pmu, const char *file __attribute__((unused)), void *data)
 {
-	struct cores *cores = data;
-	char cpus[LINE_SIZE];
-	uint32_t type;
+	struct tt_cores *cores = data;
+	struct tt_core core = {};
 
-	if (!read_line(pmu, ".", "cpus", cpus) || !cpus[0] || !read_type(pmu, &type))
+	if (!read_line(pmu, ".", "cpus", core.cpus) || !read_type(pmu, &core.type))
 		return 0;
-	if (cores->count < cores->max)
-		cores->types[cores->count] = type;
-	cores->count++;
+	snprintf(core.name, sizeof(core.name), "%s", pmu);
+	if (cores->count < TT_MAX_CORE_KINDS)
+		cores->kinds[cores->count++] = core;
+	else
+		cores->too_many = true;
 	return 0;
 }
 
-/* Only the PMUs of cores have a file "cpus". The others call theirs "cpumask". */
-unsigned int tt_pmu_core_types(uint32_t *types, unsigned int max)
+void tt_pmu_find_cores(struct tt_cores *cores)
 {
-	struct cores cores = { .types = types, .max = max };
+	*cores = (struct tt_cores){};
+	each_file("cpus", note_core, cores);
+}
 
-	each_file("cpus", note_core, &cores);
-	return cores.count;
+bool tt_core_has_cpu(const struct tt_core *core, unsigned int cpu)
+{
+	for (const char *range = core->cpus; *range; range += strspn(range, ",")) {
+		char *end;
+		unsigned long first = strtoul(range, &end, 10);
+		unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+
+		if (end == range)
+			break;
+		if (cpu >= first && cpu <= last)
+			return true;
+		range = end;
+	}
+	return false;
 }
 
 struct listing {

@@ -12,10 +12,9 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "common.h"
+#include "pmu.h"
 
-#define TT_MAX_HANDLES	  64
-#define TT_MAX_CORE_KINDS 4
+#define TT_MAX_HANDLES 64
 
 struct tt_slot {
 	struct perf_event_mmap_page *page; /* NULL where only read(2) will do */

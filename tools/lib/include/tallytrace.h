@@ -32,6 +32,7 @@ int tallytrace_listening(void);
 
 int tallytrace_counter_open(const char *name, struct tallytrace_counter **counter);
 int tallytrace_counter_read(struct tallytrace_counter *counter, uint64_t *value);
+int tallytrace_counter_missed(struct tallytrace_counter *counter, uint64_t *ns);
 void tallytrace_counter_close(struct tallytrace_counter *counter);
 
 /* Names of counters: tallytrace_counter_describe(3) */
@@ -46,6 +47,8 @@ enum tallytrace_view {
 #define TALLYTRACE_NAME_SIZE 256
 
 int tallytrace_counter_describe(const char *name, struct perf_event_attr *attr, size_t size);
+int tallytrace_counter_describe_on(const char *name, int cpu, struct perf_event_attr *attr,
+				   size_t size);
 int tallytrace_counter_field(const char *name, enum tallytrace_view view, char *field, size_t size);
 
 /* What there is to record: tallytrace_list(3) */
@@ -109,6 +112,10 @@ int tallytrace_channel_create(struct tallytrace_session *session, const char *na
 int tallytrace_channel_add_context(struct tallytrace_channel *channel, const char *name);
 int tallytrace_channel_add_counter(struct tallytrace_channel *channel, const char *counter,
 				   enum tallytrace_view view);
+int tallytrace_channel_add_counter_at_switch(struct tallytrace_channel *channel,
+					     const char *counter, enum tallytrace_view view);
+int tallytrace_channel_read_time(struct tallytrace_channel *channel, const char *counter,
+				 enum tallytrace_view view, uint64_t *ns);
 
 /* Events: tallytrace_channel_enable(3) */
 
