@@ -17,7 +17,10 @@ def findings(guest: Guest, script: str) -> dict[str, str]:
     result = guest.run(script, check=False)
     assert result.status == ("PROBLEM" in result.stdout), result.stderr
     lines = re.findall(r"^(\w+) +(\S+): (.*(?:\n .*)*)", result.stdout, re.MULTILINE)
-    return {subject: f"{verdict} {text}" for verdict, subject, text in lines}
+    found: dict[str, str] = {}
+    for verdict, subject, text in lines:
+        found[subject] = found.get(subject, "") + f"{verdict} {text}\n"
+    return found
 
 
 @pytest.mark.machines(Machine(smp=1, icount=True))
@@ -28,6 +31,19 @@ def test_a_healthy_machine(guest: Guest) -> None:
     assert "ok 7 free" in found["slots"]
     assert int(found["instructions"].split()[1]) == pytest.approx(2_000_000, rel=0.01)
     assert found["page-faults"].startswith("ok 256 for")
+    assert re.search(r"\nok a read takes \d\d? ns", found["cycles"])
+
+
+def test_verify_agrees_with_perf(guest: Guest) -> None:
+    found = findings(guest, "tallytrace doctor --verify")
+    assert {"CPU", "kernel", "hypervisor"} <= set(found) and "PROBLEM" not in str(found)
+    assert [found[name].count("ok ") for name in ("cycles", "page-faults")] == [9, 7]
+    assert found["instructions"].startswith("note not checked")
+
+
+def test_verify_finds_a_counter_that_stands_still(guest: Guest) -> None:
+    found = findings(guest, "tallytrace doctor --verify perf:cpu:raw:r0:instructions")
+    assert "PROBLEM thread view, known work: 0 on CPU 0" in str(found)
 
 
 def test_a_counter_that_opens_but_does_not_count(guest: Guest) -> None:

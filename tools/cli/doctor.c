@@ -12,7 +12,10 @@
 #include "meter.h"
 #include "module.h"
 #include "names.h"
+#include "platform.h"
 #include "report/options.h"
+#include "verdict.h"
+#include "verify.h"
 
 #define SLOTS_WANTED 2
 #define NO_PMU                                                                                \
@@ -21,44 +24,21 @@
 #define FREE_SLOTS "Stop other users, such as perf and virtual machines"
 
 static const char usage[] =
-	"Usage: tallytrace doctor [COUNTER...]\n"
+	"Usage: tallytrace doctor [--verify] [COUNTER...]\n"
 	"\n"
 	"Checks permissions, lockdown, the module, the free counter slots, and whether each COUNTER\n"
 	"counts a known piece of work on every CPU. The default is cycles, instructions and\n"
-	"page-faults. Exits with 1 if it finds a problem.\n";
+	"page-faults. Exits with 1 if it finds a problem.\n"
+	"\n"
+	"  --verify  compare the module's values of each COUNTER with perf's own, on every CPU\n";
 
-static const struct option options[] = { { "help", no_argument, NULL, OPTION_HELP }, {} };
-
-enum verdict {
-	FINE,
-	NOTE,
-	PROBLEM,
+enum {
+	OPTION_VERIFY = OPTION_OWN
 };
 
-static bool found_problem;
-
-static PRINTS(3) void tell(enum verdict verdict, const char *subject, const char *format, ...)
-{
-	static const char *const words[] = { "ok", "note", "PROBLEM" };
-	char *text, *line, *safe;
-	va_list arguments;
-
-	va_start(arguments, format);
-	text = format_list(format, arguments);
-	va_end(arguments);
-	line = format_text("%-8s %s: %s", words[verdict], subject, text);
-	safe = printable(line);
-	puts(safe);
-	free(safe);
-	free(line);
-	free(text);
-	found_problem |= verdict == PROBLEM;
-}
-
-static void remedy(const char *text)
-{
-	printf("%8s %s.\n", "", text);
-}
+static const struct option options[] = { { "verify", no_argument, NULL, OPTION_VERIFY },
+					 { "help", no_argument, NULL, OPTION_HELP },
+					 {} };
 
 static void check_permissions(void)
 {
@@ -88,10 +68,11 @@ static void check_lockdown(void)
 	}
 }
 
-static void check_module(void)
+static bool check_module(void)
 {
 	char *problem = module_problem();
 	char version[SETTING_SIZE];
+	bool loaded = !problem;
 
 	read_setting("/sys/module/lttng_tracer/version", version);
 	if (problem)
@@ -99,6 +80,7 @@ static void check_module(void)
 	else
 		tell(FINE, "module", "lttng-tracer%s%s is loaded", *version ? " " : "", version);
 	free(problem);
+	return loaded;
 }
 
 static void check_own_counters(void)
@@ -114,17 +96,6 @@ static void check_own_counters(void)
 		     "a program needs a system call to read its own counter");
 		remedy("To use the registers: sysctl kernel.perf_user_access=1");
 	}
-}
-
-/* Moves to the first usable CPU from *@cpu on. False if there is none. */
-static bool visit_cpu(unsigned int *cpu)
-{
-	/* Not only those of our affinity, which lacks isolated CPUs. */
-	long count = sysconf(_SC_NPROCESSORS_CONF);
-
-	while (*cpu < count && !move_to_cpu(*cpu))
-		++*cpu;
-	return *cpu < count;
 }
 
 static void check_slots(void)
@@ -159,7 +130,7 @@ static void check_slots(void)
 static void tell_failure(const char *name, unsigned int cpu, int error, bool asked_for)
 {
 	if (error == -EOPNOTSUPP) {
-		tell(asked_for ? PROBLEM : NOTE, name, "CPU %u lacks it", cpu);
+		tell(asked_for ? PROBLEM : NOTE, name, "this machine lacks it");
 		remedy(meter_probe("cycles") ? NO_PMU :
 					       "tallytrace list counters shows what there is");
 	} else if (error == -EBUSY) {
@@ -172,69 +143,160 @@ static void tell_failure(const char *name, unsigned int cpu, int error, bool ask
 	}
 }
 
-static void check_counter(const char *name, const char *spelling, bool asked_for)
+static void tell_counts(const char *name, const struct known_work *work, uint64_t least,
+			uint64_t most)
 {
-	const struct known_work *work = known_work_for(spelling);
-	uint64_t least = UINT64_MAX, most = 0;
-	char *range;
+	char *range = least == most ? format_text("%" PRIu64, least) :
+				      format_text("%" PRIu64 " to %" PRIu64, least, most);
 
-	for (unsigned int cpu = 0; visit_cpu(&cpu); cpu++) {
-		uint64_t count;
-		int error = meter_measure(spelling, work->run, &count);
-
-		if (error) {
-			tell_failure(name, cpu, error, asked_for);
-			return;
-		}
-		if (count < work->least || count > work->most) {
-			tell(PROBLEM, name, "implausible: %" PRIu64 " on CPU %u for %s", count, cpu,
-			     work->what);
-			remedy("Do not trust it. A hypervisor may offer a counter that it does not run");
-			return;
-		}
-		least = count < least ? count : least;
-		most = count > most ? count : most;
-	}
-	range = least == most ? format_text("%" PRIu64, least) :
-				format_text("%" PRIu64 " to %" PRIu64, least, most);
 	tell(work->field ? FINE : NOTE, name, "%s for %s%s", range, work->what,
 	     work->field ? "" : "; the right count is not known");
 	free(range);
 }
 
-static int examine(const struct list *names)
+/* True if it counts. @lacking has room for every CPU. */
+static bool measure_counter(const char *name, const char *spelling, bool asked_for, bool *lacking)
 {
-	struct list spellings = {};
+	const struct known_work *work = known_work_for(spelling);
+	uint64_t least = UINT64_MAX, most = 0;
 
-	for (size_t i = 0; i < names->count; i++) {
-		char *spelling = counter_require(names->items[i]);
+	for (unsigned int cpu = 0; visit_cpu(&cpu); cpu++) {
+		uint64_t count;
+		int error = meter_measure(spelling, work->run, &count);
 
-		if (!spelling) {
-			list_clear(&spellings, free);
-			return STATUS_ERROR;
+		lacking[cpu] = error == -EOPNOTSUPP;
+		if (lacking[cpu])
+			continue;
+		if (error) {
+			tell_failure(name, cpu, error, asked_for);
+			return false;
 		}
-		list_add(&spellings, spelling);
+		if (count < work->least || count > work->most) {
+			tell(PROBLEM, name, "implausible: %" PRIu64 " on CPU %u for %s", count, cpu,
+			     work->what);
+			remedy("Do not trust it. A hypervisor may offer a counter that it does not run");
+			return false;
+		}
+		least = count < least ? count : least;
+		most = count > most ? count : most;
 	}
+	if (least > most)
+		tell_failure(name, 0, -EOPNOTSUPP, asked_for);
+	else
+		tell_counts(name, work, least, most);
+	return least <= most;
+}
+
+static void check_read_time(const char *name, const char *spelling)
+{
+	const enum tallytrace_view view = TALLYTRACE_VIEW_CPU;
+	struct tallytrace_session *session = NULL;
+	struct tallytrace_channel *channel;
+	uint64_t ns;
+
+	if (tallytrace_session_create("doctor", TALLYTRACE_SESSION_OVERWRITE, &session) ||
+	    tallytrace_channel_create(session, "doctor", getpagesize(), 2, NULL, 0, &channel) ||
+	    tallytrace_channel_add_counter(channel, spelling, view) ||
+	    tallytrace_channel_read_time(channel, spelling, view, &ns)) {
+		tell(PROBLEM, name, "%s", tallytrace_error());
+	} else if (ns < SLOW_READ_NS) {
+		tell(FINE, name, "a read takes %" PRIu64 " ns", ns);
+	} else {
+		tell(NOTE, name, "a read takes %" PRIu64 " ns, which each event will cost", ns);
+		remedy("To read it only at context switches: tallytrace record --at-switch");
+	}
+	tallytrace_session_destroy(session);
+}
+
+static void check_counter(const char *name, const char *spelling, bool asked_for, bool have_module)
+{
+	bool lacking[CPUS_MAX] = {};
+
+	if (!measure_counter(name, spelling, asked_for, lacking))
+		return;
+	if (memchr(lacking, true, sizeof(lacking))) {
+		char *cpus = cpus_text(lacking, CPUS_MAX);
+
+		tell(NOTE, name, "another kind of core lacks it, so it is not counted on %s", cpus);
+		free(cpus);
+	}
+	if (have_module && !meter_is_software(spelling))
+		check_read_time(name, spelling);
+}
+
+static void examine(const struct list *names, const struct list *spellings, bool asked_for)
+{
+	bool have_module;
+
 	check_permissions();
 	check_lockdown();
-	check_module();
+	have_module = check_module();
 	check_slots();
-	for (size_t i = 0; i < spellings.count; i++)
-		check_counter(names->items[i], spellings.items[i], true);
-	for (size_t i = 0; !names->count && i < NR_DEFAULT_COUNTERS; i++)
-		check_counter(default_counters[i], default_counters[i], false);
+	for (size_t i = 0; i < names->count; i++)
+		check_counter(names->items[i], spellings->items[i], asked_for, have_module);
 	check_own_counters();
+}
+
+/* Only these are sure to overflow in the long loop, and one register stands for all. */
+static const char *counter_to_overflow(const struct list *spellings)
+{
+	if (names_have(spellings, "instructions") && !meter_probe_anywhere("instructions"))
+		return "instructions";
+	return "cycles";
+}
+
+static void verify(const struct list *spellings, bool asked_for)
+{
+	platform_tell();
+	check_permissions();
+	if (!check_module())
+		return;
+	for (size_t i = 0; i < spellings->count; i++)
+		verify_counter(spellings->items[i], asked_for,
+			       !strcmp(spellings->items[i], counter_to_overflow(spellings)));
+}
+
+static int run(struct list *names, bool verifying)
+{
+	bool asked_for = names->count;
+	struct list spellings = {};
+	int status = 0;
+
+	for (size_t i = 0; !asked_for && i < NR_DEFAULT_COUNTERS; i++)
+		list_add(names, (char *)default_counters[i]);
+	for (size_t i = 0; !status && i < names->count; i++) {
+		char *spelling = counter_require(names->items[i]);
+
+		if (spelling)
+			list_add(&spellings, spelling);
+		else
+			status = STATUS_ERROR;
+	}
+	if (!status && verifying)
+		verify(&spellings, asked_for);
+	else if (!status)
+		examine(names, &spellings, asked_for);
 	list_clear(&spellings, free);
-	return found_problem;
+	return status ?: found_problem();
+}
+
+static bool take_verify(void *verifying, int option __attribute__((unused)),
+			const char *argument __attribute__((unused)))
+{
+	*(bool *)verifying = true;
+	return true;
 }
 
 int cmd_doctor(int argc, char **argv)
 {
-	struct command_line line = { .usage = usage, .options = options };
+	bool verifying = false;
+	struct command_line line = {
+		.usage = usage, .options = options, .take = take_verify, .context = &verifying
+	};
 	int status = parse_command_line(&line, argc, argv);
 
 	if (status == KEEP_GOING)
-		status = examine(&line.operands);
+		status = run(&line.operands, verifying);
 	list_clear(&line.operands, NULL);
 	return status;
 }

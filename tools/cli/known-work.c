@@ -18,9 +18,9 @@
 #define LOOP "1: subs %0, %0, #1; b.ne 1b"
 #endif
 
-static void spin(void)
+void known_work_loop(unsigned long instructions)
 {
-	unsigned long turns = TURNS;
+	unsigned long turns = instructions / 2;
 
 #ifdef LOOP
 	asm volatile(LOOP : "+r"(turns) : : "cc");
@@ -28,6 +28,11 @@ static void spin(void)
 	while (--turns)
 		asm volatile("" : "+r"(turns));
 #endif
+}
+
+static void spin(void)
+{
+	known_work_loop(2 * TURNS);
 }
 
 static void touch_pages(void)

@@ -14,5 +14,6 @@ struct known_work {
 
 /* The work for a counter, in the library's spelling. */
 const struct known_work *known_work_for(const char *counter);
+void known_work_loop(unsigned long instructions);
 
 #endif

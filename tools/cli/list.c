@@ -27,7 +27,7 @@ static bool collect_counters(struct list *names)
 
 	names_collect(TALLYTRACE_LIST_GENERIC_COUNTERS, &generic);
 	for (size_t i = 0; i < generic.count; i++) {
-		int error = meter_probe(generic.items[i]);
+		int error = meter_probe_anywhere(generic.items[i]);
 		bool denied = error == -EACCES || error == -EPERM;
 
 		if (!error || denied)

@@ -35,6 +35,16 @@ bool move_to_cpu(unsigned int cpu)
 	return cpus_set_own(&one);
 }
 
+bool visit_cpu(unsigned int *cpu)
+{
+	/* Not only those of our affinity, which lacks isolated CPUs. */
+	long count = sysconf(_SC_NPROCESSORS_CONF);
+
+	while (*cpu < count && !move_to_cpu(*cpu))
+		++*cpu;
+	return *cpu < count;
+}
+
 uint64_t now_ns(void)
 {
 	struct timespec now;
@@ -52,7 +62,7 @@ enum placement {
 static int open_counter(const char *counter, enum placement placement, int leader)
 {
 	struct perf_event_attr attr;
-	int fd = tallytrace_counter_describe(counter, &attr, sizeof(attr));
+	int fd = tallytrace_counter_describe_on(counter, sched_getcpu(), &attr, sizeof(attr));
 
 	if (fd)
 		return fd;
@@ -62,11 +72,19 @@ static int open_counter(const char *counter, enum placement placement, int leade
 			  PERF_FLAG_FD_CLOEXEC);
 	if (fd >= 0)
 		return fd;
+	/* x86 has a second error for a cache event that a core lacks. */
+	if (errno == EINVAL && attr.type == PERF_TYPE_HW_CACHE)
+		return -EOPNOTSUPP;
 	return errno == ENOENT || errno == ENODEV ? -EOPNOTSUPP : -errno;
 }
 
+int meter_open(const char *counter)
+{
+	return open_counter(counter, PINNED, -1);
+}
+
 /* A pinned event that has no slot reads as the end of a file. */
-static bool read_counter(int fd, uint64_t *value)
+bool meter_read(int fd, uint64_t *value)
 {
 	if (fd >= 0)
 		return read(fd, value, sizeof(*value)) == sizeof(*value);
@@ -76,17 +94,17 @@ static bool read_counter(int fd, uint64_t *value)
 
 int meter_measure(const char *counter, void (*work)(void), uint64_t *growth)
 {
-	int fd = counter ? open_counter(counter, PINNED, -1) : -1, error = 0;
+	int fd = counter ? meter_open(counter) : -1, error = 0;
 
 	if (counter && fd < 0)
 		return fd;
 	*growth = UINT64_MAX;
 	for (int run = 0; run < RUNS && !error; run++) {
 		uint64_t before, after;
-		bool counting = read_counter(fd, &before);
+		bool counting = meter_read(fd, &before);
 
 		work();
-		if (!counting || !read_counter(fd, &after))
+		if (!counting || !meter_read(fd, &after))
 			error = -EBUSY;
 		else if (after - before < *growth)
 			*growth = after - before;
@@ -103,13 +121,33 @@ int meter_probe(const char *counter)
 	return fd < 0 ? fd : close(fd);
 }
 
+int meter_probe_anywhere(const char *counter)
+{
+	struct cpus allowed;
+	int error = meter_probe(counter);
+
+	cpus_get_own(&allowed);
+	for (unsigned int cpu = 0; error == -EOPNOTSUPP && visit_cpu(&cpu); cpu++)
+		error = meter_probe(counter);
+	cpus_set_own(&allowed);
+	return error;
+}
+
+bool meter_is_software(const char *counter)
+{
+	struct perf_event_attr attr;
+
+	return !tallytrace_counter_describe(counter, &attr, sizeof(attr)) &&
+	       attr.type == PERF_TYPE_SOFTWARE;
+}
+
 /* A group counts only while all of its members have a slot. */
 static bool group_runs(int leader, int member)
 {
 	uint64_t count = 0;
 
 	ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
-	for (int waits = 0; read_counter(member, &count) && !count && waits < TURN_WAITS; waits++)
+	for (int waits = 0; meter_read(member, &count) && !count && waits < TURN_WAITS; waits++)
 		usleep(TURN_WAIT_US);
 	ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
 	return count;

@@ -10,6 +10,9 @@
 /* The most that Linux can be built for. */
 #define CPUS_MAX 8192
 
+/* A read that takes this long costs more than all else that a record does. */
+#define SLOW_READ_NS 500
+
 struct cpus {
 	cpu_set_t sets[CPUS_MAX / CPU_SETSIZE];
 };
@@ -28,6 +31,8 @@ static inline void cpus_add(struct cpus *cpus, unsigned int cpu)
 void cpus_get_own(struct cpus *cpus);
 bool cpus_set_own(const struct cpus *cpus);
 bool move_to_cpu(unsigned int cpu);
+/* Moves to the first usable CPU from *@cpu on. False if there is none. */
+bool visit_cpu(unsigned int *cpu);
 
 /* Of CLOCK_MONOTONIC. */
 uint64_t now_ns(void);
@@ -40,6 +45,13 @@ uint64_t now_ns(void);
 int meter_measure(const char *counter, void (*work)(void), uint64_t *growth);
 /* 0 if the caller's CPU has @counter. It takes no slot. */
 int meter_probe(const char *counter);
+/* The same for any CPU, since the kinds of core may differ. */
+int meter_probe_anywhere(const char *counter);
+/* Gives a descriptor that counts on the caller's CPU, or a negative errno. */
+int meter_open(const char *counter);
+/* False if it has lost its slot. With no descriptor (-1), it reads the time in nanoseconds. */
+bool meter_read(int fd, uint64_t *value);
+bool meter_is_software(const char *counter);
 /* How many more times the caller's CPU could count cycles, or a negative errno. */
 int meter_free_slots(void);
 

@@ -56,23 +56,47 @@ static void store(const struct measurement *one, struct sidecar *sidecar)
 			 error == -EBUSY ? "measuring takes one more free slot" : strerror(-error));
 }
 
+static bool has_all_here(const struct measurement *all, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (all[i].counter && meter_probe(all[i].counter) == -EOPNOTSUPP)
+			return false;
+	}
+	return true;
+}
+
+/* The caller's own, unless another kind of core has more of the counters. */
+static unsigned int choose_cpu(const struct measurement *all, size_t count)
+{
+	unsigned int own = sched_getcpu();
+
+	if (has_all_here(all, count))
+		return own;
+	for (unsigned int cpu = 0; visit_cpu(&cpu); cpu++) {
+		if (has_all_here(all, count))
+			return cpu;
+	}
+	return own;
+}
+
 void calibrate(const struct plan *plan, struct sidecar *sidecar)
 {
-	size_t count = plan->counters.count + 1;
-	struct measurement *all = zeroed(count, sizeof(*all));
+	struct measurement *all = zeroed(plan->counters.count + 1, sizeof(*all));
+	size_t count = 1;
 	struct tallytrace_session *session;
 	struct cpus allowed;
 
 	all[0].name = all[0].field = "time";
-	for (size_t i = 1; i < count; i++) {
-		const struct counter *counter = plan->counters.items[i - 1];
+	for (size_t i = 0; i < plan->counters.count; i++) {
+		const struct counter *counter = plan->counters.items[i];
 
-		all[i].name = counter->name;
-		all[i].field = counter->field;
-		all[i].counter = counter->spelling;
+		if (!fields_read_at_switch(plan, counter->spelling))
+			all[count++] = (struct measurement){ .name = counter->name,
+							     .field = counter->field,
+							     .counter = counter->spelling };
 	}
 	cpus_get_own(&allowed);
-	move_to_cpu(sched_getcpu());
+	move_to_cpu(choose_cpu(all, count));
 	for (size_t i = 0; i < count; i++)
 		all[i].error = meter_measure(all[i].counter, make_calls, &all[i].untraced);
 	session = start_session(plan);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "fields.h"
@@ -13,10 +14,23 @@ static bool add_context(struct tallytrace_channel *channel, const char *name)
 	return !error || error == -EEXIST;
 }
 
-static bool add_counter(struct tallytrace_channel *channel, const struct counter *counter,
-			enum tallytrace_view view)
+bool fields_read_at_switch(const struct plan *plan, const char *spelling)
 {
-	int error = tallytrace_channel_add_counter(channel, counter->spelling, view);
+	return plan->at_switch && !meter_is_software(spelling);
+}
+
+static int try_counter(struct tallytrace_channel *channel, const struct plan *plan,
+		       const char *spelling, enum tallytrace_view view)
+{
+	if (fields_read_at_switch(plan, spelling))
+		return tallytrace_channel_add_counter_at_switch(channel, spelling, view);
+	return tallytrace_channel_add_counter(channel, spelling, view);
+}
+
+static bool add_counter(struct tallytrace_channel *channel, const struct plan *plan,
+			const struct counter *counter, enum tallytrace_view view)
+{
+	int error = try_counter(channel, plan, counter->spelling, view);
 
 	if (error)
 		complain("%s; see tallytrace %s", tallytrace_error(),
@@ -36,8 +50,9 @@ bool fields_add(struct tallytrace_channel *channel, const struct plan *plan)
 	for (size_t i = 0; good && i < plan->counters.count; i++) {
 		const struct counter *counter = plan->counters.items[i];
 
-		good = add_counter(channel, counter, TALLYTRACE_VIEW_CPU) &&
-		       (!counter->per_call || add_counter(channel, counter, TALLYTRACE_VIEW_CALL));
+		good = add_counter(channel, plan, counter, TALLYTRACE_VIEW_CPU) &&
+		       (!counter->per_call ||
+			add_counter(channel, plan, counter, TALLYTRACE_VIEW_CALL));
 	}
 	return good;
 }
@@ -49,7 +64,7 @@ void fields_add_default_counters(struct tallytrace_channel *channel, struct plan
 
 	for (size_t i = 0; i < NR_DEFAULT_COUNTERS; i++) {
 		const char *name = default_counters[i];
-		int error = tallytrace_channel_add_counter(channel, name, TALLYTRACE_VIEW_CPU);
+		int error = try_counter(channel, plan, name, TALLYTRACE_VIEW_CPU);
 
 		if (!error || error == -EEXIST)
 			plan_add_counter(&plan->counters, name);
@@ -61,4 +76,30 @@ void fields_add_default_counters(struct tallytrace_channel *channel, struct plan
 	for (size_t i = 0; !plan->quiet && i < count; i += 2)
 		complain("this machine cannot count %s%s%s; see tallytrace doctor", lacking[i],
 			 i + 1 < count ? " or " : "", i + 1 < count ? lacking[i + 1] : "");
+}
+
+void fields_tell_of_slow_reads(struct tallytrace_channel *channel, const struct plan *plan)
+{
+	uint64_t total = 0, slowest = 0;
+	const char *name = NULL;
+
+	for (size_t i = 0; i < plan->counters.count; i++) {
+		const struct counter *counter = plan->counters.items[i];
+		uint64_t ns;
+
+		if (meter_is_software(counter->spelling) ||
+		    tallytrace_channel_read_time(channel, counter->spelling, TALLYTRACE_VIEW_CPU,
+						 &ns))
+			continue;
+		total += ns;
+		if (ns > slowest) {
+			slowest = ns;
+			name = counter->name;
+		}
+	}
+	if (slowest >= SLOW_READ_NS && !plan->at_switch && !plan->quiet)
+		complain("reading %s takes %" PRIu64
+			 " ns here, as in some virtual machines, and the counters add %" PRIu64
+			 " ns to each event; --at-switch reads them only at context switches",
+			 name, slowest, total);
 }

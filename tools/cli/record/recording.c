@@ -197,6 +197,7 @@ bool recording_prepare(struct recording *recording)
 		return false;
 	if (!plan->names_counters)
 		fields_add_default_counters(channel, plan);
+	fields_tell_of_slow_reads(channel, plan);
 	calibrate(plan, recording->sidecar);
 	/* The module serves the newest rule first, so a call is recorded before we hear of it. */
 	if (plan->when) {

@@ -32,12 +32,28 @@ void metrics_clear(struct metrics *metrics)
 		free(metrics->names[--metrics->count]);
 }
 
+const char *const metric_modifiers[NR_METRIC_MODIFIERS] = { "",	    ":u",  ":k",  ":G",
+							    ":H",   ":GH", ":uG", ":uH",
+							    ":uGH", ":kG", ":kH", ":kGH" };
+
+/* The modifiers that @name ends with, where it has a hyphen for the colon. */
+static const char *find_modifiers(const char *name)
+{
+	const char *hyphen = strrchr(name, '-');
+
+	for (size_t i = 1; hyphen && hyphen > name && i < NR_METRIC_MODIFIERS; i++) {
+		if (!strcmp(hyphen + 1, metric_modifiers[i] + 1))
+			return metric_modifiers[i];
+	}
+	return "";
+}
+
 char *metric_name(const char *spelling)
 {
 	static const char *const prefixes[] = { "perf-cpu-", "perf-thread-", "perf-call-",
 						"perf-" };
 	char *copy = copy_text(spelling);
-	const char *name = copy, *mode = "";
+	const char *name = copy, *modifiers;
 	size_t length = strlen(copy);
 	char *result;
 
@@ -45,10 +61,8 @@ char *metric_name(const char *spelling)
 		if (!isalnum((uint8_t)copy[i]))
 			copy[i] = '-';
 	}
-	if (length > 2 && copy[length - 2] == '-' && strchr("uk", copy[length - 1])) {
-		mode = copy[length - 1] == 'u' ? ":u" : ":k";
-		length -= 2;
-	}
+	modifiers = find_modifiers(copy);
+	length -= strlen(modifiers);
 	while (length > 1 && copy[length - 1] == '-')
 		length--;
 	copy[length] = '\0';
@@ -60,7 +74,7 @@ char *metric_name(const char *spelling)
 		if (!strcmp(name, aliases[i].alias))
 			name = aliases[i].name;
 	}
-	result = format_text("%s%s", name, mode);
+	result = format_text("%s%s", name, modifiers);
 	free(copy);
 	return result;
 }

@@ -21,6 +21,10 @@ struct metrics {
 	char *names[METRICS_MAX];
 };
 
+/* What can follow a counter's name: nothing, or perf's modifiers in the order that fields have. */
+#define NR_METRIC_MODIFIERS 12
+extern const char *const metric_modifiers[NR_METRIC_MODIFIERS];
+
 void metrics_init(struct metrics *metrics);
 void metrics_clear(struct metrics *metrics);
 

@@ -12,7 +12,7 @@
 #define INTERRUPTS     (KIND_BIT(GROUP_IRQ) | KIND_BIT(GROUP_SOFTIRQ))
 
 /* Each of ten ratios can be there for three modes. */
-#define RATIOS_MAX 30
+#define RATIOS_MAX (10 * NR_METRIC_MODIFIERS)
 
 struct ratio {
 	char key[32];
@@ -43,17 +43,15 @@ static int find_in_mode(const struct builder *builder, const char *counter, cons
 static void add_ratio(struct builder *builder, const char *key, const char *above,
 		      const char *below, bool percent)
 {
-	static const char *const modes[] = { "", ":u", ":k" };
-
-	for (size_t i = 0; i < COUNT_OF(modes); i++) {
-		int first = find_in_mode(builder, above, modes[i]);
-		int second = find_in_mode(builder, below, modes[i]);
+	for (size_t i = 0; i < NR_METRIC_MODIFIERS; i++) {
+		int first = find_in_mode(builder, above, metric_modifiers[i]);
+		int second = find_in_mode(builder, below, metric_modifiers[i]);
 
 		if (first >= 0 && second >= 0) {
 			struct ratio *ratio = &builder->ratios[builder->ratio_count++];
 
 			*ratio = (struct ratio){ "", (size_t)first, (size_t)second, percent };
-			snprintf(ratio->key, sizeof(ratio->key), "%s%s", key, modes[i]);
+			snprintf(ratio->key, sizeof(ratio->key), "%s%s", key, metric_modifiers[i]);
 		}
 	}
 }
@@ -72,7 +70,8 @@ static void find_ratios(struct builder *builder)
 		{ "backend-stall-rate", "stalled-cycles-backend", "cycles" },
 	};
 
-	_Static_assert(3 * (1 + COUNT_OF(misses)) <= RATIOS_MAX, "RATIOS_MAX is too low");
+	_Static_assert(NR_METRIC_MODIFIERS * (1 + COUNT_OF(misses)) <= RATIOS_MAX,
+		       "RATIOS_MAX is too low");
 	add_ratio(builder, "IPC", "instructions", "cycles", false);
 	for (size_t i = 0; i < COUNT_OF(misses); i++)
 		add_ratio(builder, misses[i][0], misses[i][1], misses[i][2], true);
