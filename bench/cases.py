@@ -11,12 +11,10 @@ LOOPS = 3
 # The most that the thread view of three counters may add to a switch that has their CPU view.
 THREAD_VIEW_TARGET = 100
 
-# By architecture: LTTng's name and perf's. An emulated x86-64 has no PMU.
-COUNTERS = {
-    "arm64": {"cycles": "cycles", "instructions": "instructions", "page-fault": "page-faults"},
-    "x86_64": {"context-switches": "context-switches", "minor-faults": "minor-faults",
-               "page-fault": "page-faults"},
-}
+# LTTng's name and perf's. A guest under KVM may have no PMU, and takes the second set.
+COUNTERS = {"cycles": "cycles", "instructions": "instructions", "page-fault": "page-faults"}
+SOFTWARE_COUNTERS = {"context-switches": "context-switches", "minor-faults": "minor-faults",
+                     "page-fault": "page-faults"}
 
 
 @dataclass(frozen=True)

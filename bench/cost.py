@@ -30,7 +30,7 @@ def main() -> int:
     if not any(tracer in case.tracers for tracer in tracers for case in cases):
         parser.error("bench/cases.py has none of these cases for these tracers")
 
-    packages.install([*packages.for_guests(), *packages.REMOTE])
+    packages.install([*packages.for_guests(), *packages.REMOTE, *packages.PMU_MODEL])
     parts = {"arm64": lambda: per_event.arm64(tracers, cases, options.chart),
              "x86_64": lambda: per_event.x86_64(tracers, cases), "scaling": scaling.run,
              "disk": whole_path.run, "footprint": footprint.run, "library": library.run}

@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from cases import COUNTERS, FTRACE, LTTNG, OPERATIONS, OURS, PERF, Case
+from cases import COUNTERS, FTRACE, LTTNG, OPERATIONS, OURS, PERF, SOFTWARE_COUNTERS, Case
 from harness import abi, host, trace
 from harness.guest import Guest
 
@@ -22,6 +22,10 @@ _ALWAYS_GROWING = ("cycles", "instructions")
 def require(condition: bool, complaint: str) -> None:
     if not condition:
         raise host.HarnessError(f"the measurement is void: {complaint}")
+
+
+def _counters(guest: Guest) -> dict[str, str]:
+    return COUNTERS if guest.machine.arch == "arm64" or guest.machine.pmu else SOFTWARE_COUNTERS
 
 
 def _require_count(case: Case, what: str, count: int, per_operation: int = 1) -> None:
@@ -47,7 +51,7 @@ def _check_snapshot(guest: Guest, case: Case, events: list[trace.Event]) -> None
         field, value = case.only_if
         require(all(event.fields[field] == value for event in events), "the filter leaks")
     if case.counters:
-        for counter in COUNTERS[guest.machine.arch]:
+        for counter in _counters(guest):
             field = "perf_cpu_" + counter.replace("-", "_")
             values = [event.context.get(field, 0) for event in events]
             require(values == sorted(values) and values[-1] > 0, f"{field} does not count")
@@ -57,13 +61,13 @@ def _check_snapshot(guest: Guest, case: Case, events: list[trace.Event]) -> None
 
 
 def context_options(guest: Guest) -> str:
-    return " ".join(f"--type perf:cpu:{counter}" for counter in COUNTERS[guest.machine.arch])
+    return " ".join(f"--type perf:cpu:{counter}" for counter in _counters(guest))
 
 
 def open_session(tracer: abi.Tracer, case: Case) -> abi.Session:
     session = abi.Session(tracer, abi.channel_request(1 << 20, 8, overwrite=True))
     for view, prefix in enumerate(("perf_cpu_", "perf_thread_", "perf_call_")[:1 + case.views]):
-        for name in COUNTERS[tracer.guest.machine.arch] if case.counters else ():
+        for name in _counters(tracer.guest) if case.counters else ():
             session.count(prefix + name.replace("-", "_"), _BY_IOCTL[name], view)
     session.enable(case.event_name, abi.SYSCALL if case.syscall else abi.TRACEPOINT)
     return session
@@ -140,7 +144,7 @@ def ftrace(guest: Guest, case: Case) -> float:
 
 
 def perf(guest: Guest, case: Case) -> float:
-    counters = list(COUNTERS[guest.machine.arch].values()) if case.counters else []
+    counters = list(_counters(guest).values()) if case.counters else []
     group = f"{{{','.join([case.event, *counters])}}}:S" if counters else case.event
     cost = guest.run(f"""
         perf record --quiet --all-cpus --overwrite --mmap-pages 8M --no-buildid --no-bpf-event \\

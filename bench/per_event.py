@@ -14,7 +14,8 @@ Costs = dict[str, dict[Case, float]]  # By tracer.
 def measure(arch: str, icount: bool, tracer: str, cases: list[Case]) -> dict[Case, float]:
     modules, driver = drivers.DRIVERS[tracer]
     costs = {}
-    with Guest(Machine(arch, "6.1", smp=1, icount=icount, tracer=modules)) as guest:
+    pmu = "intel" if arch == "x86_64" and icount else ""
+    with Guest(Machine(arch, "6.1", smp=1, icount=icount, tracer=modules, pmu=pmu)) as guest:
         # Taken before any tracer is loaded, so that what it costs when idle counts against it.
         baselines = {case.operation: case for case in cases}
         untraced = {

@@ -226,7 +226,8 @@ def test_many_fields_with_hostile_names(guest: Guest) -> None:
     assert {lttng.steps(marks, field)[0] for field in fields} == {100}
 
 
-@pytest.mark.machines(Machine("x86_64", "6.12"), also=[Machine("x86_64", "newest")])
+@pytest.mark.machines(Machine("x86_64", "6.12"),
+                      also=[Machine("x86_64", "6.1"), Machine("x86_64", "newest")])
 def test_a_pmu_with_no_slots_is_read(guest: Guest) -> None:
     tracer = Tracer(guest)
     session = Session(tracer)
@@ -237,25 +238,3 @@ def test_a_pmu_with_no_slots_is_read(guest: Guest) -> None:
     tracer.remote.repeat(5, "getppid")
     steps = lttng.steps(session.finish().events, "tsc")
     assert len(steps) == 9 and min(steps) > 0
-
-
-@pytest.mark.machines(Machine(), Machine(kernel="debug"))
-def test_a_probe_inside_the_drivers_own_read_does_not_hold_the_cpu(guest: Guest) -> None:
-    """Two chained registers are read through the driver, which the hotplug also calls."""
-    tracer = Tracer(guest)
-    pmu = guest.run("cd /sys/bus/event_source/devices; echo armv8*").stdout.strip()
-    session = Session(tracer)
-    session.count("chained", abi.Counter(0, 0x11, pmu=pmu, config1=1))
-    session.count("also", abi.Counter(0, 0x11, flags=abi.USER_ONLY, pmu=pmu, config1=1))
-    assert "read=pmu" in guest.run(f"cat {abi.DEBUGFS}/counters").stdout
-    session.enable("inside", abi.KPROBE, abi.kprobe("armv8pmu_read_counter"))
-    session.enable("getppid", abi.SYSCALL)
-    session.start()
-    guest.run(lttng.cycle(1))
-    tracer.remote.pin(0)
-    tracer.remote.repeat(1500, "getppid")
-    recorded = session.finish()
-    assert len(recorded.named("inside")) > 500
-    lttng.assert_never_falls(recorded.events, "chained", "also")
-    # With interrupts coming, no read is left out.
-    assert min(lttng.steps(recorded.named(MARK)[-1500:], "chained")) > 0

@@ -5,7 +5,7 @@ import itertools
 import os
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import pytest
 
@@ -55,32 +55,52 @@ class Saboteur:
         self.next: dict[int, int | None] = {}  # By step; None once it has no more allocations.
         self.made: list[int] = []
 
-    def state(self, command: int) -> str:
+    def state(self) -> str:
         remote, text = self.tracer.remote, b""
         for name in ("sessions", "counters"):
             fd = remote.open(f"{abi.DEBUGFS}/{name}", os.O_RDONLY)
             text += remote.read(fd)
             remote.close(fd)
-        # With the lowest free descriptor, which shows one that was left open. A state dump that
-        # fails cannot take back its first records.
-        moving = "last|entries" + "|produced" * (command == abi.STATEDUMP)
-        return re.sub(rf"({moving})=\d+", "", f"{text.decode()} {fd}")
+        # With the lowest free descriptor, which shows one that was left open.
+        return re.sub(r"(last|entries|register)=\w+", "", f"{text.decode()} {fd}")
 
-    def ioctl(self, fd: int, command: int, argument: int | bytes = 0) -> int:
+    def ioctl(self, fd: int, command: int, argument: int | bytes = 0,
+              has_written: Callable[[], bool] | None = None) -> int:
+        """`has_written` tells whether an attempt wrote records, which it cannot take back."""
         self.step += 1
         nth = self.next.get(self.step, 1)
-        before = nth and self.state(command)
+        before = self.state() if nth else ""
         result = -1 if nth else self.tracer.ioctl(fd, command, argument)
         while nth and result < 0:
             result, reached = self.tracer.remote.sabotaged(nth, "ioctl", fd, command, argument)
             if result < 0:
                 assert reached, f"{command:#x} gives {result} by itself: {self.tracer.refusal()}"
-                assert self.state(command) == before, f"{command:#x}, allocation {nth}"
+                states = [before, self.state()]
+                if has_written and has_written():
+                    states = [re.sub(r"produced=\d+", "", state) for state in states]
+                assert states[0] == states[1], f"{command:#x}, allocation {nth}"
+                before = self.state() if has_written else before
                 self.failures += 1
             nth = after(nth, self.dense) if reached else None
         self.next[self.step] = nth
         self.made += [result] * (result > 0)
         return result
+
+
+def new_dumps(session: Session) -> Callable[[], bool]:
+    """A function that tells whether a state dump has begun to write since its last call."""
+    seen = 0
+
+    def look() -> bool:
+        nonlocal seen
+        for stream in session.streams:
+            session.tracer.ioctl(stream, abi.FLUSH)
+        session.drain()
+        earlier, seen = seen, len(session.decode().named("lttng_statedump_start"))
+        return seen > earlier
+
+    look()
+    return look
 
 
 def play(saboteur: Saboteur) -> None:
@@ -119,7 +139,7 @@ def play(saboteur: Saboteur) -> None:
     for pattern in ("task_rename", "lttng_statedump_*"):
         step(session.enable(pattern), abi.DISABLE)
         step(session.events[-1], abi.ENABLE)
-    step(session.fd, abi.STATEDUMP)
+    step(session.fd, abi.STATEDUMP, has_written=new_dumps(session))
 
     tracer.remote.put(abi.EMIT, 3)
     tracer.remote.close(*saboteur.made)

@@ -85,6 +85,7 @@ def test_vm_reports_a_warning_that_does_not_panic() -> None:
     assert result.returncode == 125 and b"possible recursive locking" in result.stderr
 
 
+@pytest.mark.own_build
 @pytest.mark.parametrize("fault, report", [("WARNING", "WARNING: CPU"),
                                            ("READ_AFTER_FREE", "KASAN: slab-use-after-free")])
 def test_a_kernel_fault_is_reported(fault: str, report: str) -> None:
@@ -94,6 +95,7 @@ def test_a_kernel_fault_is_reported(fault: str, report: str) -> None:
         assert report in guest.console()
 
 
+@pytest.mark.own_build
 def test_the_fixture_fails_what_it_should(tmp_path: Path) -> None:
     shutil.copy(host.CHECKOUT / "tests/conftest.py", tmp_path)
     shutil.copy(host.CHECKOUT / "pytest.ini", tmp_path)

@@ -54,7 +54,8 @@ class Script:
         """What a command is for, the command, its argument, and what it returns."""
         pick, damaged = self.random.choice, self.damaged
         none, root = range(1), range(ROOT, ROOT + 1)
-        counter = pick((abi.FAULTS, abi.CPU_CLOCK, abi.CYCLES, abi.SWITCHES))
+        counter = pick((abi.FAULTS, abi.CPU_CLOCK, abi.CYCLES, abi.SWITCHES,
+                        abi.Counter(pick((0, 1)), 0, pick(range(32)))))
         channel = channel_request(pick((4096, 4096, 8192, 0, 4097, 1 << 62)),
                                   pick((2, 4, 4, 1, 1 << 40)), pick((True, False)),
                                   pick((True, False)), pick((0, 20000)), pick((0, 20000)))
@@ -83,6 +84,7 @@ class Script:
             *[(CHANNELS, abi.EVENT, self.event(), EVENTS)] * 2,
             (CHANNELS, abi.CONTEXT, struct.pack("<I304x", pick(range(40))), none),
             (CHANNELS, abi.COUNTER_CONTEXT, field, none),
+            (CHANNELS, abi.READ_TIME, damaged(abi.sized(struct.pack("4x256s", b"pid"))), none),
             (CHANNELS, abi.SAMPLER, sampler, EVENTS),
             (pick((EVENTS, EVENTS, CHANNELS)), pick((abi.ENABLE, abi.ENABLE, abi.DISABLE)), b"",
              none),

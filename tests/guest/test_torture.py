@@ -4,13 +4,15 @@
 import shutil
 import time
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from harness import abi, lttng
+from harness import abi, agreement, lttng
 from harness.abi import EVENTS, Session, Tracer, channel_request
 from harness.guest import Guest, Machine
+from harness.machine import AMD, HYBRID, INTEL
 
 SOAK_SECONDS = 30 * 60
 ROUND_SECONDS = 10
@@ -29,6 +31,8 @@ def witness(tracer: Tracer) -> Counter[str]:
         session.context(abi.TID)
         if guest.machine.arch == "arm64":
             session.count("cycles", abi.CYCLES)
+    if guest.machine.pmu:
+        agreement.count(numbered)
     numbered.enable("test_numbered")
     sampled.enable("sched_switch")
     sampled.sample("tick", abi.CPU_CLOCK, 20, abi.FREQUENCY)
@@ -62,19 +66,21 @@ def witness(tracer: Tracer) -> Counter[str]:
         assert event.fields["number"] > last[event.cpu, event.fields["level"]]
         last[event.cpu, event.fields["level"]] = event.fields["number"]
     for trace in (recorded, samples):
-        lttng.assert_never_falls(trace.events, *(trace.events[0].context.keys() - {"own", "tid"}))
+        lttng.assert_never_falls(trace.events, *({"clock", "faults", "cycles"}
+                                                 & trace.events[0].context.keys()))
         for cpu, group in lttng.by_cpu(trace.events).items():
             idle = [event for event in group if not event.context["tid"]]
             for earlier, later in zip(idle, idle[1:]):
                 assert earlier.context["own"] <= later.context[
                     "own"], f"on CPU {cpu}: {earlier}, {later}"
-    return Counter([*(f"level {event.fields['level']}" for event in events),
+    checked = agreement.check(recorded) if guest.machine.pmu else Counter()
+    return Counter([*checked.elements(), *(f"level {event.fields['level']}" for event in events),
                     *(event.name for event in samples.events), *["discarded"] * recorded.discarded])
 
 
-@pytest.mark.machines(Machine("x86_64", "6.12", smp=4),
-                      also=[Machine(kernel=kernel, smp=4)
-                            for kernel in ("debug", "6.12-rt", "newest")])
+@pytest.mark.machines(replace(INTEL, smp=4), also=[
+    replace(AMD, smp=4), replace(HYBRID, smp=4),
+    *(Machine(kernel=kernel, smp=4) for kernel in ("debug", "6.12-rt", "newest"))])
 def test_torture(guest: Guest, soak: bool) -> None:
     tracer = Tracer(guest, modules="tallytrace-events")
     shutil.copy(Path(__file__).with_name("torture.sh"), guest.share)
@@ -94,3 +100,4 @@ def test_torture(guest: Guest, soak: bool) -> None:
     assert STRESSES | ({"kills", "suspend"} if soak else set()) <= set(rounds)
     levels = 3 if guest.machine.arch == "arm64" else 4
     assert {*(f"level {level}" for level in range(levels)), "tick", "discarded"} <= set(seen)
+    assert not guest.machine.pmu or min(seen["cpu"], seen["thread"]) > 20

@@ -17,10 +17,16 @@ class Machine:
     memory_mb: int = 1024
     tracer: str = "tallytrace"  # Whose modules are installed: the tracers share module names.
     pmu: str = ""  # On x86-64, one of the models in pmu_model.py. arm64 always has a PMU.
+    pmu_interrupt: bool = True  # On arm64, whether the device tree gives the PMU its interrupt.
 
     @property
     def debug(self) -> bool:
         return self.kernel == "debug"
+
+    @property
+    def needs_own_build(self) -> bool:
+        """Whether we must first build its kernel or its QEMU, which takes minutes."""
+        return self.debug or bool(self.pmu)
 
     @property
     def slowness(self) -> int:
@@ -34,6 +40,7 @@ class Machine:
                  f"smp{self.smp}" if self.smp != Machine.smp else "",
                  "icount" if self.icount else "",
                  "numa" if self.numa else "",
+                 "" if self.pmu_interrupt else "no-pmu-interrupt",
                  f"{self.memory_mb}M" if self.memory_mb != Machine.memory_mb else "",
                  self.tracer if self.tracer != Machine.tracer else "",
                  *self.append.split()]
@@ -44,3 +51,7 @@ MATRIX = (Machine("arm64", "debug"), Machine("arm64", "6.1"), Machine("x86_64", 
 FULL_MATRIX = (*MATRIX, Machine("x86_64", "6.1"), Machine("arm64", "6.12"),
                Machine("arm64", "6.12-rt"), Machine("x86_64", "6.12-rt"),
                Machine("arm64", "newest"), Machine("x86_64", "newest"))
+
+INTEL, AMD, HYBRID = (Machine("x86_64", "6.12", pmu=pmu) for pmu in ("intel", "amd-v2", "hybrid"))
+OTHER_PMUS = (*(Machine("x86_64", "6.12", pmu=pmu) for pmu in ("intel-fw", "amd", "amd-core")),
+              *(Machine("x86_64", "6.1", pmu=pmu) for pmu in ("intel", "amd-v2", "hybrid")))

@@ -123,15 +123,22 @@ class Qemu:
             disk.truncate(SCRATCH_DISK_MB << 20)
         arguments = (_KERNEL_ARGUMENTS, _ARCH_ARGUMENTS[kernel.arch],
                      _ICOUNT_ARGUMENTS if machine.icount else "", machine.append)
-        program = pmu_model.emulator() if machine.pmu else f"qemu-system-{kernel.arch.gnu}"
-        return [
-            str(program), "-nodefaults", "-no-user-config", "-no-reboot",
+        program = str(pmu_model.emulator()) if machine.pmu else f"qemu-system-{kernel.arch.gnu}"
+        command = [
+            program, "-nodefaults", "-no-user-config", "-no-reboot",
             "-display", "none", "-nic", "none", *_board(machine, kvm),
             "-kernel", str(kernel.image), "-initrd", str(initrd), "-append", " ".join(arguments),
             "-chardev", f"file,id=console,append=on,path={_quoted(self._folder / 'console')}",
             "-serial", "chardev:console", "-mon", "chardev=monitor,mode=control",
             *_devices(machine, scratch, self.share),
         ]
+        if not machine.pmu_interrupt:
+            tree = self._folder / "dtb"
+            host.run(program, "-nodefaults", "-display", "none", *_board(machine, kvm),
+                     "-M", f"dumpdtb={_quoted(tree)}")
+            host.run("fdtput", "--delete", tree, "/pmu", "interrupts")
+            command += ["-dtb", str(tree)]
+        return command
 
     @property
     def running(self) -> bool:

@@ -3,11 +3,14 @@
  * Two PMUs, like those of a machine with two kinds of core: "even" and "odd" serve the
  * CPUs with such numbers. Both take the generic ref-cycles, and any config of their own.
  *   advance  write N: this CPU's counters grow by N, or by 2N on the odd PMU
+ *   creep    how much the counters grow each time that the driver looks at them
  *   slots    how many events each CPU can hold
  *   fail_at  the Nth event from now on is refused with EIO
  *   shuffle  write anything: perf schedules every CPU's events anew
  *   live     how many events exist
+ *   idle     write anything: this CPU's drivers, the real PMU's too, go through a deep idle state
  */
+#include <linux/cpu_pm.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
 
@@ -17,6 +20,8 @@ static unsigned int slots[MAX_CPUS] = { [0 ... MAX_CPUS - 1] = 4 };
 module_param_array(slots, uint, NULL, 0600);
 static unsigned int fail_at;
 module_param(fail_at, uint, 0600);
+static unsigned int creep;
+module_param(creep, uint, 0600);
 static atomic_t live;
 module_param_named(live, live.counter, int, 0400);
 
@@ -45,13 +50,24 @@ static int event_init(struct perf_event *event)
 	return 0;
 }
 
+/* Tests put a kprobe here. */
+static noinline u64 read_test_ticks(void)
+{
+	return raw_cpu_add_return(ticks, creep);
+}
+
+/* Like a real driver, it starts again if it was interrupted by another read. */
 static void event_read(struct perf_event *event)
 {
-	u64 now = raw_cpu_read(ticks);
+	u64 previous, now;
 
 	/* Real hardware would fault. */
 	WARN_ON(event->hw.idx < 0 || event->cpu != raw_smp_processor_id());
-	local64_add(now - local64_xchg(&event->hw.prev_count, now), &event->count);
+	do {
+		previous = local64_read(&event->hw.prev_count);
+		now = read_test_ticks();
+	} while (local64_cmpxchg(&event->hw.prev_count, previous, now) != previous);
+	local64_add(now - previous, &event->count);
 }
 
 static int event_add(struct perf_event *event, int flags)
@@ -103,8 +119,20 @@ static int shuffle(const char *text, const struct kernel_param *unused)
 	return 0;
 }
 
+static int idle(const char *text, const struct kernel_param *unused)
+{
+	int ret;
+
+	local_irq_disable();
+	ret = cpu_pm_enter() ?: cpu_pm_exit();
+	local_irq_enable();
+	return ret;
+}
+
+static const struct kernel_param_ops idle_ops = { .set = idle };
 static const struct kernel_param_ops advance_ops = { .set = advance };
 static const struct kernel_param_ops shuffle_ops = { .set = shuffle };
+module_param_cb(idle, &idle_ops, NULL, 0200);
 module_param_cb(advance, &advance_ops, NULL, 0200);
 module_param_cb(shuffle, &shuffle_ops, NULL, 0200);
 
