@@ -34,7 +34,7 @@ demo:
 	tests/demo
 
 check:
-	tests/check
+	tests/check $(CHECK_FLAGS)
 
 check-quick:
 	tests/check --quick

@@ -24,6 +24,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
                      help="run only on the machines whose id contains this")
     parser.addoption("--quick", action="store_true",
                      help="run only the tests marked quick, and not on the debug kernel")
+    parser.addoption("--no-own-builds", action="store_true",
+                     help="leave out the tests that need a kernel or a QEMU that we build")
     parser.addoption("--all", action="store_true", help="run on every supported kernel")
     parser.addoption("--kernel", choices=kernels.NAMES, help="run only the tests of our module "
                      "on arm64 with 6.1 or the debug kernel, and on this kernel instead")
@@ -63,8 +65,11 @@ def _wanted(config: pytest.Config, item: pytest.Item) -> bool:
     machine = _machine_of(item)
     if item.get_closest_marker("only_with_all") and not config.getoption("all"):
         return False
-    if config.getoption("quick") or config.getoption("markexpr") == "quick":
-        if not item.get_closest_marker("quick") or (machine and machine.debug):
+    quick = config.getoption("quick") or config.getoption("markexpr") == "quick"
+    if quick and not item.get_closest_marker("quick"):
+        return False
+    if quick or config.getoption("no_own_builds"):
+        if item.get_closest_marker("own_build") or (machine and machine.needs_own_build):
             return False
     kernel = config.getoption("kernel")
     if kernel and not (machine and (machine.arch, machine.kernel) == ("arm64", kernel)):

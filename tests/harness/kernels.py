@@ -20,6 +20,8 @@ DEBIAN_KERNELS = {
 # The newest kernel is a backport, and runs under the tools of the release that it is for.
 NEWEST_RELEASE = "trixie"
 NAMES = (*DEBIAN_KERNELS, *own_kernels.VARIANTS)
+# Our modules must build for these with no warning, so the compiler's are errors there.
+LINTED = ("6.1", "6.12")
 
 # Loaded by the initramfs, in this order. erofs asks for crc32c by algorithm, not by symbol.
 _BOOT_MODULES = ("virtio_blk", "virtio_console", "crc32c_generic", "erofs", "9pnet_virtio", "9p")
@@ -38,6 +40,7 @@ class Kernel:
     runtime: Path  # Holds image, boot-modules and lib/modules/RELEASE.
     toolchain: Path | None = None  # The root to build in, if the host's compiler is too old.
     more_variables: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # The variables that ask for more of them.
 
     @property
     def key(self) -> str:
@@ -196,4 +199,5 @@ def get(arch_name: str, name: str) -> Kernel:
     release = package.removeprefix("linux-image-")
     return Kernel(ARCHES[arch_name], _headers(arch, release),
                   _runtime(f"{release}-{debian.version(arch, package)}", arch, package),
-                  _toolchain(arch, release) if name == "newest" else None)
+                  _toolchain(arch, release) if name == "newest" else None,
+                  warnings=("W=1e",) if name in LINTED else ())

@@ -119,19 +119,10 @@ def clang_tidy() -> str:
 def kernel_build(arch: str, kernel_name: str) -> str:
     """W=1 on all modules, then sparse on the tracer's own."""
     kernel = kernels.get(arch, kernel_name)
-    files = sources.read()
-
-    def update(path: Path) -> None:
-        # From scratch, since an object that is up to date would not repeat its warnings.
-        copy = cache.emptied(path / "source")
-        sources.sync(files, copy)
-        warnings = tracers.make(kernel, copy, "modules", "W=1", *tracers.TEST_MODULES)
-        warnings += tracers.make(kernel, copy, "modules", "W=1", "C=2")
-        if warnings:
-            raise host.HarnessError(warnings.replace(f"{copy}/", ""))
-
-    with cache.current(f"{sources.BUILDS}/lint-{kernel.key}", cache.digest(files), update):
-        return ""
+    with tracers.built(kernel) as path:
+        warnings = (path / "warnings").read_text()
+        warnings += tracers.make(kernel, path / "source", "modules", *kernel.warnings, "C=2")
+        return warnings.replace(f"{path}/source/", "")
 
 
 CHECKS: dict[str, Callable[[], str]] = {
@@ -142,7 +133,7 @@ CHECKS: dict[str, Callable[[], str]] = {
     "mypy": mypy,
     "clang-tidy": clang_tidy,
     **{f"build-{arch}-{name}": functools.partial(kernel_build, arch, name)
-       for arch in ARCHES for name in ("6.1", "6.12")},
+       for arch in ARCHES for name in kernels.LINTED},
 }
 
 

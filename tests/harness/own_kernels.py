@@ -17,6 +17,18 @@ LLVM = "-16"  # The first release with kCFI.
 _UNUSED = ("*/drivers/gpu/drm/amd/include", "*/arch/*/boot/dts/*/*", "*/Documentation/devicetree",
            "*/tools/testing", "*/tools/perf")
 
+# These shorten the debug kernel's build, and do not apply to our modules. The kernel needs the
+# constant folding of -O2, but none of the late passes. The folders that go without the sanitizers
+# never touch our memory.
+_LATE_PASSES = ("schedule-insns schedule-insns2 gcse cse-follow-jumps rerun-cse-after-loop dse "
+                "expensive-optimizations peephole2 crossjumping forward-propagate cprop-registers "
+                "if-conversion if-conversion2 lra-remat shrink-wrap ipa-icf tree-vectorize")
+_UNCHECKED = "net% block% crypto% drivers% fs/% ipc security%"
+_CHECKED = "drivers/misc% drivers/perf fs/debugfs fs/tracefs fs/proc"
+_SANITIZE = f"$(if $(filter-out {_CHECKED},$(filter {_UNCHECKED},$(obj))),n)"
+_QUICK_BUILD = {"KASAN_SANITIZE": _SANITIZE, "UBSAN_SANITIZE": _SANITIZE,
+                "KCFLAGS": "-fira-region=one -fno-" + _LATE_PASSES.replace(" ", " -fno-")}
+
 _SLOW = "KASAN|UBSAN|PROVE_|DEBUG_(?!FS|KERNEL|INFO|BUG)|SAMPLE|LKDTM"
 # What only the full suite needs.
 _EXTRAS = f"{_SLOW}|FAULT_|FAIL|EXT4|IPV6|SWAP|HIBERNATION|NUMA|NETDEVICES|NET_CORE|DUMMY|VETH"
@@ -39,6 +51,7 @@ class Variant:
     more: tuple[str, ...] = ()
     make_variables: tuple[str, ...] = ()
     module_variables: tuple[str, ...] = ()  # For our modules only.
+    quick_build: bool = False
     boots: bool = True  # Otherwise there is only enough of it to compile modules.
 
     @property
@@ -48,7 +61,7 @@ class Variant:
 
 
 VARIANTS = {
-    "debug": Variant(),
+    "debug": Variant(quick_build=True),
     "cfi": Variant(_EXTRAS, ("CONFIG_CFI_CLANG=y", *_LOCKDOWN), (f"LLVM={LLVM}", )),
     # gcov derives most counts from others, so one lost increment could show a line as run.
     "gcov": Variant(_SLOW, ("CONFIG_GCOV_KERNEL=y", ), module_variables=(
@@ -84,14 +97,16 @@ def _build(variant: Variant, path: Path) -> None:
     if not variant.boots:
         host.run(*make, f"-j{host.JOBS}", "modules_prepare")
         return
-    host.run("nice", *make, f"-j{host.JOBS}", "Image", "modules")
+    host.run("nice", *make, f"-j{host.JOBS}", "Image", "modules",
+             env=_QUICK_BUILD if variant.quick_build else None)
     host.run(*make, f"INSTALL_MOD_PATH={path}", "modules_install")
 
 
 def tree(name: str = "debug") -> Path:
     """A folder with the build tree in build/ and the modules in lib/modules/."""
     variant = VARIANTS[name]
+    key = cache.digest(variant.options, variant.quick_build and _QUICK_BUILD)
     return cache.entry(
-        f"kernel/{name}-{debian.version(HOST, PACKAGE)}-{cache.digest(variant.options)}",
-        f"building the {name} kernel (once; up to 17 minutes of CPU time)",
+        f"kernel/{name}-{debian.version(HOST, PACKAGE)}-{key}",
+        f"building the {name} kernel (once; about 10 minutes of CPU time)",
         lambda path: _build(variant, path))

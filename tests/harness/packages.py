@@ -18,9 +18,10 @@ TOOL_LIBRARIES = ("libbabeltrace2-dev", "libdw-dev", "libelf-dev", "libjson-c-de
 DEBUG_KERNEL = ("bc", "bison", "flex", "perl")
 PMU_MODEL = ("dpkg-dev", "patch", "meson", "ninja-build", "libglib2.0-dev", "libpixman-1-dev",
              "libcap-ng-dev", "libattr1-dev", "libfdt-dev", "zlib1g-dev")
+OWN_BUILDS = (*DEBUG_KERNEL, *PMU_MODEL)
 REMOTE = ("clang", "lld")  # They build the remote caller for four targets.
 TESTS = (*REMOTE, "python3-pytest", "python3-pytest-xdist", "python3-selenium", "libcmocka-dev",
-         *TOOL_LIBRARIES)
+         "device-tree-compiler", *TOOL_LIBRARIES)
 BROWSER = ("chromium", "chromium-driver", "fonts-dejavu-core")
 PACKAGING = ("build-essential", "debhelper", "dh-dkms", "lintian", "mmdebstrap", "uidmap")
 OTHER_KERNELS = ("bubblewrap", "clang-16", "lld-16", "llvm-16", "libssl-dev", "openssl")
@@ -41,7 +42,7 @@ def for_guests(arches: Iterable[Arch] = ARCHES.values()) -> list[str]:
 
 
 def for_check(quick: bool) -> list[str]:
-    slow = (*DEBUG_KERNEL, *FUZZ_AND_MODEL, *LINT, *BROWSER, *PACKAGING)
+    slow = (*FUZZ_AND_MODEL, *LINT, *BROWSER, *PACKAGING)
     return [*for_guests(), *TESTS, *(() if quick else slow)]
 
 

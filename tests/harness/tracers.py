@@ -2,7 +2,6 @@
 """Builds a tracer's modules for a kernel, and installs them beside the kernel's own."""
 
 import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,6 +57,29 @@ def _reference(kernel: Kernel) -> Path:
 
 
 @contextmanager
+def built(kernel: Kernel) -> Iterator[Path]:
+    """Hold a folder with our modules built in source/ and installed in root/.
+
+    The guests and the linters share this build, whose warnings are in the file `warnings`.
+    """
+    files = sources.read()
+
+    def update(path: Path) -> None:
+        source, warnings = path / "source", path / "warnings"
+        # An object that is up to date would not repeat its warnings.
+        if not warnings.exists() or warnings.read_text():
+            cache.emptied(source)
+        warnings.write_text("")
+        with host.step(f"building the modules for {kernel.key.rpartition('-')[0]}"):
+            sources.sync(files, source)
+            warnings.write_text(make(kernel, source, "modules", *kernel.warnings, *TEST_MODULES))
+            _install(kernel, source, path / "root", *TEST_MODULES)
+
+    with cache.current(f"{sources.BUILDS}/{kernel.key}", cache.digest(files), update) as path:
+        yield path
+
+
+@contextmanager
 def installed(tracer: str, kernel: Kernel) -> Iterator[Path]:
     """Hold a folder whose lib/modules has the kernel's modules and the tracer's."""
     if tracer == "none":
@@ -65,15 +87,7 @@ def installed(tracer: str, kernel: Kernel) -> Iterator[Path]:
     elif tracer == "lttng-modules":
         yield _reference(kernel)
     elif tracer == "tallytrace":
-        files = sources.read()
-
-        def update(path: Path) -> None:
-            with host.step(f"building the modules for {kernel.key.rpartition('-')[0]}"):
-                sources.sync(files, path / "source")
-                sys.stderr.write(make(kernel, path / "source", "modules", *TEST_MODULES))
-                _install(kernel, path / "source", path / "root", *TEST_MODULES)
-
-        with cache.current(f"{sources.BUILDS}/{kernel.key}", cache.digest(files), update) as path:
+        with built(kernel) as path:
             yield path / "root"
     else:
         raise host.HarnessError(f"no tracer is called {tracer}")
