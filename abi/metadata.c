@@ -29,16 +29,16 @@ static unsigned short rotation_timeout = 30;
 module_param(rotation_timeout, ushort, 0644);
 MODULE_PARM_DESC(rotation_timeout, "Seconds that a rotation waits for its metadata to be read");
 
-/* Under metadata->lock. The tasks are only compared. */
+/* Under metadata->lock. */
 struct lttng_metadata_reader {
 	struct lttng_metadata *metadata;
 	struct ring_pages pages; /* the packet */
 	u64 version; /* of the text that @position is in */
 	size_t position; /* of the first byte not yet consumed */
 	size_t length; /* of the text in the packet; 0 if none is waiting */
-	const struct task_struct *holder; /* of the packet, or NULL */
+	const struct task_struct *holder; /* of the packet, or NULL; it is only compared */
 
-	const struct task_struct *poller; /* the latest, or NULL */
+	struct pid *poller; /* the latest thread to poll, or NULL */
 	pid_t opener;
 	unsigned long waited; /* by rotations, in jiffies, since @position last moved */
 	bool given_up;
@@ -169,11 +169,14 @@ static struct lttng_metadata_reader *served_reader(struct lttng_metadata *metada
 	struct lttng_metadata_reader *reader = metadata->served;
 
 	lockdep_assert_held(&metadata->lock);
-	if (!reader || reader->holder == current || reader->poller == current)
+	if (!reader || reader->holder == current || reader->poller == task_pid(current))
 		return NULL;
 	/* The stream was passed on to the consumer, whose thread has yet to get to it. */
 	if (!reader->poller)
 		return reader->opener != current->tgid ? reader : NULL;
+	/* An epoll set stays on the queue after the thread that waited for it has exited. */
+	if (!pid_has_task(reader->poller, PIDTYPE_PID))
+		return NULL;
 	return wq_has_sleeper(&metadata->readers) ? reader : NULL;
 }
 
@@ -227,7 +230,8 @@ int lttng_metadata_settle(struct lttng_metadata *metadata, bool may_be_last)
 		unsigned long start = jiffies;
 
 		reader->waited += slept;
-		if (!may_be_last && gives_up(reader))
+		/* With no thread known to serve it, the caller may be waiting for itself. */
+		if ((!may_be_last || !reader->poller) && gives_up(reader))
 			break;
 		mutex_unlock(&metadata->lock);
 		/* Nothing would wake us when the other thread stops polling. */
@@ -321,7 +325,8 @@ static __poll_t stream_poll(struct file *file, poll_table *table)
 	poll_wait(file, &metadata->readers, table);
 	mutex_lock(&metadata->lock);
 	metadata->served = reader;
-	reader->poller = current;
+	put_pid(reader->poller);
+	reader->poller = get_pid(task_pid(current));
 	if (has_unconsumed(reader))
 		mask |= EPOLLIN | EPOLLRDNORM;
 	if (metadata->finalized)
@@ -345,6 +350,7 @@ static int stream_release(struct inode *inode, struct file *file)
 		mutex_lock(&reader->metadata->lock);
 		stop_serving(reader);
 		mutex_unlock(&reader->metadata->lock);
+		put_pid(reader->poller);
 		lttng_metadata_put(reader->metadata);
 		ring_pages_free(&reader->pages);
 	}

@@ -10,6 +10,7 @@ from harness import abi, host, lttng, recipes, trace
 from harness.abi import EVENTS, Session, Tracer
 from harness.guest import Guest
 from harness.machine import FULL_MATRIX, Machine
+from harness.remote import request
 from harness.reports import report
 from harness.stalls import STUCK, THAW, create, start_on_a_disk
 
@@ -109,3 +110,18 @@ def test_a_loss_is_told_once_and_in_its_own_chunk(guest: Guest) -> None:
     assert [count > 1000 for count in lost] == [True, False, True, False]
     assert [report(chunk)["about"]["lost-events"] for chunk in chunks] == lost
     assert trace.read(guest.share / "well").discarded == sum(lost)
+
+
+def test_a_reader_that_has_forked_does_not_wait_for_itself_for_ever(guest: Guest) -> None:
+    """To the module it looks like a consumer whose other thread has yet to read the metadata."""
+    tracer = Tracer(guest)
+    remote, session = tracer.remote, Session(tracer)
+    session.start()
+    session.stop()
+    remote.put(TIMEOUT, 1)
+    (guest.share / "script").write_bytes(request(remote.number("ioctl"), session.streams[0],
+                                                 SNAPSHOT))
+    guest.run("cp /share/script /tmp; touch /tmp/answers")
+    remote.fork(remote.open("/tmp/script"), remote.open("/tmp/answers"))
+    guest.run("until [ $(wc -c </tmp/answers) -ge 16 ]; do sleep 0.1; done", 20)
+    assert "metadata unread" in guest.kernel_log()
