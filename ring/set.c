@@ -397,9 +397,10 @@ void ring_set_allow_fast_path(struct ring_set *set, bool allow)
 
 	mutex_lock(&set->flush_lock);
 	WRITE_ONCE(set->shape.slow_only, !allow);
-	if (!allow)
+	if (!allow) {
 		for_each_stream(stream, set, cpu)
 			run_as_writer(shut_here, &(struct flush_request){ .ring = &stream->ring });
+	}
 	mutex_unlock(&set->flush_lock);
 }
 

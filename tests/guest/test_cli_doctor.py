@@ -41,9 +41,12 @@ def test_verify_agrees_with_perf(guest: Guest) -> None:
     assert found["instructions"].startswith("note not checked")
 
 
-def test_verify_finds_a_counter_that_stands_still(guest: Guest) -> None:
-    found = findings(guest, "tallytrace doctor --verify perf:cpu:raw:r0:instructions")
-    assert "PROBLEM thread view, known work: 0 on CPU 0" in str(found)
+def test_verify_says_what_it_cannot_check(guest: Guest) -> None:
+    for counter in ("perf:cpu:raw:r0:instructions", "cycles:u", "r11"):
+        result = guest.run(f"tallytrace doctor --verify {counter}", check=False)
+        assert result.status == 2 and "generic and cache counters" in result.stderr
+    assert findings(guest, "tallytrace doctor --verify instructions")["instructions"].startswith(
+        "PROBLEM not checked")
 
 
 def test_a_counter_that_opens_but_does_not_count(guest: Guest) -> None:

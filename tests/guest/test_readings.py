@@ -139,12 +139,14 @@ def test_a_counter_that_is_read_at_switches(guest: Guest) -> None:
     session.enable("getppid", abi.SYSCALL)
     session.enable("sched_switch")
     session.start()
-    guest.run("chrt -f 99 known cpu=1 sleep=1 mark touch=100 mark sleep=1 mark")
+    guest.run("known cpu=0 cpu=1 mark touch=100 mark cpu=0 mark")
     events = [event for event in session.finish().events if event.context["procname"] == "known"]
-    marks = [event for event in events if event.name == MARK]
-    assert (lttng.steps(marks, "always"), lttng.steps(marks, "seldom")) == ([100, 0], [0, 100])
-    switches = [event for event in events if event.name == "sched_switch"]
-    assert lttng.values(switches, "seldom") == lttng.values(switches, "always")
+    at_switch = 0
+    for event in events[[event.name for event in events].index("sched_switch"):]:
+        if event.name == "sched_switch":
+            at_switch = event.context["always"]
+        assert event.context["seldom"] == at_switch
+    assert lttng.steps([event for event in events if event.name == MARK], "always") == [100, 0]
 
 
 def test_a_total_recovers_though_every_event_comes_with_interrupts_off(guest: Guest) -> None:

@@ -145,11 +145,11 @@ static long mapped_pages(void)
 
 static uint64_t read_descriptor(int fd)
 {
-	uint64_t value;
+	uint64_t count_and_times[3];
 
-	if (read(fd, &value, sizeof(value)) != sizeof(value))
+	if (read(fd, count_and_times, sizeof(count_and_times)) != sizeof(count_and_times))
 		err(1, "read(2)");
-	return value;
+	return count_and_times[0];
 }
 
 /* With a useless descriptor in the place of its event, a read can only work by the register. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -256,6 +257,24 @@ static void verify(const struct list *spellings, bool asked_for)
 			       !strcmp(spellings->items[i], counter_to_overflow(spellings)));
 }
 
+/* The module's values come from captures, which can name these counters alone. */
+static bool can_verify(const char *name, const char *spelling)
+{
+	char field[TALLYTRACE_NAME_SIZE];
+	struct perf_event_attr given, named;
+
+	if (!tallytrace_counter_describe(spelling, &given, sizeof(given)) &&
+	    given.type < PERF_TYPE_RAW &&
+	    !tallytrace_counter_field(spelling, TALLYTRACE_VIEW_CPU, field, sizeof(field)) &&
+	    !tallytrace_counter_describe(field + strlen("perf_cpu_"), &named, sizeof(named)) &&
+	    !memcmp(&given, &named, sizeof(given)))
+		return true;
+	complain(
+		"--verify takes generic and cache counters with no modifier, such as cycles, and not '%s'",
+		name);
+	return false;
+}
+
 static int run(struct list *names, bool verifying)
 {
 	bool asked_for = names->count;
@@ -269,7 +288,7 @@ static int run(struct list *names, bool verifying)
 
 		if (spelling)
 			list_add(&spellings, spelling);
-		else
+		if (!spelling || (verifying && !can_verify(names->items[i], spelling)))
 			status = STATUS_ERROR;
 	}
 	if (!status && verifying)
