@@ -48,6 +48,9 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         elif not marker and not metafunc.definition.get_closest_marker("debug"):
             # It is ten times as slow as the others.
             machines = tuple(machine for machine in machines if not machine.debug)
+        if metafunc.definition.get_closest_marker("portable") and not (
+                marker or metafunc.config.getoption("all")):
+            machines = tuple(machine for machine in machines if machine.arch == "arm64")
         if kernel := metafunc.config.getoption("kernel"):
             machines = tuple(replace(machine, kernel=kernel) if _is_movable(machine) else machine
                              for machine in machines)

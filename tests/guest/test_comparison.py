@@ -14,7 +14,8 @@ from harness.guest import Guest, Machine
 from harness.remote import Remote
 from harness.trace import Event
 
-pytestmark = pytest.mark.machines(Machine(), also=[Machine("x86_64", "6.1")])
+# Building lttng-modules takes minutes.
+pytestmark = [pytest.mark.only_with_all, pytest.mark.machines(Machine(), Machine("x86_64", "6.1"))]
 
 CALLS = "read write open openat close dup2 execve clone mmap connect accept unknown".split()
 DEAD, ZOMBIE = 16, 32

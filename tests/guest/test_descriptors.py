@@ -13,6 +13,9 @@ import pytest
 from harness import abi, lttng
 from harness.abi import Session, Tracer, channel_request, refused
 from harness.guest import Guest, Machine
+from harness.machine import FULL_MATRIX
+
+pytestmark = pytest.mark.portable
 
 
 @pytest.mark.quick
@@ -23,6 +26,7 @@ def test_insmod_and_the_example_are_enough(guest: Guest) -> None:
     lttng.assert_never_falls(recorded.events, "perf_cpu_page_fault")
 
 
+@pytest.mark.machines(Machine(), Machine("x86_64", "6.12"), also=FULL_MATRIX)
 @pytest.mark.parametrize("bits, path", [(32, "/proc/lttng"), (32, f"{abi.DEBUGFS}/control"),
                                         (64, f"{abi.DEBUGFS}/control")])
 def test_both_ways_in_for_both_widths(guest: Guest, bits: int, path: str) -> None:

@@ -21,12 +21,12 @@ def marks_of(recorded: Trace) -> list[Event]:
 
 
 @pytest.mark.quick
-def test_counting_resumes_after_each_cycle(guest: Guest) -> None:
+def test_counting_resumes_after_each_cycle(guest: Guest, pytestconfig: pytest.Config) -> None:
     """1, 4"""
     hardware = guest.machine.arch == "arm64"
     counters = ["page-fault", "cpu-clock", *(["cycles"] if hardware else [])]
     contexts = ["procname", "pid", "vtid", "prio", "hostname", "net_ns", "uid", "callstack-kernel"]
-    rounds = 50 if guest.machine == Machine() else 5
+    rounds = 50 if guest.machine == Machine() and pytestconfig.getoption("all") else 5
     recorded = lttng.record(guest, f"""
         lttng add-context -k {" ".join(f"-t perf:cpu:{name}" for name in counters)}
         lttng add-context -k {" ".join(f"-t {name}" for name in contexts)}

@@ -45,7 +45,7 @@ def checked_report(path: Path) -> Document:
 
 
 @pytest.mark.machines(Machine(smp=1, icount=True),
-                      Machine(smp=1, icount=True, tracer="lttng-modules"))
+                      also=[Machine(smp=1, icount=True, tracer="lttng-modules")])
 def test_known_costs(guest: Guest) -> None:
     path = record(guest, ["instructions", "page-fault"])
     result = checked_report(path)

@@ -19,6 +19,8 @@ from harness.machine import FULL_MATRIX
 # magic, uuid, stream id, instance, begin, end, content bits, packet bits, sequence, discarded
 HEADER = struct.Struct("<I16sIQQQQQQQ")
 
+pytestmark = pytest.mark.portable
+
 
 def emitted(guest: Guest) -> int:
     return int(guest.run(f"cat {EVENTS}/emitted").stdout)

@@ -209,6 +209,7 @@ def test_a_slow_read_is_told_and_can_be_left_to_switches(guest: Guest) -> None:
     assert calls["time"] / calls["count"] < 20_000
 
 
+@pytest.mark.machines(HYBRID, also=[INTEL, AMD, *OTHER_PMUS])
 def test_doctor_verifies_the_model(guest: Guest) -> None:
     lines = guest.run("tallytrace doctor --verify", 200).stdout
     assert re.search("^note +CPU: .*\n.*kernel: .*\n.*hypervisor: ", lines, re.MULTILINE)
