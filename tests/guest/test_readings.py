@@ -99,8 +99,11 @@ def test_a_probe_while_the_pmu_wakes_from_deep_idle_adds_nothing(guest: Guest) -
     recorded = session.finish()
     assert len(recorded.named("inside")) >= 4 and reasons(recorded) <= {"unread"}
     for field in ("instructions", "cycles"):
-        steps = lttng.steps(recorded.events, field)
-        assert 0 <= min(steps) and max(steps) < 1 << 30
+        lttng.assert_never_falls(recorded.events, field)
+        # Under -icount neither can gain more than one in a nanosecond.
+        first, *_ = recorded.named(MARK)
+        assert all(event.context[field] - first.context[field] < event.time - first.time + 1000
+                   for event in recorded.events if event.time > first.time)
         assert lttng.steps(recorded.named(MARK), field)[-1] == pytest.approx(1e6, rel=0.1)
 
 
