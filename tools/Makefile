@@ -21,12 +21,9 @@ VERSION := 0.1.0
 SONAME := libtallytrace.so.0
 SHARED := libtallytrace.so.$(VERSION)
 
-# It sets REPORT_SOURCES, relative to this folder, and REPORT_PACKAGES.
-include cli/report/module.mk
-
 LIB_SOURCES := $(wildcard lib/*.c)
-CLI_SOURCES := $(wildcard cli/*.c cli/record/*.c) $(REPORT_SOURCES)
-CLI_PACKAGES := libkmod $(REPORT_PACKAGES)
+CLI_SOURCES := $(wildcard cli/*/*.c)
+CLI_PACKAGES := babeltrace2 json-c libdw libelf libkmod
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/%.o)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(O)/%.o)
 # Relative to the top of the tree.

@@ -14,9 +14,9 @@ RUNS ?= 50000
 SECONDS ?= 600
 
 LIBRARY := $(wildcard $(TOP)/tools/lib/*.c)
-OPTIONS := $(addprefix $(TOP)/tools/cli/,module.c names.c record/event-list.c record/options.c \
-	record/plan.c record/targets.c record/values.c report/base.c report/next-option.c)
-OPTIONS += $(TOP)/tools/cli/report/map-history.c
+OPTIONS := $(addprefix $(TOP)/tools/cli/,machine/module.c machine/names.c record/event-list.c \
+	record/options.c record/plan.c record/targets.c record/values.c sidecar/map-history.c \
+	util/next-option.c util/util.c)
 ENGINE := $(wildcard $(TOP)/filter/*.c) $(TOP)/core/pattern.c ../unit/sample.c engine.c
 objects = $(patsubst $(abspath $(TOP))/%.c,$(O)/%.o,$(abspath $1))
 OBJECTS := $(call objects,$(LIBRARY) $(OPTIONS) $(ENGINE))

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cmd/options.h"
 #include "record/plan.h"
-#include "report/options.h"
 
 static void require(bool truth)
 {

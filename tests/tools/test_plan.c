@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cmd/options.h"
 #include "record/plan.h"
-#include "report/options.h"
 #include "test.h"
 
 static void describe_samples(FILE *out, const struct plan *plan)

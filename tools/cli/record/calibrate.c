@@ -6,8 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "calibrate.h"
-#include "fields.h"
+#include "record/calibrate.h"
+#include "record/fields.h"
 
 #define CALLS	    500
 #define PACKET_SIZE (64 << 10)

@@ -3,8 +3,8 @@
 #ifndef TALLYTRACE_RECORD_CALIBRATE_H
 #define TALLYTRACE_RECORD_CALIBRATE_H
 
-#include "plan.h"
-#include "report/sidecar.h"
+#include "record/plan.h"
+#include "sidecar/writer.h"
 
 /* Call it before any system call is traced. A failure is told, and only costs the estimate. */
 void calibrate(const struct plan *plan, struct sidecar *sidecar);

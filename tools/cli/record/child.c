@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "child.h"
-#include "report/base.h"
+#include "record/child.h"
+#include "util/util.h"
 
 #define STATUS_NOT_RUNNABLE 126
 #define STATUS_NOT_FOUND    127

@@ -11,11 +11,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "destination.h"
-#include "report/base.h"
-#include "report/sidecar-format.h"
-#include "report/sidecar.h"
-#include "report/sudo.h"
+#include "record/destination.h"
+#include "sidecar/format.h"
+#include "sidecar/writer.h"
+#include "util/sudo.h"
+#include "util/util.h"
 
 #define REPLACED ".replaced"
 

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "event-list.h"
-#include "names.h"
-#include "values.h"
+#include "machine/names.h"
+#include "record/event-list.h"
+#include "record/values.h"
 
 #define LIBRARY_MODIFIERS "ukGH"
 /* D and W change nothing, since counters are always pinned and never share a slot. */

@@ -3,7 +3,7 @@
 #ifndef TALLYTRACE_RECORD_EVENT_LIST_H
 #define TALLYTRACE_RECORD_EVENT_LIST_H
 
-#include "report/base.h"
+#include "util/util.h"
 
 struct event_spec {
 	char *name; /* a counter keeps the terms and modifiers that are the library's to read */

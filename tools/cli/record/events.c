@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events.h"
-#include "user-probe.h"
+#include "record/events.h"
+#include "record/user-probe.h"
 
 static const char *const default_events[] = {
 	"sched_switch",

@@ -3,7 +3,7 @@
 #ifndef TALLYTRACE_RECORD_EVENTS_H
 #define TALLYTRACE_RECORD_EVENTS_H
 
-#include "plan.h"
+#include "record/plan.h"
 
 /* These are false after a complaint. */
 bool events_enable(struct tallytrace_channel *channel, const struct plan *plan);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "fields.h"
+#include "record/fields.h"
 
 static bool add_context(struct tallytrace_channel *channel, const char *name)
 {

@@ -3,7 +3,7 @@
 #ifndef TALLYTRACE_RECORD_FIELDS_H
 #define TALLYTRACE_RECORD_FIELDS_H
 
-#include "plan.h"
+#include "record/plan.h"
 
 /* False after a complaint. */
 bool fields_add(struct tallytrace_channel *channel, const struct plan *plan);

@@ -2,8 +2,8 @@
 #include <json-c/json.h>
 #include <stdlib.h>
 
-#include "manifest.h"
-#include "report/sidecar-format.h"
+#include "record/manifest.h"
+#include "sidecar/format.h"
 
 #define FORMAT 1
 

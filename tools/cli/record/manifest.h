@@ -3,8 +3,8 @@
 #ifndef TALLYTRACE_RECORD_MANIFEST_H
 #define TALLYTRACE_RECORD_MANIFEST_H
 
-#include "report/sidecar.h"
-#include "trigger.h"
+#include "record/trigger.h"
+#include "sidecar/writer.h"
 
 struct manifest {
 	const char *snapshot; /* its folder's name, or NULL for a plain recording */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "options.h"
+#include "record/options.h"
 
 const char record_usage[] =
 	"Usage: tallytrace record [OPTION...] [[--] COMMAND [ARGUMENT...]]\n"

@@ -3,7 +3,7 @@
 #ifndef TALLYTRACE_RECORD_OPTIONS_H
 #define TALLYTRACE_RECORD_OPTIONS_H
 
-#include "report/options.h"
+#include "cmd/options.h"
 
 /* The others go by their letters. */
 enum {

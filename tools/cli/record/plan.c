@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "event-list.h"
-#include "options.h"
-#include "plan.h"
+#include "record/event-list.h"
+#include "record/options.h"
+#include "record/plan.h"
 
 #define DEFAULT_FREQUENCY 1000
 #define DEFAULT_SNAPSHOTS 10

@@ -3,9 +3,9 @@
 #ifndef TALLYTRACE_RECORD_PLAN_H
 #define TALLYTRACE_RECORD_PLAN_H
 
-#include "names.h"
-#include "targets.h"
-#include "values.h"
+#include "machine/names.h"
+#include "record/targets.h"
+#include "record/values.h"
 
 /* As for env(1) and timeout(1), which also pass on a command's status. */
 #define STATUS_RECORD_FAILED 125

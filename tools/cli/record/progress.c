@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "progress.h"
+#include "record/progress.h"
 
 #define DEFAULT_COLUMNS 80
 

@@ -3,7 +3,7 @@
 #ifndef TALLYTRACE_RECORD_PROGRESS_H
 #define TALLYTRACE_RECORD_PROGRESS_H
 
-#include "recording.h"
+#include "record/recording.h"
 
 #define PROGRESS_INTERVAL_NS 500000000
 

@@ -6,14 +6,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "calibrate.h"
-#include "events.h"
-#include "fields.h"
-#include "manifest.h"
-#include "module.h"
-#include "namespace.h"
-#include "recording.h"
-#include "resources.h"
+#include "machine/module.h"
+#include "machine/namespace.h"
+#include "record/calibrate.h"
+#include "record/events.h"
+#include "record/fields.h"
+#include "record/manifest.h"
+#include "record/recording.h"
+#include "record/resources.h"
 
 #define BUFFER_DEFAULT (UINT64_C(8) << 20)
 /* The default buffers take at most this share of the memory, and any others half. */

@@ -3,9 +3,9 @@
 #ifndef TALLYTRACE_RECORD_RECORDING_H
 #define TALLYTRACE_RECORD_RECORDING_H
 
-#include "destination.h"
-#include "report/sidecar.h"
-#include "trigger.h"
+#include "record/destination.h"
+#include "record/trigger.h"
+#include "sidecar/writer.h"
 
 /* A recorder that is killed loses two of these at most. */
 #define FLUSH_INTERVAL_NS 500000000

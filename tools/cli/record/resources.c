@@ -6,7 +6,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "resources.h"
+#include "record/resources.h"
 
 /* Three folders, four for the session and its channel, four for a trace, and three in passing. */
 #define FILES_ALWAYS 14

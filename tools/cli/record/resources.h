@@ -3,7 +3,7 @@
 #ifndef TALLYTRACE_RECORD_RESOURCES_H
 #define TALLYTRACE_RECORD_RESOURCES_H
 
-#include "plan.h"
+#include "record/plan.h"
 
 /*
  * For a recording on @cpus CPUs that has opened nothing yet, and stores mappings if @has_mappings.

@@ -6,9 +6,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "manifest.h"
-#include "progress.h"
-#include "snapshots.h"
+#include "record/manifest.h"
+#include "record/progress.h"
+#include "record/snapshots.h"
 
 /* After a failure, calls ask less and less often, so that a full disk is not written nonstop. */
 #define PAUSE_MIN_NS UINT64_C(1000000000)

@@ -3,7 +3,7 @@
 #ifndef TALLYTRACE_RECORD_SNAPSHOTS_H
 #define TALLYTRACE_RECORD_SNAPSHOTS_H
 
-#include "recording.h"
+#include "record/recording.h"
 
 #define NEVER UINT64_MAX
 

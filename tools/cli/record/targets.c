@@ -8,8 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "targets.h"
-#include "values.h"
+#include "record/targets.h"
+#include "record/values.h"
 
 #define SEPARATORS ", \t\r\n"
 

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 #include <tallytrace.h>
 
-#include "report/base.h"
+#include "util/util.h"
 
 /* All zeros is an empty set. */
 struct targets {

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "events.h"
-#include "namespace.h"
-#include "trigger.h"
+#include "machine/namespace.h"
+#include "record/events.h"
+#include "record/trigger.h"
 
 #define PID_LIMIT (4 << 20)
 /* So that a flood cannot keep us from signals and deadlines. */

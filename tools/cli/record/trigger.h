@@ -3,7 +3,7 @@
 #ifndef TALLYTRACE_RECORD_TRIGGER_H
 #define TALLYTRACE_RECORD_TRIGGER_H
 
-#include "plan.h"
+#include "record/plan.h"
 
 #define TRIGGER_FDS 2
 

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/base.h"
-#include "report/build-id.h"
-#include "user-probe.h"
+#include "record/user-probe.h"
+#include "util/elf-file.h"
+#include "util/util.h"
 
 struct search {
 	Elf *elf;

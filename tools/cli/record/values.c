@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "module.h"
-#include "report/base.h"
-#include "values.h"
+#include "machine/module.h"
+#include "record/values.h"
+#include "util/util.h"
 
 #define DIGITS	   "0123456789"
 #define HOUR	   UINT64_C(3600000000000)

@@ -3,7 +3,7 @@
 #ifndef TALLYTRACE_RECORD_VALUES_H
 #define TALLYTRACE_RECORD_VALUES_H
 
-#include "meter.h"
+#include "machine/meter.h"
 
 #define BUFFER_MIN (UINT64_C(64) << 10)
 #define BUFFER_MAX (UINT64_C(1) << 30)

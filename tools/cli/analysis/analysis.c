@@ -1,0 +1,388 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/instances.h"
+#include "analysis/readings.h"
+#include "analysis/threads.h"
+#include "sidecar/format.h"
+#include "symbols/resolver.h"
+
+const char *const part_names[PARTS] = { "user", "syscall", "unsplit", "kernel-worker",
+					"irq",	"softirq", "idle",    "unattributed" };
+
+static struct cpu *cpu_of(struct analysis *analysis, uint32_t number)
+{
+	while (analysis->cpus.count <= number)
+		list_add(&analysis->cpus, NULL);
+	if (!analysis->cpus.items[number]) {
+		struct cpu *cpu = zeroed(1, sizeof(*cpu));
+
+		cpu->number = number;
+		cpu->gaps_unknown = ALL_METRICS;
+		analysis->cpus.items[number] = cpu;
+	}
+	return analysis->cpus.items[number];
+}
+
+/* A trace says only that events were lost somewhere in a packet, so none of it is trusted. */
+static void note_loss(struct analysis *analysis, struct cpu *cpu, const struct event *event)
+{
+	threads_lose(analysis, cpu);
+	cpu->lossy = true;
+	cpu->gaps_unknown = ALL_METRICS;
+	if (event->until > cpu->lossy_until)
+		cpu->lossy_until = event->until;
+	if (event->until > analysis->blind_until)
+		analysis->blind_until = event->until;
+}
+
+static void charge(struct analysis *analysis, struct step *step)
+{
+	struct thread *thread = step->thread;
+	uint64_t *to = thread ? thread->own : NULL, *also = NULL;
+
+	if (thread && thread->interrupt) {
+		step->interrupt = thread->interrupt->group;
+		step->interrupt_id = thread->interrupt->id;
+		to = thread->interrupt->counts;
+		also = thread->parts[step->interrupt->kind == GROUP_IRQ ? PART_IRQ : PART_SOFTIRQ];
+	}
+	step->call = thread && thread->call ? thread->call->group : NULL;
+	if (thread) {
+		if (!thread->unsettled_id) {
+			thread->unsettled_id = step->id;
+			thread->unsettled_at = analysis->now - (step->missing == ALL_METRICS ?
+									0 :
+									step->counts[METRIC_TIME]);
+		}
+		thread->lacked |= step->lacking;
+		if (step->missing & ~analysis->facts.at_switch & metrics_below(analysis->width))
+			thread->cut_at = step->id;
+	}
+	for (size_t i = 0; i < analysis->width; i++) {
+		if (thread && ((step->missing | step->lacking) & METRIC_BIT(i))) {
+			thread->spoiled_at = thread->spoiled_at ?:
+						     zeroed(analysis->width, sizeof(uint64_t));
+			thread->spoiled_at[i] = step->id;
+		}
+		if (!thread || (step->missing & METRIC_BIT(i))) {
+			analysis->parts[PART_UNATTRIBUTED][i] += step->counts[i];
+		} else if (analysis->facts.at_switch & METRIC_BIT(i)) {
+			thread->own[i] += step->counts[i];
+		} else {
+			to[i] += step->counts[i];
+			if (also)
+				also[i] += step->counts[i];
+		}
+	}
+}
+
+static void apply(struct analysis *analysis, struct cpu *cpu, const struct event *event)
+{
+	struct thread *thread = cpu->current;
+
+	switch (event->kind) {
+	case EVENT_SWITCH:
+		threads_switch(analysis, cpu, event);
+		break;
+	case EVENT_EXIT:
+		thread->exiting = true;
+		break;
+	case EVENT_CALL_ENTRY:
+		call_enter(analysis, thread, event);
+		break;
+	case EVENT_CALL_EXIT:
+		call_exit(analysis, thread, event);
+		break;
+	case EVENT_IRQ_ENTRY:
+	case EVENT_SOFTIRQ_ENTRY:
+		interrupt_enter(analysis, thread, event);
+		break;
+	case EVENT_IRQ_EXIT:
+	case EVENT_SOFTIRQ_EXIT:
+		interrupt_exit(analysis, thread, event);
+		break;
+	case EVENT_MARK:
+		call_mark(analysis, thread);
+		break;
+	case EVENT_SPAN_BEGIN:
+		call_mark(analysis, thread);
+		span_begin(analysis, thread, event);
+		break;
+	case EVENT_SPAN_END:
+		call_mark(analysis, thread);
+		span_end(analysis, thread, event);
+		break;
+	default:
+		break;
+	}
+}
+
+static void account(struct analysis *analysis, struct cpu *cpu, const struct event *event)
+{
+	bool is_exit = event->kind == EVENT_IRQ_EXIT || event->kind == EVENT_SOFTIRQ_EXIT;
+	struct step *step = &analysis->step;
+
+	step->event = event;
+	step->id = analysis->events;
+	step->cpu = cpu;
+	step->thread = NULL;
+	step->interrupt = NULL;
+	readings_measure(analysis, step);
+	cpu->lossy = cpu->lossy && event->time <= cpu->lossy_until;
+	if (cpu->lossy || !threads_observe(analysis, cpu, event) ||
+	    !analysis->facts.has[EVENT_SWITCH] ||
+	    (is_exit && !interrupt_matches(cpu->current, event)))
+		step->missing = ALL_METRICS;
+	readings_defer(analysis, step);
+	step->thread = cpu->current;
+	charge(analysis, step);
+	if (step->thread)
+		apply(analysis, cpu, event);
+	if (analysis->options.on_step)
+		analysis->options.on_step(analysis->options.observer, step);
+}
+
+static void add_sample(struct analysis *analysis, const struct cpu *cpu, const struct event *event)
+{
+	int32_t pid = event_pid(event);
+
+	if (pid == NO_TID && cpu->current)
+		pid = cpu->current->process ? cpu->current->process->pid : cpu->current->tid;
+	samples_add(analysis->samples, event, pid);
+}
+
+/* A kernel thread of a CPU that is offline is still said to be on it. */
+static void note_mention(struct analysis *analysis, const struct event *event)
+{
+	unsigned int slot = event->kind == EVENT_WAKEUP ? WAKEUP_CPU : STATE_CPU;
+	uint64_t cpu = (uint64_t)event_number(event, slot);
+
+	if (event->type->slots[slot] >= 0 && cpu < CPUS_MAX &&
+	    (event->kind == EVENT_WAKEUP || !event_number(event, STATE_TYPE)))
+		analysis->streamless[cpu] = true;
+}
+
+static void handle(struct analysis *analysis, const struct event *event)
+{
+	struct cpu *cpu = cpu_of(analysis, event->cpu);
+
+	if (event->kind == EVENT_PACKET) {
+		readings_packet(analysis, cpu, event);
+		return;
+	}
+	if (event->kind == EVENT_LOSS) {
+		note_loss(analysis, cpu, event);
+		return;
+	}
+	if (!analysis->events++)
+		analysis->begin = event->time;
+	analysis->now = event->time;
+	if (event->kind == EVENT_WAKEUP || event->kind == EVENT_STATE)
+		note_mention(analysis, event);
+	if (event->counted)
+		account(analysis, cpu, event);
+	else if (event->kind == EVENT_SWITCH || event->kind >= EVENT_CALL_ENTRY)
+		analysis->facts.left_out++;
+	if (event->kind == EVENT_SAMPLE && !analysis->options.no_symbols)
+		add_sample(analysis, cpu, event);
+	else
+		threads_learn(analysis, event);
+}
+
+/* A complete manifest tells what the streams should hold. Otherwise only the events give a hint. */
+static void note_streamless(struct analysis *analysis)
+{
+	const struct trace_facts *facts = &analysis->facts;
+	char *cpus;
+
+	for (size_t cpu = 0; cpu < CPUS_MAX; cpu++)
+		analysis->streamless[cpu] &= !facts->has_stream[cpu] && !facts->manifest.complete;
+	if (!memchr(analysis->streamless, true, CPUS_MAX))
+		return;
+	cpus = cpus_text(analysis->streamless, CPUS_MAX);
+	add_note(
+		&analysis->notes,
+		"The trace mentions %s but has no stream from there: a file is gone or empty, or only some CPUs were recorded. What ran there is not counted.",
+		cpus);
+	free(cpus);
+}
+
+static void note_events(struct analysis *analysis)
+{
+	const struct trace_facts *facts = &analysis->facts;
+	struct list *notes = &analysis->notes;
+
+	if (!facts->has[EVENT_SWITCH])
+		add_note(
+			notes,
+			"The trace has no sched_switch, so nothing tells whose the counts are: all are unattributed.");
+	if (facts->discarded_events || facts->discarded_packets)
+		add_note(
+			notes,
+			"%" PRIu64 " events and %" PRIu64
+			" packets were lost. The counts of each packet with a loss are unattributed.",
+			facts->discarded_events, facts->discarded_packets);
+	if (facts->losses_fell)
+		add_note(
+			notes,
+			"A stream's count of lost events or packets falls, so more may be lost than it says. The counts of that packet are unattributed.");
+	if (facts->late_start > analysis->begin)
+		add_note(
+			notes,
+			"Older events were overwritten: only from %.6f s on does the trace cover every CPU.",
+			(double)(facts->late_start - analysis->begin) / 1e9);
+	if (analysis->missed_switches)
+		add_note(
+			notes,
+			"Context switches are missing (%" PRIu64
+			"), as with a filter or a tracker. Counts before each may be charged to the wrong thread.",
+			analysis->missed_switches);
+	if (facts->left_out)
+		add_note(
+			notes,
+			"%" PRIu64
+			" events were not used: only one channel is charged, and they are in another.",
+			facts->left_out);
+	if (analysis->stray_exits)
+		add_note(notes,
+			 "Exits of calls have no entry (%" PRIu64
+			 "), as with a filter. They are counted, but what they cost is unsplit.",
+			 analysis->stray_exits);
+	if (analysis->stray_span_ends)
+		add_note(
+			notes,
+			"Ends of spans with no beginning in the same thread were left out (%" PRIu64
+			").",
+			analysis->stray_span_ends);
+}
+
+static bool is_within_limits(const struct analysis *analysis)
+{
+	if (analysis->threads.count > THREADS_MAX)
+		complain("%s has more than %d threads, which is the limit; record for less time",
+			 analysis->folder, THREADS_MAX);
+	else if (analysis->groups.count > GROUPS_MAX)
+		complain(
+			"%s has more than %d names of spans, calls and interrupts, which is the limit; put an id into a span's value, not its name",
+			analysis->folder, GROUPS_MAX);
+	else
+		return true;
+	return false;
+}
+
+bool analysis_run(struct analysis *analysis)
+{
+	const struct event *event;
+	uint64_t last = analysis->options.last_event ?: UINT64_MAX;
+
+	while (analysis->events < last && (event = reader_next(analysis->reader))) {
+		handle(analysis, event);
+		if (!is_within_limits(analysis))
+			return false;
+	}
+	reader_close(analysis->reader);
+	analysis->reader = NULL;
+	if (!analysis->events) {
+		for (size_t i = 0; i < analysis->notes.count; i++)
+			complain("%s", (char *)analysis->notes.items[i]);
+		complain("%s holds no events", analysis->folder);
+		return false;
+	}
+	for (size_t i = 0; i < analysis->cpus.count; i++) {
+		const struct cpu *cpu = analysis->cpus.items[i];
+
+		if (cpu)
+			counts_add(analysis->totals, cpu->totals, analysis->width);
+	}
+	note_streamless(analysis);
+	note_events(analysis);
+	readings_finish(analysis);
+	threads_finish(analysis);
+	analysis->hits = samples_finish(analysis->samples);
+	return true;
+}
+
+static void read_side_files(struct analysis *analysis)
+{
+	struct trace_facts *facts = &analysis->facts;
+	struct side *side = &analysis->side;
+
+	side_read(side, analysis->folder, &facts->metrics, &analysis->notes);
+	side->calibrated &= ~facts->at_switch;
+	if (facts->manifest.present && !side->info) {
+		add_note(&analysis->notes,
+			 "The side file " SIDECAR_INFO
+			 " is missing or of no use, so nothing tells which process was recorded.");
+		facts->cut = true;
+	}
+	if (side->unfinished || (facts->manifest.present && !facts->manifest.complete)) {
+		add_note(&analysis->notes,
+			 "The recording was cut short, or still runs: its end is missing.");
+		facts->cut = true;
+	}
+}
+
+struct analysis *analysis_open(const char *folder, const struct analysis_options *options)
+{
+	struct analysis *analysis = zeroed(1, sizeof(*analysis));
+	const struct metrics *metrics = &analysis->facts.metrics;
+	int sort = -1;
+
+	analysis->options = *options;
+	analysis->folder = copy_text(folder);
+	analysis->reader = reader_open(folder, &analysis->facts, &analysis->notes);
+	if (analysis->reader)
+		sort = options->sort ? metric_require(metrics, options->sort, folder) :
+				       (int)metric_default(metrics);
+	if (sort < 0) {
+		analysis_destroy(analysis);
+		return NULL;
+	}
+	analysis->sort = (size_t)sort;
+	analysis->instance_sort = analysis->facts.at_switch & METRIC_BIT(sort) ? METRIC_TIME :
+										 (size_t)sort;
+	analysis->width = metrics->count;
+	analysis->blind_until = analysis->facts.lacks_stream ? UINT64_MAX :
+							       analysis->facts.late_start;
+	for (size_t i = METRIC_COUNTERS; i < metrics->count; i++) {
+		if (!strcmp(metrics->names[i], "context-switches") ||
+		    !strcmp(metrics->names[i], "context-switches:k"))
+			analysis->switch_counters |= METRIC_BIT(i);
+	}
+	read_side_files(analysis);
+	analysis->samples = samples_create(&analysis->side, &analysis->facts.manifest,
+					   options->symfs, &analysis->notes);
+	return analysis;
+}
+
+void analysis_drop_counts(struct analysis *analysis)
+{
+	for (size_t i = 0; i < analysis->threads.count; i++) {
+		struct thread *thread = analysis->threads.items[i];
+
+		free(thread->own);
+		thread->own = NULL;
+		memset(thread->parts, 0, sizeof(thread->parts));
+	}
+}
+
+void analysis_destroy(struct analysis *analysis)
+{
+	if (!analysis)
+		return;
+	reader_close(analysis->reader);
+	samples_destroy(analysis->samples);
+	groups_clear(analysis);
+	threads_clear(analysis);
+	side_clear(&analysis->side);
+	trace_facts_clear(&analysis->facts);
+	for (size_t i = 0; i < METRICS_MAX; i++)
+		list_clear(&analysis->gap_reasons[i], free);
+	list_clear(&analysis->cpus, free);
+	list_clear(&analysis->notes, free);
+	free(analysis->folder);
+	free(analysis);
+}

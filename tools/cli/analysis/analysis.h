@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Reads a trace once, and charges what each CPU counted between two of its events to whatever was
+ * running there. Memory follows the number of threads and names, not that of events.
+ */
+#ifndef TALLYTRACE_ANALYSIS_ANALYSIS_H
+#define TALLYTRACE_ANALYSIS_ANALYSIS_H
+
+#include "sidecar/reader.h"
+#include "trace/reader.h"
+#include "util/histogram.h"
+
+/* Each count belongs to one of these. The first four are a thread's own. */
+enum part {
+	PART_USER,
+	PART_CALL,
+	PART_UNSPLIT, /* user code or a call: the trace cannot tell */
+	PART_WORKER, /* a thread of a process that never leaves the kernel, as io_uring's */
+	PART_IRQ,
+	PART_SOFTIRQ,
+	PART_IDLE,
+	PART_UNATTRIBUTED,
+	PARTS
+};
+
+#define THREAD_PARTS PART_IDLE
+
+enum group_kind {
+	GROUP_CALL,
+	GROUP_IRQ,
+	GROUP_SOFTIRQ,
+	GROUP_SPAN
+};
+
+enum ranking_kind {
+	RANKING_CALLS,
+	RANKING_SPANS,
+	RANKING_INTERRUPTS,
+	RANKINGS
+};
+
+/* A trace with more is refused. At these limits a report takes about 1.5 GB and 0.5 GB. */
+#define THREADS_MAX 2000000
+#define GROUPS_MAX  1000000
+
+extern const char *const part_names[PARTS];
+extern const char *const group_kind_names[];
+
+/* All instances of one system call, interrupt or span. */
+struct group {
+	enum group_kind kind;
+	char *name;
+	int64_t number; /* of an interrupt */
+	bool misses_exits; /* a call of it has ended with no event */
+	uint64_t count;
+	uint64_t no_entry; /* those of which the trace has only the exit */
+	uint64_t partial; /* those not seen whole, which have no part in the next three */
+	uint64_t elapsed;
+	uint64_t lacked; /* the metrics that some CPU lacked while one of them ran there */
+	struct histogram *histograms; /* by metric; NULL unless percentiles are wanted */
+	uint64_t worst_id,
+		worst_cost; /* of its dearest whole instance; the id is 0 if there is none */
+	uint64_t totals[]; /* partial instances included */
+};
+
+/* One call, interrupt or span of a thread. */
+struct instance {
+	struct instance *outer; /* while it is open */
+	struct group *group;
+	struct thread *thread;
+	uint64_t first_id, last_id; /* the numbers of its first and last event */
+	uint64_t id; /* the first; the last if @no_entry, as the first may be another's */
+	uint64_t begin, end;
+	uint32_t cpu; /* where it began */
+	int64_t value; /* a call's result, or what a span began with */
+	uint64_t missing; /* the metrics whose counts are incomplete */
+	bool no_entry; /* it is known only from where its thread came into view */
+	bool resumed; /* that is the second piece of a call whose first was cut */
+	bool partial; /* that is so for another reason than a CPU that lacks a counter */
+	/* While a call or a span is open, these are what its thread had counted before it. */
+	uint64_t counts[];
+};
+
+struct process {
+	int32_t pid;
+	struct thread *main; /* its leader, or else the first thread seen */
+	bool followed;
+	uint64_t threads;
+	uint64_t lacked; /* as for its threads */
+	uint64_t totals[];
+};
+
+struct thread {
+	size_t serial; /* its place in the analysis's list, the same at each reading */
+	int32_t tid; /* 0 for each CPU's idle task; NO_TID until an event tells */
+	char *name;
+	struct process *process; /* NULL until an event tells */
+	struct thread *same_as; /* what a thread without a tid turned out to be */
+	struct cpu *cpu; /* while it runs */
+	uint64_t left_at; /* when it last stopped running */
+	bool kernel, followed, forked, exiting, dead;
+	bool has_call_events, has_run;
+	bool in_user; /* the last thing known of it is that a call returned */
+	bool marked; /* it has written a mark or an end of a span since its last call event */
+	uint64_t calls, switches;
+	uint64_t unsettled_id, unsettled_at; /* its first step that is not in @parts; 0 if none */
+	uint64_t lacked; /* the metrics that some CPU lacked while it ran there */
+	uint64_t cut_at; /* the last event before which some count of its went unattributed */
+	struct instance *call, *interrupt, *span; /* the innermost open ones */
+	struct group *last_call; /* the one that it died in */
+	struct group *cut_call; /* one that was counted, and closed before its exit came */
+	unsigned int interrupts, spans; /* how many are open */
+	/* Arrays of counts. */
+	uint64_t *own;
+	/* As @cut_at, but for each metric, and also where a CPU lacks it. NULL until it is needed. */
+	uint64_t *spoiled_at;
+	uint64_t *parts[THREAD_PARTS];
+};
+
+struct cpu {
+	uint32_t number;
+	struct thread *current; /* NULL if that is not known */
+	struct thread *idle;
+	bool started, switched, lossy;
+	uint64_t switched_at, lossy_until;
+	uint64_t in_gap; /* the metrics that are not counting */
+	uint64_t gaps_unknown; /* those that may not be: the event that says so may be lost */
+	uint64_t packet_gaps;
+	uint64_t gap_passed; /* those that had a gap since its last event */
+	uint64_t overdue; /* those whose counts of an "unread" gap have yet to arrive */
+	uint64_t slice_missing; /* those read at switches that are spoiled since the last one */
+	uint64_t lacking, lacked; /* those that it does not have: now, and at any time */
+	uint64_t other_pmu; /* those of them for which an event gave that reason */
+	uint32_t gap_numbers[METRICS_MAX];
+	uint64_t readings[METRICS_MAX]; /* at its last event */
+	uint64_t totals[METRICS_MAX];
+};
+
+/* What one event ended: the stretch since the last event of its CPU. */
+struct step {
+	const struct event *event;
+	uint64_t id;
+	struct cpu *cpu;
+	struct thread *thread; /* NULL if it is not known */
+	struct group *interrupt; /* which was charged instead of the thread; or NULL */
+	uint64_t interrupt_id;
+	struct group *call; /* which the thread was in; or NULL */
+	uint64_t missing; /* the metrics that went unattributed */
+	uint64_t lacking; /* those that its CPU does not have */
+	uint64_t slice_time; /* of a switch: the time since the one before, or 0 for the first */
+	uint64_t counts[METRICS_MAX];
+};
+
+struct analysis_options {
+	const char *sort; /* the counter that ranks instances; NULL for the default */
+	const char *symfs;
+	size_t worst; /* how many of the dearest instances of each kind to keep */
+	bool percentiles;
+	bool no_symbols;
+	uint64_t last_event; /* the id of the one to stop after; 0 for the trace's end */
+	/* These may be NULL. An event's step is told after the instances that it ends. */
+	void (*on_step)(void *observer, const struct step *step);
+	void (*on_instance)(void *observer, const struct instance *instance);
+	void *observer;
+};
+
+struct analysis {
+	struct analysis_options options;
+	char *folder;
+	struct trace_facts facts;
+	struct side side;
+	struct list notes;
+	size_t width; /* the number of metrics */
+	size_t sort;
+	size_t instance_sort; /* the same, or time if calls have no figure for that */
+	uint64_t events; /* so far; also the id of the present one */
+	uint64_t begin, now;
+	struct list cpus; /* by number, with NULL for those not seen */
+	struct list threads, processes, groups;
+	struct group *tracer_calls; /* the writes behind marks and spans; NULL if there are none */
+	struct list worst[RANKINGS]; /* of struct instance, the dearest first */
+	const struct list *hits; /* of struct hit, once it has run */
+	uint64_t parts[PARTS][METRICS_MAX], totals[METRICS_MAX];
+	uint64_t gap_time[METRICS_MAX];
+	struct list gap_reasons[METRICS_MAX]; /* the labels that the trace gives them */
+	uint64_t uncounted; /* the metrics with a gap whose counts are in no total */
+	uint64_t lacked; /* those that some CPU does not have */
+	uint64_t missed_switches, restarts, stray_span_ends, stray_exits;
+	bool streamless[CPUS_MAX]; /* CPUs that events mention; in the end, those with no stream */
+
+	/* For its own use. */
+	struct reader *reader;
+	struct samples *samples;
+	void *thread_index, *process_index, *group_index; /* for tsearch() */
+	struct step step;
+	uint64_t no_counts[METRICS_MAX]; /* the part that a thread does not have */
+	uint64_t switch_counters; /* the metrics that count context switches */
+	uint64_t blind_until; /* before this, a thread may have run where events are missing */
+};
+
+/* NULL after a complaint. @folder is what locate_trace() gave. */
+struct analysis *analysis_open(const char *folder, const struct analysis_options *options);
+/* False after a complaint, if the trace has no events or is past a limit. */
+bool analysis_run(struct analysis *analysis);
+/* Makes room for a second reading: the threads keep who they are, and lose their counts. */
+void analysis_drop_counts(struct analysis *analysis);
+void analysis_destroy(struct analysis *analysis);
+
+/* Whether a thread has a row of its own: it has run, and is neither idle nor another's stand-in. */
+static inline bool thread_is_listed(const struct thread *thread)
+{
+	return thread->tid && !thread->same_as && thread->has_run;
+}
+
+static inline struct thread *thread_identity(struct thread *thread)
+{
+	return thread->same_as ?: thread;
+}
+
+/* The metrics that have no figure for a part of a thread or of the summary. */
+static inline uint64_t part_unknown(const struct analysis *analysis, size_t part)
+{
+	bool whole_slices = part == PART_UNSPLIT || part == PART_WORKER || part >= PART_IDLE;
+
+	return whole_slices ? 0 : analysis->facts.at_switch;
+}
+
+/* A copy of an instance that has ended. */
+struct instance *instance_copy(const struct analysis *analysis, const struct instance *instance);
+
+#endif

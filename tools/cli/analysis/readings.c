@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/readings.h"
+
+/* A counter that is read at switches has no known beginning before its CPU's first switch. */
+static bool has_base(const struct analysis *analysis, const struct cpu *cpu, size_t metric)
+{
+	return analysis->facts.at_switch & METRIC_BIT(metric) ? cpu->switched : cpu->started;
+}
+
+/*
+ * lttng-modules starts a counter again from 0 when its CPU comes back. A small fall is something
+ * else: an interrupt came between an event's time stamp and the reading of its counters.
+ */
+static void read_counter(struct analysis *analysis, struct step *step, size_t metric)
+{
+	uint64_t *last = &step->cpu->readings[metric];
+	uint64_t value = step->event->values[metric];
+	bool is_switch = step->event->kind == EVENT_SWITCH;
+	bool is_read = is_switch || !(analysis->facts.at_switch & METRIC_BIT(metric));
+
+	/* perf counts a switch after the tracepoint, but it is the leaving thread's. */
+	if (is_switch && (analysis->switch_counters & METRIC_BIT(metric)))
+		value++;
+	if (!has_base(analysis, step->cpu, metric)) {
+		*last = value;
+	} else if (is_read && (value < *last / 2 || (!value && *last))) {
+		*last = 0;
+		step->missing |= METRIC_BIT(metric);
+		analysis->restarts++;
+	} else if (!is_read || value < *last) {
+		value = *last;
+	}
+	step->counts[metric] = value - *last;
+	*last = value;
+}
+
+static void read_gap(struct analysis *analysis, struct step *step)
+{
+	const struct event *event = step->event;
+	const char *reason = event_text(event, GAP_REASON);
+	uint32_t number = (uint32_t)event_number(event, GAP_NUMBER);
+	bool open = !event_number(event, GAP_END);
+	struct cpu *cpu = step->cpu;
+	int metric = event_gap_metric(event);
+	uint64_t bit;
+
+	/* The other views are not charged, and have gaps of their own when a thread has no state. */
+	if (metric < 0)
+		return;
+	bit = METRIC_BIT(metric);
+	cpu->gaps_unknown &= ~bit;
+	if (!strcmp(reason, "other_pmu")) {
+		cpu->other_pmu |= bit;
+		cpu->lacking |= bit;
+	} else if (!(cpu->lacking & bit)) {
+		/* A number that skips stands for gaps whose reasons were never written. */
+		bool skips = cpu->gap_numbers[metric] && number - cpu->gap_numbers[metric] > 1;
+		bool unread = !strcmp(reason, "unread");
+
+		if (!has_text(&analysis->gap_reasons[metric], reason))
+			list_add(&analysis->gap_reasons[metric], copy_text(reason));
+		analysis->uncounted |= unread && !skips ? 0 : bit;
+		/* Unless this record brings the counts that were held back, a later one will. */
+		if (unread && !open && !((cpu->in_gap & bit) && step->counts[metric]))
+			cpu->overdue |= bit;
+	}
+	step->missing |= bit;
+	cpu->gap_numbers[metric] = number;
+	cpu->in_gap = open ? cpu->in_gap | bit : cpu->in_gap & ~bit;
+	cpu->lacking &= open ? ALL_METRICS : ~bit;
+}
+
+void readings_packet(const struct analysis *analysis, struct cpu *cpu, const struct event *event)
+{
+	/* A gap that the last packet ended in may have reached past that packet's last event. */
+	cpu->gap_passed |= cpu->in_gap | (cpu->packet_gaps & cpu->gaps_unknown);
+	cpu->packet_gaps = event->gaps;
+	cpu->in_gap &= event->gaps;
+	cpu->lacking &= event->gaps;
+	if (!analysis->facts.has[EVENT_GAP])
+		return;
+	/* From the start of a whole stream, and from a packet with no gap, events tell of each gap. */
+	if (!cpu->started && !cpu->lossy && !analysis->facts.late_start)
+		cpu->gaps_unknown = 0;
+	else if (!cpu->lossy || event->time >= cpu->lossy_until)
+		cpu->gaps_unknown &= event->gaps;
+}
+
+/*
+ * A snapshot seldom holds the event of a gap that is as old as the session. A total of 0 in such a
+ * gap shows that the CPU has never counted.
+ */
+static void find_lacking(const struct analysis *analysis, const struct step *step)
+{
+	for (size_t i = METRIC_COUNTERS; analysis->facts.late_start && i < analysis->width; i++) {
+		if ((step->cpu->packet_gaps & METRIC_BIT(i)) && !step->event->values[i])
+			step->cpu->lacking |= METRIC_BIT(i);
+	}
+}
+
+static void count_gaps(struct analysis *analysis, struct step *step)
+{
+	struct cpu *cpu = step->cpu;
+
+	for (size_t i = METRIC_COUNTERS; i < analysis->width; i++) {
+		if (step->counts[i] && (step->lacking & METRIC_BIT(i))) {
+			step->lacking &= ~METRIC_BIT(i);
+			cpu->lacking &= ~METRIC_BIT(i);
+			analysis->uncounted |= METRIC_BIT(i);
+		}
+		if (step->missing & ~step->lacking & METRIC_BIT(i))
+			analysis->gap_time[i] += step->counts[METRIC_TIME];
+	}
+	step->missing &= ~step->lacking;
+	cpu->lacked |= step->lacking;
+	analysis->lacked |= step->lacking;
+}
+
+void readings_measure(struct analysis *analysis, struct step *step)
+{
+	struct cpu *cpu = step->cpu;
+	uint64_t unexplained = cpu->packet_gaps & cpu->gaps_unknown;
+
+	if (!cpu->started)
+		find_lacking(analysis, step);
+	step->missing = cpu->in_gap | unexplained | cpu->gap_passed | cpu->overdue;
+	step->lacking = cpu->lacking;
+	cpu->gap_passed = 0;
+	step->counts[METRIC_TIME] = cpu->started ? analysis->now - cpu->readings[METRIC_TIME] : 0;
+	step->counts[METRIC_EVENTS] = cpu->started;
+	cpu->readings[METRIC_TIME] = analysis->now;
+	for (size_t metric = METRIC_COUNTERS; metric < analysis->width; metric++) {
+		read_counter(analysis, step, metric);
+		cpu->overdue &= step->counts[metric] ? ~METRIC_BIT(metric) : ALL_METRICS;
+	}
+	counts_add(cpu->totals, step->counts, analysis->width);
+	cpu->started = true;
+	if (step->event->kind == EVENT_SWITCH) {
+		step->slice_time = cpu->switched ? analysis->now - cpu->switched_at : 0;
+		cpu->switched = true;
+		cpu->switched_at = analysis->now;
+	}
+	if (step->event->kind == EVENT_GAP)
+		read_gap(analysis, step);
+	step->lacking |= cpu->lacking;
+	analysis->uncounted |= unexplained & ~step->lacking;
+	if (step->missing | step->lacking)
+		count_gaps(analysis, step);
+}
+
+void readings_defer(const struct analysis *analysis, struct step *step)
+{
+	struct cpu *cpu = step->cpu;
+
+	cpu->slice_missing |= step->missing & analysis->facts.at_switch;
+	if (step->event->kind != EVENT_SWITCH)
+		return;
+	step->missing |= step->slice_time ? cpu->slice_missing : 0;
+	cpu->slice_missing = 0;
+}
+
+static void note_lacking(struct analysis *analysis, size_t metric)
+{
+	bool *lacks = zeroed(analysis->cpus.count, sizeof(*lacks));
+	bool explained = true;
+	char *cpus;
+
+	for (size_t i = 0; i < analysis->cpus.count; i++) {
+		const struct cpu *cpu = analysis->cpus.items[i];
+
+		lacks[i] = cpu && (cpu->lacked & METRIC_BIT(metric));
+		explained &= !lacks[i] || (cpu->other_pmu & METRIC_BIT(metric));
+	}
+	cpus = cpus_text(lacks, analysis->cpus.count);
+	add_note(&analysis->notes, "%s %s on %s (%s), so its figures cover only the other CPUs.",
+		 analysis->facts.metrics.names[metric],
+		 explained ? "does not exist" : "was never counted", cpus,
+		 explained ? "another kind of core" :
+			     "the event with the reason is older than this trace");
+	free(cpus);
+	free(lacks);
+}
+
+static void note_gaps(struct analysis *analysis, size_t metric)
+{
+	const struct list *reasons = &analysis->gap_reasons[metric];
+	char *named = join_texts(reasons, ", ");
+	bool delayed = reasons->count && !(analysis->uncounted & METRIC_BIT(metric));
+
+	analysis->uncounted |= delayed ? 0 : METRIC_BIT(metric);
+	add_note(
+		&analysis->notes, "%s had gaps%s%s%s, over %.6f s of CPU time. %s",
+		analysis->facts.metrics.names[metric], *named ? " (" : "", named, *named ? ")" : "",
+		(double)analysis->gap_time[metric] / 1e9,
+		delayed ?
+			"What was counted in them came in a later record, and is unattributed." :
+			"What was counted around them is unattributed, and the rest was not counted.");
+	free(named);
+}
+
+static void note_at_switch(struct analysis *analysis)
+{
+	struct list names = {};
+	char *text;
+
+	for (size_t i = METRIC_COUNTERS; i < analysis->width; i++) {
+		if (analysis->facts.at_switch & METRIC_BIT(i))
+			list_add(&names, analysis->facts.metrics.names[i]);
+	}
+	text = join_texts(&names, ", ");
+	add_note(
+		&analysis->notes,
+		"Read only at context switches (record --at-switch): %s. Threads, processes and CPUs have exact figures from each CPU's first switch to its last, with the interrupts that hit them. Nothing tells what was counted in between, so calls, spans, interrupts, user code and the tracer's share have none.",
+		text);
+	free(text);
+	list_clear(&names, NULL);
+}
+
+void readings_finish(struct analysis *analysis)
+{
+	if (analysis->width == METRIC_COUNTERS)
+		add_note(&analysis->notes, "The trace has no counters, so only time is charged.");
+	if (analysis->facts.at_switch)
+		note_at_switch(analysis);
+	for (size_t i = METRIC_COUNTERS; i < analysis->width; i++) {
+		if (analysis->lacked & METRIC_BIT(i))
+			note_lacking(analysis, i);
+		if (analysis->gap_reasons[i].count || analysis->gap_time[i] ||
+		    (analysis->uncounted & METRIC_BIT(i)))
+			note_gaps(analysis, i);
+	}
+	if (analysis->restarts)
+		add_note(&analysis->notes,
+			 "Counters started again from 0 (%" PRIu64
+			 "), as those of lttng-modules do after a CPU hotplug.",
+			 analysis->restarts);
+}

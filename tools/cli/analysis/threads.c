@@ -1,0 +1,443 @@
+// SPDX-License-Identifier: MIT
+#include <fnmatch.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/instances.h"
+#include "analysis/threads.h"
+
+/* These are in prev_state. */
+#define STATE_DEAD     (16 | 32) /* dead or zombie */
+#define STATE_OLD_DEAD 64 /* TASK_DEAD before Linux 4.14, and since then a parked thread */
+#define STATE_RAW_DEAD 128 /* TASK_DEAD since then, from a tracer that does not translate it */
+
+#define TYPE_KERNEL_THREAD 1
+#define STOPPER		   "migration/"
+#define KTHREADD	   2
+
+/* The indexes are keyed by a pointer to the tid or pid. A new owner of a number takes its place. */
+static int compare_ids(const void *a, const void *b)
+{
+	return order((uint32_t) * (const int32_t *)a, (uint32_t) * (const int32_t *)b);
+}
+
+static void index_put(void **index, int32_t *id)
+{
+	*(int32_t **)must(tsearch(id, index, compare_ids)) = id;
+}
+
+static void *index_get(void **index, int32_t id, size_t offset)
+{
+	char **found = tfind(&id, index, compare_ids);
+
+	return found ? *found - offset : NULL;
+}
+
+static struct thread *find_thread(struct analysis *analysis, int32_t tid)
+{
+	return index_get(&analysis->thread_index, tid, offsetof(struct thread, tid));
+}
+
+static struct thread *new_thread(struct analysis *analysis, int32_t tid)
+{
+	size_t width = analysis->width;
+	struct thread *thread = zeroed(1, sizeof(*thread));
+
+	thread->serial = analysis->threads.count;
+	thread->tid = tid;
+	thread->name = copy_text(tid ? "[unknown]" : "[idle]");
+	/* One block holds its own counts and each part but the worker's, which few threads have. */
+	thread->own = zeroed(THREAD_PARTS * width, sizeof(uint64_t));
+	for (size_t part = 0, used = 1; part < THREAD_PARTS; part++)
+		thread->parts[part] = part == PART_WORKER ? analysis->no_counts :
+							    thread->own + used++ * width;
+	list_add(&analysis->threads, thread);
+	if (tid > 0)
+		index_put(&analysis->thread_index, &thread->tid);
+	return thread;
+}
+
+static struct thread *thread_of(struct analysis *analysis, struct cpu *cpu, int32_t tid)
+{
+	if (tid > 0)
+		return find_thread(analysis, tid) ?: new_thread(analysis, tid);
+	if (!cpu->idle)
+		cpu->idle = new_thread(analysis, 0);
+	return cpu->idle;
+}
+
+static void set_name(struct thread *thread, const char *name)
+{
+	if (thread->tid && name && strcmp(thread->name, name) != 0) {
+		free(thread->name);
+		thread->name = copy_text(name);
+	}
+}
+
+static struct process *new_process(struct analysis *analysis, int32_t pid)
+{
+	struct process *process = zeroed(1, sizeof(*process) + analysis->width * sizeof(uint64_t));
+
+	process->pid = pid;
+	process->followed = side_follows(&analysis->side, pid) && !analysis->side.pid_namespace;
+	list_add(&analysis->processes, process);
+	if (pid > 0)
+		index_put(&analysis->process_index, &process->pid);
+	return process;
+}
+
+static struct process *process_of(struct analysis *analysis, int32_t pid)
+{
+	return index_get(&analysis->process_index, pid, offsetof(struct process, pid)) ?:
+		       new_process(analysis, pid);
+}
+
+static void set_process(struct analysis *analysis, struct thread *thread, int32_t pid)
+{
+	if (thread->process || thread->tid <= 0 || pid <= 0)
+		return;
+	thread->process = process_of(analysis, pid);
+	if (!thread->process->main || thread->tid == pid)
+		thread->process->main = thread;
+}
+
+static void take_off(struct analysis *analysis, struct cpu *cpu)
+{
+	cpu->current->cpu = NULL;
+	cpu->current->left_at = analysis->now;
+	cpu->current = NULL;
+}
+
+void threads_lose(struct analysis *analysis, struct cpu *cpu)
+{
+	if (!cpu->current)
+		return;
+	instances_cut(analysis, cpu->current);
+	take_off(analysis, cpu);
+}
+
+static void put_on(struct analysis *analysis, struct cpu *cpu, struct thread *thread)
+{
+	if (thread->cpu && !analysis->facts.has[EVENT_SWITCH]) {
+		take_off(analysis, thread->cpu);
+	} else if (thread->cpu) {
+		analysis->missed_switches++;
+		threads_lose(analysis, thread->cpu);
+	} else if (thread->left_at < analysis->blind_until) {
+		instances_cut(analysis, thread);
+	}
+	thread->cpu = cpu;
+	cpu->current = thread;
+}
+
+static void hand_over(struct instance **to, struct instance **from, struct thread *thread,
+		      size_t rebased)
+{
+	*to = *from;
+	*from = NULL;
+	for (struct instance *instance = *to; instance; instance = instance->outer) {
+		instance->thread = thread;
+		counts_add(instance->counts, thread->own, rebased);
+	}
+}
+
+/* The stand-in that is on the CPU has turned out to be @thread. */
+static void identify(struct analysis *analysis, struct cpu *cpu, struct thread *thread)
+{
+	struct thread *stand_in = cpu->current;
+	size_t width = analysis->width;
+
+	take_off(analysis, cpu);
+	put_on(analysis, cpu, thread);
+	instances_cut(analysis, thread);
+	hand_over(&thread->call, &stand_in->call, thread, width);
+	hand_over(&thread->span, &stand_in->span, thread, width);
+	hand_over(&thread->interrupt, &stand_in->interrupt, thread, 0);
+	thread->spans = stand_in->spans;
+	thread->interrupts = stand_in->interrupts;
+	thread->in_user = stand_in->in_user;
+	thread->has_call_events |= stand_in->has_call_events;
+	thread->calls += stand_in->calls;
+	thread->lacked |= stand_in->lacked;
+	thread->cut_at = stand_in->cut_at;
+	thread->marked = stand_in->marked;
+	thread->unsettled_id = stand_in->unsettled_id;
+	thread->unsettled_at = stand_in->unsettled_at;
+	counts_add(thread->own, stand_in->own, width);
+	free(thread->spoiled_at);
+	thread->spoiled_at = stand_in->spoiled_at;
+	stand_in->spoiled_at = NULL;
+	for (size_t part = 0; part < THREAD_PARTS; part++)
+		counts_add(thread->parts[part], stand_in->parts[part], width);
+	stand_in->same_as = thread;
+}
+
+/* In an exec by a thread that is not the leader, the two swap tids before any event says so. */
+static bool swapped_by_exec(struct analysis *analysis, struct thread *thread, int32_t tid,
+			    const struct event *event)
+{
+	bool in_exec = (event->kind == EVENT_EXEC &&
+			event_number(event, EXEC_OLD_TID) == thread->tid) ||
+		       (thread->call && strstr(thread->call->group->name, "execve"));
+
+	if (!thread->tid || tid <= 0 || (!in_exec && !thread->exiting) ||
+	    (in_exec && thread->process && thread->process->pid != tid))
+		return false;
+	if (!in_exec) {
+		const struct thread *other = find_thread(analysis, tid);
+
+		/* The old leader, on its way out under the other's tid. */
+		return thread->process && thread->process->pid == thread->tid &&
+		       (!other || other->process == thread->process);
+	}
+	if (find_thread(analysis, thread->tid) == thread)
+		tdelete(&thread->tid, &analysis->thread_index, compare_ids);
+	thread->tid = tid;
+	index_put(&analysis->thread_index, &thread->tid);
+	if (thread->process)
+		thread->process->main = thread;
+	return true;
+}
+
+/* Other events can come between sched_switch and the switch itself, and so tell nothing. */
+static int32_t running_tid(const struct event *event)
+{
+	if (event->kind == EVENT_SWITCH)
+		return (int32_t)event_number(event, SWITCH_PREV_TID);
+	if (event->kind == EVENT_EXEC)
+		return (int32_t)event_number(event, EXEC_TID);
+	return event->kind >= EVENT_CALL_ENTRY ? event_tid(event) : NO_TID;
+}
+
+/*
+ * A CPU goes offline in its stopper thread and comes back in its idle task, with no event for that
+ * switch. The signs are another thread, a counter that has stopped, or the stopper's own waking.
+ */
+static bool has_been_offline(const struct analysis *analysis, const struct thread *thread,
+			     int32_t tid, const struct event *event)
+{
+	if (tid == thread->tid || strncmp(thread->name, STOPPER, strlen(STOPPER)) != 0)
+		return false;
+	return tid >= 0 || analysis->step.missing ||
+	       (event->kind == EVENT_WAKEUP && event_number(event, WAKEUP_TID) == thread->tid);
+}
+
+bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct event *event)
+{
+	struct thread *thread = cpu->current;
+	int32_t tid = running_tid(event);
+	bool known = thread;
+
+	if (thread && has_been_offline(analysis, thread, tid, event)) {
+		threads_lose(analysis, cpu);
+		thread = NULL;
+		known = false;
+	}
+	if (tid < 0) {
+		if (!thread)
+			put_on(analysis, cpu, new_thread(analysis, NO_TID));
+		return known;
+	}
+	if (thread && thread->tid == NO_TID) {
+		identify(analysis, cpu, thread_of(analysis, cpu, tid));
+	} else if (!thread ||
+		   (thread->tid != tid && !swapped_by_exec(analysis, thread, tid, event))) {
+		known = false;
+		if (thread && analysis->facts.has[EVENT_SWITCH]) {
+			analysis->missed_switches++;
+			threads_lose(analysis, cpu);
+		} else if (thread) {
+			take_off(analysis, cpu);
+		}
+		thread = thread_of(analysis, cpu, tid);
+		/* It came on with no event, so others of its events may be missing too. */
+		if (analysis->facts.has[EVENT_SWITCH] && !thread->cpu)
+			instances_cut(analysis, thread);
+		put_on(analysis, cpu, thread);
+	} else if (thread->process && event->kind != EVENT_EXEC) {
+		return true;
+	}
+	set_name(cpu->current, event_procname(event));
+	set_process(analysis, cpu->current, event->kind == EVENT_EXEC ? tid : event_pid(event));
+	return known;
+}
+
+static bool dies(const struct analysis *analysis, const struct thread *thread, int64_t state)
+{
+	if (analysis->facts.kernel_version < LINUX_VERSION(4, 14))
+		return state & (STATE_DEAD | STATE_OLD_DEAD);
+	return (state & STATE_DEAD) ||
+	       (state == STATE_RAW_DEAD &&
+		(thread->exiting || (thread->call && never_returns(thread->call))));
+}
+
+void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct event *event)
+{
+	const char *name = event_text(event, SWITCH_NEXT_NAME);
+	int32_t tid = (int32_t)event_number(event, SWITCH_NEXT_TID);
+	struct thread *thread = cpu->current;
+
+	set_name(thread, event_text(event, SWITCH_PREV_NAME));
+	thread->switches++;
+	/* A real-time kernel may preempt a softirq, but none preempts a hard interrupt. */
+	interrupts_cut(analysis, thread, false);
+	if (dies(analysis, thread, event_number(event, SWITCH_PREV_STATE))) {
+		thread->dead = true;
+		call_die(analysis, thread);
+		instances_cut(analysis, thread);
+	}
+	take_off(analysis, cpu);
+
+	/* A zombie can run once more. Where no fork announces a tid's reuse, the name must do. */
+	thread = thread_of(analysis, cpu, tid);
+	if (thread->dead && tid > 0 && strcmp(thread->name, name) != 0)
+		thread = new_thread(analysis, tid);
+	set_name(thread, name);
+	put_on(analysis, cpu, thread);
+}
+
+static void learn_fork(struct analysis *analysis, const struct event *event)
+{
+	int32_t parent_pid = (int32_t)event_number(event, FORK_PARENT_PID);
+	int32_t parent_tid = (int32_t)event_number(event, FORK_PARENT_TID);
+	int32_t pid = (int32_t)event_number(event, FORK_CHILD_PID);
+	int32_t tid = (int32_t)event_number(event, FORK_CHILD_TID);
+	struct thread *child;
+
+	/* The oldest releases of LTTng give no pids here, which are then 0. */
+	if (tid <= 0 || parent_tid <= 0)
+		return;
+	set_process(analysis, thread_of(analysis, NULL, parent_tid), parent_pid);
+	if (pid == tid && parent_pid > 0)
+		new_process(analysis, pid)->followed |= process_of(analysis, parent_pid)->followed;
+	child = new_thread(analysis, tid);
+	child->forked = true;
+	child->kernel = parent_pid == KTHREADD;
+	set_name(child, event_text(event, FORK_CHILD_NAME));
+	set_process(analysis, child, pid);
+}
+
+static void learn_state(struct analysis *analysis, const struct event *event)
+{
+	int32_t tid = (int32_t)event_number(event, STATE_TID);
+	struct thread *thread;
+
+	if (tid <= 0)
+		return;
+	thread = thread_of(analysis, NULL, tid);
+	thread->kernel = event_number(event, STATE_TYPE) == TYPE_KERNEL_THREAD;
+	set_name(thread, event_text(event, STATE_NAME));
+	set_process(analysis, thread, (int32_t)event_number(event, STATE_PID));
+}
+
+void threads_learn(struct analysis *analysis, const struct event *event)
+{
+	/* A fork that two channels hold must not make two threads. */
+	if (event->kind == EVENT_FORK && (event->counted || !analysis->facts.has[EVENT_FORK]))
+		learn_fork(analysis, event);
+	else if (event->kind == EVENT_STATE)
+		learn_state(analysis, event);
+}
+
+/* Whether a thread's time outside calls is known to be user code. */
+static bool calls_are_traced(const struct analysis *analysis, const struct thread *thread)
+{
+	if (thread->has_call_events)
+		return true;
+	return analysis->facts.has[EVENT_CALL_ENTRY] && !thread->kernel && thread->followed &&
+	       thread->tid != NO_TID;
+}
+
+/* The kernel starts these inside a process, and only their names set them apart in a trace. */
+static bool is_kernel_worker(const struct thread *thread)
+{
+	static const char *const patterns[] = { "iou-wrk-[0-9]*", "iou-sqp-[0-9]*",
+						"iou-mgr-[0-9]*", "vhost-[0-9]*",
+						"kvm-nx-lpage-re*" };
+
+	for (size_t i = 0; !thread->has_call_events && !thread->kernel && i < COUNT_OF(patterns);
+	     i++) {
+		if (!fnmatch(patterns[i], thread->name, 0))
+			return true;
+	}
+	return false;
+}
+
+static void move_part(struct thread *thread, enum part from, enum part to, size_t width)
+{
+	counts_add(thread->parts[to], thread->parts[from], width);
+	memset(thread->parts[from], 0, width * sizeof(uint64_t));
+}
+
+/* Returns whether its process had to be guessed. */
+static bool finish_thread(struct analysis *analysis, struct thread *thread)
+{
+	bool guessed = !thread->process;
+	size_t width = analysis->width;
+
+	set_process(analysis, thread, thread->tid);
+	if (!thread->process) {
+		thread->process = new_process(analysis, NO_TID);
+		thread->process->main = thread;
+	}
+	thread->process->threads++;
+	thread->process->lacked |= thread->lacked;
+	counts_add(thread->process->totals, thread->own, width);
+	thread->followed = !analysis->side.followed || thread->process->followed ||
+			   thread->has_call_events;
+	if (is_kernel_worker(thread)) {
+		move_part(thread, PART_UNSPLIT, PART_USER, width);
+		thread->parts[PART_WORKER] = thread->parts[PART_USER];
+		thread->parts[PART_USER] = analysis->no_counts;
+	} else if (!calls_are_traced(analysis, thread)) {
+		move_part(thread, PART_USER, PART_UNSPLIT, width);
+	}
+	for (size_t part = PART_USER; part <= PART_WORKER; part++)
+		counts_add(analysis->parts[part], thread->parts[part], width);
+	return guessed && thread->tid != NO_TID;
+}
+
+void threads_finish(struct analysis *analysis)
+{
+	size_t guessed = 0;
+
+	for (size_t i = 0; i < analysis->threads.count; i++) {
+		struct thread *thread = analysis->threads.items[i];
+
+		if (thread->same_as)
+			continue;
+		instances_cut(analysis, thread);
+		thread->has_run = thread->own[METRIC_EVENTS];
+		for (size_t part = PART_IRQ; part <= PART_SOFTIRQ; part++)
+			counts_add(analysis->parts[part], thread->parts[part], analysis->width);
+		if (!thread->tid)
+			counts_add(analysis->parts[PART_IDLE], thread->own, analysis->width);
+		else if (thread_is_listed(thread))
+			guessed += finish_thread(analysis, thread);
+	}
+	if (guessed)
+		add_note(
+			&analysis->notes,
+			"Threads with no pid context, fork or state dump are shown as processes of their own (%zu).",
+			guessed);
+}
+
+static void destroy_thread(void *item)
+{
+	struct thread *thread = item;
+
+	free(thread->name);
+	free(thread->own);
+	free(thread->spoiled_at);
+	instances_clear(thread);
+	free(thread);
+}
+
+void threads_clear(struct analysis *analysis)
+{
+	index_clear(analysis->thread_index);
+	index_clear(analysis->process_index);
+	list_clear(&analysis->threads, destroy_thread);
+	list_clear(&analysis->processes, free);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Knows which thread is which, and which runs where, through fork, exec and the reuse of tids. */
+#ifndef TALLYTRACE_ANALYSIS_THREADS_H
+#define TALLYTRACE_ANALYSIS_THREADS_H
+
+#include "analysis/analysis.h"
+
+/*
+ * Sets the CPU's current thread to the one that the event shows to be running, or to a stand-in
+ * until one does. False if it cannot be known to have run since the CPU's last event.
+ */
+bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct event *event);
+void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct event *event);
+/* Events of this CPU are missing from now on. */
+void threads_lose(struct analysis *analysis, struct cpu *cpu);
+/* Takes names and processes from a fork or a state dump, whatever its channel. */
+void threads_learn(struct analysis *analysis, const struct event *event);
+
+/* Closes what is open, and adds the threads up by process and by part. */
+void threads_finish(struct analysis *analysis);
+void threads_clear(struct analysis *analysis);
+
+#endif

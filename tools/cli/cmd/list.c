@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: MIT
+/* tallytrace list */
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cmd/commands.h"
+#include "cmd/options.h"
+#include "machine/meter.h"
+#include "machine/module.h"
+#include "machine/names.h"
+
+static const char usage[] =
+	"Usage: tallytrace list [counters|events|syscalls|contexts] [PATTERN]\n"
+	"\n"
+	"Lists what tallytrace record can take on this machine: all of it, or one kind. PATTERN\n"
+	"is a part of a name, in either case, and may have * and ?. With a colon, as in\n"
+	"'sched:*', it is compared with perf's names for the events.\n";
+
+static const struct option options[] = { { "help", no_argument, NULL, OPTION_HELP }, {} };
+
+static bool collect_counters(struct list *names)
+{
+	struct list generic = {};
+	bool unchecked = false;
+
+	names_collect(TALLYTRACE_LIST_GENERIC_COUNTERS, &generic);
+	for (size_t i = 0; i < generic.count; i++) {
+		int error = meter_probe_anywhere(generic.items[i]);
+		bool denied = error == -EACCES || error == -EPERM;
+
+		if (!error || denied)
+			list_add(names, copy_text(generic.items[i]));
+		unchecked |= denied;
+	}
+	list_clear(&generic, free);
+	if (unchecked)
+		complain(
+			"without the right to count, the list includes counters that this machine lacks");
+	names_collect(TALLYTRACE_LIST_PMU_COUNTERS, names);
+	/* libpfm4 goes by the processor's model, even in a guest that has no PMU. */
+	if (names_have(names, "cycles"))
+		names_collect_pfm(names);
+	return true;
+}
+
+static int compare_names(const void *a, const void *b, void *context)
+{
+	(void)context;
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static bool collect_sorted(enum tallytrace_list_kind kind, struct list *names)
+{
+	if (names_collect(kind, names)) {
+		complain("%s", tallytrace_error());
+		return false;
+	}
+	list_sort(names, compare_names, NULL);
+	return true;
+}
+
+static bool collect_perf_names(struct list *names)
+{
+	if (!names_collect_perf(names))
+		complain("perf's names for events are left out: cannot read " TRACEFS ": %s",
+			 strerror(errno));
+	list_sort(names, compare_names, NULL);
+	return true;
+}
+
+static const struct topic {
+	const char *name, *heading;
+	enum tallytrace_list_kind kind;
+	bool needs_module;
+} topics[] = {
+	{ "counters", "Counters, for --counter and --sample", TALLYTRACE_LIST_GENERIC_COUNTERS,
+	  false },
+	{ "contexts", "Contexts, for --context", TALLYTRACE_LIST_CONTEXTS, false },
+	{ "events", "Events, for --event", TALLYTRACE_LIST_TRACEPOINTS, true },
+	{ "syscalls", "System calls, for --syscall", TALLYTRACE_LIST_SYSCALLS, true },
+};
+
+struct listing {
+	const struct topic *only; /* which then has no heading, for scripts */
+	char *pattern;
+	size_t shown;
+	struct list others; /* the names that did not match */
+};
+
+static bool show_topic(struct listing *listing, const struct topic *topic)
+{
+	size_t before = listing->shown;
+	struct list names = {};
+	bool good;
+
+	if (topic->needs_module && !module_require())
+		return false;
+	if (topic->kind == TALLYTRACE_LIST_GENERIC_COUNTERS)
+		good = collect_counters(&names);
+	else if (topic->kind == TALLYTRACE_LIST_TRACEPOINTS && strchr(listing->pattern, ':'))
+		good = collect_perf_names(&names);
+	else
+		good = collect_sorted(topic->kind, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		char *name;
+
+		if (fnmatch(listing->pattern, names.items[i], FNM_CASEFOLD)) {
+			list_add(&listing->others, copy_text(names.items[i]));
+			continue;
+		}
+		if (listing->shown++ == before && !listing->only)
+			printf("%s%s:\n", before ? "\n" : "", topic->heading);
+		name = printable(names.items[i]);
+		printf("%s%s\n", listing->only ? "" : "  ", name);
+		free(name);
+	}
+	list_clear(&names, free);
+	return good;
+}
+
+static const struct topic *find_topic(const char *word)
+{
+	const char *name = strcmp(word, "tracepoint") ? word : "events";
+
+	for (size_t i = 0; i < COUNT_OF(topics); i++) {
+		if (!strcmp(name, topics[i].name))
+			return &topics[i];
+	}
+	return NULL;
+}
+
+/* These are kinds of counters to perf, and parts of names here. */
+static void note_perf_kind(const char *word)
+{
+	static const char *const kinds[] = { "hw", "hardware", "sw", "software", "pmu" };
+
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		if (!strcmp(word, kinds[i]))
+			complain(
+				"\"%s\" is a pattern here; tallytrace list counters has perf's kind",
+				word);
+	}
+}
+
+static int show_topics(const struct list *operands)
+{
+	struct listing listing = {};
+	const char *word = "";
+	size_t used = 0;
+	int status = 0;
+
+	listing.only = operands->count ? find_topic(operands->items[0]) : NULL;
+	used += !!listing.only;
+	if (used < operands->count)
+		word = operands->items[used++];
+	if (used < operands->count) {
+		complain("list takes a kind and a pattern at most; see tallytrace list --help");
+		return STATUS_ERROR;
+	}
+	if (!listing.only)
+		note_perf_kind(word);
+	listing.pattern = format_text("*%s*", word);
+	for (size_t i = 0; !status && i < COUNT_OF(topics); i++) {
+		if ((!listing.only || listing.only == &topics[i]) &&
+		    !show_topic(&listing, &topics[i]))
+			status = STATUS_ERROR;
+	}
+	if (!status && !listing.shown) {
+		char *hint;
+
+		for (size_t i = 0; !listing.only && i < COUNT_OF(topics); i++)
+			list_add(&listing.others, copy_text(topics[i].name));
+		hint = names_hint(word, &listing.others, "--help");
+		complain("nothing matches \"%s\"; %s", word, hint);
+		free(hint);
+		status = 1;
+	}
+	list_clear(&listing.others, free);
+	free(listing.pattern);
+	return status;
+}
+
+int cmd_list(int argc, char **argv)
+{
+	struct command_line line = { .usage = usage, .options = options };
+	int status = parse_command_line(&line, argc, argv);
+
+	if (status == KEEP_GOING)
+		status = show_topics(&line.operands);
+	list_clear(&line.operands, NULL);
+	return status;
+}

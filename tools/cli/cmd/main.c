@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+/* Finds the subcommand and runs it. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cmd/commands.h"
+#include "cmd/report.h"
+#include "util/util.h"
+
+static int cmd_help(int argc, char **argv);
+static int cmd_version(int argc, char **argv);
+
+/* @run gets the arguments from the subcommand's name on, and returns the exit status. */
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = { { "record", cmd_record, "Trace a command, a process or the whole system" },
+		 { "report", cmd_report, "Show what each thread, call, interrupt and span cost" },
+		 { "explain", cmd_explain, "Show one instance from a report, event by event" },
+		 { "diff", cmd_diff, "Compare two runs" },
+		 { "export", cmd_export, "Convert a trace to a timeline for Perfetto" },
+		 { "list", cmd_list, "List this machine's events and counters" },
+		 { "doctor", cmd_doctor, "Check that this machine can trace and count" },
+		 { "help", cmd_help, "Show this list, or a command's options" },
+		 { "version", cmd_version, "Show the version" },
+		 {} };
+
+/* perf's other commands, and what to do in their place. */
+static const struct {
+	const char *name, *instead;
+} perf_commands[] = {
+	{ "stat", "tallytrace record -- COMMAND counts, and tallytrace report shows the totals" },
+	{ "script", "babeltrace2 TRACE prints the events" },
+	{ "trace", "tallytrace record takes the system calls, and babeltrace2 TRACE prints them" },
+	{ "top", "use tallytrace record -F 1000 -d 5, then tallytrace report -t symbols" },
+	{ "probe", "use tallytrace record --probe PLACE" },
+	{ "sched",
+	  "tallytrace record takes the scheduler's events; see tallytrace report -t threads" },
+	{ "timechart", "use tallytrace export --perfetto" },
+	{ "annotate", "samples are resolved to functions only; see tallytrace report -t symbols" },
+};
+
+static void usage(FILE *out)
+{
+	fputs("Usage: tallytrace COMMAND [ARGUMENT...]\n\n", out);
+	for (const struct command *command = commands; command->name; command++)
+		fprintf(out, "  %-9s%s\n", command->name, command->summary);
+	fputs("\nTo begin:\n"
+	      "  sudo tallytrace record -o before -- ./server --once\n"
+	      "  tallytrace report before\n"
+	      "\nEach command has a --help, and a manual page: man tallytrace-COMMAND\n",
+	      out);
+}
+
+/* NULL after a complaint. */
+static const struct command *find(const char *word)
+{
+	const char *name = word;
+	struct list names = {};
+	char *hint;
+
+	if (!strcmp(word, "-h") || !strcmp(word, "--help"))
+		name = "help";
+	else if (!strcmp(word, "--version"))
+		name = "version";
+	for (const struct command *command = commands; command->name; command++) {
+		if (!strcmp(command->name, name))
+			return command;
+	}
+	for (size_t i = 0; i < COUNT_OF(perf_commands); i++) {
+		if (!strcmp(perf_commands[i].name, name)) {
+			complain("there is no command \"%s\"; %s", word, perf_commands[i].instead);
+			return NULL;
+		}
+	}
+	for (const struct command *command = commands; command->name; command++)
+		list_add(&names, (void *)command->name);
+	hint = suggestion(word, &names);
+	complain("there is no command \"%s\"; %s", word, hint);
+	free(hint);
+	list_clear(&names, NULL);
+	return NULL;
+}
+
+static int cmd_help(int argc, char **argv)
+{
+	const struct command *command = argc > 1 ? find(argv[1]) : NULL;
+
+	if (argc > 1 && !command)
+		return STATUS_ERROR;
+	if (command && command->run != cmd_help && command->run != cmd_version)
+		return command->run(2, (char *[]){ argv[1], "--help", NULL });
+	usage(stdout);
+	return 0;
+}
+
+static int cmd_version(int argc __attribute__((unused)), char **argv __attribute__((unused)))
+{
+	puts("tallytrace " TALLYTRACE_VERSION);
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	const struct command *command = argc > 1 ? find(argv[1]) : NULL;
+	int status;
+
+	if (argc < 2)
+		usage(stderr);
+	if (!command)
+		return STATUS_ERROR;
+	status = command->run(argc - 1, argv + 1);
+	if (!status && (fflush(stdout) || ferror(stdout))) {
+		complain("cannot write the output: %s", strerror(errno));
+		return STATUS_ERROR;
+	}
+	return status;
+}

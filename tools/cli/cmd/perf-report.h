@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* What the options of perf report mean to tallytrace report. */
+#ifndef TALLYTRACE_CMD_PERF_REPORT_H
+#define TALLYTRACE_CMD_PERF_REPORT_H
+
+#include "util/next-option.h"
+
+extern const struct perf_option perf_report_options[];
+
+/*
+ * If @keys are those of perf's --sort, gives the names of the tables that answer them, with commas
+ * between, to be freed; that is empty after a complaint. NULL if they are not.
+ */
+char *perf_sort_tables(const char *keys);
+
+#endif

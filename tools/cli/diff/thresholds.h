@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* The limits of diff --fail-over: [TABLE/NAME/]COUNTER=LIMIT. */
+#ifndef TALLYTRACE_DIFF_THRESHOLDS_H
+#define TALLYTRACE_DIFF_THRESHOLDS_H
+
+#include "diff/comparison.h"
+#include "table/table.h"
+
+#define STATUS_OVER 1
+
+struct gate;
+
+/* NULL after a complaint. @text must outlive the gate. */
+struct gate *gate_parse(const char *text);
+void gate_destroy(void *gate);
+
+/* Adds a row to @table, and returns the exit status. It complains unless that is 0. */
+int gate_judge(const struct gate *gate, const struct comparison *comparison, struct table *table);
+
+/* The metric with this spelling, if every run has it; or else -1 after a complaint. */
+int shared_metric(const struct comparison *comparison, const char *spelling);
+
+#endif

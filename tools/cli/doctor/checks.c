@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: MIT
+/* tallytrace doctor */
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cmd/commands.h"
+#include "cmd/options.h"
+#include "doctor/known-work.h"
+#include "doctor/platform.h"
+#include "doctor/verdict.h"
+#include "doctor/verify.h"
+#include "machine/meter.h"
+#include "machine/module.h"
+#include "machine/names.h"
+
+#define SLOTS_WANTED 2
+#define NO_PMU                                                                                \
+	"In a virtual machine, turn on its virtual PMU (QEMU with KVM: -cpu host). Software " \
+	"counters such as cpu-clock work everywhere"
+#define FREE_SLOTS "Stop other users, such as perf and virtual machines"
+
+static const char usage[] =
+	"Usage: tallytrace doctor [--verify] [COUNTER...]\n"
+	"\n"
+	"Checks permissions, lockdown, the module, the free counter slots, and whether each COUNTER\n"
+	"counts a known piece of work on every CPU. The default is cycles, instructions and\n"
+	"page-faults. Exits with 1 if it finds a problem.\n"
+	"\n"
+	"  --verify  compare the module's values of each COUNTER with perf's own, on every CPU\n";
+
+enum {
+	OPTION_VERIFY = OPTION_OWN
+};
+
+static const struct option options[] = { { "verify", no_argument, NULL, OPTION_VERIFY },
+					 { "help", no_argument, NULL, OPTION_HELP },
+					 {} };
+
+static void check_permissions(void)
+{
+	if (!geteuid()) {
+		tell(FINE, "permissions", "root");
+		return;
+	}
+	tell(PROBLEM, "permissions", "recording needs root");
+	remedy("Run this, and tallytrace record, with sudo");
+}
+
+static void check_lockdown(void)
+{
+	char value[SETTING_SIZE];
+	const char *mode = lockdown_mode(value);
+
+	if (!*mode) {
+		tell(NOTE, "lockdown",
+		     "unknown: this kernel has none, or securityfs is not mounted");
+	} else if (!strcmp(mode, "confidentiality")) {
+		tell(PROBLEM, "lockdown", "confidentiality, which forbids tracing the kernel");
+		remedy("Boot with lockdown=integrity, or with none");
+	} else if (!strcmp(mode, "integrity")) {
+		tell(NOTE, "lockdown", "integrity, so the module must be signed");
+	} else {
+		tell(FINE, "lockdown", "%s", mode);
+	}
+}
+
+static bool check_module(void)
+{
+	char *problem = module_problem();
+	char version[SETTING_SIZE];
+	bool loaded = !problem;
+
+	read_setting("/sys/module/lttng_tracer/version", version);
+	if (problem)
+		tell(PROBLEM, "module", "%s", problem);
+	else
+		tell(FINE, "module", "lttng-tracer%s%s is loaded", *version ? " " : "", version);
+	free(problem);
+	return loaded;
+}
+
+static void check_own_counters(void)
+{
+	char value[SETTING_SIZE];
+
+	if (strtol(read_setting("/proc/sys/kernel/perf_event_paranoid", value), NULL, 10) > 2) {
+		tell(NOTE, "libtallytrace", "only root's programs can read their own counters");
+		remedy("To let all: sysctl kernel.perf_event_paranoid=2");
+	}
+	if (!strcmp(read_setting("/proc/sys/kernel/perf_user_access", value), "0")) {
+		tell(NOTE, "libtallytrace",
+		     "a program needs a system call to read its own counter");
+		remedy("To use the registers: sysctl kernel.perf_user_access=1");
+	}
+}
+
+static void check_slots(void)
+{
+	unsigned int tightest = 0;
+	char value[SETTING_SIZE];
+	int fewest = INT_MAX;
+
+	for (unsigned int cpu = 0; visit_cpu(&cpu); cpu++) {
+		int slots = meter_free_slots();
+
+		if (slots < fewest) {
+			fewest = slots;
+			tightest = cpu;
+		}
+	}
+	if (fewest == -EOPNOTSUPP) {
+		tell(NOTE, "slots", "there are no hardware counters");
+	} else if (fewest < 0) {
+		tell(NOTE, "slots", "unknown: %s", strerror(-fewest));
+	} else if (fewest >= SLOTS_WANTED) {
+		tell(FINE, "slots", "%d free on the fullest CPU", fewest);
+	} else {
+		tell(PROBLEM, "slots", "%d free on CPU %u, and cycles and instructions take %d",
+		     fewest, tightest, SLOTS_WANTED);
+		remedy(FREE_SLOTS);
+		if (!strcmp(read_setting("/proc/sys/kernel/nmi_watchdog", value), "1"))
+			remedy("The NMI watchdog takes one: sysctl kernel.nmi_watchdog=0");
+	}
+}
+
+static void tell_failure(const char *name, unsigned int cpu, int error, bool asked_for)
+{
+	if (error == -EOPNOTSUPP) {
+		tell(asked_for ? PROBLEM : NOTE, name, "this machine lacks it");
+		remedy(meter_probe("cycles") ? NO_PMU :
+					       "tallytrace list counters shows what there is");
+	} else if (error == -EBUSY) {
+		tell(PROBLEM, name, "CPU %u has no free slot for it", cpu);
+		remedy(FREE_SLOTS);
+	} else {
+		tell(PROBLEM, name, "cannot count it on CPU %u: %s", cpu, strerror(-error));
+		if (error == -EACCES || error == -EPERM)
+			remedy("Counting for a whole CPU needs root, or CAP_PERFMON");
+	}
+}
+
+static void tell_counts(const char *name, const struct known_work *work, uint64_t least,
+			uint64_t most)
+{
+	char *range = least == most ? format_text("%" PRIu64, least) :
+				      format_text("%" PRIu64 " to %" PRIu64, least, most);
+
+	tell(work->field ? FINE : NOTE, name, "%s for %s%s", range, work->what,
+	     work->field ? "" : "; the right count is not known");
+	free(range);
+}
+
+/* True if it counts. @lacking has room for every CPU. */
+static bool measure_counter(const char *name, const char *spelling, bool asked_for, bool *lacking)
+{
+	const struct known_work *work = known_work_for(spelling);
+	uint64_t least = UINT64_MAX, most = 0;
+
+	for (unsigned int cpu = 0; visit_cpu(&cpu); cpu++) {
+		uint64_t count;
+		int error = meter_measure(spelling, work->run, &count);
+
+		lacking[cpu] = error == -EOPNOTSUPP;
+		if (lacking[cpu])
+			continue;
+		if (error) {
+			tell_failure(name, cpu, error, asked_for);
+			return false;
+		}
+		if (count < work->least || count > work->most) {
+			tell(PROBLEM, name, "implausible: %" PRIu64 " on CPU %u for %s", count, cpu,
+			     work->what);
+			remedy("Do not trust it. A hypervisor may offer a counter that it does not run");
+			return false;
+		}
+		least = count < least ? count : least;
+		most = count > most ? count : most;
+	}
+	if (least > most)
+		tell_failure(name, 0, -EOPNOTSUPP, asked_for);
+	else
+		tell_counts(name, work, least, most);
+	return least <= most;
+}
+
+static void check_read_time(const char *name, const char *spelling)
+{
+	const enum tallytrace_view view = TALLYTRACE_VIEW_CPU;
+	struct tallytrace_session *session = NULL;
+	struct tallytrace_channel *channel;
+	uint64_t ns;
+
+	if (tallytrace_session_create("doctor", TALLYTRACE_SESSION_OVERWRITE, &session) ||
+	    tallytrace_channel_create(session, "doctor", getpagesize(), 2, NULL, 0, &channel) ||
+	    tallytrace_channel_add_counter(channel, spelling, view) ||
+	    tallytrace_channel_read_time(channel, spelling, view, &ns)) {
+		tell(PROBLEM, name, "%s", tallytrace_error());
+	} else if (ns < SLOW_READ_NS) {
+		tell(FINE, name, "a read takes %" PRIu64 " ns", ns);
+	} else {
+		tell(NOTE, name, "a read takes %" PRIu64 " ns, which each event will cost", ns);
+		remedy("To read it only at context switches: tallytrace record --at-switch");
+	}
+	tallytrace_session_destroy(session);
+}
+
+static void check_counter(const char *name, const char *spelling, bool asked_for, bool have_module)
+{
+	bool lacking[CPUS_MAX] = {};
+
+	if (!measure_counter(name, spelling, asked_for, lacking))
+		return;
+	if (memchr(lacking, true, sizeof(lacking))) {
+		char *cpus = cpus_text(lacking, CPUS_MAX);
+
+		tell(NOTE, name, "another kind of core lacks it, so it is not counted on %s", cpus);
+		free(cpus);
+	}
+	if (have_module && !meter_is_software(spelling))
+		check_read_time(name, spelling);
+}
+
+static void examine(const struct list *names, const struct list *spellings, bool asked_for)
+{
+	bool have_module;
+
+	check_permissions();
+	check_lockdown();
+	have_module = check_module();
+	check_slots();
+	for (size_t i = 0; i < names->count; i++)
+		check_counter(names->items[i], spellings->items[i], asked_for, have_module);
+	check_own_counters();
+}
+
+/* Only these are sure to overflow in the long loop, and one register stands for all. */
+static const char *counter_to_overflow(const struct list *spellings)
+{
+	if (names_have(spellings, "instructions") && !meter_probe_anywhere("instructions"))
+		return "instructions";
+	return "cycles";
+}
+
+static void verify(const struct list *spellings, bool asked_for)
+{
+	platform_tell();
+	check_permissions();
+	if (!check_module())
+		return;
+	for (size_t i = 0; i < spellings->count; i++)
+		verify_counter(spellings->items[i], asked_for,
+			       !strcmp(spellings->items[i], counter_to_overflow(spellings)));
+}
+
+/* The module's values come from captures, which can name these counters alone. */
+static bool can_verify(const char *name, const char *spelling)
+{
+	char field[TALLYTRACE_NAME_SIZE];
+	struct perf_event_attr given, named;
+
+	if (!tallytrace_counter_describe(spelling, &given, sizeof(given)) &&
+	    given.type < PERF_TYPE_RAW &&
+	    !tallytrace_counter_field(spelling, TALLYTRACE_VIEW_CPU, field, sizeof(field)) &&
+	    !tallytrace_counter_describe(field + strlen("perf_cpu_"), &named, sizeof(named)) &&
+	    !memcmp(&given, &named, sizeof(given)))
+		return true;
+	complain(
+		"--verify takes generic and cache counters with no modifier, such as cycles, and not '%s'",
+		name);
+	return false;
+}
+
+static int run(struct list *names, bool verifying)
+{
+	bool asked_for = names->count;
+	struct list spellings = {};
+	int status = 0;
+
+	for (size_t i = 0; !asked_for && i < NR_DEFAULT_COUNTERS; i++)
+		list_add(names, (char *)default_counters[i]);
+	for (size_t i = 0; !status && i < names->count; i++) {
+		char *spelling = counter_require(names->items[i]);
+
+		if (spelling)
+			list_add(&spellings, spelling);
+		if (!spelling || (verifying && !can_verify(names->items[i], spelling)))
+			status = STATUS_ERROR;
+	}
+	if (!status && verifying)
+		verify(&spellings, asked_for);
+	else if (!status)
+		examine(names, &spellings, asked_for);
+	list_clear(&spellings, free);
+	return status ?: found_problem();
+}
+
+static bool take_verify(void *verifying, int option __attribute__((unused)),
+			const char *argument __attribute__((unused)))
+{
+	*(bool *)verifying = true;
+	return true;
+}
+
+int cmd_doctor(int argc, char **argv)
+{
+	bool verifying = false;
+	struct command_line line = {
+		.usage = usage, .options = options, .take = take_verify, .context = &verifying
+	};
+	int status = parse_command_line(&line, argc, argv);
+
+	if (status == KEEP_GOING)
+		status = run(&line.operands, verifying);
+	list_clear(&line.operands, NULL);
+	return status;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* Work whose cost is known, to judge a counter by. */
+#ifndef TALLYTRACE_DOCTOR_KNOWN_WORK_H
+#define TALLYTRACE_DOCTOR_KNOWN_WORK_H
+
+#include <stdint.h>
+
+struct known_work {
+	const char *field; /* of the counter that it is for; NULL for any other */
+	void (*run)(void);
+	const char *what;
+	uint64_t least, most; /* what a counter that works may give */
+};
+
+/* The work for a counter, in the library's spelling. */
+const struct known_work *known_work_for(const char *counter);
+void known_work_loop(unsigned long instructions);
+
+#endif

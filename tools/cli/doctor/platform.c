@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "doctor/platform.h"
+#include "doctor/verdict.h"
+#include "machine/module.h"
+#include "machine/names.h"
+
+/* Each distinct value is given once, so both kinds of core show. */
+static void tell_cpu(void)
+{
+	static const char *const keys[] = { "vendor_id", "cpu family",	    "model",   "model name",
+					    "stepping",	 "CPU implementer", "CPU part" };
+	FILE *file = fopen("/proc/cpuinfo", "re");
+	char line[256], key[64], value[128], *all;
+	struct list facts = {};
+
+	while (file && fgets(line, sizeof(line), file)) {
+		if (sscanf(line, "%63[^\t:]%*[\t :]%127[^\n]", key, value) != 2)
+			continue;
+		snprintf(line, sizeof(line), "%s %s", key, value);
+		for (size_t i = 0; i < COUNT_OF(keys); i++) {
+			if (!strcmp(key, keys[i]) && !names_have(&facts, line))
+				list_add(&facts, copy_text(line));
+		}
+	}
+	if (file)
+		fclose(file);
+	list_add(&facts, format_text("%ld online", sysconf(_SC_NPROCESSORS_ONLN)));
+	all = join_texts(&facts, ", ");
+	tell(NOTE, "CPU", "%s", all);
+	free(all);
+	list_clear(&facts, free);
+}
+
+#ifdef __x86_64__
+#define CPUID_HYPERVISOR      (1U << 31)
+#define CPUID_HYPERVISOR_NAME 0x40000000
+
+static void tell_hypervisor(void)
+{
+	unsigned int eax, ebx, ecx, edx, name[4] = {};
+
+	__cpuid(1, eax, ebx, ecx, edx);
+	if (ecx & CPUID_HYPERVISOR)
+		__cpuid(CPUID_HYPERVISOR_NAME, eax, name[0], name[1], name[2]);
+	tell(NOTE, "hypervisor", "%s", ecx & CPUID_HYPERVISOR ? (const char *)name : "none");
+}
+#else
+/* The CPU does not tell, but the firmware's name for the machine usually does. */
+static void tell_hypervisor(void)
+{
+	char vendor[SETTING_SIZE], product[SETTING_SIZE];
+
+	read_setting("/sys/class/dmi/id/sys_vendor", vendor);
+	if (!*read_setting("/sys/class/dmi/id/product_name", product))
+		read_setting("/sys/firmware/devicetree/base/compatible", product);
+	tell(NOTE, "hypervisor", "unknown; the machine is \"%s%s%s\"", vendor, *vendor ? " " : "",
+	     product);
+}
+#endif
+
+void platform_tell(void)
+{
+	struct utsname kernel;
+
+	uname(&kernel);
+	tell(NOTE, "tallytrace", "%s", TALLYTRACE_VERSION);
+	tell_cpu();
+	tell(NOTE, "kernel", "%s %s %s", kernel.release, kernel.version, kernel.machine);
+	tell_hypervisor();
+}

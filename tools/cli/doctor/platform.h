@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* What a bug report must say of the machine. */
+#ifndef TALLYTRACE_DOCTOR_PLATFORM_H
+#define TALLYTRACE_DOCTOR_PLATFORM_H
+
+/* A line each for this release, the CPU, the kernel and the hypervisor. */
+void platform_tell(void);
+
+#endif

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: MIT
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "doctor/verdict.h"
+
+static bool problem_told;
+
+void tell(enum verdict verdict, const char *subject, const char *format, ...)
+{
+	static const char *const words[] = { "ok", "note", "PROBLEM" };
+	char *text, *line, *safe;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = format_list(format, arguments);
+	va_end(arguments);
+	line = format_text("%-8s %s: %s", words[verdict], subject, text);
+	safe = printable(line);
+	puts(safe);
+	/* If a check brings the machine down, those before it have been shown. */
+	fflush(stdout);
+	free(safe);
+	free(line);
+	free(text);
+	problem_told |= verdict == PROBLEM;
+}
+
+void remedy(const char *text)
+{
+	printf("%8s %s.\n", "", text);
+}
+
+bool found_problem(void)
+{
+	return problem_told;
+}

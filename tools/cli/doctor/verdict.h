@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* The lines of tallytrace doctor: one for each check. */
+#ifndef TALLYTRACE_DOCTOR_VERDICT_H
+#define TALLYTRACE_DOCTOR_VERDICT_H
+
+#include "util/util.h"
+
+enum verdict {
+	FINE,
+	NOTE,
+	PROBLEM,
+};
+
+PRINTS(3) void tell(enum verdict verdict, const char *subject, const char *format, ...);
+/* A sentence under the last line. */
+void remedy(const char *text);
+bool found_problem(void);
+
+#endif

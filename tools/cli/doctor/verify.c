@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: MIT
+/*
+ * perf is read just before and just after each of our readings. So over a piece of work, our count
+ * must lie between perf's count from the inner two readings and that from the outer two.
+ */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <tallytrace.h>
+
+#include "doctor/known-work.h"
+#include "doctor/paired-read.h"
+#include "doctor/verdict.h"
+#include "doctor/verify.h"
+#include "machine/meter.h"
+
+/* In instructions. perf sets a 32-bit register to overflow after 2^31 events. */
+#define LONG_LOOP  2300000000UL
+#define CALL_PAGES 2048
+#define SAMPLE_HZ  1000
+#define SAMPLED_NS 10000000
+/* Two registers that count the same event need not agree to the last count. */
+#define PARTS_ALLOWED 1000
+/* perf stops a thread's counter a little way into a context switch, and we do so at its start. */
+#define SWITCH_ALLOWANCE 200000
+/* An interrupt can fall inside perf's readings and outside ours, which a second try escapes. */
+#define ATTEMPTS 5
+
+static const char *const view_names[NR_VIEWS] = { "CPU", "thread", "call" };
+
+/* The first comparison that failed, or else the latest. */
+struct result {
+	bool made, failed;
+	unsigned int cpu;
+	uint64_t ours, least, most;
+};
+
+struct trial {
+	const char *counter;
+	const struct known_work *work;
+	bool inexact; /* it counts cycles, time or the like, and not whole faults */
+	struct witness *witness;
+	unsigned int *cpus, nr_cpus; /* those that have the counter */
+	struct result results[NR_VIEWS];
+};
+
+static long count_switches(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+static struct result compare(const struct trial *trial, uint64_t ours, uint64_t least,
+			     uint64_t most, long switches)
+{
+	uint64_t allowed = trial->inexact ? most / PARTS_ALLOWED + switches * SWITCH_ALLOWANCE : 0;
+
+	return (struct result){ .made = true,
+				.failed = ours + allowed < least || ours > most + allowed,
+				.cpu = sched_getcpu(),
+				.ours = ours,
+				.least = least,
+				.most = most };
+}
+
+static struct result compare_growth(const struct trial *trial, enum tallytrace_view view,
+				    const struct reading *from, const struct reading *to,
+				    long switches)
+{
+	return compare(trial, to->ours[view] - from->ours[view],
+		       to->perf_before[view] - from->perf_after[view],
+		       to->perf_after[view] - from->perf_before[view], switches);
+}
+
+static void keep(struct trial *trial, enum tallytrace_view view, struct result result)
+{
+	if (!trial->results[view].failed)
+		trial->results[view] = result;
+}
+
+/* Runs @work from one CPU to another, which may be the same. */
+static int check_work(struct trial *trial, unsigned int first, unsigned int last,
+		      void (*work)(const struct trial *trial))
+{
+	struct result thread = { .failed = true };
+	struct reading from, to;
+
+	for (int attempt = 0; thread.failed && attempt < ATTEMPTS; attempt++) {
+		int error = witness_visit(trial->witness, first);
+		long switches = count_switches();
+
+		error = error ?: witness_read(trial->witness, 0, &from);
+		work(trial);
+		if (!error && first != last) {
+			error = witness_visit(trial->witness, last);
+			work(trial);
+		}
+		error = error ?: witness_read(trial->witness, 0, &to);
+		if (error)
+			return error;
+		if (first == last)
+			keep(trial, TALLYTRACE_VIEW_CPU,
+			     compare_growth(trial, TALLYTRACE_VIEW_CPU, &from, &to, 0));
+		thread = compare_growth(trial, TALLYTRACE_VIEW_THREAD, &from, &to,
+					count_switches() - switches);
+		/* A counter that stands still would agree with perf's. */
+		thread.failed |= thread.ours < trial->work->least;
+	}
+	keep(trial, TALLYTRACE_VIEW_THREAD, thread);
+	return 0;
+}
+
+/* perf counts more than the call: as much more as it does around a call that does nothing. */
+static int check_call(struct trial *trial)
+{
+	const enum tallytrace_view view = TALLYTRACE_VIEW_CALL;
+	struct result call = { .failed = true };
+	struct reading empty, full;
+
+	for (int attempt = 0; call.failed && attempt < ATTEMPTS; attempt++) {
+		long switches = count_switches();
+		int error = witness_read(trial->witness, 0, &empty);
+		uint64_t around, outside;
+
+		error = error ?: witness_read(trial->witness, CALL_PAGES, &full);
+		if (error)
+			return error;
+		around = full.perf_after[view] - full.perf_before[view];
+		outside = empty.perf_after[view] - empty.perf_before[view];
+		/* The long call has emptied the caches for what follows it. */
+		if (trial->inexact)
+			outside = 2 * outside + around / 50;
+		call = compare(trial, full.ours[view], around > outside ? around - outside : 0,
+			       around, count_switches() - switches);
+	}
+	keep(trial, view, call);
+	return 0;
+}
+
+static void known_work(const struct trial *trial)
+{
+	trial->work->run();
+}
+
+static void work_for_samples(const struct trial *trial)
+{
+	uint64_t end = now_ns() + SAMPLED_NS;
+
+	do {
+		trial->work->run();
+	} while (now_ns() < end);
+}
+
+static int on_each_cpu(struct trial *trial, void (*work)(const struct trial *trial))
+{
+	int error = 0;
+
+	for (unsigned int i = 0; !error && i < trial->nr_cpus; i++)
+		error = check_work(trial, trial->cpus[i], trial->cpus[i], work) ?:
+										  check_call(trial);
+	return error;
+}
+
+static int check_plain(struct trial *trial)
+{
+	return on_each_cpu(trial, known_work);
+}
+
+static int check_migration(struct trial *trial)
+{
+	int error = 0;
+
+	for (unsigned int i = 1; !error && i <= trial->nr_cpus && trial->nr_cpus > 1; i++)
+		error = check_work(trial, trial->cpus[i - 1], trial->cpus[i % trial->nr_cpus],
+				   known_work);
+	return error;
+}
+
+static int check_sampler(struct trial *trial)
+{
+	const unsigned int flags = TALLYTRACE_SAMPLE_FREQUENCY;
+	struct tallytrace_session *session = NULL;
+	struct tallytrace_channel *channel;
+	int error = tallytrace_session_create("verify", TALLYTRACE_SESSION_OVERWRITE, &session);
+
+	error = error ?:
+			tallytrace_channel_create(session, "verify", getpagesize(), 2, NULL, 0,
+						  &channel);
+	if (!error && tallytrace_channel_sample(channel, "sample", "cycles", SAMPLE_HZ, flags)) {
+		tell(NOTE, trial->counter, "the sampler is cpu-clock: %s", tallytrace_error());
+		error = tallytrace_channel_sample(channel, "sample", "cpu-clock", SAMPLE_HZ, flags);
+	}
+	error = error ?: tallytrace_session_start(session);
+	error = error ?: on_each_cpu(trial, work_for_samples);
+	tallytrace_session_destroy(session);
+	return error;
+}
+
+/* All CPUs run the loop at once, so that many take no longer than one. We run the last one's. */
+static int run_long_loops(const struct trial *trial)
+{
+	int error = 0;
+
+	for (unsigned int i = 0; !error && i + 1 < trial->nr_cpus; i++) {
+		pid_t child = fork();
+
+		if (child < 0)
+			error = -errno;
+		if (child)
+			continue;
+		move_to_cpu(trial->cpus[i]);
+		known_work_loop(LONG_LOOP);
+		_exit(0);
+	}
+	known_work_loop(LONG_LOOP);
+	while (wait(NULL) > 0)
+		;
+	return error;
+}
+
+static int check_overflow(struct trial *trial)
+{
+	struct reading *from = zeroed(trial->nr_cpus, sizeof(*from)), to;
+	unsigned int last = trial->nr_cpus - 1;
+	long switches = count_switches();
+	int error = 0;
+
+	for (unsigned int i = 0; !error && i <= last; i++)
+		error = witness_visit(trial->witness, trial->cpus[i]) ?:
+				witness_read(trial->witness, 0, &from[i]);
+	error = error ?: run_long_loops(trial);
+	for (unsigned int i = trial->nr_cpus; !error && i--;) {
+		error = witness_visit(trial->witness, trial->cpus[i]) ?:
+				witness_read(trial->witness, 0, &to);
+		if (error)
+			break;
+		keep(trial, TALLYTRACE_VIEW_CPU,
+		     compare_growth(trial, TALLYTRACE_VIEW_CPU, &from[i], &to, 0));
+		if (i == last)
+			keep(trial, TALLYTRACE_VIEW_THREAD,
+			     compare_growth(trial, TALLYTRACE_VIEW_THREAD, &from[i], &to,
+					    count_switches() - switches));
+	}
+	free(from);
+	return error;
+}
+
+static void run(struct trial *trial, int (*check)(struct trial *trial), const char *title)
+{
+	int error;
+
+	memset(trial->results, 0, sizeof(trial->results));
+	error = check(trial);
+	for (int view = 0; view < NR_VIEWS; view++) {
+		const struct result *result = &trial->results[view];
+
+		if (result->made)
+			tell(result->failed ? PROBLEM : FINE, trial->counter,
+			     "%s view, %s: %" PRIu64 " on CPU %u, and perf has %" PRIu64
+			     " to %" PRIu64,
+			     view_names[view], title, result->ours, result->cpu, result->least,
+			     result->most);
+	}
+	if (error)
+		tell(PROBLEM, trial->counter, "%s: not checked to the end: %s", title,
+		     error == -EBUSY ? "the PMU has too few free slots" : strerror(-error));
+}
+
+static int find_cpus(struct trial *trial)
+{
+	trial->cpus = zeroed(CPUS_MAX, sizeof(*trial->cpus));
+	for (unsigned int cpu = 0; visit_cpu(&cpu); cpu++) {
+		int error = witness_visit(trial->witness, cpu);
+
+		if (!error)
+			trial->cpus[trial->nr_cpus++] = cpu;
+		else if (error != -EOPNOTSUPP)
+			return error;
+	}
+	return trial->nr_cpus ? 0 : -EOPNOTSUPP;
+}
+
+void verify_counter(const char *counter, bool asked_for, bool overflow)
+{
+	struct trial trial = { .counter = counter,
+			       .work = known_work_for(counter),
+			       .inexact = !meter_is_software(counter) || strstr(counter, "clock") };
+	int error = witness_open(counter, &trial.witness);
+
+	if (error) {
+		tell(error == -EOPNOTSUPP && !asked_for ? NOTE : PROBLEM, counter,
+		     "not checked: %s", tallytrace_error());
+		return;
+	}
+	error = find_cpus(&trial);
+	if (error) {
+		tell(PROBLEM, counter, "not checked: %s", strerror(-error));
+	} else {
+		run(&trial, check_plain, "known work");
+		run(&trial, check_migration, "across a migration");
+		run(&trial, check_sampler, "under a sampler");
+		if (overflow)
+			run(&trial, check_overflow, "across a 32-bit overflow");
+	}
+	witness_close(trial.witness);
+	free(trial.cpus);
+}

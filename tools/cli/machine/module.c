@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <libkmod.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <tallytrace.h>
+
+#include "machine/module.h"
+#include "util/util.h"
+
+#define MODULE	   "lttng-tracer"
+#define SIGN_IT	   "sign it with a key that the firmware trusts: see SECURE BOOT in tallytrace(1)"
+#define NEEDS_ROOT "tracing needs root; run this with sudo"
+#define LOCKDOWN   "/sys/kernel/security/lockdown"
+
+const char *read_setting(const char *path, char value[SETTING_SIZE])
+{
+	FILE *file = fopen(path, "re");
+
+	if (!file || !fgets(value, SETTING_SIZE, file))
+		value[0] = '\0';
+	if (file)
+		fclose(file);
+	value[strcspn(value, "\n")] = '\0';
+	return value;
+}
+
+const char *lockdown_mode(char value[SETTING_SIZE])
+{
+	char *chosen = strchr(read_setting(LOCKDOWN, value), '[');
+
+	if (!chosen)
+		return "";
+	chosen[strcspn(chosen, "]")] = '\0';
+	return chosen + 1;
+}
+
+/* As modprobe does. Gives -ENOPKG if it is not installed, since ENOENT is for a missing symbol. */
+static int insert(void)
+{
+	struct kmod_ctx *context = must(kmod_new(NULL, NULL));
+	struct kmod_module *module;
+	int error;
+
+	kmod_set_log_priority(context, 0);
+	error = kmod_module_new_from_name(context, MODULE, &module);
+	if (!error) {
+		error = kmod_module_get_path(module) ?
+				kmod_module_probe_insert_module(module, 0, NULL, NULL, NULL, NULL) :
+				-ENOPKG;
+		kmod_module_unref(module);
+	}
+	kmod_unref(context);
+	return error;
+}
+
+static char *explain_refusal(int error)
+{
+	char value[SETTING_SIZE];
+	struct utsname system;
+	const char *mode;
+
+	uname(&system);
+	if (error == -ENOPKG)
+		return format_text(
+			"the module " MODULE
+			" is not installed for Linux %s; install tallytrace-dkms and linux-headers-%s, or run make modules_install",
+			system.release, system.release);
+	if (geteuid())
+		return copy_text(NEEDS_ROOT);
+	if (error == -EKEYREJECTED || error == -ENOKEY)
+		return copy_text("the kernel loads only signed modules, and refuses " MODULE
+				 "; " SIGN_IT);
+	if (error != -EPERM)
+		return format_text(
+			"cannot load " MODULE
+			": %s; dmesg has the reason, and it may need rebuilding for Linux %s",
+			strerror(-error), system.release);
+	if (!strcmp(read_setting("/proc/sys/kernel/modules_disabled", value), "1"))
+		return copy_text("kernel.modules_disabled is set until the next boot; load " MODULE
+				 " before that is done");
+	mode = lockdown_mode(value);
+	if (*mode && strcmp(mode, "none") != 0)
+		return format_text(
+			"the kernel is locked down (%s), and refuses " MODULE "; " SIGN_IT, mode);
+	return copy_text("the kernel does not permit loading " MODULE
+			 "; in a container, load it on the host, and under lockdown, " SIGN_IT);
+}
+
+static int try_session(void)
+{
+	struct tallytrace_session *session = NULL;
+	int error = tallytrace_session_create("tallytrace", 0, &session);
+
+	tallytrace_session_destroy(session);
+	return error;
+}
+
+char *module_problem(void)
+{
+	int error = try_session();
+
+	if (error == -ENODEV) {
+		error = insert();
+		if (error)
+			return explain_refusal(error);
+		error = try_session();
+	}
+	if (error == -EACCES && geteuid())
+		return copy_text(NEEDS_ROOT);
+	return error ? copy_text(tallytrace_error()) : NULL;
+}
+
+bool module_require(void)
+{
+	char *problem = module_problem();
+	bool good = !problem;
+
+	if (problem)
+		complain("%s", problem);
+	free(problem);
+	return good;
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "passes/about.h"
+
+void describe_trace(struct document *document, const struct analysis *analysis)
+{
+	const struct trace_facts *facts = &analysis->facts;
+	struct table *about = &document->facts;
+	uint64_t duration = analysis->now - analysis->begin;
+	char *title = format_text("%s: %" PRIu64 " events in %.3f s, by %s on %s (Linux %s)",
+				  analysis->folder, analysis->events, (double)duration / 1e9,
+				  facts->tracer, facts->host, facts->kernel);
+
+	document->title = printable(title);
+	free(title);
+	table_row(about);
+	table_put(about, STYLE_TEXT, text_cell(analysis->folder), "trace");
+	table_put(about, STYLE_TEXT, text_cell(facts->tracer), "tracer");
+	table_put(about, STYLE_TEXT, text_cell(facts->host), "host");
+	table_put(about, STYLE_TEXT, text_cell(facts->kernel), "kernel");
+	table_put(about, STYLE_TEXT, text_cell(facts->metrics.names[analysis->sort]), "sort");
+	if (facts->manifest.options) {
+		title = format_text("Recorded by: tallytrace %s", facts->manifest.options);
+		document->subtitle = printable(title);
+		free(title);
+		table_put(about, STYLE_TEXT, text_cell(facts->manifest.options), "options");
+	}
+	if (facts->manifest.fired_by.call) {
+		table_put(about, STYLE_TEXT, text_cell(facts->manifest.fired_by.call), "fired-by");
+		table_put(about, STYLE_ID, number_cell(facts->manifest.fired_by.tid),
+			  "fired-by-tid");
+	}
+	table_put(about, STYLE_TIME, count_cell(duration), "duration");
+	table_put(about, STYLE_COUNT, count_cell(analysis->events), "events");
+	table_put(about, STYLE_COUNT, count_cell(facts->discarded_events), "lost-events");
+	table_put(about, STYLE_COUNT, count_cell(facts->discarded_packets), "lost-packets");
+	for (size_t i = METRIC_COUNTERS; i < analysis->width; i++)
+		table_put(about, STYLE_TIME, count_cell(analysis->gap_time[i]), "%s.gap-time",
+			  facts->metrics.names[i]);
+	for (size_t i = 0; i < analysis->notes.count; i++)
+		document_note(document, analysis->notes.items[i]);
+	if (!analysis->side.calibrated &&
+	    (metrics_below(analysis->width) & ~facts->at_switch) >> METRIC_COUNTERS)
+		document_note(
+			document,
+			"The trace has no calibration, so the tracer's own share is not estimated.");
+}
+
+void note_empty_tables(struct document *document)
+{
+	static const char *const reasons[][2] = {
+		{ "symbols", "samples; tallytrace record takes them with -F or --sample" },
+		{ "spans", "spans; a program makes them with tallytrace_span_begin()" },
+		{ "syscalls", "system calls" },
+		{ "interrupts", "interrupts" },
+		{ "tracer", "calibration" },
+		{ "worst", "whole call, span or interrupt" },
+	};
+
+	for (size_t i = 0; i < document->tables.count; i++) {
+		const struct table *table = document->tables.items[i];
+
+		for (size_t at = 0; !table->count && at < COUNT_OF(reasons); at++) {
+			char *note = format_text("The table %s is empty: the trace has no %s.",
+						 table->name, reasons[at][1]);
+
+			if (!strcmp(table->name, reasons[at][0]))
+				document_note(document, note);
+			free(note);
+		}
+	}
+}

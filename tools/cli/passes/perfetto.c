@@ -1,0 +1,471 @@
+// SPDX-License-Identifier: MIT
+/*
+ * tallytrace export: the Trace Event Format, which Perfetto opens. Each record is written as soon
+ * as it is known, so a first reading finds out who each thread is.
+ */
+#include <inttypes.h>
+#include <json-c/json.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/analysis.h"
+#include "cmd/options.h"
+#include "cmd/report.h"
+
+/* The tracks of CPUs need ids that no task has: those end at 2^22. */
+#define CPU_PID_BASE   (1 << 23)
+#define CPU_TRACKS     2
+#define SPARE_TID_BASE (1 << 24)
+/* Events that are closer together than this part of the trace share a point on a counter's track. */
+#define COUNTER_POINTS 10000
+
+enum {
+	OPTION_PERFETTO = OPTION_OWN
+};
+
+static const char usage[] = "Usage: tallytrace export --perfetto [-o FILE] TRACE\n"
+			    "\n"
+			    "Writes a timeline of threads, calls, interrupts, spans and counters.\n"
+			    "\n"
+			    "      --perfetto       as JSON that ui.perfetto.dev opens\n"
+			    "  -o, --output FILE    write to this file\n";
+
+static const struct option options[] = { { "perfetto", no_argument, NULL, OPTION_PERFETTO },
+					 { "output", required_argument, NULL, OPTION_OUTPUT },
+					 { "help", no_argument, NULL, OPTION_HELP },
+					 {} };
+
+struct track {
+	int64_t pid, tid;
+};
+
+/* What a CPU has counted since some time. */
+struct stretch {
+	uint64_t begin, end;
+	uint64_t counts[METRICS_MAX];
+};
+
+/* When a counter is read, which is when its track can have a point. */
+enum reading {
+	AT_EVENTS,
+	AT_SWITCHES,
+	READINGS
+};
+
+struct cpu_state {
+	const struct thread *thread; /* of @slice; NULL if it is not known */
+	struct stretch slice;
+	bool switched; /* @slice ends with a switch, and not with its CPU's first */
+	uint64_t lacking;
+	struct stretch points[READINGS];
+};
+
+struct timeline {
+	FILE *out;
+	const struct analysis *first;
+	struct cpu_state *cpus;
+	int64_t *tids; /* by serial: each thread's own, unless an earlier thread had that */
+	uint64_t records;
+};
+
+static struct json_object *json_text(const char *text)
+{
+	char *safe = printable(text);
+	struct json_object *value = json_object_new_string(safe);
+
+	free(safe);
+	return value;
+}
+
+/* The format's unit is the microsecond. */
+static struct json_object *json_time(uint64_t time)
+{
+	char digits[32];
+
+	snprintf(digits, sizeof(digits), "%" PRIu64 ".%03" PRIu64, time / 1000, time % 1000);
+	return json_object_new_double_s((double)time / 1000, digits);
+}
+
+/* @arguments receives the record's object of arguments. */
+static struct json_object *new_record(const char *phase, const char *name, struct track track,
+				      struct json_object **arguments)
+{
+	struct json_object *record = must(json_object_new_object());
+
+	*arguments = json_object_new_object();
+	json_put(record, "ph", json_object_new_string(phase));
+	json_put(record, "name", json_text(name));
+	json_put(record, "pid", json_object_new_int64(track.pid));
+	json_put(record, "tid", json_object_new_int64(track.tid));
+	json_put(record, "args", *arguments);
+	return record;
+}
+
+static void write_record(struct timeline *timeline, struct json_object *record)
+{
+	fputs(timeline->records++ ? ",\n" : "\n", timeline->out);
+	fputs(must((void *)json_object_to_json_string_ext(record, JSON_C_TO_STRING_PLAIN)),
+	      timeline->out);
+	json_object_put(record);
+}
+
+static void write_timed(struct timeline *timeline, struct json_object *record, const char *category,
+			uint64_t time)
+{
+	json_put(record, "cat", json_object_new_string(category));
+	json_put(record, "ts", json_time(time - timeline->first->begin));
+	write_record(timeline, record);
+}
+
+static void write_name(struct timeline *timeline, const char *what, struct track track,
+		       const char *name)
+{
+	struct json_object *arguments, *record = new_record("M", what, track, &arguments);
+
+	json_put(arguments, "name", json_text(name));
+	write_record(timeline, record);
+}
+
+static void put_counts(const struct timeline *timeline, struct json_object *arguments,
+		       const uint64_t *counts, uint64_t unknown)
+{
+	for (size_t i = 0; i < timeline->first->width; i++) {
+		if (i != METRIC_EVENTS && !(unknown & METRIC_BIT(i)))
+			json_put(arguments, timeline->first->facts.metrics.names[i],
+				 json_object_new_uint64(counts[i]));
+	}
+}
+
+static struct track cpu_track(size_t cpu, bool interrupts)
+{
+	int64_t pid = CPU_PID_BASE + CPU_TRACKS * (int64_t)cpu;
+
+	return (struct track){ pid, pid + interrupts };
+}
+
+static const struct thread *identity(const struct timeline *timeline, const struct thread *thread)
+{
+	/* The trace may have grown between the two readings. */
+	if (!thread || thread->serial >= timeline->first->threads.count)
+		return NULL;
+	return thread_identity(timeline->first->threads.items[thread->serial]);
+}
+
+static struct track thread_track(const struct timeline *timeline, const struct thread *thread)
+{
+	int64_t tid = timeline->tids[thread->serial];
+	const struct process *process = thread->process;
+
+	if (!process || process->pid <= 0)
+		return (struct track){ tid, tid };
+	return (struct track){ process->main->tid == process->pid ?
+				       timeline->tids[process->main->serial] :
+				       process->pid,
+			       tid };
+}
+
+static int compare_tids(const void *a, const void *b, void *context)
+{
+	const struct thread *first = *(void *const *)a, *second = *(void *const *)b;
+
+	(void)context;
+	return order((uint32_t)first->tid, (uint32_t)second->tid) ?:
+		       order(first->serial, second->serial);
+}
+
+static void name_tracks(struct timeline *timeline)
+{
+	const struct analysis *analysis = timeline->first;
+	struct list threads = {};
+	int32_t previous = 0;
+
+	for (size_t i = 0; i < analysis->threads.count; i++)
+		list_add(&threads, analysis->threads.items[i]);
+	list_sort(&threads, compare_tids, NULL);
+	for (size_t i = 0; i < threads.count; i++) {
+		const struct thread *thread = threads.items[i];
+		bool spare = thread->tid <= 0 || thread->tid == previous;
+
+		timeline->tids[thread->serial] = spare ? SPARE_TID_BASE + (int64_t)thread->serial :
+							 thread->tid;
+		previous = thread->tid;
+	}
+	for (size_t i = 0; i < threads.count; i++) {
+		const struct thread *thread = threads.items[i];
+
+		if (!thread_is_listed(thread))
+			continue;
+		write_name(timeline, "thread_name", thread_track(timeline, thread), thread->name);
+		write_name(timeline, "process_name", thread_track(timeline, thread),
+			   thread->process->main->name);
+	}
+	list_clear(&threads, NULL);
+	for (size_t cpu = 0; cpu < analysis->cpus.count; cpu++) {
+		char name[32];
+
+		if (!analysis->cpus.items[cpu])
+			continue;
+		snprintf(name, sizeof(name), "CPU %zu", cpu);
+		write_name(timeline, "process_name", cpu_track(cpu, false), name);
+		write_name(timeline, "thread_name", cpu_track(cpu, false), "threads");
+		write_name(timeline, "thread_name", cpu_track(cpu, true), "interrupts");
+	}
+}
+
+/* A span begins and ends inside calls, so it cannot nest with them on its thread's track. */
+static void write_span_end(struct timeline *timeline, struct json_object *record,
+			   const struct instance *span, uint64_t time)
+{
+	struct json_object *id = json_object_new_object();
+	char digits[24];
+
+	snprintf(digits, sizeof(digits), "0x%" PRIx64, span->id);
+	json_put(record, "id2", id);
+	json_put(id, "local", json_object_new_string(digits));
+	write_timed(timeline, record, "span", time);
+}
+
+static void on_instance(void *observer, const struct instance *instance)
+{
+	struct timeline *timeline = observer;
+	const struct thread *thread = identity(timeline, instance->thread);
+	const struct group *group = instance->group;
+	bool span = group->kind == GROUP_SPAN;
+	struct json_object *record, *arguments;
+	struct track track;
+
+	if (!thread)
+		return;
+	track = span || group->kind == GROUP_CALL ? thread_track(timeline, thread) :
+						    cpu_track(instance->cpu, true);
+	record = new_record(span ? "b" : "X", group->name, track, &arguments);
+	json_put(arguments, "instance", json_object_new_uint64(instance->id));
+	put_counts(timeline, arguments, instance->counts,
+		   timeline->first->facts.at_switch | (instance->missing & thread->lacked));
+	if (instance->partial)
+		json_put(arguments, "partial", json_object_new_boolean(1));
+	if (instance->resumed)
+		json_put(arguments, "resumed", json_object_new_boolean(1));
+	if (!span) {
+		if (group->kind == GROUP_CALL)
+			json_put(arguments, "result", json_object_new_int64(instance->value));
+		json_put(record, "dur", json_time(instance->end - instance->begin));
+		write_timed(timeline, record, group_kind_names[group->kind], instance->begin);
+		return;
+	}
+	json_put(arguments, "value", json_object_new_uint64((uint64_t)instance->value));
+	json_put(arguments, "thread", json_text(thread->name));
+	write_span_end(timeline, record, instance, instance->begin);
+	write_span_end(timeline, new_record("e", group->name, track, &arguments), instance,
+		       instance->end);
+}
+
+static void restart(struct stretch *stretch)
+{
+	memset(stretch->counts, 0, sizeof(stretch->counts));
+	stretch->begin = stretch->end;
+}
+
+static void end_slice(struct timeline *timeline, size_t cpu)
+{
+	struct cpu_state *state = &timeline->cpus[cpu];
+	const struct thread *thread = state->thread;
+	struct json_object *record, *arguments;
+
+	if (state->slice.end > state->slice.begin && (!thread || thread->tid)) {
+		record = new_record("X", thread ? thread->name : "[unattributed]",
+				    cpu_track(cpu, false), &arguments);
+		if (thread)
+			json_put(arguments, "tid", json_object_new_int(thread->tid));
+		put_counts(timeline, arguments, state->slice.counts,
+			   state->lacking |
+				   (state->switched ? 0 : timeline->first->facts.at_switch));
+		json_put(record, "dur", json_time(state->slice.end - state->slice.begin));
+		write_timed(timeline, record, "thread", state->slice.begin);
+	}
+	restart(&state->slice);
+}
+
+/* A point holds until the next, so it goes at the beginning of its stretch. */
+static void write_point(struct timeline *timeline, size_t cpu, enum reading reading)
+{
+	const struct stretch *point = &timeline->cpus[cpu].points[reading];
+	double length = (double)(point->end - point->begin ?: 1);
+	uint64_t at_switch = timeline->first->facts.at_switch;
+	uint64_t metrics = (reading == AT_SWITCHES ? at_switch : ~at_switch) &
+			   ~timeline->cpus[cpu].lacking;
+	struct json_object *record, *arguments;
+
+	for (size_t i = METRIC_COUNTERS; i < timeline->first->width; i++) {
+		if (!(metrics & METRIC_BIT(i)))
+			continue;
+		record = new_record("C", timeline->first->facts.metrics.names[i],
+				    cpu_track(cpu, false), &arguments);
+		json_put(arguments, "per second",
+			 json_object_new_double(1e9 * (double)point->counts[i] / length));
+		write_timed(timeline, record, "counter", point->begin);
+	}
+}
+
+static void end_point(struct timeline *timeline, size_t cpu, enum reading reading)
+{
+	struct stretch *point = &timeline->cpus[cpu].points[reading];
+
+	if (point->end == point->begin)
+		return;
+	write_point(timeline, cpu, reading);
+	restart(point);
+}
+
+/* Or the last rate would seem to go on after the CPU's last event. */
+static void end_cpu(struct timeline *timeline, size_t cpu)
+{
+	end_slice(timeline, cpu);
+	for (enum reading reading = AT_EVENTS; reading < READINGS; reading++) {
+		struct stretch *point = &timeline->cpus[cpu].points[reading];
+
+		end_point(timeline, cpu, reading);
+		restart(point);
+		if (point->end)
+			write_point(timeline, cpu, reading);
+	}
+}
+
+static void extend(const struct timeline *timeline, struct stretch *stretch,
+		   const struct step *step)
+{
+	if (!stretch->end)
+		stretch->begin = step->event->time;
+	stretch->end = step->event->time;
+	counts_add(stretch->counts, step->counts, timeline->first->width);
+}
+
+/* The step's counts were made over @length. */
+static void add_to_point(struct timeline *timeline, const struct step *step, enum reading reading,
+			 uint64_t length)
+{
+	uint64_t spacing = (timeline->first->now - timeline->first->begin) / COUNTER_POINTS;
+	size_t cpu = step->cpu->number;
+	struct stretch *point = &timeline->cpus[cpu].points[reading];
+
+	/* A burst must not be spread over the quiet that follows it. */
+	if (length > spacing)
+		end_point(timeline, cpu, reading);
+	extend(timeline, point, step);
+	if (point->end - point->begin > spacing)
+		end_point(timeline, cpu, reading);
+}
+
+static void write_mark(struct timeline *timeline, const struct event *event,
+		       const struct thread *thread)
+{
+	struct json_object *arguments;
+	struct json_object *record = new_record("i", event_text(event, MARK_NAME),
+						thread_track(timeline, thread), &arguments);
+
+	json_put(record, "s", json_object_new_string("t"));
+	json_put(arguments, "value",
+		 json_object_new_uint64((uint64_t)event_number(event, MARK_VALUE)));
+	write_timed(timeline, record, "mark", event->time);
+}
+
+static void on_step(void *observer, const struct step *step)
+{
+	struct timeline *timeline = observer;
+	const struct thread *thread = identity(timeline, step->thread);
+	const struct thread *owner = step->missing == ALL_METRICS ? NULL : thread;
+	size_t cpu = step->cpu->number;
+	struct cpu_state *state;
+
+	if (cpu >= timeline->first->cpus.count)
+		return;
+	state = &timeline->cpus[cpu];
+	if (owner != state->thread)
+		end_slice(timeline, cpu);
+	state->thread = owner;
+	state->switched = step->event->kind == EVENT_SWITCH && step->slice_time;
+	state->lacking = step->lacking;
+	extend(timeline, &state->slice, step);
+	add_to_point(timeline, step, AT_EVENTS, step->counts[METRIC_TIME]);
+	if (step->event->kind == EVENT_SWITCH)
+		add_to_point(timeline, step, AT_SWITCHES, step->slice_time);
+	if (thread && step->event->kind == EVENT_MARK)
+		write_mark(timeline, step->event, thread);
+}
+
+static bool write_timeline(FILE *out, const struct analysis *first)
+{
+	struct timeline timeline = { .out = out,
+				     .first = first,
+				     .cpus = zeroed(first->cpus.count, sizeof(struct cpu_state)),
+				     .tids = zeroed(first->threads.count, sizeof(int64_t)) };
+	struct analysis_options settings = { .no_symbols = true,
+					     .on_step = on_step,
+					     .on_instance = on_instance,
+					     .observer = &timeline };
+	struct analysis *second = analysis_open(first->folder, &settings);
+	bool good = second;
+
+	if (good) {
+		fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
+		name_tracks(&timeline);
+		good = analysis_run(second);
+		for (size_t cpu = 0; cpu < first->cpus.count; cpu++)
+			end_cpu(&timeline, cpu);
+		fputs("\n]}\n", out);
+	}
+	analysis_destroy(second);
+	free(timeline.tids);
+	free(timeline.cpus);
+	return good;
+}
+
+static bool export(const struct command_line *line)
+{
+	struct analysis_options settings = { .no_symbols = true };
+	char *folder = operand_trace(line, "export");
+	struct analysis *analysis = folder ? analysis_open(folder, &settings) : NULL;
+	struct output output;
+	bool good = analysis && analysis_run(analysis) && output_open(&output, line->output);
+
+	for (size_t i = 0; good && i < analysis->notes.count; i++)
+		complain("note: %s", (char *)analysis->notes.items[i]);
+	if (good)
+		analysis_drop_counts(analysis);
+	if (good && write_timeline(output.file, analysis)) {
+		good = output_close(&output);
+	} else if (good) {
+		output_discard(&output);
+		good = false;
+	}
+	analysis_destroy(analysis);
+	free(folder);
+	return good;
+}
+
+static bool take_perfetto(void *chosen, int option, const char *argument)
+{
+	(void)option;
+	(void)argument;
+	*(bool *)chosen = true;
+	return true;
+}
+
+int cmd_export(int argc, char **argv)
+{
+	bool perfetto = false;
+	struct command_line line = {
+		.usage = usage, .options = options, .take = take_perfetto, .context = &perfetto
+	};
+	int status = parse_command_line(&line, argc, argv);
+
+	if (status == KEEP_GOING && !perfetto) {
+		complain("export needs a format: --perfetto");
+		status = STATUS_ERROR;
+	}
+	if (status == KEEP_GOING)
+		status = !refuse_terminal(&line, "the timeline") && export(&line) ? 0 :
+										    STATUS_ERROR;
+	list_clear(&line.operands, NULL);
+	return status;
+}

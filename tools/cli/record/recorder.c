@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: MIT
+/* tallytrace record: waits for buffers, signals, calls and deadlines, until one ends it. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cmd/commands.h"
+#include "cmd/options.h"
+#include "record/child.h"
+#include "record/progress.h"
+#include "record/snapshots.h"
+
+/* So that a workload that keeps every CPU busy does not starve its recorder. */
+#define NICENESS (-10)
+
+enum {
+	POLL_SIGNALS,
+	POLL_PROCESS,
+	POLL_BUFFERS,
+	POLL_TRIGGER,
+	NR_POLLS = POLL_TRIGGER + TRIGGER_FDS
+};
+
+struct recorder {
+	struct plan plan;
+	struct recording recording;
+	struct child child;
+	struct pollfd polls[NR_POLLS];
+	struct snapshots snapshots;
+	uint64_t stop_at, progress_at, flush_at;
+	int signal; /* the last that asked us to end */
+	bool done;
+};
+
+/* Or else a message would go to whatever took that number. The command finds them closed. */
+static void fill_standard_descriptors(void)
+{
+	int fd;
+
+	do {
+		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+	} while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
+}
+
+/* Every signal that would end us is taken, so that the trace can be finished first. */
+static void choose_signals(sigset_t *set)
+{
+	static const int harmless[] = { SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGWINCH, SIGURG };
+	static const int always[] = { SIGINT, SIGTERM, SIGQUIT, SIGUSR2, SIGCHLD };
+	struct sigaction action;
+
+	sigfillset(set);
+	/* A blocked signal arrives even if nohup has had it ignored. */
+	for (int number = 1; number < NSIG; number++) {
+		if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN)
+			sigdelset(set, number);
+	}
+	for (size_t i = 0; i < COUNT_OF(harmless); i++)
+		sigdelset(set, harmless[i]);
+	for (size_t i = 0; i < COUNT_OF(always); i++)
+		sigaddset(set, always[i]);
+}
+
+/* After the fork, so that the command inherits none of it. */
+static bool prepare_process(struct recorder *recorder)
+{
+	struct rlimit files;
+	sigset_t set;
+
+	/* A trace shows what every process does. */
+	umask(077);
+	if (getpriority(PRIO_PROCESS, 0) > NICENESS)
+		setpriority(PRIO_PROCESS, 0, NICENESS);
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+	choose_signals(&set);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	recorder->polls[POLL_SIGNALS].fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (recorder->polls[POLL_SIGNALS].fd < 0)
+		complain("cannot wait for signals: %s", strerror(errno));
+	return recorder->polls[POLL_SIGNALS].fd >= 0;
+}
+
+static bool watch_processes(struct recorder *recorder)
+{
+	struct targets *targets = &recorder->plan.targets;
+
+	if (!targets_watch(targets))
+		return false;
+	recorder->polls[POLL_PROCESS].fd = targets_fd(targets);
+	return true;
+}
+
+/*
+ * A terminal's keys signal the whole of our process group. The kernel's other signals, such as
+ * SIGXCPU, are about us alone, but for a hangup.
+ */
+static bool is_to_pass_on(pid_t child, const struct signalfd_siginfo *info)
+{
+	if (info->ssi_code != SI_KERNEL || info->ssi_signo == SIGHUP)
+		return true;
+	return (info->ssi_signo == SIGINT || info->ssi_signo == SIGQUIT) &&
+	       getpgid(child) != getpgrp();
+}
+
+static void take_signals(struct recorder *recorder)
+{
+	struct signalfd_siginfo info;
+
+	while (read(recorder->polls[POLL_SIGNALS].fd, &info, sizeof(info)) == sizeof(info)) {
+		int number = (int)info.ssi_signo;
+
+		if (number == SIGCHLD) {
+			recorder->done |= recorder->plan.command &&
+					  child_reap(&recorder->child, false);
+		} else if (number == SIGUSR2) {
+			if (recorder->plan.flight)
+				snapshots_ask(&recorder->snapshots, "at SIGUSR2");
+		} else {
+			if (!recorder->done && number != SIGINT && number != SIGTERM &&
+			    !recorder->plan.quiet) {
+				progress_erase();
+				complain("stopped by signal %d (%s)", number, strsignal(number));
+			}
+			recorder->done = true;
+			recorder->signal = number;
+			if (recorder->child.pid && is_to_pass_on(recorder->child.pid, &info))
+				kill(recorder->child.pid, number);
+		}
+	}
+}
+
+static bool take_calls(struct recorder *recorder)
+{
+	struct firing first = {};
+	int count = recorder->recording.trigger ?
+			    trigger_read(recorder->recording.trigger, &first) :
+			    0;
+
+	if (first.description)
+		snapshots_ask_for_call(&recorder->snapshots, &first);
+	return count >= 0;
+}
+
+static void wait_for_work(struct recorder *recorder)
+{
+	uint64_t next = MIN(MIN(recorder->stop_at, recorder->flush_at),
+			    MIN(recorder->progress_at, recorder->snapshots.due));
+	uint64_t now = now_ns(), left = next > now ? next - now : 0;
+	const struct timespec timeout = { .tv_sec = (time_t)(left / 1000000000),
+					  .tv_nsec = (long)(left % 1000000000) };
+
+	ppoll(recorder->polls, NR_POLLS, &timeout, NULL);
+}
+
+static bool step(struct recorder *recorder)
+{
+	const struct pollfd *polls = recorder->polls;
+	uint64_t now;
+
+	wait_for_work(recorder);
+	if (polls[POLL_SIGNALS].revents)
+		take_signals(recorder);
+	if (polls[POLL_BUFFERS].revents && !recording_consume(&recorder->recording))
+		return false;
+	if (!take_calls(recorder))
+		return false;
+	now = now_ns();
+	if (polls[POLL_PROCESS].revents) {
+		recorder->done |= !targets_drop_ended(&recorder->plan.targets);
+		recorder->polls[POLL_PROCESS].fd = targets_fd(&recorder->plan.targets);
+	}
+	recorder->done |= now >= recorder->stop_at;
+	if (now >= recorder->flush_at) {
+		recorder->flush_at = now + FLUSH_INTERVAL_NS;
+		if (!recording_flush(&recorder->recording))
+			return false;
+	}
+	if (now >= recorder->snapshots.due && !recorder->done)
+		recorder->done = snapshots_save(&recorder->snapshots);
+	if (now >= recorder->progress_at) {
+		progress_show(&recorder->recording);
+		recorder->progress_at = now + PROGRESS_INTERVAL_NS;
+	}
+	return true;
+}
+
+/* False if the recording is cut short. */
+static bool run(struct recorder *recorder)
+{
+	struct recording *recording = &recorder->recording;
+	const struct plan *plan = &recorder->plan;
+	int fds[TRIGGER_FDS];
+	bool good = true;
+
+	recorder->polls[POLL_BUFFERS].fd = tallytrace_session_fd(recording->session);
+	trigger_fds(recording->trigger, fds);
+	for (size_t i = 0; i < TRIGGER_FDS; i++)
+		recorder->polls[POLL_TRIGGER + i].fd = fds[i];
+	recorder->stop_at = plan->duration_ns ? recording->began + plan->duration_ns : NEVER;
+	recorder->progress_at = progress_is_wanted(plan) ? now_ns() + PROGRESS_INTERVAL_NS : NEVER;
+	if (!plan->command && !plan->duration_ns && !plan->quiet)
+		complain("recording to %s; Ctrl-C stops it", plan->output);
+
+	while (good && !recorder->done)
+		good = step(recorder);
+	progress_erase();
+	good = recording_stop(recording) && good;
+	good = (!plan->flight || snapshots_finish(&recorder->snapshots)) && good;
+	return recording_conclude(recording, good);
+}
+
+/* The command is the user's, so the end of the recording does not end it. */
+static void wait_for_child(struct recorder *recorder)
+{
+	if (!child_reap(&recorder->child, false) && !recorder->signal && !recorder->plan.quiet)
+		complain("waiting for %s to end", recorder->child.name);
+	while (!child_reap(&recorder->child, false)) {
+		poll(&recorder->polls[POLL_SIGNALS], 1, -1);
+		take_signals(recorder);
+	}
+}
+
+static bool begin(struct recorder *recorder)
+{
+	struct recording *recording = &recorder->recording;
+	struct plan *plan = &recorder->plan;
+
+	recording->plan = plan;
+	fill_standard_descriptors();
+	if ((plan->command && !child_fork(&recorder->child, plan->command)) ||
+	    !prepare_process(recorder) || !watch_processes(recorder))
+		return false;
+	if (!plan->all_processes)
+		recording->followed = plan->targets.count ? plan->targets.pids[0] :
+							    recorder->child.pid;
+	if (!recording_prepare(recording))
+		return false;
+	take_signals(recorder);
+	return !recorder->done && recording_start(recording) &&
+	       (!plan->command || child_release(&recorder->child));
+}
+
+static int record(struct recorder *recorder)
+{
+	bool begun = begin(recorder), complete = begun && run(recorder);
+
+	if (begun)
+		progress_summarize(&recorder->recording, complete);
+	recording_finish(&recorder->recording, complete, begun);
+	child_cancel(&recorder->child);
+	wait_for_child(recorder);
+	if (!begun && recorder->signal)
+		return 128 + recorder->signal;
+	return recorder->child.status ?: complete ? 0 : STATUS_RECORD_FAILED;
+}
+
+int cmd_record(int argc, char **argv)
+{
+	struct recorder recorder = {
+		.recording.options = argv,
+		.snapshots = { .recording = &recorder.recording, .due = NEVER },
+	};
+	int status = plan_parse(&recorder.plan, argc, argv);
+
+	for (size_t i = 0; i < NR_POLLS; i++)
+		recorder.polls[i] = (struct pollfd){ .fd = -1, .events = POLLIN };
+	if (status == KEEP_GOING)
+		status = record(&recorder);
+	plan_clear(&recorder.plan);
+	return status;
+}

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: MIT
+#include <json-c/json.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sidecar/format.h"
+#include "sidecar/reader.h"
+#include "sidecar/writer.h"
+
+static char *find_info(struct side *side, const char *trace)
+{
+	static const char *const levels[] = { "", "../", "../../" };
+
+	for (size_t i = 0; i < COUNT_OF(levels); i++) {
+		char *folder = format_text("%s/%s" SIDECAR_FOLDER, trace, levels[i]);
+		char *info = format_text("%s/" SIDECAR_INFO, folder);
+
+		if (is_file(info)) {
+			side->folder = folder;
+			return info;
+		}
+		free(info);
+		free(folder);
+	}
+	return NULL;
+}
+
+static void read_calibration(struct side *side, const struct metrics *metrics)
+{
+	struct json_object *section = json_object_object_get(side->info, "calibration");
+	struct json_object_iterator at, end;
+
+	if (!json_object_is_type(section, json_type_object))
+		return;
+	at = json_object_iter_begin(section);
+	end = json_object_iter_end(section);
+	for (; !json_object_iter_equal(&at, &end); json_object_iter_next(&at)) {
+		int metric = metric_find(metrics, json_object_iter_peek_name(&at));
+		double cost = json_object_get_double(json_object_iter_peek_value(&at));
+
+		if (metric >= 0 && cost >= 0) {
+			side->calibrated |= METRIC_BIT(metric);
+			side->per_event[metric] = cost;
+		}
+	}
+}
+
+static bool is_unfinished(const struct side *side, const char *trace)
+{
+	char *real = realpath(trace, NULL);
+	char *whole = format_text("%s/" SIDECAR_UNFINISHED, side->folder);
+	char *snapshot = format_text("%s-%s", whole, basename(real ?: trace));
+	bool found = is_file(whole) || is_file(snapshot);
+
+	free(snapshot);
+	free(whole);
+	free(real);
+	return found;
+}
+
+static bool has_flag(const struct side *side, const char *key)
+{
+	return json_object_get_boolean(json_object_object_get(side->info, key));
+}
+
+void side_read(struct side *side, const char *trace, const struct metrics *metrics,
+	       struct list *notes)
+{
+	char *path = find_info(side, trace);
+	int version;
+
+	if (!path)
+		return;
+	side->info = json_object_from_file(path);
+	free(path);
+	version = json_object_get_int(json_object_object_get(side->info, "format"));
+	if (version >= 1 && version <= SIDECAR_VERSION) {
+		side->followed =
+			json_object_get_int(json_object_object_get(side->info, "followed"));
+		side->pid_namespace = has_flag(side, "pid_namespace");
+		side->all_calls = has_flag(side, "all_calls");
+		side->mappings_pid_ns = json_object_get_uint64(
+			json_object_object_get(side->info, "mappings_pid_ns"));
+		side->cpus_left_out = has_flag(side, "cpus_left_out");
+		if (side->cpus_left_out && side->followed)
+			add_note(
+				notes,
+				"Only some CPUs were recorded (--cpu), so what the process did on the others is missing.");
+		side->unfinished = is_unfinished(side, trace);
+		read_calibration(side, metrics);
+		return;
+	}
+	if (version < 1)
+		add_note(notes, "The side file " SIDECAR_INFO
+				" is damaged, so symbols and the calibration are missing.");
+	else
+		add_note(
+			notes,
+			"The side files have format %d and this release reads up to %d, so symbols and the calibration are missing.",
+			version, SIDECAR_VERSION);
+	side_clear(side);
+}
+
+void side_clear(struct side *side)
+{
+	json_object_put(side->info);
+	free(side->folder);
+	*side = (struct side){};
+}
+
+bool side_follows(const struct side *side, int32_t pid)
+{
+	struct json_object *others = json_object_object_get(side->info, "also_followed");
+	size_t low = 0, high = json_object_is_type(others, json_type_array) ?
+				       json_object_array_length(others) :
+				       0;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		int32_t other = json_object_get_int(json_object_array_get_idx(others, middle));
+
+		if (other == pid)
+			return true;
+		if (other < pid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return pid == side->followed;
+}
+
+FILE *side_open(const struct side *side, const char *name)
+{
+	char *path;
+	FILE *file;
+
+	if (!side->folder)
+		return NULL;
+	path = format_text("%s/%s", side->folder, name);
+	file = is_file(path) ? fopen(path, "re") : NULL;
+	free(path);
+	return file;
+}
+
+const char *side_sampler(const struct side *side, const char *event)
+{
+	struct json_object *samplers = json_object_object_get(side->info, "samplers");
+
+	return json_object_get_string(json_object_object_get(samplers, event)) ?: event;
+}
+
+uint64_t side_tracer_cost(const struct side *side, const uint64_t *counts, size_t metric)
+{
+	double cost = side->per_event[metric] * (double)counts[METRIC_EVENTS];
+
+	return cost < (double)counts[metric] ? (uint64_t)cost : counts[metric];
+}

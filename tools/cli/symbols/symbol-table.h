@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* The functions of one program, library or kernel. */
+#ifndef TALLYTRACE_SYMBOLS_SYMBOL_TABLE_H
+#define TALLYTRACE_SYMBOLS_SYMBOL_TABLE_H
+
+#include <stdio.h>
+
+#include "util/util.h"
+
+struct symbol {
+	uint64_t start, end;
+	int rank; /* of several at one address, the highest gives the name */
+	const char *module; /* of the kernel; or NULL */
+	char name[];
+};
+
+/* All zeros is an empty one. */
+struct symbol_table {
+	struct list symbols;
+	struct list segments; /* from offsets in the file to addresses */
+};
+
+/* @file is in the form of /proc/kallsyms. False if it is empty, or ends inside a line. */
+bool symbol_table_read_kernel(struct symbol_table *table, FILE *file);
+
+/*
+ * Reads the file that was at @path and has the build id @id ("-" if unknown), looking under @symfs
+ * first unless that is NULL. Returns NULL, or the reason why there are no symbols.
+ */
+const char *symbol_table_read_elf(struct symbol_table *table, const char *path, const char *id,
+				  const char *symfs);
+
+const struct symbol *symbol_at_address(const struct symbol_table *table, uint64_t address);
+const struct symbol *symbol_at_offset(const struct symbol_table *table, uint64_t offset);
+void symbol_table_clear(struct symbol_table *table);
+
+#endif

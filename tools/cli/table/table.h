@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: MIT */
+/* What a command has to say, apart from the form that it is written in. */
+#ifndef TALLYTRACE_TABLE_TABLE_H
+#define TALLYTRACE_TABLE_TABLE_H
+
+#include <stdio.h>
+
+#include "util/util.h"
+
+enum cell_style {
+	STYLE_TEXT,
+	STYLE_ID, /* a number that is a name, and gets no separators */
+	STYLE_COUNT,
+	STYLE_TIME, /* nanoseconds */
+	STYLE_INSTANT, /* nanoseconds since some start */
+	STYLE_PERCENT,
+	STYLE_RATIO,
+};
+
+/* These are added to a style. */
+enum column_flags {
+	STYLE_MASK = 0xf,
+	DETAIL = 0x10, /* only in JSON and CSV */
+	SUMS = 0x20, /* rows that are left out are added up */
+	SIGNED = 0x40, /* shown with a + or a - */
+};
+
+struct cell {
+	enum {
+		CELL_NONE,
+		CELL_TEXT,
+		CELL_UNSIGNED,
+		CELL_SIGNED,
+		CELL_REAL
+	} type;
+	unsigned int style; /* set by table_put() */
+	union {
+		char *text; /* printable() */
+		uint64_t count;
+		int64_t number;
+		double real;
+	};
+};
+
+/* One walk of a table by a writer. */
+struct table_writer {
+	FILE *out;
+	size_t *columns; /* a number for each of @count columns, whose meaning is the writer's */
+	size_t count;
+	size_t rows; /* how many it has written */
+};
+
+struct column {
+	char *key; /* for people, only what follows its first dot is shown */
+	unsigned int style;
+};
+
+struct row {
+	struct cell *cells;
+	size_t count;
+};
+
+struct table;
+
+/* Adds all of a table's rows, and the same ones each time that it is called. */
+typedef void table_filler(struct table *table, void *context);
+/* The row is valid only during the call. */
+typedef void row_visitor(const struct table *table, const struct row *row, void *context);
+
+struct table {
+	const char *name;
+	char *title;
+	struct list columns;
+	size_t count; /* of its rows */
+
+	/* For its own use. */
+	struct list rows;
+	struct row *open; /* the one that takes cells */
+	size_t next; /* the column that the next cell is likely to be in */
+	table_filler *fill;
+	void *context;
+	bool streams; /* its rows are too many to keep */
+	row_visitor *visit; /* while it is being filled for a walk */
+	void *visitor;
+	size_t limit; /* the count at which rows begin to be added up; or 0 */
+	size_t folded; /* how many have been */
+	struct row *sum;
+};
+
+struct document {
+	char *title;
+	char *subtitle; /* or NULL */
+	struct table facts; /* one row */
+	struct list notes; /* printable() */
+	struct list tables;
+};
+
+/* Takes @title, which may come later. Tables without rows are shown only in JSON. */
+struct table *document_table(struct document *document, const char *name, char *title);
+void document_note(struct document *document, const char *note);
+void document_clear(struct document *document);
+
+/* Takes @title. */
+void table_title(struct table *table, char *title);
+/*
+ * Runs @fill, and keeps the rows if they are few. Otherwise it runs again for each walk, so that only
+ * one row is in memory at a time. The table keeps a copy of the @size bytes at @context for that.
+ */
+void table_fill(struct table *table, table_filler *fill, const void *context, size_t size);
+void table_walk(struct table *table, row_visitor *visit, void *context);
+
+void table_row(struct table *table);
+/* Sets a cell of the last row. A column is made at the first use of its key. */
+void table_put(struct table *table, unsigned int style, struct cell cell, const char *key, ...)
+	PRINTS(4);
+/* Of the rows between these two calls, keeps @limit (0: all), and adds the others up into one. */
+void table_begin_limit(struct table *table, size_t limit);
+void table_end_limit(struct table *table);
+const struct cell *row_cell(const struct row *row, size_t column);
+
+#define NO_CELL ((struct cell){})
+
+struct cell text_cell(const char *text);
+struct cell count_cell(uint64_t count);
+struct cell number_cell(int64_t number);
+/* These two are empty if the value is not finite. */
+struct cell real_cell(double real);
+struct cell percent_cell(double part, double whole);
+
+/* How wide each column is for people; 0 if it is a detail, or empty. The caller frees the array. */
+size_t *table_widths(struct table *table);
+const char *column_title(const struct column *column);
+/* As people read it, with units and separators. */
+char *cell_text(const struct cell *cell);
+
+#endif

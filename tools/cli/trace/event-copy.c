@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "trace/event-copy.h"
+
+/* The texts of an event, in the order in which they are stored. */
+enum {
+	TEXT_PROCNAME = EVENT_SLOTS,
+	TEXT_DETAILS,
+	TEXTS
+};
+
+static const struct bt_field *member(const struct bt_field *structure, int place)
+{
+	return bt_field_structure_borrow_member_field_by_index_const(structure, (uint64_t)place);
+}
+
+static uint64_t integer(const struct bt_field *field)
+{
+	if (bt_field_class_type_is(bt_field_get_class_type(field),
+				   BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
+		return (uint64_t)bt_field_integer_signed_get_value(field);
+	return bt_field_integer_unsigned_get_value(field);
+}
+
+/* libbabeltrace2 2.0.4 reuses fields, and gives an empty string an earlier one's text. */
+static const char *string(const struct bt_field *field)
+{
+	return bt_field_string_get_length(field) ? bt_field_string_get_value(field) : "";
+}
+
+uint64_t member_integer(const struct bt_field *structure, int place)
+{
+	return integer(member(structure, place));
+}
+
+static const char *label(const struct bt_field *field)
+{
+	bt_field_class_enumeration_mapping_label_array labels;
+	uint64_t count;
+
+	if (bt_field_get_class_type(field) != BT_FIELD_CLASS_TYPE_UNSIGNED_ENUMERATION ||
+	    bt_field_enumeration_unsigned_get_mapping_labels(field, &labels, &count) || !count)
+		return "unknown";
+	return labels[0];
+}
+
+static void print_value(FILE *out, const struct bt_field *field)
+{
+	bt_field_class_type type = bt_field_get_class_type(field);
+
+	if (type == BT_FIELD_CLASS_TYPE_STRING)
+		fprintf(out, "\"%s\"", string(field));
+	else if (!bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_INTEGER))
+		fputs("...", out);
+	else if (bt_field_class_integer_get_preferred_display_base(
+			 bt_field_borrow_class_const(field)) == 16)
+		fprintf(out, "0x%" PRIx64, integer(field));
+	else if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
+		fprintf(out, "%" PRId64, (int64_t)integer(field));
+	else
+		fprintf(out, "%" PRIu64, integer(field));
+}
+
+static char *describe(const struct bt_field *payload)
+{
+	const struct bt_field_class *class = payload ? bt_field_borrow_class_const(payload) : NULL;
+	uint64_t count = class ? bt_field_class_structure_get_member_count(class) : 0;
+	char *text = NULL;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	for (uint64_t i = 0; i < count; i++) {
+		fprintf(out, "%s%s=", i ? " " : "",
+			bt_field_class_structure_member_get_name(
+				bt_field_class_structure_borrow_member_by_index_const(class, i)));
+		print_value(out, member(payload, (int)i));
+	}
+	return must(fclose(out) ? NULL : text);
+}
+
+static int32_t id_at(const struct bt_field *context, int place)
+{
+	return place < 0 ? NO_TID : (int32_t)member_integer(context, place);
+}
+
+/* A copy with room for @values, and with @texts in their places. */
+static struct event_copy *allocate(size_t values, const char *const *texts)
+{
+	size_t sizes[TEXTS], size = sizeof(struct event_copy) + values * sizeof(uint64_t);
+	struct event_copy *copy;
+	char *end;
+
+	for (size_t i = 0; i < TEXTS; i++) {
+		sizes[i] = texts[i] ? strlen(texts[i]) + 1 : 0;
+		size += sizes[i];
+	}
+	copy = must(malloc(size));
+	*copy = (struct event_copy){};
+	end = (char *)(copy->values + values);
+	for (size_t i = 0; i < TEXTS; i++) {
+		if (!texts[i])
+			continue;
+		*(i == TEXT_PROCNAME ? &copy->procname :
+		  i == TEXT_DETAILS  ? &copy->details :
+				       &copy->slots[i].text) = end;
+		end = mempcpy(end, texts[i], sizes[i]);
+	}
+	return copy;
+}
+
+struct event_copy *event_copy(const struct schema *schema, const struct bt_event *event,
+			      size_t width, bool details)
+{
+	struct event_type *type = schema_type(schema, bt_event_borrow_class_const(event));
+	const struct bt_field *context = bt_event_borrow_common_context_field_const(event);
+	const struct bt_field *payload = bt_event_borrow_payload_field_const(event);
+	const char *texts[TEXTS] = {};
+	const struct channel *channel;
+	struct event_copy *copy;
+	char *description;
+
+	if (!type)
+		return allocate(0, texts);
+	channel = type->channel;
+	width = channel == schema->charged ? width : 0;
+	for (size_t i = 0; i < EVENT_SLOTS; i++) {
+		if (type->slots[i] >= 0 && type->forms[i] != FORM_NUMBER)
+			texts[i] = (type->forms[i] == FORM_TEXT ? string : label)(
+				member(payload, type->slots[i]));
+	}
+	texts[TEXT_PROCNAME] = channel->procname < 0 ? NULL :
+						       string(member(context, channel->procname));
+	description = details ? describe(payload) : NULL;
+	texts[TEXT_DETAILS] = description;
+	copy = allocate(details ? 2 * width : width, texts);
+	free(description);
+
+	copy->type = type;
+	copy->tid = id_at(context, channel->tid);
+	copy->pid = id_at(context, channel->pid);
+	copy->vpid = id_at(context, channel->pid_ns < 0 ? -1 : channel->vpid);
+	copy->pid_ns = (uint32_t)id_at(context, channel->pid_ns);
+	for (size_t i = 0; i < EVENT_SLOTS; i++) {
+		if (type->slots[i] >= 0 && type->forms[i] == FORM_NUMBER)
+			copy->slots[i].number = (int64_t)member_integer(payload, type->slots[i]);
+	}
+	for (size_t i = METRIC_COUNTERS; i < width; i++) {
+		copy->values[i] = member_integer(context, channel->cpu_views[i]);
+		if (details && channel->call_views[i] >= 0)
+			copy->values[width + i] = member_integer(context, channel->call_views[i]);
+	}
+	return copy;
+}

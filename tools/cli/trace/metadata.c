@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+#include <byteswap.h>
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "trace/metadata.h"
+#include "util/util.h"
+
+#define PACKET_MAGIC 0x75D11D57
+#define SIGNATURE    "/* CTF 1.8"
+
+struct metadata_header {
+	uint32_t magic;
+	uint8_t uuid[16];
+	uint32_t checksum, content_bits, packet_bits;
+	uint8_t schemes[3], major, minor;
+} __attribute__((packed));
+
+/* False if the file ends first. */
+static bool copy_bytes(FILE *from, FILE *to, size_t count)
+{
+	for (int byte; count && (byte = getc(from)) != EOF; count--)
+		putc(byte, to);
+	return !count;
+}
+
+/* False if a packet is cut or damaged. */
+static bool unpack(FILE *from, FILE *to, bool swapped)
+{
+	struct metadata_header header;
+	size_t size;
+
+	while ((size = fread(&header, 1, sizeof(header), from)) == sizeof(header)) {
+		uint32_t content = (swapped ? bswap_32(header.content_bits) : header.content_bits) /
+				   8;
+		uint32_t packet = (swapped ? bswap_32(header.packet_bits) : header.packet_bits) / 8;
+
+		if (header.magic != (swapped ? bswap_32(PACKET_MAGIC) : PACKET_MAGIC) ||
+		    content < sizeof(header) || content > packet ||
+		    !copy_bytes(from, to, content - sizeof(header)) ||
+		    fseeko(from, (off_t)packet - content, SEEK_CUR))
+			return false;
+	}
+	return !size;
+}
+
+/* What follows the comment, string or character at @text; NULL if it does not end. */
+static const char *skip_token(const char *text)
+{
+	if (!strncmp(text, "/*", 2)) {
+		text = strstr(text + 2, "*/");
+		return text ? text + 2 : NULL;
+	}
+	if (*text != '"')
+		return text + 1;
+	for (text++; *text && *text != '"'; text++)
+		text += *text == '\\' && text[1];
+	return *text ? text + 1 : NULL;
+}
+
+/* The length of the whole declarations, with the comments and spaces that follow them. */
+static size_t whole_length(const char *text)
+{
+	const char *end = text;
+	long depth = 0;
+
+	for (const char *at = text, *next; *at && (next = skip_token(at)); at = next) {
+		depth += (*at == '{') - (*at == '}');
+		if ((*at == ';' && !depth) || (at == end && (isspace((uint8_t)*at) || *at == '/')))
+			end = next;
+	}
+	return (size_t)(end - text);
+}
+
+static char *remains_of(FILE *file)
+{
+	uint32_t magic = 0;
+	bool whole = true;
+	size_t size, kept;
+	char *text = NULL;
+	FILE *out;
+
+	if (fread(&magic, sizeof(magic), 1, file) != 1 || fseeko(file, 0, SEEK_SET))
+		return copy_text("");
+	out = must(open_memstream(&text, &size));
+	if (magic == PACKET_MAGIC || magic == bswap_32(PACKET_MAGIC)) {
+		fputs(SIGNATURE " */\n", out);
+		whole = unpack(file, out, magic != PACKET_MAGIC);
+	} else if (!memcmp(&magic, SIGNATURE, sizeof(magic))) {
+		copy_bytes(file, out, SIZE_MAX);
+	}
+	text = must(fclose(out) ? NULL : text);
+	kept = whole_length(text);
+	if (whole && !text[kept]) {
+		free(text);
+		return NULL;
+	}
+	text[kept] = '\0';
+	if (!strstr(text, "\nevent {"))
+		*text = '\0';
+	return text;
+}
+
+char *metadata_remains(const char *folder)
+{
+	char *path = format_text("%s/metadata", folder);
+	FILE *file = fopen(path, "re");
+	char *text = file ? remains_of(file) : errno == ENOENT ? copy_text("") : NULL;
+
+	if (file)
+		fclose(file);
+	free(path);
+	return text;
+}

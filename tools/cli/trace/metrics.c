@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "trace/metrics.h"
+
+static const struct {
+	const char *alias, *name;
+} aliases[] = {
+	{ "cpu-cycles", "cycles" },
+	{ "page-fault", "page-faults" },
+	{ "faults", "page-faults" },
+	{ "cs", "context-switches" },
+	{ "migrations", "cpu-migrations" },
+	{ "clock", "cpu-clock" }, /* what is left of the older field name perf_cpu_clock */
+	{ "branch-instructions", "branches" },
+	{ "idle-cycles-frontend", "stalled-cycles-frontend" },
+	{ "idle-cycles-backend", "stalled-cycles-backend" },
+};
+
+void metrics_init(struct metrics *metrics)
+{
+	metrics->names[METRIC_TIME] = copy_text("time");
+	metrics->names[METRIC_EVENTS] = copy_text("events");
+	metrics->count = METRIC_COUNTERS;
+}
+
+void metrics_clear(struct metrics *metrics)
+{
+	while (metrics->count)
+		free(metrics->names[--metrics->count]);
+}
+
+const char *const metric_modifiers[NR_METRIC_MODIFIERS] = { "",	    ":u",  ":k",  ":G",
+							    ":H",   ":GH", ":uG", ":uH",
+							    ":uGH", ":kG", ":kH", ":kGH" };
+
+/* The modifiers that @name ends with, where it has a hyphen for the colon. */
+static const char *find_modifiers(const char *name)
+{
+	const char *hyphen = strrchr(name, '-');
+
+	for (size_t i = 1; hyphen && hyphen > name && i < NR_METRIC_MODIFIERS; i++) {
+		if (!strcmp(hyphen + 1, metric_modifiers[i] + 1))
+			return metric_modifiers[i];
+	}
+	return "";
+}
+
+char *metric_name(const char *spelling)
+{
+	static const char *const prefixes[] = { "perf-cpu-", "perf-thread-", "perf-call-",
+						"perf-" };
+	char *copy = copy_text(spelling);
+	const char *name = copy, *modifiers;
+	size_t length = strlen(copy);
+	char *result;
+
+	for (size_t i = 0; i < length; i++) {
+		if (!isalnum((uint8_t)copy[i]))
+			copy[i] = '-';
+	}
+	modifiers = find_modifiers(copy);
+	length -= strlen(modifiers);
+	while (length > 1 && copy[length - 1] == '-')
+		length--;
+	copy[length] = '\0';
+	for (size_t i = 0; name == copy && i < COUNT_OF(prefixes); i++) {
+		if (!strncmp(copy, prefixes[i], strlen(prefixes[i])))
+			name += strlen(prefixes[i]);
+	}
+	for (size_t i = 0; i < COUNT_OF(aliases); i++) {
+		if (!strcmp(name, aliases[i].alias))
+			name = aliases[i].name;
+	}
+	result = format_text("%s%s", name, modifiers);
+	free(copy);
+	return result;
+}
+
+int metric_find(const struct metrics *metrics, const char *spelling)
+{
+	char *name = metric_name(spelling);
+	int found = -1;
+
+	for (size_t i = 0; found < 0 && i < metrics->count; i++) {
+		if (!strcasecmp(metrics->names[i], name))
+			found = (int)i;
+	}
+	free(name);
+	return found;
+}
+
+int metric_require(const struct metrics *metrics, const char *spelling, const char *trace)
+{
+	const struct list names = { .items = (void **)metrics->names, .count = metrics->count };
+	int found = metric_find(metrics, spelling);
+
+	if (found < 0) {
+		char *hint = suggestion(spelling, &names);
+
+		complain("%s has no counter called \"%s\"; %s", trace, spelling, hint);
+		free(hint);
+	}
+	return found;
+}
+
+size_t metric_default(const struct metrics *metrics)
+{
+	static const char *const preferred[] = { "instructions", "instructions:u", "cycles",
+						 "cycles:u" };
+
+	for (size_t i = 0; i < COUNT_OF(preferred); i++) {
+		int found = metric_find(metrics, preferred[i]);
+
+		if (found >= 0)
+			return (size_t)found;
+	}
+	return METRIC_TIME;
+}

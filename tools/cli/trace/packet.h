@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads the headers of a stream file's packets, for what libbabeltrace2 does not tell. */
+#ifndef TALLYTRACE_TRACE_PACKET_H
+#define TALLYTRACE_TRACE_PACKET_H
+
+#include <sys/types.h>
+
+#include "util/util.h"
+
+/* A header with all its context is no longer than this. */
+#define PACKET_HEADER_MAX 92
+
+struct packet {
+	uint32_t stream_id;
+	uint64_t begin, end;
+	uint64_t content_bits, packet_bits;
+	uint64_t sequence; /* 0 before LTTng 2.8 */
+};
+
+/* False if no packet of Tallytrace or lttng-modules starts at @offset. */
+bool packet_read(int fd, off_t offset, struct packet *packet);
+/* The same for the first packet of a file. */
+bool packet_read_first(const char *path, struct packet *packet);
+
+/* The digits of the CPU's number with which both tracers end a stream file's name; or NULL. */
+const char *stream_name_cpu(const char *name);
+
+#endif

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: MIT
+#include <dirent.h>
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "trace/packet.h"
+#include "trace/salvage.h"
+#include "util/scratch.h"
+
+#define INDEX_FOLDER "index"
+#define INDEX_MAGIC  0xC1F1DCC1
+
+/* LTTng's index of a stream, version 1.0, has a header and then one of these for each packet. */
+struct index_entry {
+	uint64_t offset, packet_bits, content_bits, begin, end, events_discarded, stream_id;
+};
+
+struct remains {
+	off_t whole; /* the bytes of the complete packets */
+	off_t part; /* those of a last one that the end of the file cuts */
+};
+
+static struct remains inspect(int fd, off_t size)
+{
+	struct remains remains = {};
+	struct packet packet;
+
+	while (packet_read(fd, remains.whole, &packet)) {
+		off_t left = size - remains.whole;
+
+		if (packet.packet_bits / 8 > (uint64_t)left) {
+			remains.part = left > PACKET_HEADER_MAX ? left : 0;
+			break;
+		}
+		remains.whole += (off_t)(packet.packet_bits / 8);
+	}
+	return remains;
+}
+
+static const char *add_path(struct salvage *salvage, char *path)
+{
+	list_add(&salvage->files, path);
+	scratch_add(path);
+	return path;
+}
+
+/*
+ * Lists the packets that begin before @usable. libbabeltrace2 looks no further at a file whose
+ * index adds up to its @size, so the last packet is said to reach that far.
+ */
+static bool write_index(struct salvage *salvage, const char *name, int fd, off_t usable, off_t size)
+{
+	const uint32_t header[] = { htobe32(INDEX_MAGIC), htobe32(1), 0,
+				    htobe32(sizeof(struct index_entry)) };
+	FILE *file = fopen(
+		add_path(salvage, format_text("%s/" INDEX_FOLDER "/%s.idx", salvage->folder, name)),
+		"wxe");
+	bool good = file && fwrite(header, sizeof(header), 1, file) == 1;
+	struct packet packet;
+
+	for (off_t at = 0; good && at < usable && packet_read(fd, at, &packet);) {
+		bool last = packet.packet_bits / 8 >= (uint64_t)(usable - at);
+		uint64_t bits = last ? 8 * (uint64_t)(size - at) : packet.packet_bits;
+		struct index_entry entry = {
+			.offset = htobe64(at),
+			.packet_bits = htobe64(bits),
+			.content_bits = htobe64(packet.content_bits),
+			.begin = htobe64(packet.begin),
+			.end = htobe64(packet.end < packet.begin ? packet.begin : packet.end),
+			.stream_id = htobe64(packet.stream_id)
+		};
+
+		good = fwrite(&entry, sizeof(entry), 1, file) == 1;
+		at += (off_t)(bits / 8);
+	}
+	return file && !fclose(file) && good;
+}
+
+static bool write_text(const char *path, const char *text)
+{
+	FILE *file = fopen(path, "wxe");
+	bool good = file && fputs(text, file) != EOF;
+
+	return file && !fclose(file) && good;
+}
+
+static bool add_file(struct salvage *salvage, const char *original, const char *name,
+		     struct list *notes)
+{
+	struct remains remains;
+	struct stat status;
+	const char *path;
+	bool good;
+	int fd;
+
+	if (name[0] == '.' || stat(original, &status) || !S_ISREG(status.st_mode))
+		return true;
+	fd = open(original, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	path = add_path(salvage, format_text("%s/%s", salvage->folder, name));
+	remains = inspect(fd, status.st_size);
+	if (!strcmp(name, "metadata") && salvage->metadata) {
+		add_note(
+			notes,
+			"The file metadata is truncated or damaged. Each stream was read up to its first event that is not described in what is left.");
+		good = write_text(path, salvage->metadata);
+	} else if (!strcmp(name, "metadata") || remains.whole == status.st_size) {
+		good = !symlink(original, path);
+	} else if (!remains.whole && !remains.part && !stream_name_cpu(name)) {
+		add_note(notes, "The file %s is no part of a trace, and was left out.", name);
+		salvage->has_strays = true;
+		good = true;
+	} else {
+		off_t usable = remains.whole + (salvage->whole_packets ? 0 : remains.part);
+
+		if (remains.part)
+			add_note(
+				notes,
+				"The file %s is truncated: it ends inside a packet, at byte %jd. %s",
+				name, (intmax_t)status.st_size,
+				salvage->whole_packets ? "That packet was left out." :
+							 "What is left of it was read.");
+		else
+			add_note(
+				notes,
+				"The file %s is truncated or damaged: there is no packet at byte %jd of %jd. The rest of it was left out.",
+				name, (intmax_t)remains.whole, (intmax_t)status.st_size);
+		salvage->damaged = true;
+		salvage->lacks_stream |= !usable;
+		list_add(&salvage->cut, copy_text(name));
+		good = !usable || (!symlink(original, path) &&
+				   write_index(salvage, name, fd, usable, status.st_size));
+	}
+	close(fd);
+	return good;
+}
+
+static bool add_files(struct salvage *salvage, const char *folder, struct list *notes)
+{
+	char *absolute = realpath(folder, NULL);
+	struct dirent **entries;
+	int count = absolute ? scandir(absolute, &entries, NULL, versionsort) : -1;
+	bool good = count >= 0;
+
+	for (int i = 0; i < count; i++) {
+		char *original = format_text("%s/%s", absolute, entries[i]->d_name);
+
+		if (good && !add_file(salvage, original, entries[i]->d_name, notes)) {
+			complain("cannot make a stand-in for %s in %s: %s", original,
+				 salvage->folder, strerror(errno));
+			good = false;
+		}
+		free(original);
+		free(entries[i]);
+	}
+	if (count >= 0)
+		free(entries);
+	free(absolute);
+	return good;
+}
+
+bool salvage_make(struct salvage *salvage, const char *folder, const char *metadata,
+		  struct list *notes)
+{
+	char *parent = realpath(getenv("TMPDIR") ?: "/tmp", NULL);
+	char *path = format_text("%s/tallytrace-XXXXXX", parent ?: "/tmp");
+
+	free(parent);
+	if (!mkdtemp(path)) {
+		complain("cannot make %s for a stand-in of the trace: %s", path, strerror(errno));
+		free(path);
+		return false;
+	}
+	salvage->folder = path;
+	scratch_add(path);
+	/* If this fails, so does the first index that is written. */
+	mkdir(add_path(salvage, format_text("%s/" INDEX_FOLDER, path)), 0700);
+	salvage->metadata = metadata;
+	salvage->damaged = metadata;
+	if (add_files(salvage, folder, notes) && (salvage->damaged || salvage->has_strays))
+		return true;
+	salvage_clear(salvage);
+	return false;
+}
+
+void salvage_clear(struct salvage *salvage)
+{
+	for (size_t i = salvage->files.count; i-- > 0;)
+		scratch_drop(salvage->files.items[i], false);
+	if (salvage->folder)
+		scratch_drop(salvage->folder, false);
+	list_clear(&salvage->cut, free);
+	list_clear(&salvage->files, free);
+	free(salvage->folder);
+	salvage->folder = NULL;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libbabeltrace2 refuses a whole trace if one file is cut short. This makes a stand-in for
+ * such a trace in $TMPDIR: links to its files, and for each that is cut an index that lets it pass.
+ */
+#ifndef TALLYTRACE_TRACE_SALVAGE_H
+#define TALLYTRACE_TRACE_SALVAGE_H
+
+#include "util/util.h"
+
+struct salvage {
+	char *folder; /* NULL if there is no stand-in */
+	const char *metadata; /* while it is being made */
+	bool whole_packets; /* set by the caller, to leave out a packet that is cut */
+	bool damaged, has_strays;
+	bool lacks_stream; /* nothing is left of some stream */
+	struct list files; /* the paths in it */
+	struct list cut; /* the names of the streams that are cut */
+};
+
+/*
+ * @metadata, unless it is NULL, takes the place of the trace's own. False if nothing is amiss, or
+ * if it cannot be made, of which it complains.
+ */
+bool salvage_make(struct salvage *salvage, const char *folder, const char *metadata,
+		  struct list *notes);
+void salvage_clear(struct salvage *salvage);
+
+#endif

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <inttypes.h>
+#include <json-c/json.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "sidecar/format.h"
+#include "sidecar/writer.h"
+#include "trace/packet.h"
+#include "trace/stored-manifest.h"
+
+#define MANIFEST_VERSION 1
+
+/* A snapshot's manifest is named after its folder, and is kept beside the other snapshots'. */
+char *stored_manifest_find(const char *trace)
+{
+	char *path = format_text("%s/" SIDECAR_FOLDER "/manifest.json", trace), *real;
+
+	if (is_file(path))
+		return path;
+	free(path);
+	real = realpath(trace, NULL);
+	path = format_text("%s/../" SIDECAR_FOLDER "/manifest-%s.json", trace,
+			   basename(real ?: trace));
+	free(real);
+	if (is_file(path))
+		return path;
+	free(path);
+	return NULL;
+}
+
+static void check_file(struct stored_manifest *manifest, const char *trace, const char *name,
+		       uint64_t written, struct list *notes)
+{
+	char *path = format_text("%s/%s", trace, name);
+	const char *cpu = stream_name_cpu(name);
+	struct stat status;
+	bool exists = !stat(path, &status) && S_ISREG(status.st_mode);
+	uint64_t size = exists ? (uint64_t)status.st_size : 0;
+	char *what;
+
+	free(path);
+	/* Until the recording has ended, a stream may have grown since it was listed. */
+	if (exists && (size == written || (size > written && !manifest->complete)))
+		return;
+	what = cpu ? format_text("%s, the stream of CPU %s,", name, cpu) : copy_text(name);
+	if (!size)
+		add_note(notes, "The file %s is %s. Nothing that it held is counted.", what,
+			 exists ? "empty" : "missing");
+	else
+		add_note(notes,
+			 "The file %s has %" PRIu64 " bytes, where %" PRIu64 " were written: %s.",
+			 what, size, written,
+			 size < written ? "its end is missing" : "it has been changed");
+	if (size < written)
+		list_add(&manifest->shortened, copy_text(name));
+	manifest->differs |= written || size || !manifest->complete;
+	manifest->lacks_stream |= cpu && written && !size;
+	free(what);
+}
+
+/* The recorder has made the word printable(), and the report will do so again. */
+static char *unescape(const char *word)
+{
+	char *text = copy_text(word), *end = text;
+
+	while (*word) {
+		if (!strncmp(word, "\\x", 2) && isxdigit((uint8_t)word[2]) &&
+		    isxdigit((uint8_t)word[3])) {
+			*end++ = (char)strtoul((char[]){ word[2], word[3], '\0' }, NULL, 16);
+			word += 4;
+			continue;
+		}
+		word += !strncmp(word, "\\\\", 2);
+		*end++ = *word++;
+	}
+	*end = '\0';
+	return text;
+}
+
+static char *quote(const char *word)
+{
+	char *text = zeroed(5 * strlen(word) + 3, 1), *end = text;
+	bool plain = *word;
+
+	for (const char *at = word; *at; at++)
+		plain &= isalnum((uint8_t)*at) || strchr("%+,-./:=@_", *at);
+	end = stpcpy(end, plain ? "" : "'");
+	for (; *word; word++)
+		end = *word == '\'' ? stpcpy(end, "'\"'\"'") : mempcpy(end, word, 1);
+	stpcpy(end, plain ? "" : "'");
+	return text;
+}
+
+static char *read_options(struct json_object *options)
+{
+	struct list words = {};
+	char *line;
+
+	if (!json_object_is_type(options, json_type_array))
+		return NULL;
+	for (size_t i = 0; i < json_object_array_length(options); i++) {
+		char *word = unescape(
+			json_object_get_string(json_object_array_get_idx(options, i)) ?: "");
+
+		list_add(&words, quote(word));
+		free(word);
+	}
+	line = join_texts(&words, " ");
+	list_clear(&words, free);
+	return line;
+}
+
+static void read_firing(struct stored_manifest *manifest, struct json_object *firing)
+{
+	const char *call = json_object_get_string(json_object_object_get(firing, "call"));
+
+	manifest->fired_by.call = call ? copy_text(call) : NULL;
+	manifest->fired_by.tid = json_object_get_int(json_object_object_get(firing, "tid"));
+	manifest->fired_by.time = json_object_get_uint64(json_object_object_get(firing, "time"));
+}
+
+static void read_side_sizes(struct stored_manifest *manifest, struct json_object *files)
+{
+	manifest->mappings_size =
+		json_object_get_uint64(json_object_object_get(files, SIDECAR_MAPPINGS));
+	manifest->kernel_symbols_size =
+		json_object_get_uint64(json_object_object_get(files, SIDECAR_KERNEL_SYMBOLS));
+}
+
+void stored_manifest_read(struct stored_manifest *manifest, const char *trace, struct list *notes)
+{
+	char *path = stored_manifest_find(trace);
+	struct json_object *all = path ? json_object_from_file(path) : NULL;
+	struct json_object *files = json_object_object_get(all, "files");
+	int version = json_object_get_int(json_object_object_get(all, "format"));
+
+	if (version == MANIFEST_VERSION && json_object_is_type(files, json_type_object)) {
+		struct json_object_iterator at = json_object_iter_begin(files);
+		struct json_object_iterator end = json_object_iter_end(files);
+
+		manifest->present = true;
+		manifest->complete =
+			json_object_get_boolean(json_object_object_get(all, "complete"));
+		manifest->options = read_options(json_object_object_get(all, "options"));
+		read_firing(manifest, json_object_object_get(all, "fired_by"));
+		read_side_sizes(manifest, json_object_object_get(all, "side_files"));
+		for (; !json_object_iter_equal(&at, &end); json_object_iter_next(&at))
+			check_file(manifest, trace, json_object_iter_peek_name(&at),
+				   json_object_get_uint64(json_object_iter_peek_value(&at)), notes);
+	} else if (path) {
+		manifest->differs = true;
+		add_note(notes, "The side file %s is %s, so nothing shows that the trace is whole.",
+			 basename(path),
+			 version > MANIFEST_VERSION ? "from a later release" : "damaged");
+	}
+	json_object_put(all);
+	free(path);
+}
+
+void stored_manifest_clear(struct stored_manifest *manifest)
+{
+	list_clear(&manifest->shortened, free);
+	free(manifest->options);
+	free(manifest->fired_by.call);
+}
