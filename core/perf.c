@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Lock order: lttng_lock, keeper_lock, perf's locks and the hotplug lock, list_lock. */
 #include <linux/cpuhotplug.h>
-#include <linux/perf/arm_pmu.h>
 #include <linux/suspend.h>
+#ifdef CONFIG_ARM_PMU
+#include <linux/perf/arm_pmu.h>
+#endif
 
 #include "compat/workqueue.h"
 #include "core/kick.h"
