@@ -6,34 +6,29 @@ obj-m := lttng-tracer.o
 obj-$(LTTNG_TEST) += lttng-test.o
 obj-$(TALLYTRACE_TEST) += tests/module/
 
-# Typed probes that read the kernel's structures. If one of these files stops
-# compiling, it is left out, and the general path serves its events.
-typed := block irq net power sched timer
-
-lttng-tracer-y := lttng-events.o lttng-context-perf-counters.o
-lttng-tracer-y += $(addprefix abi/, channel.o debugfs.o event.o fd.o metadata.o notifier.o root.o \
-	session.o stream.o)
-lttng-tracer-y += $(addprefix context/, context.o gap.o retry.o simple.o spec.o stack.o store.o \
-	task.o thread.o view.o)
-lttng-tracer-y += $(addprefix core/, enabler.o event.o file.o follow.o frame.o kick.o main.o \
-	metadata.o notifier.o pack.o pattern.o record.o refusal.o tracepoint.o tracker.o)
-lttng-tracer-y += $(addprefix ctf/, names.o text.o tsdl.o)
-lttng-tracer-y += $(addprefix filter/, bind.o capture.o run.o source.o specialize.o validate.o)
-lttng-tracer-y += $(addprefix probes/, c-type.o function.o kprobe.o logger.o mark.o own.o sampler.o \
-	statedump.o statedump-devices.o statedump-tasks.o syscall.o syscall-args.o \
-	syscall-fields.o syscall-roles.o tracefs.o typed.o uprobe.o)
-lttng-tracer-y += $(typed:%=generated/typed-%.o)
-lttng-tracer-y += $(addprefix ring/, budget.o pages.o read.o set.o write.o)
-lttng-tracer-$(CONFIG_PERF_EVENTS) += context/read.o core/perf.o
-ifeq ($(CONFIG_PERF_EVENTS)$(CONFIG_EVENT_TRACING),yy)
-lttng-tracer-y += $(addprefix probes/, carrier.o general.o layout.o names.o payload.o print-format.o)
+# Every C file in a folder is part of the tracer, but for those that are left out here.
+sources := $(sort $(patsubst $(src)/%,%,$(wildcard $(src)/*/*.c $(src)/probes/*/*.c)))
+sources := $(filter-out bench/% compat/% examples/% generated/% tests/% tools/% \
+	module/stub.c probes/lttng-test.c,$(sources))
+ifneq ($(CONFIG_PERF_EVENTS),y)
+sources := $(filter-out counter/cpu-event.c counter/read.c,$(sources))
 endif
+ifneq ($(CONFIG_PERF_EVENTS)$(CONFIG_EVENT_TRACING),yy)
+sources := $(filter-out probes/trace_event/%,$(sources))
+endif
+
+# Typed probes read the kernel's structures. If one of their files stops compiling, it is left
+# out, and its tracepoints are recorded as trace events.
+typed := $(filter-out typed,$(patsubst probes/typed/%.c,%,$(filter probes/typed/%,$(sources))))
+sources := $(filter-out $(typed:%=probes/typed/%.c),$(sources)) $(typed:%=generated/typed-%.c)
+
+lttng-tracer-y := lttng-events.o lttng-context-perf-counters.o $(sources:.c=.o)
 lttng-test-y := probes/lttng-test.o
 
 # The tracer does not trace itself.
 $(foreach object,$(lttng-tracer-y),$(eval CFLAGS_REMOVE_$(object) := $(CC_FLAGS_FTRACE)))
 # Its probes test one byte, and then jump to their work.
-CFLAGS_probes/syscall.o := -foptimize-sibling-calls
+CFLAGS_probes/syscall/syscall.o := -foptimize-sibling-calls
 
 stubs := $(addprefix lttng-ring-buffer-, client-discard client-overwrite metadata-client \
 	client-mmap-discard client-mmap-overwrite metadata-mmap-client)
@@ -55,12 +50,12 @@ $(obj)/generated/features.h: generate_what = features $(src)/compat/features.c
 $(obj)/generated/features.h: $(src)/compat/generate $(src)/compat/features.c FORCE
 	$(call if_changed,generate)
 
-$(typed:%=$(obj)/generated/typed-%.c): private generate_what = typed $(src)/probes/$*.c
+$(typed:%=$(obj)/generated/typed-%.c): private generate_what = typed $(src)/probes/typed/$*.c
 $(typed:%=$(obj)/generated/typed-%.c): $(obj)/generated/typed-%.c: $(src)/compat/generate \
-		$(src)/probes/%.c $(obj)/generated/features.h FORCE
+		$(src)/probes/typed/%.c $(obj)/generated/features.h FORCE
 	$(call if_changed,generate)
 
 $(stubs:%=$(obj)/generated/stub-%.c):
-	$(Q)mkdir -p $(@D); echo '#include "core/stub.c"' >$@
+	$(Q)mkdir -p $(@D); echo '#include "module/stub.c"' >$@
 
 $(addprefix $(obj)/,$(lttng-tracer-y) $(lttng-test-y)) $(obj)/tests/module: $(obj)/generated/features.h

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The per-CPU counters behind the perf context fields: sharing them, and keeping their totals
- * whole as CPUs and perf events come and go. core/perf.c opens the events, and calls started()
- * and stopped() on hotplug. context/counter.h and context/read.c read them.
+ * whole as CPUs and perf events come and go. counter/cpu-event.c opens the events, and calls started()
+ * and stopped() on hotplug. counter/counter.h and counter/read.c read them.
  */
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
+#include "base/refusal.h"
 #include "compat/hrtimer.h"
-#include "context/read.h"
-#include "core/refusal.h"
+#include "counter/read.h"
 #include "lttng-events.h"
 
 #define LABEL_PREFIX "counter "

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Sessions and their channels. Events and enablers are in core/event.c and core/enabler.c. */
+/* Sessions and their channels. Events and enablers are in event/batch.c and event/enabler.c. */
 #include <linux/slab.h>
 
-#include "context/gap.h"
-#include "core/enabler.h"
-#include "core/event.h"
-#include "core/follow.h"
-#include "core/metadata.h"
-#include "core/refusal.h"
+#include "base/refusal.h"
+#include "counter/gap.h"
 #include "ctf/tsdl.h"
+#include "event/batch.h"
+#include "event/enabler.h"
+#include "event/follow.h"
 #include "lttng-events.h"
 #include "ring/set.h"
+#include "sink/metadata.h"
 
 DEFINE_MUTEX(lttng_lock);
 LIST_HEAD(lttng_sessions);

@@ -19,11 +19,11 @@
 #include <linux/uuid.h>
 #include <tallytrace/abi.h>
 
+#include "base/frame.h"
 #include "context/context.h"
-#include "core/frame.h"
-#include "core/tracker.h"
 #include "ctf/packet.h"
 #include "ctf/types.h"
+#include "event/tracker.h"
 
 #define LTTNG_MAX_SESSIONS 1024
 #define LTTNG_MAX_CHANNELS 256 /* in a session */
@@ -161,7 +161,7 @@ struct lttng_channel {
 
 struct lttng_session {
 	struct lttng_trackers trackers;
-	unsigned long *followed; /* see core/follow.h; NULL if it follows none */
+	unsigned long *followed; /* see event/follow.h; NULL if it follows none */
 	struct kref kref; /* one for each session, channel and event descriptor */
 	struct list_head node;
 	struct list_head channels;

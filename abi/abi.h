@@ -8,8 +8,8 @@
 #include <linux/poll.h>
 #include <linux/uaccess.h>
 
-#include "core/enabler.h"
-#include "core/refusal.h"
+#include "base/refusal.h"
+#include "event/enabler.h"
 
 struct ring_stream;
 

@@ -5,8 +5,8 @@
 #include <linux/string_helpers.h>
 
 #include "abi/abi.h"
-#include "core/notifier.h"
 #include "ring/set.h"
+#include "sink/notifier.h"
 
 static struct dentry *folder;
 

@@ -19,8 +19,8 @@
 
 #include "abi/abi.h"
 #include "compat/mm.h"
-#include "core/metadata.h"
 #include "ring/pages.h"
+#include "sink/metadata.h"
 
 #define MIN_PACKET_SIZE SZ_64K /* has room for a whole declaration */
 #define MAX_PACKET_SIZE SZ_16M

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A notifier group, and its notifiers, queue and error counter. Each keeps the group alive. */
 #include "abi/abi.h"
-#include "core/notifier.h"
+#include "sink/notifier.h"
 
 static int group_release(struct inode *inode, struct file *file)
 {

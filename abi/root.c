@@ -4,8 +4,8 @@
 #include <linux/slab.h>
 
 #include "abi/abi.h"
-#include "context/task.h"
-#include "core/version.h"
+#include "base/task.h"
+#include "base/version.h"
 #include "ctf/text.h"
 #include "probes/probes.h"
 

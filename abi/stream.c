@@ -5,8 +5,8 @@
 
 #include "abi/abi.h"
 #include "compat/mm.h"
-#include "core/metadata.h"
 #include "ring/set.h"
+#include "sink/metadata.h"
 
 struct reader {
 	struct ring_stream *stream;

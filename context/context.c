@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/slab.h>
 
+#include "base/refusal.h"
 #include "context/simple.h"
-#include "core/refusal.h"
 #include "ctf/names.h"
 #include "lttng-events.h"
 

@@ -3,7 +3,7 @@
 #ifndef TALLYTRACE_CONTEXT_CONTEXT_H
 #define TALLYTRACE_CONTEXT_CONTEXT_H
 
-#include "context/view.h"
+#include "counter/view.h"
 #include "ctf/put.h"
 #include "ctf/text.h"
 

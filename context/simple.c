@@ -2,9 +2,9 @@
 #include <linux/user_namespace.h>
 #include <linux/utsname.h>
 
+#include "base/task.h"
 #include "compat/sched.h"
 #include "context/simple.h"
-#include "context/task.h"
 #include "lttng-events.h"
 #include "ring/ring.h"
 

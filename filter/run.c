@@ -6,7 +6,7 @@
  */
 #include <linux/kernel.h>
 
-#include "core/pattern.h"
+#include "base/pattern.h"
 #include "filter/program.h"
 
 /* Besides false and true. */

@@ -3,7 +3,7 @@
 #ifndef TALLYTRACE_PROBES_PROBES_H
 #define TALLYTRACE_PROBES_PROBES_H
 
-#include "core/enabler.h"
+#include "event/enabler.h"
 
 struct ctf_text;
 

@@ -3,7 +3,7 @@
 #include <linux/mm.h>
 #include <linux/sizes.h>
 
-#include "core/refusal.h"
+#include "base/refusal.h"
 #include "ring/budget.h"
 #include "ring/pages.h"
 

@@ -9,8 +9,8 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
+#include "base/refusal.h"
 #include "compat/workqueue.h"
-#include "core/refusal.h"
 #include "ring/budget.h"
 #include "ring/set.h"
 

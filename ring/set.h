@@ -14,7 +14,7 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
-#include "core/kick.h"
+#include "base/deferred.h"
 #include "ring/pages.h"
 #include "ring/ring.h"
 

@@ -26,10 +26,10 @@ CLI_SOURCES := $(wildcard cli/*/*.c)
 CLI_PACKAGES := babeltrace2 json-c libdw libelf libkmod
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/%.o)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(O)/%.o)
-# Relative to the top of the tree.
-MODULE_FOLDERS := abi compat context core ctf filter include/uapi/tallytrace probes ring
-MODULE_FILES = Kbuild Makefile compat/generate $(patsubst ../%,%,$(filter-out %.mod.c, \
-	$(wildcard ../*.[ch] $(MODULE_FOLDERS:%=../%/*.[ch]))))
+# Relative to the top of the tree. The module has the C files of all other folders.
+NOT_MODULE := bench/% examples/% generated/% tests/% tools/% %.mod.c
+MODULE_FILES = Kbuild Makefile compat/generate $(filter-out $(NOT_MODULE),$(patsubst ../%,%, \
+	$(wildcard ../*.[ch] ../*/*.[ch] ../*/*/*.[ch] ../*/*/*/*.[ch])))
 
 FLAGS := -std=gnu11 -pthread -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DTALLYTRACE_VERSION='"$(VERSION)"' -I../include/uapi -Ilib/include -Icli

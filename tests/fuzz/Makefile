@@ -12,12 +12,12 @@ O ?= build
 SECONDS ?= 600
 RUNS ?= 100000
 
-bytecode_SOURCES := $(wildcard $(TOP)/filter/*.c) $(TOP)/core/pattern.c \
+bytecode_SOURCES := $(wildcard $(TOP)/filter/*.c) $(TOP)/base/pattern.c \
 	../unit/assemble.c ../unit/sample.c
 metadata_SOURCES := $(addprefix $(TOP)/ctf/,text.c tsdl.c names.c)
-pattern_SOURCES := $(TOP)/core/pattern.c
+pattern_SOURCES := $(TOP)/base/pattern.c
 HEADERS := $(wildcard *.h ../unit/*.h ../unit/shim/*/*.h $(TOP)/filter/*.h $(TOP)/ctf/*.h) \
-	$(TOP)/core/pattern.h
+	$(TOP)/base/pattern.h
 
 CLANG ?= clang
 FLAGS := -std=gnu11 -fno-strict-aliasing -funsigned-char -O1 -g -Wall -Werror \

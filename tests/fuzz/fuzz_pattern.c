@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The first byte says how much of the rest is the pattern. What follows that is the text. */
-#include "core/pattern.h"
+#include "base/pattern.h"
 #include "fuzz.h"
 
 #define MAX_TEXT 255

@@ -35,7 +35,8 @@ def test_an_event_whose_prototype_has_changed_is_still_recorded(guest: Guest) ->
                 "sched_wakeup, TP_PROTO(int cause, struct task_struct *p), TP_ARGS(cause, p)")
         rewrite(include / "linux/blk-mq.h", "blk_rq_sectors", "blk_rq_renamed")
         sources.sync(sources.read(), tree)
-        assert "probes/block.c does not fit this kernel" in tracers.make(changed, tree, "modules")
+        warnings = tracers.make(changed, tree, "modules")
+        assert "probes/typed/block.c does not fit this kernel" in warnings
         for module in tree.glob("*.ko"):
             shutil.copy(module, guest.share)
     guest.run("insmod /share/lttng-tracer.ko")

@@ -10,7 +10,7 @@ from pathlib import Path
 from . import cache, host, sources, sysroot
 from .arch import Arch
 
-_INPUTS = ("tools/", "include/", "core/version.h")
+_INPUTS = ("tools/", "include/", "base/version.h")
 _SANITIZE = "-fsanitize=address,undefined -fno-sanitize-recover=all"
 
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The queue of core/notifier.c, whose writers leave out most wake-ups. No notification may
+ * The queue of sink/notifier.c, whose writers leave out most wake-ups. No notification may
  * be left behind while a reader sleeps. Memory is sequentially consistent. BUG is 0, or:
  */
 #define ONLY_OLDEST	1	/* a writer whose record has been read wakes nobody */

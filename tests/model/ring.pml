@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The ring of ring/ and core/record.c, step by step. Names follow the C. Memory
+ * The ring of ring/ and sink/record.c, step by step. Names follow the C. Memory
  * is sequentially consistent, so barriers are not tested. The Makefile sets these:
  *
  *   OVERWRITE          0 or 1

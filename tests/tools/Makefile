@@ -17,7 +17,7 @@ LIBRARY := $(wildcard $(TOP)/tools/lib/*.c)
 OPTIONS := $(addprefix $(TOP)/tools/cli/,machine/module.c machine/names.c record/event-list.c \
 	record/options.c record/plan.c record/targets.c record/values.c sidecar/map-history.c \
 	util/next-option.c util/util.c)
-ENGINE := $(wildcard $(TOP)/filter/*.c) $(TOP)/core/pattern.c ../unit/sample.c engine.c
+ENGINE := $(wildcard $(TOP)/filter/*.c) $(TOP)/base/pattern.c ../unit/sample.c engine.c
 objects = $(patsubst $(abspath $(TOP))/%.c,$(O)/%.o,$(abspath $1))
 OBJECTS := $(call objects,$(LIBRARY) $(OPTIONS) $(ENGINE))
 

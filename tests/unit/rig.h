@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * One small ring, with a writer that follows the steps of core/record.c and a
+ * One small ring, with a writer that follows the steps of sink/record.c and a
  * reader that checks every byte of each packet.
  */
 #ifndef RIG_H

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "core/pattern.h"
+#include "base/pattern.h"
 #include "reference.h"
 #include "unit.h"
 

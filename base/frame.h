@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The single way in for probes. A frame is the scratch space of one occurrence
+ * of an event. Each CPU has a small stack of them, for the contexts that can
+ * interrupt one another, and the same state stops the tracer from tracing itself.
+ * Preemption is off inside a frame, which makes it an RCU read section.
+ */
+/* checkpatch: ignore COMPLEX_MACRO: a list cannot be put in parentheses */
+#ifndef TALLYTRACE_BASE_FRAME_H
+#define TALLYTRACE_BASE_FRAME_H
+
+#include <linux/bits.h>
+#include <linux/irqflags.h>
+#include <linux/percpu.h>
+#include <linux/preempt.h>
+
+/*
+ * A frame has a value for each view of each counter, and a bit in a u64 for each value:
+ * first the CPU's totals by slot, then the thread's and the call's by the view's index.
+ */
+#define LTTNG_MAX_COUNTERS	  48
+#define LTTNG_MAX_THREAD_COUNTERS 8
+#define LTTNG_THREAD_VALUES	  LTTNG_MAX_COUNTERS
+#define LTTNG_CALL_VALUES	  (LTTNG_THREAD_VALUES + LTTNG_MAX_THREAD_COUNTERS)
+#define LTTNG_NR_VALUES		  (LTTNG_CALL_VALUES + LTTNG_MAX_THREAD_COUNTERS)
+
+#define LTTNG_MAX_STACK_DEPTH 128
+/* Room for perf's largest record, or for three paths. */
+#define LTTNG_MAX_PAYLOAD (13 * 1024)
+/* Task, softirq, IRQ and NMI, and one for the events that waking a reader causes. */
+#define LTTNG_MAX_FRAMES 5
+
+struct lttng_counter_cpu;
+struct lttng_session;
+struct lttng_source;
+struct lttng_thread_cpu;
+struct pt_regs;
+
+enum lttng_stack_kind {
+	LTTNG_STACK_KERNEL,
+	LTTNG_STACK_USER,
+	LTTNG_NR_STACKS,
+};
+
+struct lttng_stack {
+	u32 depth;
+	/* With room for the frames of the tracer and of a trap, which are cut off. */
+	unsigned long entries[LTTNG_MAX_STACK_DEPTH + 32];
+};
+
+struct lttng_frame {
+	u64 values[LTTNG_NR_VALUES];
+	u64 have_values; /* which of them are read */
+	u32 have_stacks;
+	u32 stale; /* something interrupted us since the counters were read */
+	u32 outer_state;
+	const struct lttng_source *source;
+	struct lttng_cpu *cpu;
+	struct lttng_counter_cpu *counters;
+	struct lttng_thread_cpu *threads;
+	/* Set by the probe, if its source has the flag that is named. */
+	struct pt_regs *regs; /* LTTNG_SOURCE_REGS or LTTNG_SOURCE_GENERAL */
+	const struct lttng_session *target; /* LTTNG_SOURCE_TARGETED */
+	u8 payload[LTTNG_MAX_PAYLOAD] __aligned(8);
+	struct lttng_stack stacks[LTTNG_NR_STACKS];
+};
+
+/* The state of a CPU's innermost frame. It is one word, so that one store claims a frame. */
+#define LTTNG_STATE_DEPTH     GENMASK(2, 0)
+#define LTTNG_STATE_IRQS_ON   BIT(3)
+#define LTTNG_STATE_AJAR      BIT(4) /* our own code may fire events */
+#define LTTNG_STATE_IRQS_HELD BIT(5) /* they were on where the event happened */
+#define LTTNG_STATE_CONTEXT   (SOFTIRQ_OFFSET | HARDIRQ_MASK | NMI_MASK)
+
+struct lttng_cpu {
+	u32 state;
+	unsigned int gap_epoch; /* changes when a counter's gap opens or closes */
+	struct lttng_frame *frames;
+	unsigned long recursions; /* occurrences that the guard dropped */
+};
+
+DECLARE_PER_CPU(struct lttng_cpu, lttng_cpu);
+
+struct lttng_frame *lttng_enter_nested(const struct lttng_source *source, u32 state);
+struct lttng_frame *lttng_enter_trap(const struct lttng_source *source, struct pt_regs *regs);
+
+static __always_inline struct lttng_frame *lttng_frame_reset(struct lttng_frame *frame,
+							     const struct lttng_source *source)
+{
+	frame->have_values = 0;
+	frame->have_stacks = 0;
+	frame->stale = false;
+	frame->source = source;
+	return frame;
+}
+
+static __always_inline u32 lttng_state_now(void)
+{
+	return (preempt_count() & LTTNG_STATE_CONTEXT) |
+	       (raw_irqs_disabled() ? 0 : LTTNG_STATE_IRQS_ON);
+}
+
+/* lttng_enter() for a probe that knows its state: 0 is a task with interrupts off. */
+static __always_inline struct lttng_frame *lttng_enter_as(const struct lttng_source *source,
+							  u32 state)
+{
+	struct lttng_cpu *cpu;
+
+	preempt_disable_notrace();
+	cpu = raw_cpu_ptr(&lttng_cpu);
+	if (unlikely(READ_ONCE(cpu->state)))
+		return lttng_enter_nested(source, state);
+	WRITE_ONCE(cpu->state, state + 1);
+	/* The frame is ours before we write to it. */
+	barrier();
+	return lttng_frame_reset(cpu->frames, source);
+}
+
+/**
+ * lttng_enter() - begin one occurrence of an event, in any context
+ * @source: where it comes from
+ *
+ * Return: a frame, whose payload the caller fills before it calls lttng_emit()
+ * or lttng_lose(); or NULL if the occurrence was dropped, and counted.
+ */
+static __always_inline struct lttng_frame *lttng_enter(const struct lttng_source *source)
+{
+	return lttng_enter_as(source, lttng_state_now());
+}
+
+/* Hands @size bytes of payload to all who want them, and ends the frame. */
+void lttng_emit(const struct lttng_source *source, struct lttng_frame *frame, size_t size);
+/* Counts the occurrence as lost, and ends the frame. */
+void lttng_lose(const struct lttng_source *source, struct lttng_frame *frame);
+
+/*
+ * lttng_enter() and lttng_emit() in one, with the payload laid out by the source's
+ * description. There is a value for each field: an integer, or LTTNG_POINTER() to
+ * a string or to the elements of an array or a sequence.
+ */
+#define LTTNG_POINTER(pointer) ((unsigned long)(pointer))
+#define LTTNG_VALUES(...) \
+	(const u64[]){ __VA_ARGS__ }, sizeof((const u64[]){ __VA_ARGS__ }) / sizeof(u64)
+#define lttng_trace(source, ...) lttng_trace_to(NULL, source, LTTNG_VALUES(__VA_ARGS__))
+void lttng_trace_to(const struct lttng_session *target, const struct lttng_source *source,
+		    const u64 *values, size_t count);
+
+static __always_inline void lttng_leave(struct lttng_frame *frame)
+{
+	/* We are done with the frame before an interrupt may take it. */
+	barrier();
+	WRITE_ONCE(frame->cpu->state, frame->outer_state);
+	preempt_enable_notrace();
+}
+
+/*
+ * Turns interrupts off inside a frame, and tells the guard, which would otherwise
+ * take an event of our own making for an interrupt's. Raw, as the others are traced.
+ */
+struct lttng_irq_state {
+	unsigned long flags;
+	u32 state;
+};
+
+static __always_inline struct lttng_irq_state lttng_irq_save(const struct lttng_frame *frame)
+{
+	struct lttng_irq_state saved = { .state = frame->cpu->state };
+
+	raw_local_irq_save(saved.flags);
+	if (saved.state & LTTNG_STATE_IRQS_ON)
+		WRITE_ONCE(frame->cpu->state,
+			   (saved.state & ~LTTNG_STATE_IRQS_ON) | LTTNG_STATE_IRQS_HELD);
+	return saved;
+}
+
+static __always_inline void lttng_irq_restore(const struct lttng_frame *frame,
+					      struct lttng_irq_state saved)
+{
+	WRITE_ONCE(frame->cpu->state, saved.state);
+	raw_local_irq_restore(saved.flags);
+}
+
+/*
+ * Brackets a wake-up, made between records. The IPI and irq_work events that it
+ * fires are real, and are recorded rather than dropped.
+ */
+static inline void lttng_set_ajar(const struct lttng_frame *frame, bool ajar)
+{
+	u32 state = frame->cpu->state & ~LTTNG_STATE_AJAR;
+
+	barrier();
+	WRITE_ONCE(frame->cpu->state, state | (ajar ? LTTNG_STATE_AJAR : 0));
+	barrier();
+}
+
+int lttng_frames_init(void);
+void lttng_frames_exit(void);
+
+#endif

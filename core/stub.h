@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef TALLYTRACE_CORE_STUB_H
-#define TALLYTRACE_CORE_STUB_H
-
-/* Using it makes a module depend on the tracer. */
-extern const char lttng_tracer_version[];
-
-#endif

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Counters: one running total per CPU for each distinct thing that is counted, shared
+ * by all who want it. lttng-context-perf-counters.c keeps them; this is how probes read them.
+ */
+#ifndef TALLYTRACE_COUNTER_COUNTER_H
+#define TALLYTRACE_COUNTER_COUNTER_H
+
+#include <linux/hrtimer.h>
+
+#include "base/frame.h"
+#include "counter/gap.h"
+#include "counter/register.h"
+#include "counter/spec.h"
+
+struct seq_file;
+
+enum lttng_read_method {
+	LTTNG_READ_NONE, /* in a gap */
+	LTTNG_READ_COUNT, /* perf keeps the event's count up to date */
+	LTTNG_READ_PMU, /* through pmu->read */
+	LTTNG_READ_REGISTER,
+	LTTNG_READ_AT_SWITCH, /* by one of those three, and only in sched_switch */
+};
+
+/* A counter on one CPU, which alone writes to this. */
+struct lttng_counter_cpu {
+	struct perf_event *event;
+	u64 base; /* the total when @event started */
+	/*
+	 * perf changes the event's count, index or state before it touches the register.
+	 * While it has not, the total is @settled_total and what the register has gained.
+	 */
+	u64 settled_count;
+	u64 settled_total;
+	u64 settled_raw;
+	int settled_index;
+	unsigned int number; /* of the register */
+	u64 last; /* the latest total given out */
+	u64 mask;
+	enum lttng_read_method method;
+
+	/* The fast path needs none of the rest. */
+	enum lttng_read_method access; /* @method, were it not for @at_switch or a gap */
+	bool at_switch;
+	u8 readers; /* in the slow path; more than one in an NMI */
+	u8 nr_registers;
+	u32 lead; /* of the event's count over its previous reading, outside any update */
+	u32 read_ns; /* what one read took when the event started */
+	u64 settled_time;
+	u64 floor; /* the total when the latest event stopped */
+	struct lttng_gap_log gaps;
+	struct hrtimer wrap_timer; /* for a PMU that does not interrupt when a register wraps */
+} __aligned(128);
+
+/* Under lttng_lock. Returns the counter's slot, or an error. @name is for messages. */
+int lttng_counter_get(const struct lttng_spec *spec, const char *name);
+void lttng_counter_put(unsigned int slot);
+const struct lttng_spec *lttng_counter_spec(unsigned int slot);
+/* How long one read takes on the slowest online CPU. */
+u32 lttng_counter_read_ns(unsigned int slot);
+void lttng_counters_show(struct seq_file *file);
+
+/* Indexed by slot. */
+struct lttng_counter_cpu *lttng_counters_of(unsigned int cpu);
+u64 lttng_counter_read_slowly(struct lttng_counter_cpu *counter, struct lttng_frame *frame);
+
+/* A probe that the stop interrupted may store an older total in @last afterwards. */
+static inline u64 lttng_counter_last(const struct lttng_counter_cpu *counter)
+{
+	return max(READ_ONCE(counter->last), READ_ONCE(counter->floor));
+}
+
+static __always_inline u64 lttng_counter_read(struct lttng_counter_cpu *counter,
+					      struct lttng_frame *frame)
+{
+#ifdef CONFIG_PERF_EVENTS
+	enum lttng_read_method method = READ_ONCE(counter->method);
+	struct perf_event *event = READ_ONCE(counter->event);
+	u64 value;
+
+	if (likely(method == LTTNG_READ_REGISTER)) {
+		u64 count = READ_ONCE(counter->settled_count);
+		int index = READ_ONCE(counter->settled_index);
+
+		/* Partner: settle(). If an interrupt settles it anew from here on, the test fails. */
+		barrier();
+		value = lttng_register_read(counter->number);
+		value -= counter->settled_raw;
+		value = counter->settled_total + lttng_register_wrap(value, counter->mask);
+		barrier();
+		if (unlikely(local64_read(&event->count) != count ||
+			     READ_ONCE(event->hw.idx) != index || READ_ONCE(event->hw.state)))
+			goto slow;
+	} else if (likely(method == LTTNG_READ_COUNT)) {
+		value = counter->base + local64_read(&event->count);
+	} else {
+		goto slow;
+	}
+	WRITE_ONCE(counter->last, value);
+	return value;
+slow:
+#endif
+	return lttng_counter_read_slowly(counter, frame);
+}
+
+/* Puts the CPU's totals for these @slots into the frame. */
+static __always_inline void lttng_counters_read(struct lttng_frame *frame, u64 slots)
+{
+	struct lttng_counter_cpu *counters = frame->counters;
+
+	for (; slots; slots &= slots - 1) {
+		unsigned long slot = __ffs64(slots);
+
+		frame->values[slot] = lttng_counter_read(&counters[slot], frame);
+	}
+}
+
+int lttng_counters_init(void);
+void lttng_counters_exit(void);
+
+#endif

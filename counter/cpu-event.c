@@ -1,0 +1,411 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Lock order: lttng_lock, keeper_lock, perf's locks and the hotplug lock, list_lock. */
+#include <linux/cpuhotplug.h>
+#include <linux/suspend.h>
+#ifdef CONFIG_ARM_PMU
+#include <linux/perf/arm_pmu.h>
+#endif
+
+#include "base/deferred.h"
+#include "base/refusal.h"
+#include "compat/workqueue.h"
+#include "counter/cpu-event.h"
+
+#define FIRST_RETRY (HZ / 10)
+#define LAST_RETRY  (10 * HZ)
+
+static DEFINE_MUTEX(keeper_lock);
+/* Changing the list takes both locks, so that hotplug callbacks need only this one. */
+static DEFINE_RAW_SPINLOCK(list_lock);
+static LIST_HEAD(perfs);
+static bool suspended;
+static unsigned long retry_delay = FIRST_RETRY;
+static enum cpuhp_state hotplug_state;
+/* Counts the CPU's hotplug callbacks, so it is odd while the CPU can have events. */
+static DEFINE_PER_CPU(unsigned int, cpu_epoch);
+
+struct request {
+	struct lttng_perf *perf;
+	enum lttng_gap_reason reason;
+	int error;
+};
+
+static unsigned int epoch_of(unsigned int cpu)
+{
+	return READ_ONCE(per_cpu(cpu_epoch, cpu));
+}
+
+static void stop_here(void *data)
+{
+	const struct request *request = data;
+	struct lttng_perf *perf = request->perf;
+
+	lockdep_assert_irqs_disabled();
+	WRITE_ONCE(this_cpu_ptr(perf->cpus)->running, false);
+	if (perf->ops)
+		perf->ops->stopped(perf, request->reason, request->error);
+}
+
+static void stop_on(unsigned int cpu, struct request request)
+{
+	if (epoch_of(cpu) & 1)
+		smp_call_function_single(cpu, stop_here, &request, true);
+}
+
+bool lttng_perf_lacks_interrupt(const struct perf_event *event)
+{
+#ifdef CONFIG_ARM_PMU
+	/* Under ACPI, the driver carries on without an interrupt and does not tell perf. */
+	if (strstarts(event->pmu->name ?: "", "armv") &&
+	    !per_cpu_ptr(to_arm_pmu(event->pmu)->hw_events, event->cpu)->irq)
+		return true;
+#endif
+	return event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT;
+}
+
+static void start_here(void *data)
+{
+	struct request *request = data;
+	struct lttng_perf *perf = request->perf;
+	struct lttng_perf_cpu *here = this_cpu_ptr(perf->cpus);
+
+	/* A pinned event with no free slot is created without complaint, in the error state. */
+	if (!(this_cpu_read(cpu_epoch) & 1) || here->event->state != PERF_EVENT_STATE_ACTIVE) {
+		request->error = -EBUSY;
+		return;
+	}
+	WRITE_ONCE(here->running, true);
+	if (perf->ops)
+		perf->ops->started(perf, here->event);
+}
+
+static struct perf_event *create_as(struct lttng_perf *perf, unsigned int cpu, u32 type)
+{
+	struct perf_event_attr attr = perf->attr;
+	struct perf_event *event;
+
+	attr.type = type;
+	attr.exclude_guest |= perf->prefer_host;
+	event = perf_event_create_kernel_counter(&attr, cpu, NULL, perf->handler, perf);
+	/* Some PMUs insist on exclude_guest, and others refuse it. */
+	if (!perf->prefer_host || (event != ERR_PTR(-EINVAL) && event != ERR_PTR(-EOPNOTSUPP)))
+		return event;
+	attr.exclude_guest = false;
+	return perf_event_create_kernel_counter(&attr, cpu, NULL, perf->handler, perf);
+}
+
+/* Returns the perf type of the PMU that counts @cpu's cycles, or an error. */
+static int core_type_of(unsigned int cpu)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .disabled = 1, .exclude_guest = 1 };
+	struct perf_event *event = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
+	int type;
+
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	type = event->pmu->type;
+	perf_event_release_kernel(event);
+	return type;
+}
+
+/* On a hybrid x86, PERF_TYPE_RAW is also the type of one PMU, and perf asks no other. */
+static struct perf_event *create(struct lttng_perf *perf, unsigned int cpu)
+{
+	struct perf_event *event = create_as(perf, cpu, perf->attr.type);
+	int type;
+
+	if (event != ERR_PTR(-ENOENT) || !perf->any_core)
+		return event;
+	type = core_type_of(cpu);
+	return type < 0 ? ERR_PTR(type) : create_as(perf, cpu, type);
+}
+
+static int create_on(struct lttng_perf *perf, unsigned int cpu)
+{
+	struct lttng_perf_cpu *state = per_cpu_ptr(perf->cpus, cpu);
+	struct request request = { .perf = perf };
+	struct perf_event *event;
+	int ret;
+
+	event = create(perf, cpu);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	state->event = event;
+	if (event->pmu->task_ctx_nr == perf_invalid_context || event->cpu != cpu)
+		ret = -EXDEV;
+	/* perf makes this test in its system call alone. */
+	else if (is_sampling_event(event) && lttng_perf_lacks_interrupt(event))
+		ret = -ENXIO;
+	else
+		ret = smp_call_function_single(cpu, start_here, &request, true) ?: request.error;
+	if (ret) {
+		perf_event_release_kernel(event);
+		state->event = NULL;
+	}
+	return ret;
+}
+
+/* x86 has two errors for a cache event that a core lacks. */
+static bool is_other_pmu(const struct lttng_perf *perf, int error)
+{
+	return perf->some_cpus &&
+	       (error == -ENOENT || (error == -EINVAL && perf->attr.type == PERF_TYPE_HW_CACHE));
+}
+
+/* Intel's pseudo-events with the code 0 and a unit mask from 0x80 are shares of "slots". */
+static bool is_topdown_metric(const struct perf_event_attr *attr)
+{
+	return IS_ENABLED(CONFIG_X86) && attr->type == PERF_TYPE_RAW &&
+	       (attr->config & 0xf0ff) == 0x8000;
+}
+
+/* Returns an error only if @cpu should have the event, and has not. */
+static int open_on(struct lttng_perf *perf, unsigned int cpu)
+{
+	struct lttng_perf_cpu *state = per_cpu_ptr(perf->cpus, cpu);
+	unsigned int epoch = epoch_of(cpu);
+	bool other_pmu;
+	int ret;
+
+	lockdep_assert_held(&keeper_lock);
+	if (state->event || !(epoch & 1))
+		return 0;
+	ret = create_on(perf, cpu);
+	/* The CPU left meanwhile. When it is back, its callback will have us try again. */
+	if (ret && epoch_of(cpu) != epoch)
+		return 0;
+	other_pmu = is_other_pmu(perf, ret);
+	if (ret && ret != state->error)
+		stop_on(cpu,
+			(struct request){ perf, other_pmu ? LTTNG_GAP_OTHER_PMU : LTTNG_GAP_FAILED,
+					  ret });
+	WRITE_ONCE(state->error, ret);
+	return other_pmu ? 0 : ret;
+}
+
+static int complain(const struct lttng_perf *perf, unsigned int cpu, int error)
+{
+	const char *cause = "perf refuses it";
+
+	if (error == -ENOENT || error == -ENODEV)
+		cause = "this machine does not have it";
+	else if (error == -EBUSY)
+		cause = "the PMU has no free slot";
+	else if (error == -EXDEV)
+		cause = "its PMU is shared between CPUs (uncore)";
+	else if (error == -EOPNOTSUPP)
+		cause = "its PMU does not support these settings";
+	else if (error == -ENOMEM)
+		cause = "out of memory";
+	else if (error == -ENXIO)
+		cause = "its PMU has no overflow interrupt, so it cannot sample";
+	else if (error == -EINVAL && is_topdown_metric(&perf->attr))
+		cause = "a top-down metric counts only in a group that slots leads, and we open no groups";
+	return lttng_refuse(error == -EXDEV || error == -ENXIO ? -EOPNOTSUPP : error,
+			    "cannot open %s on CPU %u: %s (error %d)", perf->label, cpu, cause,
+			    error);
+}
+
+/* Releases the events that nobody uses any more, or with @all, every one. */
+static void release_events(struct lttng_perf *perf, bool all, enum lttng_gap_reason reason)
+{
+	bool synchronized = !perf->ops;
+	unsigned int cpu;
+
+	lockdep_assert_held(&keeper_lock);
+	for_each_possible_cpu(cpu) {
+		const struct lttng_perf_cpu *state = per_cpu_ptr(perf->cpus, cpu);
+
+		if (READ_ONCE(state->running) &&
+		    (all || READ_ONCE(state->event->state) < PERF_EVENT_STATE_INACTIVE))
+			stop_on(cpu, (struct request){ perf, reason });
+	}
+	for_each_possible_cpu(cpu) {
+		struct lttng_perf_cpu *state = per_cpu_ptr(perf->cpus, cpu);
+
+		if (!state->event || (!all && READ_ONCE(state->running)))
+			continue;
+		/*
+		 * A probe that our IPI interrupted may still hold the event. One that
+		 * stops later does so in a hotplug thread, which interrupts no probe.
+		 */
+		if (!synchronized)
+			synchronize_rcu();
+		synchronized = true;
+		perf_event_release_kernel(state->event);
+		state->event = NULL;
+	}
+}
+
+/* Tracepoints have no state to lose, and those of suspending are worth recording. */
+static bool is_resting(const struct lttng_perf *perf)
+{
+	return suspended && perf->attr.type != PERF_TYPE_TRACEPOINT;
+}
+
+/* Returns false if some CPU still lacks its event. */
+static bool repair(struct lttng_perf *perf)
+{
+	bool whole = true;
+	unsigned int cpu;
+
+	release_events(perf, false, LTTNG_GAP_STOPPED);
+	for_each_possible_cpu(cpu) {
+		int old_error = per_cpu_ptr(perf->cpus, cpu)->error;
+		int error = is_resting(perf) ? 0 : open_on(perf, cpu);
+
+		if (error && error != old_error)
+			complain(perf, cpu, error);
+		whole &= !error;
+	}
+	return whole;
+}
+
+static void repair_all(struct work_struct *work)
+{
+	struct lttng_perf *perf;
+	bool whole = true;
+
+	mutex_lock(&keeper_lock);
+	list_for_each_entry(perf, &perfs, node)
+		whole &= repair(perf);
+	if (whole) {
+		retry_delay = FIRST_RETRY;
+	} else {
+		queue_delayed_work(compat_unbound_wq, to_delayed_work(work), retry_delay);
+		retry_delay = min_t(unsigned long, 2 * retry_delay, LAST_RETRY);
+	}
+	mutex_unlock(&keeper_lock);
+}
+
+static DECLARE_DELAYED_WORK(repair_work, repair_all);
+
+static void repair_soon(struct lttng_kick *unused)
+{
+	mod_delayed_work(compat_unbound_wq, &repair_work, 0);
+}
+
+static struct lttng_kick repair_kick;
+
+void lttng_perf_kick(const struct lttng_frame *frame)
+{
+	lttng_kick_ajar(&repair_kick, frame);
+}
+
+static void drop(struct lttng_perf *perf)
+{
+	release_events(perf, true, LTTNG_GAP_STOPPED);
+	raw_spin_lock_irq(&list_lock);
+	list_del(&perf->node);
+	raw_spin_unlock_irq(&list_lock);
+	free_percpu(perf->cpus);
+	perf->cpus = NULL;
+}
+
+static int open_everywhere(struct lttng_perf *perf)
+{
+	bool served = !perf->some_cpus;
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		int ret = open_on(perf, cpu);
+
+		if (ret)
+			return complain(perf, cpu, ret);
+		served |= !!per_cpu_ptr(perf->cpus, cpu)->event;
+	}
+	return served ? 0 : complain(perf, cpumask_first(cpu_online_mask), -ENOENT);
+}
+
+int lttng_perf_open(struct lttng_perf *perf)
+{
+	int ret;
+
+	perf->attr.size = sizeof(perf->attr);
+	perf->attr.pinned = true;
+	perf->cpus = alloc_percpu(struct lttng_perf_cpu);
+	if (!perf->cpus)
+		return -ENOMEM;
+	mutex_lock(&keeper_lock);
+	raw_spin_lock_irq(&list_lock);
+	list_add_tail(&perf->node, &perfs);
+	raw_spin_unlock_irq(&list_lock);
+	ret = open_everywhere(perf);
+	if (ret)
+		drop(perf);
+	/* Processes run for a moment after a suspend is announced, and before its end is. */
+	else if (is_resting(perf))
+		release_events(perf, true, LTTNG_GAP_SUSPEND);
+	mutex_unlock(&keeper_lock);
+	return ret;
+}
+
+/* On return no handler is running, and no probe holds one of the events. */
+void lttng_perf_close(struct lttng_perf *perf)
+{
+	mutex_lock(&keeper_lock);
+	drop(perf);
+	mutex_unlock(&keeper_lock);
+}
+
+static int cpu_came(unsigned int cpu)
+{
+	this_cpu_inc(cpu_epoch);
+	repair_soon(NULL);
+	return 0;
+}
+
+/* Runs on the CPU, before perf's own teardown, so the events can still be read. */
+static int cpu_going(unsigned int cpu)
+{
+	struct lttng_perf *perf;
+
+	raw_spin_lock_irq(&list_lock);
+	this_cpu_inc(cpu_epoch);
+	list_for_each_entry(perf, &perfs, node) {
+		stop_here(&(struct request){ perf, LTTNG_GAP_OFFLINE });
+		WRITE_ONCE(this_cpu_ptr(perf->cpus)->error, 0);
+	}
+	raw_spin_unlock_irq(&list_lock);
+	return 0;
+}
+
+/* The boot CPU is not hotplugged for suspend, but its PMU may lose its state. */
+static int power_changes(struct notifier_block *block, unsigned long action, void *unused)
+{
+	struct lttng_perf *perf;
+
+	mutex_lock(&keeper_lock);
+	suspended = action == PM_SUSPEND_PREPARE || action == PM_HIBERNATION_PREPARE ||
+		    action == PM_RESTORE_PREPARE;
+	list_for_each_entry(perf, &perfs, node)
+		if (is_resting(perf))
+			release_events(perf, true, LTTNG_GAP_SUSPEND);
+	mutex_unlock(&keeper_lock);
+	repair_soon(NULL);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block power_notifier = { .notifier_call = power_changes };
+
+int __init lttng_perf_init(void)
+{
+	int ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "tallytrace/perf:online", cpu_came,
+				    cpu_going);
+
+	if (ret < 0)
+		return ret;
+	hotplug_state = ret;
+	lttng_kick_init(&repair_kick, repair_soon);
+	/* It fails only for a block that is registered already. */
+	register_pm_notifier(&power_notifier);
+	return 0;
+}
+
+void lttng_perf_exit(void)
+{
+	unregister_pm_notifier(&power_notifier);
+	cpuhp_remove_state_nocalls(hotplug_state);
+	lttng_kick_sync(&repair_kick);
+	cancel_delayed_work_sync(&repair_work);
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Keeps a pinned perf event open on every online CPU: a counter, a sampler or the
+ * general path's carrier. Hotplug callbacks cannot create or release perf events,
+ * which takes the hotplug lock. They only stop using one, and a work item brings
+ * the events in line with the CPUs.
+ */
+#ifndef TALLYTRACE_COUNTER_CPU_EVENT_H
+#define TALLYTRACE_COUNTER_CPU_EVENT_H
+
+#include <linux/perf_event.h>
+
+/* Why a CPU's values are not true. The numbers are recorded in traces. */
+enum lttng_gap_reason {
+	LTTNG_GAP_OFFLINE,
+	LTTNG_GAP_SUSPEND,
+	LTTNG_GAP_FAILED, /* it could not be opened */
+	LTTNG_GAP_STOPPED, /* perf took it off the PMU */
+	LTTNG_GAP_OTHER_PMU, /* only another kind of core has it */
+	LTTNG_GAP_NO_MEMORY, /* for a thread's totals */
+	LTTNG_GAP_UNREAD, /* it could not be read just then; no counts are lost */
+	LTTNG_GAP_BAD_READ, /* a reading was below an earlier one */
+};
+
+struct lttng_frame;
+struct lttng_perf;
+
+/* Both run on the event's CPU with interrupts off. @stopped may come twice in a row. */
+struct lttng_perf_ops {
+	void (*started)(struct lttng_perf *perf, struct perf_event *event);
+	void (*stopped)(struct lttng_perf *perf, enum lttng_gap_reason reason, int error);
+};
+
+struct lttng_perf_cpu {
+	struct perf_event *event; /* under the keeper's mutex */
+	bool running; /* between @started and @stopped; written on its CPU */
+	int error; /* of the last attempt to open */
+};
+
+/* The owner sets the first seven, and zeroes the rest. */
+struct lttng_perf {
+	struct perf_event_attr attr;
+	perf_overflow_handler_t handler; /* its context is this structure */
+	const struct lttng_perf_ops *ops; /* may be NULL */
+	const char *label; /* for messages: "counter perf_cpu_cycles" */
+	bool some_cpus; /* a CPU that lacks it is no error, if another has it */
+	bool any_core; /* a raw event that is meant for every kind of core */
+	bool prefer_host; /* leave out KVM's guests, if the PMU can */
+
+	struct lttng_perf_cpu __percpu *cpus;
+	struct list_head node;
+};
+
+bool lttng_perf_lacks_interrupt(const struct perf_event *event);
+
+/* All or nothing. Neither may be called with the hotplug lock held. */
+int lttng_perf_open(struct lttng_perf *perf);
+void lttng_perf_close(struct lttng_perf *perf);
+/* Asks for a look at events that have stopped. In any context. */
+void lttng_perf_kick(const struct lttng_frame *frame);
+
+int lttng_perf_init(void);
+void lttng_perf_exit(void);
+
+#endif

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A PMU driver reads its register again if the event was updated meanwhile. When a probe
+ * fires in that read (the tracepoints read_msr and rdpmc, or a kprobe) and calls pmu->read,
+ * the driver goes round for ever, with interrupts off. A probe cannot tell where it is, but
+ * it can tell that the CPU has stopped taking interrupts, by sending it one now and then.
+ */
+#include <linux/percpu.h>
+
+#include "base/deferred.h"
+#include "counter/pmu-reentry.h"
+
+/* Far more than a CPU makes between two chances to take an interrupt. */
+#define CALLS_PER_CANARY 1024
+
+struct watch {
+	struct lttng_kick canary;
+	unsigned int calls; /* since it was sent; an NMI can make this miss one */
+};
+
+static DEFINE_PER_CPU(struct watch, watches);
+
+bool lttng_may_call_pmu(struct lttng_frame *frame)
+{
+	struct watch *watch = raw_cpu_ptr(&watches);
+
+	if (watch->calls < CALLS_PER_CANARY) {
+		watch->calls++;
+		return true;
+	}
+	if (lttng_kick_is_pending(&watch->canary))
+		return false;
+	watch->calls = 0;
+	lttng_kick_ajar(&watch->canary, frame);
+	return true;
+}
+
+static void arrive(struct lttng_kick *canary)
+{
+}
+
+int __init lttng_retry_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		lttng_kick_init(&per_cpu_ptr(&watches, cpu)->canary, arrive);
+	return 0;
+}
+
+void lttng_retry_exit(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		lttng_kick_sync(&per_cpu_ptr(&watches, cpu)->canary);
+}

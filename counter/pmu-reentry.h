@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Keeps our calls of pmu->read from holding perf in its own update of the counter. */
+#ifndef TALLYTRACE_COUNTER_PMU_REENTRY_H
+#define TALLYTRACE_COUNTER_PMU_REENTRY_H
+
+#include "base/frame.h"
+
+/* With interrupts off, before each such call from a probe. False if it must be left out. */
+bool lttng_may_call_pmu(struct lttng_frame *frame);
+
+int lttng_retry_init(void);
+void lttng_retry_exit(void);
+
+#endif

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A view: a hold on one counter, as the CPU's, the thread's or the call's. */
+#ifndef TALLYTRACE_COUNTER_VIEW_H
+#define TALLYTRACE_COUNTER_VIEW_H
+
+#include <linux/list.h>
+
+#include "counter/thread.h"
+#include "filter/filter.h"
+
+struct lttng_contexts;
+
+struct lttng_view {
+	u8 kind; /* enum tallytrace_abi_view */
+	u8 slot;
+	u8 index; /* among the thread views */
+};
+
+/* Under lttng_lock. @name is for messages. No probe may read a view that is being closed. */
+int lttng_view_open(struct lttng_view *view, const struct lttng_spec *spec,
+		    enum tallytrace_abi_view kind, const char *name);
+void lttng_view_close(const struct lttng_view *view);
+
+/* Which of a frame's values it is. */
+static inline unsigned int lttng_view_value(const struct lttng_view *view)
+{
+	if (view->kind == TALLYTRACE_ABI_VIEW_CPU)
+		return view->slot;
+	return (view->kind == TALLYTRACE_ABI_VIEW_CALL ? LTTNG_CALL_VALUES : LTTNG_THREAD_VALUES) +
+	       view->index;
+}
+
+/* That value, and those that it comes from. */
+static inline u64 lttng_view_needs(const struct lttng_view *view)
+{
+	u64 needs = BIT_ULL(view->slot) | BIT_ULL(lttng_view_value(view));
+
+	if (view->kind == TALLYTRACE_ABI_VIEW_CALL)
+		needs |= BIT_ULL(LTTNG_THREAD_VALUES + view->index);
+	return needs;
+}
+
+/* Puts what some views need into the frame, unless it is there. */
+static __always_inline void lttng_views_sample(struct lttng_frame *frame, u64 needs)
+{
+	u64 missing = needs & ~frame->have_values;
+
+	frame->have_values |= needs;
+	if (likely(missing < BIT_ULL(LTTNG_THREAD_VALUES)))
+		lttng_counters_read(frame, missing);
+	else
+		lttng_threads_derive(frame, missing);
+}
+
+/*
+ * The views that an enabler's filter and captures name, in a list. A name is one
+ * of the counter fields in @contexts, which may be NULL, or that of a generic counter.
+ * Opening is all or nothing. Closing takes off those after @keep, which may be the head.
+ */
+int lttng_variables_open(struct list_head *variables, const struct filter_code *code,
+			 const struct lttng_contexts *contexts);
+void lttng_variables_close(struct list_head *variables, const struct list_head *keep);
+/* For struct filter_scope. @data is such a list. */
+bool lttng_find_variable(const char *name, void *data, struct filter_variable *found);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A set of processes that takes in their children. It is a bit for each process id,
+ * since a fork cannot allocate. Every fork writes its child's bit, so a reused id is right.
+ */
+#ifndef TALLYTRACE_EVENT_FOLLOW_H
+#define TALLYTRACE_EVENT_FOLLOW_H
+
+#include <linux/bitops.h>
+#include <linux/sched.h>
+
+/* Makes the set if *@set is NULL. @pid is in the caller's namespace. */
+int lttng_follow(unsigned long **set, pid_t pid);
+/* Accepts NULL. */
+void lttng_follow_end(unsigned long *set);
+
+static __always_inline bool lttng_follows_current(const unsigned long *set)
+{
+	return test_bit(current->tgid, set);
+}
+
+#endif

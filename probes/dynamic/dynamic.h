@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What kprobes, uprobes, function probes and samplers share: each belongs to one request. */
+#ifndef TALLYTRACE_PROBES_DYNAMIC_DYNAMIC_H
+#define TALLYTRACE_PROBES_DYNAMIC_DYNAMIC_H
+
+#include "base/refusal.h"
+#include "probes/probes.h"
+
+struct lttng_own_probe {
+	struct lttng_probe probe;
+	struct lttng_event_desc descs[2];
+	char names[2][LTTNG_NAME_LEN + sizeof("_entry")];
+};
+
+/* Adds a source whose event is called @name followed by the name in @desc. */
+void lttng_own_add(struct lttng_own_probe *own, const char *name,
+		   const struct lttng_event_desc *desc, const struct lttng_source_ops *ops,
+		   unsigned int flags);
+
+/* Events with the field "ip", and with "parent_ip" after it. */
+extern const struct ctf_field lttng_ip_fields[2];
+
+/* Ends @frame, with as many of the two as @source has fields. */
+static __always_inline void lttng_emit_ips(const struct lttng_source *source,
+					   struct lttng_frame *frame, unsigned long ip,
+					   unsigned long parent_ip)
+{
+	lttng_put_u64(lttng_put_u64(frame->payload, ip), parent_ip);
+	lttng_emit(source, frame, source->desc->nr_fields * sizeof(u64));
+}
+
+static inline struct lttng_probe *lttng_missing(const char *what)
+{
+	return ERR_PTR(lttng_refuse(-ENOSYS, "this kernel has no %s", what));
+}
+
+#endif

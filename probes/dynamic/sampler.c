@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Samplers: an event each time a counter overflows, often in an NMI. */
+#include <linux/slab.h>
+
+#include "base/file.h"
+#include "counter/cpu-event.h"
+#include "probes/dynamic/dynamic.h"
+
+#ifdef CONFIG_PERF_EVENTS
+/* What perf leaves in hw.interrupts while it has stopped an event for interrupting too often. */
+#define THROTTLED U64_MAX
+
+struct sampler {
+	struct lttng_own_probe own;
+	struct lttng_perf perf;
+	char label[80];
+};
+
+static const struct ctf_label modes[] = { CTF_LABEL("kernel", 0), CTF_LABEL("user", 1) };
+
+static const struct ctf_field sample_fields[] = {
+	CTF_HEX(u64, "ip"),
+	CTF_LABELLED(u8, "mode", modes),
+	CTF_INT(u64, "period"),
+	CTF_INT(u8, "throttled"),
+};
+
+static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
+			struct pt_regs *regs)
+{
+	const struct sampler *sampler = container_of(
+		(struct lttng_perf *)event->overflow_handler_context, struct sampler, perf);
+	const struct lttng_source *source = sampler->own.probe.sources;
+	struct lttng_frame *frame = lttng_enter(source);
+	u8 *out;
+
+	if (!frame)
+		return;
+	frame->regs = regs;
+	out = lttng_put_u64(frame->payload, instruction_pointer(regs));
+	*out++ = !!user_mode(regs);
+	out = lttng_put_u64(out, data->period);
+	*out++ = event->hw.interrupts == THROTTLED;
+	lttng_emit(source, frame, out - frame->payload);
+}
+
+static struct lttng_perf *perf_of(struct lttng_source *source)
+{
+	return &container_of(source, struct sampler, own.probe.sources[0])->perf;
+}
+
+static int attach(struct lttng_source *source)
+{
+	return lttng_perf_open(perf_of(source));
+}
+
+static void detach(struct lttng_source *source)
+{
+	lttng_perf_close(perf_of(source));
+}
+
+static const struct lttng_source_ops sampler_ops = { attach, detach };
+
+static void destroy(struct lttng_probe *base)
+{
+	kfree(container_of(base, struct sampler, own.probe));
+}
+
+/* perf checks these for its system call alone. */
+static int check_rate(const struct tallytrace_abi_sampler *request, const struct lttng_spec *spec)
+{
+	bool timed = spec->type == PERF_TYPE_SOFTWARE &&
+		     spec->config[0] <= PERF_COUNT_SW_TASK_CLOCK;
+	u32 limit = 100000;
+	u64 rate = 0;
+
+	if (!request->period || request->period > S64_MAX)
+		return lttng_refuse(-EINVAL, "a sampler's period is from 1 to 2^63 - 1");
+	/* Where /proc is not mounted, the kernel's default stands in. */
+	lttng_read_number("/proc/sys/kernel/perf_event_max_sample_rate", &limit);
+	if (request->flags & TALLYTRACE_ABI_FREQUENCY)
+		rate = request->period;
+	else if (timed)
+		rate = div64_u64(NSEC_PER_SEC, request->period);
+	if (rate > limit)
+		return lttng_refuse(
+			-EINVAL,
+			"%llu samples a second is above kernel.perf_event_max_sample_rate (%u)",
+			rate, limit);
+	return 0;
+}
+
+static int set_up(struct sampler *sampler, const struct tallytrace_abi_sampler *request)
+{
+	static const struct lttng_event_desc desc = LTTNG_DESC("", sample_fields);
+	unsigned int flags = LTTNG_SOURCE_REGS;
+	struct lttng_spec spec;
+	int ret;
+
+	if (request->flags & ~(TALLYTRACE_ABI_FREQUENCY | TALLYTRACE_ABI_FOLLOWED_ONLY))
+		return lttng_refuse(-EINVAL, "a sampler has unknown flags");
+	ret = lttng_check_lockdown(LOCKDOWN_PERF, "sampling")	    ?:
+		      lttng_spec_from_abi(&spec, &request->counter) ?:
+								      check_rate(request, &spec);
+	if (ret)
+		return ret;
+	if (spec.flags & TALLYTRACE_ABI_GUEST)
+		return lttng_refuse(-EINVAL,
+				    "a sample in a KVM guest would have the host's address");
+	if (spec.flags & TALLYTRACE_ABI_AT_SWITCH)
+		return lttng_refuse(-EINVAL, "a sampler is not read at context switches");
+	if (!(request->flags & TALLYTRACE_ABI_FOLLOWED_ONLY))
+		flags |= LTTNG_SOURCE_SYSTEM_WIDE;
+	lttng_own_add(&sampler->own, request->name, &desc, &sampler_ops, flags);
+	sampler->own.probe.destroy = destroy;
+	snprintf(sampler->label, sizeof(sampler->label), "sampler %.64s", request->name);
+	lttng_spec_apply(&spec, &sampler->perf);
+	sampler->perf.label = sampler->label;
+	sampler->perf.handler = on_overflow;
+	sampler->perf.attr.sample_period = request->period;
+	sampler->perf.attr.freq = !!(request->flags & TALLYTRACE_ABI_FREQUENCY);
+
+	/* It interrupts only while it records, but one that cannot work is refused now. */
+	ret = lttng_perf_open(&sampler->perf);
+	if (!ret)
+		lttng_perf_close(&sampler->perf);
+	return ret;
+}
+
+struct lttng_probe *lttng_sampler_create(const struct tallytrace_abi_sampler *request)
+{
+	struct sampler *sampler = kzalloc(sizeof(*sampler), GFP_KERNEL);
+	int ret = sampler ? set_up(sampler, request) : -ENOMEM;
+
+	if (!ret)
+		return &sampler->own.probe;
+	kfree(sampler);
+	return ERR_PTR(ret);
+}
+#else
+struct lttng_probe *lttng_sampler_create(const struct tallytrace_abi_sampler *request)
+{
+	return lttng_missing("perf events");
+}
+#endif

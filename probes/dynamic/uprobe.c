@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* uprobes: one event for any number of places in one file. */
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/slab.h>
+
+#include "probes/dynamic/dynamic.h"
+
+#ifdef CONFIG_UPROBES
+#include "compat/uprobes.h"
+
+#define MAX_SITES 1024
+
+struct user_probe {
+	struct lttng_own_probe own;
+	struct path path; /* keeps the inode and its file system */
+	struct list_head sites;
+	unsigned int nr_sites;
+};
+
+struct site {
+	struct compat_uprobe uprobe;
+	const struct lttng_source *source;
+	struct list_head node;
+};
+
+static void on_hit(struct compat_uprobe *uprobe, struct pt_regs *regs)
+{
+	const struct lttng_source *source = container_of(uprobe, struct site, uprobe)->source;
+	struct lttng_frame *frame = lttng_enter(source);
+
+	if (!frame)
+		return;
+	frame->regs = regs;
+	lttng_emit_ips(source, frame, instruction_pointer(regs), 0);
+}
+
+static int add_site(struct lttng_probe *base, u64 offset)
+{
+	struct user_probe *probe = container_of(base, struct user_probe, own.probe);
+	struct inode *inode = d_real_inode(probe->path.dentry);
+	struct site *site;
+	int ret;
+
+	lockdep_assert_held(&lttng_lock);
+	if (probe->nr_sites == MAX_SITES)
+		return lttng_refuse(-ENOSPC, "a user-space probe can have %d sites at most",
+				    MAX_SITES);
+	if (offset >= i_size_read(inode))
+		return lttng_refuse(-EINVAL, "offset %#llx is past the end of the probed file",
+				    offset);
+	list_for_each_entry(site, &probe->sites, node)
+		if (site->uprobe.offset == offset)
+			return -EEXIST;
+	site = kzalloc(sizeof(*site), GFP_KERNEL);
+	if (!site)
+		return -ENOMEM;
+	site->uprobe.inode = inode;
+	site->uprobe.offset = offset;
+	site->uprobe.hit = on_hit;
+	site->source = base->sources;
+	ret = compat_uprobe_register(&site->uprobe);
+	if (ret) {
+		kfree(site);
+		/* The kernel's answer for an instruction that it cannot step is no errno of users'. */
+		return lttng_refuse(ret == -ENOTSUPP ? -EOPNOTSUPP : ret,
+				    "cannot probe offset %#llx of the file (error %d)", offset,
+				    ret);
+	}
+	list_add(&site->node, &probe->sites);
+	probe->nr_sites++;
+	return 0;
+}
+
+static void destroy(struct lttng_probe *base)
+{
+	struct user_probe *probe = container_of(base, struct user_probe, own.probe);
+	struct site *site, *next;
+
+	list_for_each_entry(site, &probe->sites, node)
+		compat_uprobe_unregister(&site->uprobe);
+	if (probe->nr_sites)
+		compat_uprobes_sync();
+	list_for_each_entry_safe(site, next, &probe->sites, node)
+		kfree(site);
+	path_put(&probe->path);
+	kfree(probe);
+}
+
+static struct lttng_probe *create(const char *name, const struct file *file)
+{
+	static const struct lttng_event_desc desc = { "", NULL, lttng_ip_fields, 1 };
+	struct user_probe *probe;
+
+	if (!S_ISREG(file_inode(file)->i_mode))
+		return ERR_PTR(lttng_refuse(-EINVAL, "only a regular file can be probed"));
+	probe = kzalloc(sizeof(*probe), GFP_KERNEL);
+	if (!probe)
+		return ERR_PTR(-ENOMEM);
+	lttng_own_add(&probe->own, name, &desc, NULL, LTTNG_SOURCE_REGS);
+	probe->own.probe.add_site = add_site;
+	probe->own.probe.destroy = destroy;
+	INIT_LIST_HEAD(&probe->sites);
+	probe->path = file->f_path;
+	path_get(&probe->path);
+	return &probe->own.probe;
+}
+
+struct lttng_probe *lttng_uprobe_create(const struct lttng_abi_event *request)
+{
+	struct file *file = fget(request->u.uprobe.fd);
+	struct lttng_probe *probe;
+
+	if (!file)
+		return ERR_PTR(-EBADF);
+	probe = create(request->name, file);
+	fput(file);
+	return probe;
+}
+#else
+struct lttng_probe *lttng_uprobe_create(const struct lttng_abi_event *request)
+{
+	return lttng_missing("uprobes");
+}
+#endif

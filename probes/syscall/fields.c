@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Works out a system call's fields from the kernel's metadata, and from what that leaves unsaid. */
+/* checkpatch: ignore COMPLEX_MACRO: a list cannot be put in parentheses */
+#include <linux/slab.h>
+#include <trace/syscall.h>
+
+#include "probes/c-type.h"
+#include "probes/syscall/roles.h"
+#include "probes/syscall/syscall.h"
+
+/* The most that one side has: "ret", the arguments, and a socket's address. */
+#define MAX_FIELDS 16
+
+struct builder {
+	struct lttng_syscall_side *side;
+	struct ctf_field fields[MAX_FIELDS];
+	unsigned int nr_fields;
+	unsigned int nr_steps;
+	bool compat;
+};
+
+#define ADDRESS_FIELDS(port)                                               \
+	CTF_INT(u16, "family"), CTF_INT(u16, port, .is_big_endian = true), \
+		CTF_SEQ(u32, u8, "v4addr"), CTF_SEQ(u32, u16, "v6addr", .is_big_endian = true)
+
+static const struct ctf_field connect_fields[] = { ADDRESS_FIELDS("dport") };
+static const struct ctf_field accept_fields[] = { ADDRESS_FIELDS("sport") };
+
+static void add_field(struct builder *builder, struct ctf_field field)
+{
+	builder->fields[builder->nr_fields++] = field;
+}
+
+static void add_step(struct builder *builder, u8 action, u8 index, u8 size)
+{
+	builder->side->steps[builder->nr_steps++] = (struct lttng_syscall_step){ action, index,
+										 size };
+}
+
+static void add_pointed(struct builder *builder, u8 action, u8 index,
+			const struct ctf_field *fields, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		add_field(builder, fields[i]);
+	add_step(builder, action, index, builder->compat ? sizeof(u32) : sizeof(u64));
+}
+
+static u8 integer_action(const struct builder *builder, bool is_signed)
+{
+	if (!builder->compat)
+		return LTTNG_ARG_INTEGER;
+	return is_signed ? LTTNG_ARG_NARROW_SIGNED : LTTNG_ARG_NARROW;
+}
+
+static void add_integer(struct builder *builder, u8 index, const char *name, const char *type)
+{
+	struct ctf_field field = CTF_INT(u64, name);
+
+	lttng_c_type_shape(type, &field);
+	add_field(builder, field);
+	add_step(builder, integer_action(builder, field.is_signed), index, field.bits / 8);
+}
+
+static void add_argument(struct builder *builder, const char *call,
+			 const struct syscall_metadata *metadata, u8 index, bool exit)
+{
+	const char *name = metadata->args[index], *type = metadata->types[index];
+	enum lttng_arg_role role = lttng_arg_role(call, index, name, type);
+
+	if (role == LTTNG_ROLE_STRING && !exit)
+		add_pointed(builder, LTTNG_ARG_STRING, index, &(struct ctf_field)CTF_STR(name), 1);
+	else if (role == LTTNG_ROLE_BOTH || role == (exit ? LTTNG_ROLE_OUTPUT : LTTNG_ROLE_INPUT))
+		add_integer(builder, index, name, type);
+}
+
+static void add_clone(struct builder *builder)
+{
+	/* The kernels that order the arguments backwards have the TLS before the child's id. */
+	bool backwards = IS_ENABLED(CONFIG_CLONE_BACKWARDS) || builder->compat;
+
+	add_integer(builder, 0, "clone_flags", "void *");
+	add_integer(builder, 1, "newsp", "void *");
+	add_integer(builder, 2, "parent_tid", "void *");
+	add_integer(builder, backwards ? 4 : 3, "child_tid", "void *");
+	/* Releases of lttng-modules differ in the first one's name. */
+	add_integer(builder, 0, "flags", "void *");
+}
+
+static void add_mmap(struct builder *builder)
+{
+	add_integer(builder, 0, "addr", "void *");
+	add_integer(builder, 1, "len", "size_t");
+	add_integer(builder, 2, "prot", "int");
+	add_integer(builder, 3, "flags", "int");
+	add_integer(builder, 4, "fd", "int");
+	add_integer(builder, 5, "offset", "off_t");
+}
+
+static void add_peer_length(struct builder *builder)
+{
+	add_pointed(builder, LTTNG_ARG_NUMBER, 2, &(struct ctf_field)CTF_INT(int, "upeer_addrlen"),
+		    1);
+}
+
+static void add_accept(struct builder *builder, bool has_flags)
+{
+	add_integer(builder, 0, "fd", "int");
+	add_integer(builder, 1, "upeer_sockaddr", "void *");
+	add_peer_length(builder);
+	if (has_flags)
+		add_integer(builder, 3, "flags", "int");
+}
+
+static void add_accepted(struct builder *builder)
+{
+	add_peer_length(builder);
+	add_pointed(builder, LTTNG_ARG_PEER, 1, accept_fields, ARRAY_SIZE(accept_fields));
+	/* lttng-modules does not decode the address there, and has this field. */
+	if (IS_ENABLED(CONFIG_ARM64))
+		add_integer(builder, 1, "upeer_sockaddr", "void *");
+}
+
+static void add_all_arguments(struct builder *builder)
+{
+	add_field(builder, (struct ctf_field)CTF_ARR(unsigned long, "args", LTTNG_SYSCALL_ARGS));
+	for (u8 i = 0; i < LTTNG_SYSCALL_ARGS; i++)
+		add_step(builder, integer_action(builder, false), i, sizeof(unsigned long));
+}
+
+static void add_entry(struct builder *builder, const char *call,
+		      const struct syscall_metadata *metadata)
+{
+	if (!strcmp(call, "clone"))
+		return add_clone(builder);
+	if (!metadata)
+		return add_all_arguments(builder);
+	if (!strcmp(call, "mmap"))
+		return add_mmap(builder);
+	if (str_has_prefix(call, "accept"))
+		return add_accept(builder, metadata->nb_args > 3);
+	for (int i = 0; i < metadata->nb_args; i++)
+		add_argument(builder, call, metadata, i, false);
+	if (!strcmp(call, "connect"))
+		add_pointed(builder, LTTNG_ARG_ADDRESS, 1, connect_fields,
+			    ARRAY_SIZE(connect_fields));
+}
+
+static void add_exit(struct builder *builder, const char *call,
+		     const struct syscall_metadata *metadata)
+{
+	static const struct ctf_field pipe_field = CTF_ARR(int, "fildes", 2);
+
+	add_field(builder, str_has_prefix(call, "mmap") ? (struct ctf_field)CTF_HEX(u64, "ret") :
+							  (struct ctf_field)CTF_INT(s64, "ret"));
+	if (!strcmp(call, "unknown"))
+		return add_all_arguments(builder);
+	if (!metadata || !strcmp(call, "clone"))
+		return;
+	if (str_has_prefix(call, "accept"))
+		return add_accepted(builder);
+	if (str_has_prefix(call, "pipe"))
+		return add_pointed(builder, LTTNG_ARG_PIPE, 0, &pipe_field, 1);
+	for (int i = 0; i < metadata->nb_args; i++)
+		add_argument(builder, call, metadata, i, true);
+}
+
+static bool describe(struct lttng_syscall_side *side, const char *call,
+		     const struct syscall_metadata *metadata, bool compat, bool exit)
+{
+	struct builder builder = { .side = side, .compat = compat };
+	char *name = kasprintf(GFP_KERNEL, "%ssyscall_%s_%s", compat ? "compat_" : "",
+			       exit ? "exit" : "entry", call);
+
+	if (!strcmp(call, "unknown"))
+		add_field(&builder, (struct ctf_field)CTF_INT(s32, "id"));
+	if (exit)
+		add_exit(&builder, call, metadata);
+	else
+		add_entry(&builder, call, metadata);
+	side->desc = (struct lttng_event_desc){
+		.name = name,
+		.alias = call,
+		.fields = kmemdup(builder.fields, builder.nr_fields * sizeof(*builder.fields),
+				  GFP_KERNEL),
+		.nr_fields = builder.nr_fields,
+	};
+	side->source.desc = &side->desc;
+	if (compat)
+		side->source.flags = exit ? LTTNG_SOURCE_COMPAT_EXIT : LTTNG_SOURCE_COMPAT_ENTRY;
+	else
+		side->source.flags = exit ? LTTNG_SOURCE_NATIVE_EXIT : LTTNG_SOURCE_NATIVE_ENTRY;
+	return side->desc.name && side->desc.fields;
+}
+
+/* Does a 32-bit task pass the arguments of the 64-bit call with this name, one to a register? */
+static bool fits_32_bits(const char *call, const struct syscall_metadata *metadata)
+{
+	static const char *const wide[] = { "loff_t", "u64", "__u64" };
+
+	/* On x86 these two take one pointer to all their arguments. */
+	if (!strcmp(call, "mmap") || !strcmp(call, "select"))
+		return false;
+	for (int i = 0; i < metadata->nb_args; i++)
+		for (size_t j = 0; j < ARRAY_SIZE(wide); j++)
+			if (lttng_c_type_is(metadata->types[i], wide[j]))
+				return false;
+	return true;
+}
+
+struct lttng_syscall *lttng_syscall_create(const char *name,
+					   const struct syscall_metadata *metadata, bool compat)
+{
+	struct lttng_syscall *call = kzalloc(sizeof(*call), GFP_KERNEL);
+
+	if (metadata && compat && !fits_32_bits(name, metadata))
+		metadata = NULL;
+	if (call && describe(&call->entry, name, metadata, compat, false) &&
+	    describe(&call->exit, name, metadata, compat, true))
+		return call;
+	lttng_syscall_free(call);
+	return NULL;
+}
+
+void lttng_syscall_free(struct lttng_syscall *call)
+{
+	if (!call)
+		return;
+	kfree(call->entry.desc.name);
+	kfree(call->entry.desc.fields);
+	kfree(call->exit.desc.name);
+	kfree(call->exit.desc.fields);
+	kfree(call);
+}

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The queue is an array of slots. A writer, on any CPU and in any context, claims
+ * the next by moving the head, and stamps it when it is full. The one reader takes
+ * them in order.
+ *
+ *   [stamp]  lttng_notify()  -> oldest()        a slot's contents
+ *   [free]   the reader      -> claim()         a slot may be reused
+ *   [sleep]  lttng_notify() <-> oldest()        no wake-up is missed
+ */
+#include <linux/slab.h>
+
+#include "base/refusal.h"
+#include "sink/notifier.h"
+
+#define QUEUE_SLOTS  1600
+#define CAPTURE_ROOM 974 /* makes a slot 1 KiB */
+
+struct lttng_notification {
+	unsigned long stamp; /* its number in the queue, plus one */
+	struct {
+		struct lttng_abi_notification header;
+		u8 captures[CAPTURE_ROOM];
+	} record;
+};
+
+static void wake_readers(struct lttng_kick *kick)
+{
+	wake_up_all(&container_of(kick, struct lttng_notifier_group, wake)->readers);
+}
+
+struct lttng_notifier_group *lttng_notifier_group_create(void)
+{
+	struct lttng_notifier_group *group = kzalloc(sizeof(*group), GFP_KERNEL);
+
+	if (!group)
+		return NULL;
+	kref_init(&group->kref);
+	mutex_init(&group->lock);
+	init_waitqueue_head(&group->readers);
+	lttng_kick_init(&group->wake, wake_readers);
+	return group;
+}
+
+static void free_group(struct kref *kref)
+{
+	struct lttng_notifier_group *group = container_of(kref, struct lttng_notifier_group, kref);
+
+	lttng_kick_sync(&group->wake);
+	kvfree(group->queue);
+	kvfree(group->errors);
+	kfree(group);
+}
+
+void lttng_notifier_group_put(struct lttng_notifier_group *group)
+{
+	kref_put(&group->kref, free_group);
+}
+
+int lttng_notifier_group_count_errors(struct lttng_notifier_group *group, u64 size, bool narrow)
+{
+	struct lttng_error_counter *errors;
+
+	if (!size || size > LTTNG_MAX_ERROR_SLOTS)
+		return lttng_refuse(-EINVAL, "an error counter has from 1 to %d slots",
+				    LTTNG_MAX_ERROR_SLOTS);
+	errors = kvzalloc(struct_size(errors, slots, size), GFP_KERNEL);
+	if (!errors)
+		return -ENOMEM;
+	errors->size = size;
+	errors->narrow = narrow;
+	/* Partner: lttng_notifier_count_lost(). The size is there before the pointer is. */
+	if (cmpxchg(&group->errors, NULL, errors)) {
+		kvfree(errors);
+		return -EBUSY;
+	}
+	return 0;
+}
+
+void lttng_notifier_count_lost(const struct lttng_notifier *notifier, long count)
+{
+	struct lttng_error_counter *errors = READ_ONCE(notifier->group->errors);
+
+	if (errors && notifier->error_index < errors->size)
+		atomic64_add(count, &errors->slots[notifier->error_index]);
+}
+
+static bool claim(struct lttng_notifier_group *group, long *number)
+{
+	*number = atomic_long_read(&group->head);
+	do {
+		/* [free] Partner: lttng_notifier_group_read(). Else we could write under it. */
+		if (*number - (long)smp_load_acquire(&group->tail) >= QUEUE_SLOTS)
+			return false;
+	} while (!atomic_long_try_cmpxchg(&group->head, number, *number + 1));
+	return true;
+}
+
+void lttng_notify(const struct lttng_event *event, struct lttng_frame *frame, size_t size)
+{
+	const struct lttng_notifier *notifier = event->notifier;
+	struct lttng_notifier_group *group = notifier->group;
+	struct lttng_notification *slot;
+	size_t captured = 0;
+	long number;
+
+	if (!claim(group, &number)) {
+		lttng_notifier_count_lost(notifier, 1);
+		return;
+	}
+	slot = &group->queue[number % QUEUE_SLOTS];
+	if (notifier->nr_captures)
+		captured = filter_capture(event->captures, notifier->nr_captures, frame->payload,
+					  size, frame, slot->record.captures, CAPTURE_ROOM);
+	slot->record.header.token = notifier->token;
+	slot->record.header.capture_size = captured;
+	/* [stamp] Partner: oldest(). Else the reader could copy half a record. */
+	smp_store_release(&slot->stamp, number + 1);
+
+	/*
+	 * A reader sleeps only at the oldest slot. A wake-up for each would never end, for a
+	 * notifier of the wake-up's own interrupt. If ours has been read already, a later writer
+	 * may have left the wake-up to us.
+	 */
+	smp_mb(); /* [sleep] Partner: oldest(). It sees the stamp, or we see its place. */
+	if (number - (long)READ_ONCE(group->tail) > 0)
+		return;
+	lttng_kick_ajar(&group->wake, frame);
+}
+
+static const struct lttng_notification *oldest(const struct lttng_notifier_group *group)
+{
+	const struct lttng_notification *queue = READ_ONCE(group->queue);
+	unsigned long tail = READ_ONCE(group->tail);
+
+	smp_mb(); /* [sleep] Partner: lttng_notify(). */
+	/* [stamp] Partner: lttng_notify(). */
+	if (!queue || smp_load_acquire(&queue[tail % QUEUE_SLOTS].stamp) != tail + 1)
+		return NULL;
+	return &queue[tail % QUEUE_SLOTS];
+}
+
+bool lttng_notifier_group_readable(const struct lttng_notifier_group *group)
+{
+	return oldest(group);
+}
+
+/* Reads the queue as a stream of bytes. Gives -EAGAIN if it is empty. */
+ssize_t lttng_notifier_group_read(struct lttng_notifier_group *group, struct iov_iter *to)
+{
+	const struct lttng_notification *slot;
+	ssize_t error = iov_iter_count(to) ? -EAGAIN : 0;
+	size_t done = 0;
+
+	mutex_lock(&group->lock);
+	while (iov_iter_count(to) && (slot = oldest(group))) {
+		size_t size = sizeof(slot->record.header) + slot->record.header.capture_size;
+		size_t copied = copy_to_iter((const u8 *)&slot->record + group->tail_offset,
+					     size - group->tail_offset, to);
+
+		done += copied;
+		group->tail_offset += copied;
+		if (group->tail_offset < size) {
+			error = -EFAULT;
+			break;
+		}
+		group->tail_offset = 0;
+		/* [free] Partner: claim(). Our copy is done before the slot is written again. */
+		smp_store_release(&group->tail, group->tail + 1);
+	}
+	mutex_unlock(&group->lock);
+	return done ?: error;
+}
+
+static int make_room(struct lttng_notifier_group *group, u64 error_index)
+{
+	const struct lttng_error_counter *errors = READ_ONCE(group->errors);
+	struct lttng_notification *queue;
+
+	if (errors && error_index >= errors->size)
+		return lttng_refuse(-EINVAL, "the error counter has no slot %llu", error_index);
+	if (!READ_ONCE(group->queue)) {
+		queue = kvcalloc(QUEUE_SLOTS, sizeof(*queue), GFP_KERNEL);
+		if (!queue)
+			return -ENOMEM;
+		/* Partner: oldest(). The stamps are zero before the pointer shows. */
+		if (cmpxchg(&group->queue, NULL, queue))
+			kvfree(queue);
+	}
+	if (!atomic_add_unless(&group->nr_notifiers, 1, LTTNG_MAX_ENABLERS))
+		return lttng_refuse(-ENOSPC, "a group can have %d notifiers at most",
+				    LTTNG_MAX_ENABLERS);
+	return 0;
+}
+
+struct lttng_notifier *lttng_notifier_create(struct lttng_notifier_group *group,
+					     const struct lttng_rule *rule, u64 token,
+					     u64 error_index)
+{
+	struct lttng_notifier *notifier = kzalloc(sizeof(*notifier), GFP_KERNEL);
+	int ret = notifier ? make_room(group, error_index) : -ENOMEM;
+
+	if (ret) {
+		if (rule->probe)
+			rule->probe->destroy(rule->probe);
+		goto free;
+	}
+	notifier->group = group;
+	notifier->token = token;
+	notifier->error_index = error_index;
+	notifier->enabler = lttng_enabler_create(rule, NULL, notifier);
+	if (IS_ERR(notifier->enabler)) {
+		ret = PTR_ERR(notifier->enabler);
+		atomic_dec(&group->nr_notifiers);
+		goto free;
+	}
+	kref_get(&group->kref);
+	return notifier;
+
+free:
+	kfree(notifier);
+	return ERR_PTR(ret);
+}
+
+void lttng_notifier_destroy(struct lttng_notifier *notifier)
+{
+	mutex_lock(&lttng_lock);
+	lttng_enabler_remove(notifier->enabler);
+	lttng_sources_sync();
+	mutex_unlock(&lttng_lock);
+	for (unsigned int i = 0; i < notifier->nr_captures; i++)
+		filter_code_destroy(notifier->captures[i]);
+	atomic_dec(&notifier->group->nr_notifiers);
+	lttng_notifier_group_put(notifier->group);
+	kfree(notifier);
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Event notifiers, for triggers. They belong to a group, not to a session, and
+ * put a short record in the group's queue for each occurrence that they accept.
+ */
+#ifndef TALLYTRACE_SINK_NOTIFIER_H
+#define TALLYTRACE_SINK_NOTIFIER_H
+
+#include <linux/uio.h>
+#include <linux/wait.h>
+
+#include "base/deferred.h"
+#include "event/enabler.h"
+
+#define LTTNG_MAX_CAPTURES    64
+#define LTTNG_MAX_ERROR_SLOTS (1 << 20)
+
+struct lttng_notification;
+
+struct lttng_error_counter {
+	unsigned long size;
+	bool narrow; /* wraps at 32 bits */
+	atomic64_t slots[];
+};
+
+struct lttng_notifier_group {
+	struct kref kref; /* one for each descriptor */
+	struct mutex lock; /* the reader's */
+	struct lttng_notification *queue; /* made with the first notifier */
+	struct lttng_error_counter *errors;
+	atomic_long_t head; /* notifications claimed */
+	unsigned long tail; /* notifications read */
+	size_t tail_offset; /* bytes read of the next one */
+	atomic_t nr_notifiers;
+	wait_queue_head_t readers;
+	struct lttng_kick wake;
+};
+
+struct lttng_notifier {
+	struct lttng_notifier_group *group;
+	struct lttng_enabler *enabler;
+	u64 token;
+	u64 error_index;
+	unsigned int nr_captures;
+	struct filter_code *captures[LTTNG_MAX_CAPTURES];
+};
+
+struct lttng_notifier_group *lttng_notifier_group_create(void);
+void lttng_notifier_group_put(struct lttng_notifier_group *group);
+int lttng_notifier_group_count_errors(struct lttng_notifier_group *group, u64 size, bool narrow);
+bool lttng_notifier_group_readable(const struct lttng_notifier_group *group);
+ssize_t lttng_notifier_group_read(struct lttng_notifier_group *group, struct iov_iter *to);
+
+/* Takes over rule->probe, even if it fails. */
+struct lttng_notifier *lttng_notifier_create(struct lttng_notifier_group *group,
+					     const struct lttng_rule *rule, u64 token,
+					     u64 error_index);
+void lttng_notifier_destroy(struct lttng_notifier *notifier);
+
+/* In any context. */
+void lttng_notify(const struct lttng_event *event, struct lttng_frame *frame, size_t size);
+void lttng_notifier_count_lost(const struct lttng_notifier *notifier, long count);
+
+#endif

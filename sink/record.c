@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the hot path in sink/record.h leaves out: many events, filters, new packets and gaps. */
+#include <linux/export.h>
+#include <linux/rculist.h>
+
+#include "counter/gap.h"
+#include "event/enabler.h"
+#include "event/follow.h"
+#include "sink/notifier.h"
+#include "sink/record.h"
+
+/* With interrupts off, only NMIs can make a reservation fail. */
+#define MAX_ATTEMPTS 16
+
+/* The "notrace" walk has no lockdep check, which could itself be traced. */
+#define for_each_event(event, source) \
+	hlist_for_each_entry_rcu_notrace(event, &(source)->events, source_node)
+
+static __always_inline bool passes_filters(const struct lttng_event *event,
+					   struct lttng_frame *frame, size_t size)
+{
+	const struct lttng_match *match;
+
+	hlist_for_each_entry_rcu_notrace(match, &event->filters, filter_node)
+		if (filter_accepts(match->program, frame->payload, size, frame))
+			return true;
+	return false;
+}
+
+void lttng_publish(struct ring_stream *stream, const struct lttng_frame *frame)
+{
+	ring_publish(&stream->ring);
+	lttng_set_ajar(frame, true);
+	ring_stream_notify(stream);
+	lttng_set_ajar(frame, false);
+}
+
+/* Whoever interrupted us has recorded later values. Returns true if ours were dropped. */
+static bool refresh_counters(struct lttng_frame *frame, u64 wanted)
+{
+	u32 stale = READ_ONCE(frame->stale);
+
+	if (stale) {
+		WRITE_ONCE(frame->stale, false);
+		frame->have_values = 0;
+	}
+	lttng_views_sample(frame, wanted);
+	return stale;
+}
+
+/*
+ * Writes any record that has room, and sets @marks in its packet. Interrupts are off. Without
+ * @marks, it gives RING_RACED if reading the counters has opened a gap, which must be told first.
+ */
+static enum ring_result write_slowly(const struct lttng_event *event, struct lttng_frame *frame,
+				     const void *payload, size_t size, u64 marks)
+{
+	const struct lttng_channel *channel = event->channel;
+	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
+	size_t body = channel->contexts.fixed_size + lttng_stacks_size(&channel->contexts, frame) +
+		      size;
+	unsigned int attempts = MAX_ATTEMPTS;
+	struct ring *ring = &stream->ring;
+	enum ring_result result;
+	bool extended;
+	u8 *out;
+	u64 now;
+
+	ring_enter(ring);
+	ring_enter_slow();
+	do {
+		unsigned long head = ring_head(ring);
+
+		refresh_counters(frame, channel->contexts.values);
+		if (!marks && !lttng_gaps_reported(ring, frame)) {
+			result = RING_RACED;
+			break;
+		}
+		now = ring_now(ring);
+		extended = now - READ_ONCE(ring->last_time) >= event->header_span;
+		result = ring_reserve_slow(ring, head, now,
+					   ctf_header_size(channel->header, extended) + body, &out);
+	} while (result == RING_RACED && --attempts);
+
+	if (result == RING_DONE) {
+		lttng_fill(out, channel, event->id, frame, extended, now, payload, size);
+		if (marks)
+			ring_mark(ring, out, marks);
+	}
+	if (ring_leave(ring))
+		lttng_publish(stream, frame);
+	return result;
+}
+
+/*
+ * Tells this CPU's stream of the gaps that it has not heard of. Returns false if
+ * there is no room: then no record may follow, since its values would go unmarked.
+ */
+static noinline bool report_gaps(const struct lttng_channel *channel, struct lttng_frame *frame)
+{
+	struct ring *ring = &raw_cpu_ptr(channel->streams)->ring;
+	const struct lttng_contexts *contexts = &channel->contexts;
+	unsigned int epoch = READ_ONCE(frame->cpu->gap_epoch);
+	struct lttng_gap_notice notice;
+
+	for (unsigned int i = 0; i < contexts->nr_counter_fields; i++) {
+		u64 bit = BIT_ULL(i);
+
+		while (lttng_gap_pending(contexts, i, &notice)) {
+			if (write_slowly(&channel->gap_event, frame, notice.payload, notice.size,
+					 bit) != RING_DONE)
+				return false;
+			lttng_gap_reported(&notice);
+			WRITE_ONCE(ring->marks,
+				   (ring->marks & ~bit) |
+					   (lttng_gap_reported_open(contexts, i) ? bit : 0));
+		}
+	}
+	WRITE_ONCE(ring->marks_epoch, epoch);
+	return true;
+}
+
+void lttng_record_slowly(const struct lttng_event *event, struct lttng_frame *frame, size_t size)
+{
+	const struct lttng_channel *channel = event->channel;
+	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
+	enum ring_result result = RING_RACED;
+	struct lttng_irq_state irqs;
+
+	if (stream->excluded)
+		return;
+	irqs = lttng_irq_save(frame);
+	if (!lttng_channel_admits(channel))
+		goto done;
+	/* The values that a filter tests are the ones recorded. */
+	if (refresh_counters(frame, channel->contexts.values) &&
+	    READ_ONCE(event->flags) & LTTNG_EVENT_FILTERED && !passes_filters(event, frame, size))
+		goto done;
+	for (int attempt = 0; result == RING_RACED && attempt < MAX_ATTEMPTS; attempt++) {
+		if (!lttng_gaps_reported(&stream->ring, frame) && !report_gaps(channel, frame))
+			break;
+		result = write_slowly(event, frame, frame->payload, size, 0);
+	}
+	if (result != RING_DONE)
+		ring_count_lost(&stream->ring);
+done:
+	lttng_irq_restore(frame, irqs);
+}
+
+static bool in_scope(const struct lttng_event *event, unsigned int flags,
+		     const struct lttng_frame *frame)
+{
+	if (flags & LTTNG_EVENT_TARGETED && event->channel->session != frame->target)
+		return false;
+	if (flags & LTTNG_EVENT_FOLLOWS &&
+	    !lttng_follows_current(event->channel->session->followed))
+		return false;
+	return !(flags & LTTNG_EVENT_TRACKED) ||
+	       lttng_trackers_pass(&event->channel->session->trackers);
+}
+
+static noinline void deliver(const struct lttng_event *event, unsigned int flags,
+			     struct lttng_frame *frame, size_t size)
+{
+	if (unlikely(flags & LTTNG_EVENT_NOTIFIES))
+		lttng_notify(event, frame, size);
+	else if (flags == LTTNG_EVENT_LIVE || in_scope(event, flags, frame))
+		lttng_record(event, frame, size,
+			     lttng_stacks_size(&event->channel->contexts, frame));
+}
+
+void lttng_emit(const struct lttng_source *source, struct lttng_frame *frame, size_t size)
+{
+	const struct lttng_event *event;
+
+	for_each_event(event, source) {
+		/* Partner: set_flags(). The event, its channel and the rings are set up. */
+		unsigned int flags = smp_load_acquire(&event->flags);
+
+		if (flags &&
+		    (!(flags & LTTNG_EVENT_FILTERED) || passes_filters(event, frame, size)))
+			deliver(event, flags, frame, size);
+	}
+	lttng_leave(frame);
+}
+EXPORT_SYMBOL_GPL(lttng_emit);
+
+/* This CPU's if it is recorded, or else the first that is. */
+static struct ring *any_recorded_ring(const struct lttng_channel *channel)
+{
+	struct ring_stream *here = raw_cpu_ptr(channel->streams);
+	unsigned int cpu;
+
+	if (!here->excluded)
+		return &here->ring;
+	for_each_possible_cpu(cpu) {
+		struct ring_stream *stream = per_cpu_ptr(channel->streams, cpu);
+
+		if (ring_stream_ready(stream))
+			return &stream->ring;
+	}
+	return &here->ring;
+}
+
+/* Filters cannot be asked without a payload, so this can only err on the high side. */
+static void count_lost(const struct lttng_source *source, long count, bool here)
+{
+	const struct lttng_event *event;
+
+	for_each_event(event, source) {
+		/* Partner: set_flags(). */
+		unsigned int flags = smp_load_acquire(&event->flags);
+
+		if (flags & LTTNG_EVENT_NOTIFIES)
+			lttng_notifier_count_lost(event->notifier, count);
+		else if (flags && !here)
+			ring_add_lost(any_recorded_ring(event->channel), count);
+		else if (flags && lttng_channel_admits(event->channel))
+			ring_add_lost(&raw_cpu_ptr(event->channel->streams)->ring, count);
+	}
+}
+
+void lttng_count_lost(const struct lttng_source *source, long count)
+{
+	count_lost(source, count, true);
+}
+
+void lttng_count_lost_somewhere(const struct lttng_source *source, long count)
+{
+	count_lost(source, count, false);
+}
+
+void lttng_lose(const struct lttng_source *source, struct lttng_frame *frame)
+{
+	lttng_count_lost(source, 1);
+	lttng_leave(frame);
+}
+EXPORT_SYMBOL_GPL(lttng_lose);

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The hot path: from a probe's payload to a record in each channel that wants it. The
+ * hottest probes have it in line. All that is rare is in sink/record.c.
+ */
+#ifndef TALLYTRACE_SINK_RECORD_H
+#define TALLYTRACE_SINK_RECORD_H
+
+#include "lttng-events.h"
+#include "ring/set.h"
+
+/* Counts lost records for each of @source's live events. Preemption must be off. */
+void lttng_count_lost(const struct lttng_source *source, long count);
+/* For losses on CPUs that are not known. */
+void lttng_count_lost_somewhere(const struct lttng_source *source, long count);
+
+void lttng_publish(struct ring_stream *stream, const struct lttng_frame *frame);
+void lttng_record_slowly(const struct lttng_event *event, struct lttng_frame *frame, size_t size);
+
+static __always_inline void lttng_fill(u8 *out, const struct lttng_channel *channel, u32 id,
+				       struct lttng_frame *frame, bool extended, u64 now,
+				       const void *payload, size_t size)
+{
+	out = ctf_put_header(out, channel->header, extended, id, now);
+	out = lttng_contexts_write(&channel->contexts, frame, out);
+	lttng_put_short(out, payload, size);
+}
+
+static __always_inline bool lttng_gaps_reported(const struct ring *ring,
+						const struct lttng_frame *frame)
+{
+	return READ_ONCE(ring->marks_epoch) == READ_ONCE(frame->cpu->gap_epoch);
+}
+
+static __always_inline void lttng_record(const struct lttng_event *event, struct lttng_frame *frame,
+					 size_t size, size_t stacks_size)
+{
+	const struct lttng_channel *channel = event->channel;
+	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
+	struct ring *ring = &stream->ring;
+	unsigned long head;
+	u8 *out;
+	u64 now;
+
+	ring_enter(ring);
+	head = ring_head(ring);
+	if (channel->contexts.values) {
+		lttng_views_sample(frame, channel->contexts.values);
+		if (unlikely(READ_ONCE(frame->stale) || !lttng_gaps_reported(ring, frame)))
+			goto slow;
+	}
+	now = ring_clock();
+	/* A clock that has stepped back fails this test too. */
+	if (unlikely(now - READ_ONCE(ring->last_time) >= event->header_span ||
+		     !ring_reserve(ring, head, now, event->overhead + stacks_size + size, &out)))
+		goto slow;
+	lttng_fill(out, channel, event->id, frame, false, now, frame->payload, size);
+	if (ring_leave(ring))
+		lttng_publish(stream, frame);
+	return;
+
+slow:
+	if (ring_leave(ring))
+		lttng_publish(stream, frame);
+	lttng_record_slowly(event, frame, size);
+}
+
+/* lttng_emit(), with no call in the usual case. */
+static __always_inline void lttng_emit_inline(const struct lttng_source *source,
+					      struct lttng_frame *frame, size_t size)
+{
+	/* Partner: set_sole(). The event, its channel and the rings are set up. */
+	const struct lttng_event *event = smp_load_acquire(&source->sole);
+
+	if (unlikely(!event))
+		return lttng_emit(source, frame, size);
+	lttng_record(event, frame, size, 0);
+	lttng_leave(frame);
+}
+
+#endif
