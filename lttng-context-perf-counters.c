@@ -17,7 +17,7 @@
 #define WRAP_TIMER_NS (100 * NSEC_PER_MSEC)
 
 struct counter {
-	struct lttng_perf perf;
+	struct lttng_cpu_event cpu_event;
 	struct lttng_spec spec;
 	unsigned int slot;
 	unsigned int users;
@@ -34,9 +34,9 @@ struct lttng_counter_cpu *lttng_counters_of(unsigned int cpu)
 
 #ifdef CONFIG_PERF_EVENTS
 
-static struct lttng_counter_cpu *counter_here(struct lttng_perf *perf)
+static struct lttng_counter_cpu *counter_here(struct lttng_cpu_event *cpu_event)
 {
-	return raw_cpu_ptr(cpu_counters) + container_of(perf, struct counter, perf)->slot;
+	return raw_cpu_ptr(cpu_counters) + container_of(cpu_event, struct counter, cpu_event)->slot;
 }
 
 static enum hrtimer_restart update_before_wrap(struct hrtimer *timer)
@@ -46,25 +46,25 @@ static enum hrtimer_restart update_before_wrap(struct hrtimer *timer)
 	return HRTIMER_RESTART;
 }
 
-static void started(struct lttng_perf *perf, struct perf_event *event)
+static void started(struct lttng_cpu_event *cpu_event, struct perf_event *event)
 {
-	struct lttng_counter_cpu *counter = counter_here(perf);
+	struct lttng_counter_cpu *counter = counter_here(cpu_event);
 
 	lttng_counter_start(counter, event);
-	if (lttng_perf_lacks_interrupt(event) && event->pmu->task_ctx_nr != perf_sw_context)
+	if (lttng_pmu_lacks_interrupt(event) && event->pmu->task_ctx_nr != perf_sw_context)
 		hrtimer_start(&counter->wrap_timer, WRAP_TIMER_NS, HRTIMER_MODE_REL_PINNED_HARD);
 }
 
-static void stopped(struct lttng_perf *perf, enum lttng_gap_reason reason, int error)
+static void stopped(struct lttng_cpu_event *cpu_event, enum lttng_gap_reason reason, int error)
 {
-	struct lttng_counter_cpu *counter = counter_here(perf);
+	struct lttng_counter_cpu *counter = counter_here(cpu_event);
 
 	/* It runs on this CPU, in an interrupt, so it is not running now. */
 	hrtimer_try_to_cancel(&counter->wrap_timer);
 	lttng_counter_stop(counter, reason, error);
 }
 
-static const struct lttng_perf_ops counter_ops = { .started = started, .stopped = stopped };
+static const struct lttng_cpu_event_ops counter_ops = { .started = started, .stopped = stopped };
 
 static int open_counter(struct counter *counter)
 {
@@ -80,14 +80,14 @@ static int open_counter(struct counter *counter)
 				     HRTIMER_MODE_REL_PINNED_HARD);
 		lttng_gap_begin(&state->gaps, LTTNG_GAP_OFFLINE, 0);
 	}
-	lttng_spec_apply(&counter->spec, &counter->perf);
+	lttng_spec_apply(&counter->spec, &counter->cpu_event);
 	/* For a whole CPU the two clocks count the same, and only this one is safe in an NMI. */
 	if (counter->spec.type == PERF_TYPE_SOFTWARE &&
 	    counter->spec.config[0] == PERF_COUNT_SW_TASK_CLOCK)
-		counter->perf.attr.config = PERF_COUNT_SW_CPU_CLOCK;
-	counter->perf.ops = &counter_ops;
-	counter->perf.label = counter->label;
-	return lttng_perf_open(&counter->perf);
+		counter->cpu_event.attr.config = PERF_COUNT_SW_CPU_CLOCK;
+	counter->cpu_event.ops = &counter_ops;
+	counter->cpu_event.label = counter->label;
+	return lttng_cpu_event_open(&counter->cpu_event);
 }
 
 #else
@@ -148,7 +148,7 @@ void lttng_counter_put(unsigned int slot)
 	if (--counter->users)
 		return;
 	if (IS_ENABLED(CONFIG_PERF_EVENTS))
-		lttng_perf_close(&counter->perf);
+		lttng_cpu_event_close(&counter->cpu_event);
 	counters[slot] = NULL;
 	kfree(counter);
 }

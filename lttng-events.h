@@ -48,13 +48,13 @@ struct filter_variable;
 
 /*
  * A source is attached while anyone wants its events. All are called under
- * lttng_lock; @detach need not wait for probes that are still running. @settle, which
+ * lttng_lock; @detach need not wait for probes that are still running. @count_misses, which
  * may be NULL, counts the losses so far, before one of the events starts or stops.
  */
 struct lttng_source_ops {
 	int (*attach)(struct lttng_source *source);
 	void (*detach)(struct lttng_source *source);
-	void (*settle)(struct lttng_source *source);
+	void (*count_misses)(struct lttng_source *source);
 	/* For the exit of a system call: a field of its entry. */
 	bool (*find_argument)(const struct lttng_source *source, const char *name,
 			      struct filter_variable *found);
@@ -71,7 +71,7 @@ enum lttng_source_flags {
 	LTTNG_SOURCE_PINNED = BIT(8), /* its caller turned preemption off to call the probe */
 	LTTNG_SOURCE_REGS = BIT(9), /* frame->regs has the state of the probed code */
 	LTTNG_SOURCE_TARGETED = BIT(10), /* only frame->target records it */
-	LTTNG_SOURCE_GENERAL = BIT(11), /* it comes through perf, which fills in frame->regs */
+	LTTNG_SOURCE_TRACE_EVENT = BIT(11), /* it comes through perf, which fills in frame->regs */
 	LTTNG_SOURCE_SYSTEM_WIDE = BIT(12), /* recorded even outside the followed processes */
 };
 

@@ -51,10 +51,10 @@ int lttng_notifier_group_fd(void);
 
 /* For a data stream that rotates. */
 bool lttng_metadata_is_served(struct lttng_metadata *metadata);
-int lttng_metadata_settle(struct lttng_metadata *metadata, bool may_be_last);
+int lttng_metadata_wait_for_reader(struct lttng_metadata *metadata, bool may_be_last);
 
 /* For events and notifiers alike. */
-int lttng_make_rule(struct lttng_rule *rule, const struct lttng_abi_event *request);
+int lttng_make_selector(struct lttng_selector *selector, const struct lttng_abi_event *request);
 long lttng_enabler_ioctl(struct lttng_enabler *enabler, unsigned int command, void __user *arg);
 
 /* Reading a held packet of @size bytes, by pread(2) or splice(2). */

@@ -25,44 +25,44 @@ static int syscall_kinds(const struct lttng_abi_event *request)
 			      (abi == LTTNG_SYSCALL_NATIVE ? 0 : compat));
 }
 
-static int set_name(struct lttng_rule *rule, const char *name)
+static int set_name(struct lttng_selector *selector, const char *name)
 {
-	*rule = (struct lttng_rule){};
-	if (strscpy(rule->name, name, sizeof(rule->name)) <= 0)
+	*selector = (struct lttng_selector){};
+	if (strscpy(selector->name, name, sizeof(selector->name)) <= 0)
 		return lttng_refuse(-EINVAL, "an event's name has from 1 to %d bytes",
 				    LTTNG_NAME_LEN - 1);
 	return 0;
 }
 
-int lttng_make_rule(struct lttng_rule *rule, const struct lttng_abi_event *request)
+int lttng_make_selector(struct lttng_selector *selector, const struct lttng_abi_event *request)
 {
-	int ret = set_name(rule, request->name);
+	int ret = set_name(selector, request->name);
 
 	if (ret)
 		return ret;
 	switch (request->instrumentation) {
 	case LTTNG_TRACEPOINT:
-		rule->kinds = LTTNG_SOURCE_TRACEPOINT;
+		selector->kinds = LTTNG_SOURCE_TRACEPOINT;
 		return 0;
 	case LTTNG_SYSCALL:
 		ret = syscall_kinds(request);
-		rule->kinds = ret;
+		selector->kinds = ret;
 		return min(ret, 0);
 	case LTTNG_KPROBE:
 	case LTTNG_KRETPROBE:
-		rule->probe = lttng_kprobe_create(request);
+		selector->probe = lttng_kprobe_create(request);
 		break;
 	case LTTNG_FUNCTION:
-		rule->probe = lttng_function_create(request);
+		selector->probe = lttng_function_create(request);
 		break;
 	case LTTNG_UPROBE:
-		rule->probe = lttng_uprobe_create(request);
+		selector->probe = lttng_uprobe_create(request);
 		break;
 	default:
 		return lttng_refuse(-EINVAL, "instrumentation type %u is unknown",
 				    request->instrumentation);
 	}
-	return PTR_ERR_OR_ZERO(rule->probe);
+	return PTR_ERR_OR_ZERO(selector->probe);
 }
 
 static struct filter_code *read_code(const struct lttng_abi_bytecode __user *from,
@@ -147,13 +147,13 @@ static const struct file_operations event_fops = {
 	.release = event_release,
 };
 
-/* @error is that of making @rule. */
+/* @error is that of making @selector. */
 static int finish(const struct lttng_fd *fd, struct lttng_channel *channel,
-		  const struct lttng_rule *rule, int error)
+		  const struct lttng_selector *selector, int error)
 {
 	struct lttng_enabler *enabler;
 
-	enabler = error ? ERR_PTR(error) : lttng_enabler_create(rule, channel, NULL);
+	enabler = error ? ERR_PTR(error) : lttng_enabler_create(selector, channel, NULL);
 	if (!IS_ERR(enabler))
 		lttng_session_get(channel->session);
 	return lttng_fd_finish(fd, enabler);
@@ -162,31 +162,32 @@ static int finish(const struct lttng_fd *fd, struct lttng_channel *channel,
 int lttng_event_fd(struct lttng_channel *channel, const struct lttng_abi_event __user *from)
 {
 	struct lttng_abi_event request;
-	struct lttng_rule rule;
+	struct lttng_selector selector;
 	struct lttng_fd fd;
 
 	return lttng_copy_in(&request, from)				 ?:
 		       lttng_fd_begin(&fd, "[lttng-event]", &event_fops) ?:
-		       finish(&fd, channel, &rule, lttng_make_rule(&rule, &request));
+		       finish(&fd, channel, &selector, lttng_make_selector(&selector, &request));
 }
 
-static int make_sampler_rule(struct lttng_rule *rule, const struct tallytrace_abi_sampler *request)
+static int make_sampler_selector(struct lttng_selector *selector,
+				 const struct tallytrace_abi_sampler *request)
 {
-	int ret = set_name(rule, request->name);
+	int ret = set_name(selector, request->name);
 
 	if (ret)
 		return ret;
-	rule->probe = lttng_sampler_create(request);
-	return PTR_ERR_OR_ZERO(rule->probe);
+	selector->probe = lttng_sampler_create(request);
+	return PTR_ERR_OR_ZERO(selector->probe);
 }
 
 int lttng_sampler_fd(struct lttng_channel *channel, const void __user *from)
 {
 	struct tallytrace_abi_sampler request;
-	struct lttng_rule rule;
+	struct lttng_selector selector;
 	struct lttng_fd fd;
 
 	return lttng_copy_sized(&request, sizeof(request), from)	 ?:
 		       lttng_fd_begin(&fd, "[lttng-event]", &event_fops) ?:
-		       finish(&fd, channel, &rule, make_sampler_rule(&rule, &request));
+		       finish(&fd, channel, &selector, make_sampler_selector(&selector, &request));
 }

@@ -217,7 +217,7 @@ static bool gives_up(struct lttng_metadata_reader *reader)
  * gives up on a thread that is stuck on another session, unless the chunk @may_be_last.
  * No later chunk would then have the text, and reading it would abort the consumer.
  */
-int lttng_metadata_settle(struct lttng_metadata *metadata, bool may_be_last)
+int lttng_metadata_wait_for_reader(struct lttng_metadata *metadata, bool may_be_last)
 {
 	struct lttng_metadata_reader *reader;
 	unsigned long slept = 0;

@@ -137,12 +137,12 @@ static struct lttng_notifier *make_notifier(struct lttng_notifier_group *group,
 					    const void __user *from)
 {
 	struct lttng_abi_notifier request;
-	struct lttng_rule rule;
-	int ret = lttng_copy_in(&request, from) ?: lttng_make_rule(&rule, &request.event);
+	struct lttng_selector selector;
+	int ret = lttng_copy_in(&request, from) ?: lttng_make_selector(&selector, &request.event);
 
 	if (ret)
 		return ERR_PTR(ret);
-	return lttng_notifier_create(group, &rule, request.event.token, request.error_index);
+	return lttng_notifier_create(group, &selector, request.event.token, request.error_index);
 }
 
 static long group_ioctl(struct file *file, unsigned int command, unsigned long value)

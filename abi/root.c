@@ -51,7 +51,7 @@ static struct ctf_text *make_list(void (*write)(struct ctf_text *text))
 	if (!text)
 		return ERR_PTR(-ENOMEM);
 	write(text);
-	ret = ctf_text_settle(text, 0);
+	ret = ctf_text_commit(text, 0);
 	if (!ret)
 		return text;
 	ctf_text_free(text);

@@ -51,7 +51,7 @@ static int snapshot_ioctl(struct reader *reader)
 		return ret;
 	stopped = ring_set_state(stream->set) != RING_SET_RECORDING;
 	/* After the positions are taken, so that every record before them is declared. */
-	return lttng_metadata_settle(reader->metadata, stopped) ?: ret;
+	return lttng_metadata_wait_for_reader(reader->metadata, stopped) ?: ret;
 }
 
 static int hold_at(const struct reader *reader, const void __user *from)

@@ -20,63 +20,63 @@ static enum cpuhp_state online_state, dead_state;
 
 static void run_from_work(struct work_struct *work)
 {
-	struct lttng_kick *kick = container_of(work, struct lttng_kick, work);
+	struct lttng_deferred *call = container_of(work, struct lttng_deferred, work);
 
-	kick->run(kick);
+	call->run(call);
 }
 
 static void run_from_irq(struct irq_work *irq)
 {
-	struct lttng_kick *kick = container_of(irq, struct lttng_kick, irq);
+	struct lttng_deferred *call = container_of(irq, struct lttng_deferred, irq);
 
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
-		queue_work(compat_unbound_wq, &kick->work);
+		queue_work(compat_unbound_wq, &call->work);
 	else
-		kick->run(kick);
+		call->run(call);
 }
 
-void lttng_kick_init(struct lttng_kick *kick, void (*run)(struct lttng_kick *kick))
+void lttng_deferred_init(struct lttng_deferred *call, void (*run)(struct lttng_deferred *call))
 {
-	kick->irq = IS_ENABLED(CONFIG_PREEMPT_RT) ? IRQ_WORK_INIT_HARD(run_from_irq) :
+	call->irq = IS_ENABLED(CONFIG_PREEMPT_RT) ? IRQ_WORK_INIT_HARD(run_from_irq) :
 						    IRQ_WORK_INIT(run_from_irq);
-	kick->run = run;
-	atomic_set(&kick->owed, false);
-	INIT_WORK(&kick->work, run_from_work);
+	call->run = run;
+	atomic_set(&call->owed, false);
+	INIT_WORK(&call->work, run_from_work);
 }
 
-void lttng_kick(struct lttng_kick *kick)
+void lttng_defer(struct lttng_deferred *call)
 {
 	if (likely(cpu_online(raw_smp_processor_id()) && system_state != SYSTEM_SUSPEND))
-		irq_work_queue(&kick->irq);
-	else if (!atomic_xchg(&kick->owed, true))
-		llist_add(&kick->owed_node, &owed);
+		irq_work_queue(&call->irq);
+	else if (!atomic_xchg(&call->owed, true))
+		llist_add(&call->owed_node, &owed);
 }
 
-bool lttng_kick_is_pending(struct lttng_kick *kick)
+bool lttng_deferred_is_pending(struct lttng_deferred *call)
 {
-	return irq_work_is_pending(&kick->irq) || atomic_read(&kick->owed);
+	return irq_work_is_pending(&call->irq) || atomic_read(&call->owed);
 }
 
 static int run_owed(unsigned int unused)
 {
-	struct lttng_kick *kick, *next;
+	struct lttng_deferred *call, *next;
 
 	mutex_lock(&owed_lock);
-	llist_for_each_entry_safe(kick, next, llist_del_all(&owed), owed_node) {
-		/* Partner: the exchange in lttng_kick(). We see what a merged kick was for. */
-		atomic_xchg(&kick->owed, false);
-		kick->run(kick);
+	llist_for_each_entry_safe(call, next, llist_del_all(&owed), owed_node) {
+		/* Partner: the exchange in lttng_defer(). We see what a merged kick was for. */
+		atomic_xchg(&call->owed, false);
+		call->run(call);
 	}
 	mutex_unlock(&owed_lock);
 	return 0;
 }
 
-void lttng_kick_sync(struct lttng_kick *kick)
+void lttng_deferred_sync(struct lttng_deferred *call)
 {
 	run_owed(0);
-	irq_work_sync(&kick->irq);
+	irq_work_sync(&call->irq);
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
-		cancel_work_sync(&kick->work);
+		cancel_work_sync(&call->work);
 }
 
 static int power_changes(struct notifier_block *block, unsigned long action, void *unused)
@@ -87,7 +87,7 @@ static int power_changes(struct notifier_block *block, unsigned long action, voi
 
 static struct notifier_block power_notifier = { .notifier_call = power_changes };
 
-int __init lttng_kicks_init(void)
+int __init lttng_deferred_calls_init(void)
 {
 	int ret = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "tallytrace/kick:online", run_owed,
 					    NULL);
@@ -107,7 +107,7 @@ int __init lttng_kicks_init(void)
 	return 0;
 }
 
-void lttng_kicks_exit(void)
+void lttng_deferred_calls_exit(void)
 {
 	unregister_pm_notifier(&power_notifier);
 	cpuhp_remove_state_nocalls(dead_state);

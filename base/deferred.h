@@ -11,32 +11,33 @@
 
 #include "base/frame.h"
 
-struct lttng_kick {
+struct lttng_deferred {
 	struct irq_work irq;
-	void (*run)(struct lttng_kick *kick); /* must not sleep */
+	void (*run)(struct lttng_deferred *call); /* must not sleep */
 	struct llist_node owed_node;
 	atomic_t owed;
 	struct work_struct work; /* for PREEMPT_RT */
 };
 
-void lttng_kick_init(struct lttng_kick *kick, void (*run)(struct lttng_kick *kick));
+void lttng_deferred_init(struct lttng_deferred *call, void (*run)(struct lttng_deferred *call));
 /* In any context, with preemption off. */
-void lttng_kick(struct lttng_kick *kick);
+void lttng_defer(struct lttng_deferred *call);
 
 /* Between a frame's records, where the events that the kick fires can be recorded. */
-static inline void lttng_kick_ajar(struct lttng_kick *kick, const struct lttng_frame *frame)
+static inline void lttng_defer_from_frame(struct lttng_deferred *call,
+					  const struct lttng_frame *frame)
 {
-	lttng_set_ajar(frame, true);
-	lttng_kick(kick);
-	lttng_set_ajar(frame, false);
+	lttng_allow_self_events(frame, true);
+	lttng_defer(call);
+	lttng_allow_self_events(frame, false);
 }
 
 /* On the CPU that kicked it: has that CPU yet to take the interrupt? */
-bool lttng_kick_is_pending(struct lttng_kick *kick);
+bool lttng_deferred_is_pending(struct lttng_deferred *call);
 /* Once nothing kicks it any more. On return it may be freed. */
-void lttng_kick_sync(struct lttng_kick *kick);
+void lttng_deferred_sync(struct lttng_deferred *call);
 
-int lttng_kicks_init(void);
-void lttng_kicks_exit(void);
+int lttng_deferred_calls_init(void);
+void lttng_deferred_calls_exit(void);
 
 #endif

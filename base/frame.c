@@ -17,7 +17,7 @@ static enum cpuhp_state hotplug_state;
 /* Is an event in @state caused by the tracer's own work in the frame in @outer? */
 static bool is_recursion(u32 outer, u32 state)
 {
-	if (outer & LTTNG_STATE_AJAR || (outer ^ state) & LTTNG_STATE_CONTEXT)
+	if (outer & LTTNG_STATE_SELF_EVENTS || (outer ^ state) & LTTNG_STATE_CONTEXT)
 		return false;
 	/*
 	 * At its very start and end an interrupt has the preempt count of the
@@ -60,7 +60,7 @@ struct lttng_frame *lttng_enter_trap(const struct lttng_source *source, struct p
 
 	preempt_disable_notrace();
 	outer = raw_cpu_read(lttng_cpu.state);
-	if (outer && !(outer & LTTNG_STATE_AJAR) &&
+	if (outer && !(outer & LTTNG_STATE_SELF_EVENTS) &&
 	    ((outer & LTTNG_STATE_CONTEXT) == context ||
 	     (outer & LTTNG_STATE_CONTEXT) + NMI_OFFSET + HARDIRQ_OFFSET == context))
 		return lttng_enter_nested(source, outer);

@@ -59,18 +59,18 @@ struct lttng_frame {
 	struct lttng_counter_cpu *counters;
 	struct lttng_thread_cpu *threads;
 	/* Set by the probe, if its source has the flag that is named. */
-	struct pt_regs *regs; /* LTTNG_SOURCE_REGS or LTTNG_SOURCE_GENERAL */
+	struct pt_regs *regs; /* LTTNG_SOURCE_REGS or LTTNG_SOURCE_TRACE_EVENT */
 	const struct lttng_session *target; /* LTTNG_SOURCE_TARGETED */
 	u8 payload[LTTNG_MAX_PAYLOAD] __aligned(8);
 	struct lttng_stack stacks[LTTNG_NR_STACKS];
 };
 
 /* The state of a CPU's innermost frame. It is one word, so that one store claims a frame. */
-#define LTTNG_STATE_DEPTH     GENMASK(2, 0)
-#define LTTNG_STATE_IRQS_ON   BIT(3)
-#define LTTNG_STATE_AJAR      BIT(4) /* our own code may fire events */
-#define LTTNG_STATE_IRQS_HELD BIT(5) /* they were on where the event happened */
-#define LTTNG_STATE_CONTEXT   (SOFTIRQ_OFFSET | HARDIRQ_MASK | NMI_MASK)
+#define LTTNG_STATE_DEPTH	GENMASK(2, 0)
+#define LTTNG_STATE_IRQS_ON	BIT(3)
+#define LTTNG_STATE_SELF_EVENTS BIT(4) /* our own code may fire events */
+#define LTTNG_STATE_IRQS_HELD	BIT(5) /* they were on where the event happened */
+#define LTTNG_STATE_CONTEXT	(SOFTIRQ_OFFSET | HARDIRQ_MASK | NMI_MASK)
 
 struct lttng_cpu {
 	u32 state;
@@ -184,12 +184,12 @@ static __always_inline void lttng_irq_restore(const struct lttng_frame *frame,
  * Brackets a wake-up, made between records. The IPI and irq_work events that it
  * fires are real, and are recorded rather than dropped.
  */
-static inline void lttng_set_ajar(const struct lttng_frame *frame, bool ajar)
+static inline void lttng_allow_self_events(const struct lttng_frame *frame, bool allow)
 {
-	u32 state = frame->cpu->state & ~LTTNG_STATE_AJAR;
+	u32 state = frame->cpu->state & ~LTTNG_STATE_SELF_EVENTS;
 
 	barrier();
-	WRITE_ONCE(frame->cpu->state, state | (ajar ? LTTNG_STATE_AJAR : 0));
+	WRITE_ONCE(frame->cpu->state, state | (allow ? LTTNG_STATE_SELF_EVENTS : 0));
 	barrier();
 }
 

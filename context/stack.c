@@ -24,8 +24,9 @@ static void capture_kernel(struct lttng_stack *stack, const struct lttng_frame *
 {
 #ifdef CONFIG_STACKTRACE
 	unsigned int flags = frame->source->flags;
-	struct pt_regs *regs = flags & (LTTNG_SOURCE_REGS | LTTNG_SOURCE_GENERAL) ? frame->regs :
-										    NULL;
+	struct pt_regs *regs = flags & (LTTNG_SOURCE_REGS | LTTNG_SOURCE_TRACE_EVENT) ?
+				       frame->regs :
+				       NULL;
 	unsigned int depth, first = 0;
 
 	if (flags & LTTNG_SOURCE_REGS && user_mode(regs))

@@ -29,12 +29,12 @@ struct lttng_counter_cpu {
 	u64 base; /* the total when @event started */
 	/*
 	 * perf changes the event's count, index or state before it touches the register.
-	 * While it has not, the total is @settled_total and what the register has gained.
+	 * While it has not, the total is @cached_total and what the register has gained.
 	 */
-	u64 settled_count;
-	u64 settled_total;
-	u64 settled_raw;
-	int settled_index;
+	u64 cached_count;
+	u64 cached_total;
+	u64 cached_raw;
+	int cached_index;
 	unsigned int number; /* of the register */
 	u64 last; /* the latest total given out */
 	u64 mask;
@@ -47,7 +47,7 @@ struct lttng_counter_cpu {
 	u8 nr_registers;
 	u32 lead; /* of the event's count over its previous reading, outside any update */
 	u32 read_ns; /* what one read took when the event started */
-	u64 settled_time;
+	u64 cached_time;
 	u64 floor; /* the total when the latest event stopped */
 	struct lttng_gap_log gaps;
 	struct hrtimer wrap_timer; /* for a PMU that does not interrupt when a register wraps */
@@ -80,14 +80,14 @@ static __always_inline u64 lttng_counter_read(struct lttng_counter_cpu *counter,
 	u64 value;
 
 	if (likely(method == LTTNG_READ_REGISTER)) {
-		u64 count = READ_ONCE(counter->settled_count);
-		int index = READ_ONCE(counter->settled_index);
+		u64 count = READ_ONCE(counter->cached_count);
+		int index = READ_ONCE(counter->cached_index);
 
-		/* Partner: settle(). If an interrupt settles it anew from here on, the test fails. */
+		/* Partner: cache_reading(). If an interrupt settles it anew from here on, the test fails. */
 		barrier();
 		value = lttng_register_read(counter->number);
-		value -= counter->settled_raw;
-		value = counter->settled_total + lttng_register_wrap(value, counter->mask);
+		value -= counter->cached_raw;
+		value = counter->cached_total + lttng_register_wrap(value, counter->mask);
 		barrier();
 		if (unlikely(local64_read(&event->count) != count ||
 			     READ_ONCE(event->hw.idx) != index || READ_ONCE(event->hw.state)))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Lock order: lttng_lock, keeper_lock, perf's locks and the hotplug lock, list_lock. */
+/* Lock order: lttng_lock, open_lock, perf's locks and the hotplug lock, list_lock. */
 #include <linux/cpuhotplug.h>
 #include <linux/suspend.h>
 #ifdef CONFIG_ARM_PMU
@@ -14,10 +14,10 @@
 #define FIRST_RETRY (HZ / 10)
 #define LAST_RETRY  (10 * HZ)
 
-static DEFINE_MUTEX(keeper_lock);
+static DEFINE_MUTEX(open_lock);
 /* Changing the list takes both locks, so that hotplug callbacks need only this one. */
 static DEFINE_RAW_SPINLOCK(list_lock);
-static LIST_HEAD(perfs);
+static LIST_HEAD(cpu_events);
 static bool suspended;
 static unsigned long retry_delay = FIRST_RETRY;
 static enum cpuhp_state hotplug_state;
@@ -25,7 +25,7 @@ static enum cpuhp_state hotplug_state;
 static DEFINE_PER_CPU(unsigned int, cpu_epoch);
 
 struct request {
-	struct lttng_perf *perf;
+	struct lttng_cpu_event *cpu_event;
 	enum lttng_gap_reason reason;
 	int error;
 };
@@ -38,12 +38,12 @@ static unsigned int epoch_of(unsigned int cpu)
 static void stop_here(void *data)
 {
 	const struct request *request = data;
-	struct lttng_perf *perf = request->perf;
+	struct lttng_cpu_event *cpu_event = request->cpu_event;
 
 	lockdep_assert_irqs_disabled();
-	WRITE_ONCE(this_cpu_ptr(perf->cpus)->running, false);
-	if (perf->ops)
-		perf->ops->stopped(perf, request->reason, request->error);
+	WRITE_ONCE(this_cpu_ptr(cpu_event->cpus)->running, false);
+	if (cpu_event->ops)
+		cpu_event->ops->stopped(cpu_event, request->reason, request->error);
 }
 
 static void stop_on(unsigned int cpu, struct request request)
@@ -52,7 +52,7 @@ static void stop_on(unsigned int cpu, struct request request)
 		smp_call_function_single(cpu, stop_here, &request, true);
 }
 
-bool lttng_perf_lacks_interrupt(const struct perf_event *event)
+bool lttng_pmu_lacks_interrupt(const struct perf_event *event)
 {
 #ifdef CONFIG_ARM_PMU
 	/* Under ACPI, the driver carries on without an interrupt and does not tell perf. */
@@ -66,8 +66,8 @@ bool lttng_perf_lacks_interrupt(const struct perf_event *event)
 static void start_here(void *data)
 {
 	struct request *request = data;
-	struct lttng_perf *perf = request->perf;
-	struct lttng_perf_cpu *here = this_cpu_ptr(perf->cpus);
+	struct lttng_cpu_event *cpu_event = request->cpu_event;
+	struct lttng_cpu_event_state *here = this_cpu_ptr(cpu_event->cpus);
 
 	/* A pinned event with no free slot is created without complaint, in the error state. */
 	if (!(this_cpu_read(cpu_epoch) & 1) || here->event->state != PERF_EVENT_STATE_ACTIVE) {
@@ -75,23 +75,23 @@ static void start_here(void *data)
 		return;
 	}
 	WRITE_ONCE(here->running, true);
-	if (perf->ops)
-		perf->ops->started(perf, here->event);
+	if (cpu_event->ops)
+		cpu_event->ops->started(cpu_event, here->event);
 }
 
-static struct perf_event *create_as(struct lttng_perf *perf, unsigned int cpu, u32 type)
+static struct perf_event *create_as(struct lttng_cpu_event *cpu_event, unsigned int cpu, u32 type)
 {
-	struct perf_event_attr attr = perf->attr;
+	struct perf_event_attr attr = cpu_event->attr;
 	struct perf_event *event;
 
 	attr.type = type;
-	attr.exclude_guest |= perf->prefer_host;
-	event = perf_event_create_kernel_counter(&attr, cpu, NULL, perf->handler, perf);
+	attr.exclude_guest |= cpu_event->prefer_host;
+	event = perf_event_create_kernel_counter(&attr, cpu, NULL, cpu_event->handler, cpu_event);
 	/* Some PMUs insist on exclude_guest, and others refuse it. */
-	if (!perf->prefer_host || (event != ERR_PTR(-EINVAL) && event != ERR_PTR(-EOPNOTSUPP)))
+	if (!cpu_event->prefer_host || (event != ERR_PTR(-EINVAL) && event != ERR_PTR(-EOPNOTSUPP)))
 		return event;
 	attr.exclude_guest = false;
-	return perf_event_create_kernel_counter(&attr, cpu, NULL, perf->handler, perf);
+	return perf_event_create_kernel_counter(&attr, cpu, NULL, cpu_event->handler, cpu_event);
 }
 
 /* Returns the perf type of the PMU that counts @cpu's cycles, or an error. */
@@ -109,32 +109,32 @@ static int core_type_of(unsigned int cpu)
 }
 
 /* On a hybrid x86, PERF_TYPE_RAW is also the type of one PMU, and perf asks no other. */
-static struct perf_event *create(struct lttng_perf *perf, unsigned int cpu)
+static struct perf_event *create(struct lttng_cpu_event *cpu_event, unsigned int cpu)
 {
-	struct perf_event *event = create_as(perf, cpu, perf->attr.type);
+	struct perf_event *event = create_as(cpu_event, cpu, cpu_event->attr.type);
 	int type;
 
-	if (event != ERR_PTR(-ENOENT) || !perf->any_core)
+	if (event != ERR_PTR(-ENOENT) || !cpu_event->any_core)
 		return event;
 	type = core_type_of(cpu);
-	return type < 0 ? ERR_PTR(type) : create_as(perf, cpu, type);
+	return type < 0 ? ERR_PTR(type) : create_as(cpu_event, cpu, type);
 }
 
-static int create_on(struct lttng_perf *perf, unsigned int cpu)
+static int create_on(struct lttng_cpu_event *cpu_event, unsigned int cpu)
 {
-	struct lttng_perf_cpu *state = per_cpu_ptr(perf->cpus, cpu);
-	struct request request = { .perf = perf };
+	struct lttng_cpu_event_state *state = per_cpu_ptr(cpu_event->cpus, cpu);
+	struct request request = { .cpu_event = cpu_event };
 	struct perf_event *event;
 	int ret;
 
-	event = create(perf, cpu);
+	event = create(cpu_event, cpu);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 	state->event = event;
 	if (event->pmu->task_ctx_nr == perf_invalid_context || event->cpu != cpu)
 		ret = -EXDEV;
 	/* perf makes this test in its system call alone. */
-	else if (is_sampling_event(event) && lttng_perf_lacks_interrupt(event))
+	else if (is_sampling_event(event) && lttng_pmu_lacks_interrupt(event))
 		ret = -ENXIO;
 	else
 		ret = smp_call_function_single(cpu, start_here, &request, true) ?: request.error;
@@ -146,10 +146,11 @@ static int create_on(struct lttng_perf *perf, unsigned int cpu)
 }
 
 /* x86 has two errors for a cache event that a core lacks. */
-static bool is_other_pmu(const struct lttng_perf *perf, int error)
+static bool is_other_pmu(const struct lttng_cpu_event *cpu_event, int error)
 {
-	return perf->some_cpus &&
-	       (error == -ENOENT || (error == -EINVAL && perf->attr.type == PERF_TYPE_HW_CACHE));
+	return cpu_event->some_cpus &&
+	       (error == -ENOENT ||
+		(error == -EINVAL && cpu_event->attr.type == PERF_TYPE_HW_CACHE));
 }
 
 /* Intel's pseudo-events with the code 0 and a unit mask from 0x80 are shares of "slots". */
@@ -160,30 +161,30 @@ static bool is_topdown_metric(const struct perf_event_attr *attr)
 }
 
 /* Returns an error only if @cpu should have the event, and has not. */
-static int open_on(struct lttng_perf *perf, unsigned int cpu)
+static int open_on(struct lttng_cpu_event *cpu_event, unsigned int cpu)
 {
-	struct lttng_perf_cpu *state = per_cpu_ptr(perf->cpus, cpu);
+	struct lttng_cpu_event_state *state = per_cpu_ptr(cpu_event->cpus, cpu);
 	unsigned int epoch = epoch_of(cpu);
 	bool other_pmu;
 	int ret;
 
-	lockdep_assert_held(&keeper_lock);
+	lockdep_assert_held(&open_lock);
 	if (state->event || !(epoch & 1))
 		return 0;
-	ret = create_on(perf, cpu);
+	ret = create_on(cpu_event, cpu);
 	/* The CPU left meanwhile. When it is back, its callback will have us try again. */
 	if (ret && epoch_of(cpu) != epoch)
 		return 0;
-	other_pmu = is_other_pmu(perf, ret);
+	other_pmu = is_other_pmu(cpu_event, ret);
 	if (ret && ret != state->error)
-		stop_on(cpu,
-			(struct request){ perf, other_pmu ? LTTNG_GAP_OTHER_PMU : LTTNG_GAP_FAILED,
-					  ret });
+		stop_on(cpu, (struct request){ cpu_event,
+					       other_pmu ? LTTNG_GAP_OTHER_PMU : LTTNG_GAP_FAILED,
+					       ret });
 	WRITE_ONCE(state->error, ret);
 	return other_pmu ? 0 : ret;
 }
 
-static int complain(const struct lttng_perf *perf, unsigned int cpu, int error)
+static int complain(const struct lttng_cpu_event *cpu_event, unsigned int cpu, int error)
 {
 	const char *cause = "perf refuses it";
 
@@ -199,29 +200,30 @@ static int complain(const struct lttng_perf *perf, unsigned int cpu, int error)
 		cause = "out of memory";
 	else if (error == -ENXIO)
 		cause = "its PMU has no overflow interrupt, so it cannot sample";
-	else if (error == -EINVAL && is_topdown_metric(&perf->attr))
+	else if (error == -EINVAL && is_topdown_metric(&cpu_event->attr))
 		cause = "a top-down metric counts only in a group that slots leads, and we open no groups";
 	return lttng_refuse(error == -EXDEV || error == -ENXIO ? -EOPNOTSUPP : error,
-			    "cannot open %s on CPU %u: %s (error %d)", perf->label, cpu, cause,
+			    "cannot open %s on CPU %u: %s (error %d)", cpu_event->label, cpu, cause,
 			    error);
 }
 
 /* Releases the events that nobody uses any more, or with @all, every one. */
-static void release_events(struct lttng_perf *perf, bool all, enum lttng_gap_reason reason)
+static void release_events(struct lttng_cpu_event *cpu_event, bool all,
+			   enum lttng_gap_reason reason)
 {
-	bool synchronized = !perf->ops;
+	bool synchronized = !cpu_event->ops;
 	unsigned int cpu;
 
-	lockdep_assert_held(&keeper_lock);
+	lockdep_assert_held(&open_lock);
 	for_each_possible_cpu(cpu) {
-		const struct lttng_perf_cpu *state = per_cpu_ptr(perf->cpus, cpu);
+		const struct lttng_cpu_event_state *state = per_cpu_ptr(cpu_event->cpus, cpu);
 
 		if (READ_ONCE(state->running) &&
 		    (all || READ_ONCE(state->event->state) < PERF_EVENT_STATE_INACTIVE))
-			stop_on(cpu, (struct request){ perf, reason });
+			stop_on(cpu, (struct request){ cpu_event, reason });
 	}
 	for_each_possible_cpu(cpu) {
-		struct lttng_perf_cpu *state = per_cpu_ptr(perf->cpus, cpu);
+		struct lttng_cpu_event_state *state = per_cpu_ptr(cpu_event->cpus, cpu);
 
 		if (!state->event || (!all && READ_ONCE(state->running)))
 			continue;
@@ -238,24 +240,24 @@ static void release_events(struct lttng_perf *perf, bool all, enum lttng_gap_rea
 }
 
 /* Tracepoints have no state to lose, and those of suspending are worth recording. */
-static bool is_resting(const struct lttng_perf *perf)
+static bool is_resting(const struct lttng_cpu_event *cpu_event)
 {
-	return suspended && perf->attr.type != PERF_TYPE_TRACEPOINT;
+	return suspended && cpu_event->attr.type != PERF_TYPE_TRACEPOINT;
 }
 
 /* Returns false if some CPU still lacks its event. */
-static bool repair(struct lttng_perf *perf)
+static bool repair(struct lttng_cpu_event *cpu_event)
 {
 	bool whole = true;
 	unsigned int cpu;
 
-	release_events(perf, false, LTTNG_GAP_STOPPED);
+	release_events(cpu_event, false, LTTNG_GAP_STOPPED);
 	for_each_possible_cpu(cpu) {
-		int old_error = per_cpu_ptr(perf->cpus, cpu)->error;
-		int error = is_resting(perf) ? 0 : open_on(perf, cpu);
+		int old_error = per_cpu_ptr(cpu_event->cpus, cpu)->error;
+		int error = is_resting(cpu_event) ? 0 : open_on(cpu_event, cpu);
 
 		if (error && error != old_error)
-			complain(perf, cpu, error);
+			complain(cpu_event, cpu, error);
 		whole &= !error;
 	}
 	return whole;
@@ -263,89 +265,89 @@ static bool repair(struct lttng_perf *perf)
 
 static void repair_all(struct work_struct *work)
 {
-	struct lttng_perf *perf;
+	struct lttng_cpu_event *cpu_event;
 	bool whole = true;
 
-	mutex_lock(&keeper_lock);
-	list_for_each_entry(perf, &perfs, node)
-		whole &= repair(perf);
+	mutex_lock(&open_lock);
+	list_for_each_entry(cpu_event, &cpu_events, node)
+		whole &= repair(cpu_event);
 	if (whole) {
 		retry_delay = FIRST_RETRY;
 	} else {
 		queue_delayed_work(compat_unbound_wq, to_delayed_work(work), retry_delay);
 		retry_delay = min_t(unsigned long, 2 * retry_delay, LAST_RETRY);
 	}
-	mutex_unlock(&keeper_lock);
+	mutex_unlock(&open_lock);
 }
 
 static DECLARE_DELAYED_WORK(repair_work, repair_all);
 
-static void repair_soon(struct lttng_kick *unused)
+static void repair_soon(struct lttng_deferred *unused)
 {
 	mod_delayed_work(compat_unbound_wq, &repair_work, 0);
 }
 
-static struct lttng_kick repair_kick;
+static struct lttng_deferred repair_call;
 
-void lttng_perf_kick(const struct lttng_frame *frame)
+void lttng_cpu_events_repair_soon(const struct lttng_frame *frame)
 {
-	lttng_kick_ajar(&repair_kick, frame);
+	lttng_defer_from_frame(&repair_call, frame);
 }
 
-static void drop(struct lttng_perf *perf)
+static void drop(struct lttng_cpu_event *cpu_event)
 {
-	release_events(perf, true, LTTNG_GAP_STOPPED);
+	release_events(cpu_event, true, LTTNG_GAP_STOPPED);
 	raw_spin_lock_irq(&list_lock);
-	list_del(&perf->node);
+	list_del(&cpu_event->node);
 	raw_spin_unlock_irq(&list_lock);
-	free_percpu(perf->cpus);
-	perf->cpus = NULL;
+	free_percpu(cpu_event->cpus);
+	cpu_event->cpus = NULL;
 }
 
-static int open_everywhere(struct lttng_perf *perf)
+static int open_everywhere(struct lttng_cpu_event *cpu_event)
 {
-	bool served = !perf->some_cpus;
+	bool served = !cpu_event->some_cpus;
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		int ret = open_on(perf, cpu);
+		int ret = open_on(cpu_event, cpu);
 
 		if (ret)
-			return complain(perf, cpu, ret);
-		served |= !!per_cpu_ptr(perf->cpus, cpu)->event;
+			return complain(cpu_event, cpu, ret);
+		served |= !!per_cpu_ptr(cpu_event->cpus, cpu)->event;
 	}
-	return served ? 0 : complain(perf, cpumask_first(cpu_online_mask), -ENOENT);
+	return served ? 0 : complain(cpu_event, cpumask_first(cpu_online_mask), -ENOENT);
 }
 
-int lttng_perf_open(struct lttng_perf *perf)
+int lttng_cpu_event_open(struct lttng_cpu_event *cpu_event)
 {
 	int ret;
 
-	perf->attr.size = sizeof(perf->attr);
-	perf->attr.pinned = true;
-	perf->cpus = alloc_percpu(struct lttng_perf_cpu);
-	if (!perf->cpus)
+	cpu_event->attr.size = sizeof(cpu_event->attr);
+	cpu_event->attr.pinned = true;
+	cpu_event->cpus = alloc_percpu(struct lttng_cpu_event_state);
+	if (!cpu_event->cpus)
 		return -ENOMEM;
-	mutex_lock(&keeper_lock);
+	mutex_lock(&open_lock);
 	raw_spin_lock_irq(&list_lock);
-	list_add_tail(&perf->node, &perfs);
+	list_add_tail(&cpu_event->node, &cpu_events);
 	raw_spin_unlock_irq(&list_lock);
-	ret = open_everywhere(perf);
+	ret = open_everywhere(cpu_event);
 	if (ret)
-		drop(perf);
+		drop(cpu_event);
 	/* Processes run for a moment after a suspend is announced, and before its end is. */
-	else if (is_resting(perf))
-		release_events(perf, true, LTTNG_GAP_SUSPEND);
-	mutex_unlock(&keeper_lock);
+	else if (is_resting(cpu_event))
+		release_events(cpu_event, true, LTTNG_GAP_SUSPEND);
+	mutex_unlock(&open_lock);
 	return ret;
 }
 
 /* On return no handler is running, and no probe holds one of the events. */
-void lttng_perf_close(struct lttng_perf *perf)
+void lttng_cpu_event_close(struct lttng_cpu_event *cpu_event)
 {
-	mutex_lock(&keeper_lock);
-	drop(perf);
-	mutex_unlock(&keeper_lock);
+	mutex_lock(&open_lock);
+	drop(cpu_event);
+	mutex_unlock(&open_lock);
 }
 
 static int cpu_came(unsigned int cpu)
@@ -358,13 +360,13 @@ static int cpu_came(unsigned int cpu)
 /* Runs on the CPU, before perf's own teardown, so the events can still be read. */
 static int cpu_going(unsigned int cpu)
 {
-	struct lttng_perf *perf;
+	struct lttng_cpu_event *cpu_event;
 
 	raw_spin_lock_irq(&list_lock);
 	this_cpu_inc(cpu_epoch);
-	list_for_each_entry(perf, &perfs, node) {
-		stop_here(&(struct request){ perf, LTTNG_GAP_OFFLINE });
-		WRITE_ONCE(this_cpu_ptr(perf->cpus)->error, 0);
+	list_for_each_entry(cpu_event, &cpu_events, node) {
+		stop_here(&(struct request){ cpu_event, LTTNG_GAP_OFFLINE });
+		WRITE_ONCE(this_cpu_ptr(cpu_event->cpus)->error, 0);
 	}
 	raw_spin_unlock_irq(&list_lock);
 	return 0;
@@ -373,22 +375,22 @@ static int cpu_going(unsigned int cpu)
 /* The boot CPU is not hotplugged for suspend, but its PMU may lose its state. */
 static int power_changes(struct notifier_block *block, unsigned long action, void *unused)
 {
-	struct lttng_perf *perf;
+	struct lttng_cpu_event *cpu_event;
 
-	mutex_lock(&keeper_lock);
+	mutex_lock(&open_lock);
 	suspended = action == PM_SUSPEND_PREPARE || action == PM_HIBERNATION_PREPARE ||
 		    action == PM_RESTORE_PREPARE;
-	list_for_each_entry(perf, &perfs, node)
-		if (is_resting(perf))
-			release_events(perf, true, LTTNG_GAP_SUSPEND);
-	mutex_unlock(&keeper_lock);
+	list_for_each_entry(cpu_event, &cpu_events, node)
+		if (is_resting(cpu_event))
+			release_events(cpu_event, true, LTTNG_GAP_SUSPEND);
+	mutex_unlock(&open_lock);
 	repair_soon(NULL);
 	return NOTIFY_OK;
 }
 
 static struct notifier_block power_notifier = { .notifier_call = power_changes };
 
-int __init lttng_perf_init(void)
+int __init lttng_cpu_events_init(void)
 {
 	int ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "tallytrace/perf:online", cpu_came,
 				    cpu_going);
@@ -396,16 +398,16 @@ int __init lttng_perf_init(void)
 	if (ret < 0)
 		return ret;
 	hotplug_state = ret;
-	lttng_kick_init(&repair_kick, repair_soon);
+	lttng_deferred_init(&repair_call, repair_soon);
 	/* It fails only for a block that is registered already. */
 	register_pm_notifier(&power_notifier);
 	return 0;
 }
 
-void lttng_perf_exit(void)
+void lttng_cpu_events_exit(void)
 {
 	unregister_pm_notifier(&power_notifier);
 	cpuhp_remove_state_nocalls(hotplug_state);
-	lttng_kick_sync(&repair_kick);
+	lttng_deferred_sync(&repair_call);
 	cancel_delayed_work_sync(&repair_work);
 }

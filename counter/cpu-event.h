@@ -23,43 +23,43 @@ enum lttng_gap_reason {
 };
 
 struct lttng_frame;
-struct lttng_perf;
+struct lttng_cpu_event;
 
 /* Both run on the event's CPU with interrupts off. @stopped may come twice in a row. */
-struct lttng_perf_ops {
-	void (*started)(struct lttng_perf *perf, struct perf_event *event);
-	void (*stopped)(struct lttng_perf *perf, enum lttng_gap_reason reason, int error);
+struct lttng_cpu_event_ops {
+	void (*started)(struct lttng_cpu_event *cpu_event, struct perf_event *event);
+	void (*stopped)(struct lttng_cpu_event *cpu_event, enum lttng_gap_reason reason, int error);
 };
 
-struct lttng_perf_cpu {
+struct lttng_cpu_event_state {
 	struct perf_event *event; /* under the keeper's mutex */
 	bool running; /* between @started and @stopped; written on its CPU */
 	int error; /* of the last attempt to open */
 };
 
 /* The owner sets the first seven, and zeroes the rest. */
-struct lttng_perf {
+struct lttng_cpu_event {
 	struct perf_event_attr attr;
 	perf_overflow_handler_t handler; /* its context is this structure */
-	const struct lttng_perf_ops *ops; /* may be NULL */
+	const struct lttng_cpu_event_ops *ops; /* may be NULL */
 	const char *label; /* for messages: "counter perf_cpu_cycles" */
 	bool some_cpus; /* a CPU that lacks it is no error, if another has it */
 	bool any_core; /* a raw event that is meant for every kind of core */
 	bool prefer_host; /* leave out KVM's guests, if the PMU can */
 
-	struct lttng_perf_cpu __percpu *cpus;
+	struct lttng_cpu_event_state __percpu *cpus;
 	struct list_head node;
 };
 
-bool lttng_perf_lacks_interrupt(const struct perf_event *event);
+bool lttng_pmu_lacks_interrupt(const struct perf_event *event);
 
 /* All or nothing. Neither may be called with the hotplug lock held. */
-int lttng_perf_open(struct lttng_perf *perf);
-void lttng_perf_close(struct lttng_perf *perf);
+int lttng_cpu_event_open(struct lttng_cpu_event *cpu_event);
+void lttng_cpu_event_close(struct lttng_cpu_event *cpu_event);
 /* Asks for a look at events that have stopped. In any context. */
-void lttng_perf_kick(const struct lttng_frame *frame);
+void lttng_cpu_events_repair_soon(const struct lttng_frame *frame);
 
-int lttng_perf_init(void);
-void lttng_perf_exit(void);
+int lttng_cpu_events_init(void);
+void lttng_cpu_events_exit(void);
 
 #endif

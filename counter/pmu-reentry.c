@@ -11,10 +11,10 @@
 #include "counter/pmu-reentry.h"
 
 /* Far more than a CPU makes between two chances to take an interrupt. */
-#define CALLS_PER_CANARY 1024
+#define CALLS_PER_TEST 1024
 
 struct watch {
-	struct lttng_kick canary;
+	struct lttng_deferred test_interrupt;
 	unsigned int calls; /* since it was sent; an NMI can make this miss one */
 };
 
@@ -24,34 +24,34 @@ bool lttng_may_call_pmu(struct lttng_frame *frame)
 {
 	struct watch *watch = raw_cpu_ptr(&watches);
 
-	if (watch->calls < CALLS_PER_CANARY) {
+	if (watch->calls < CALLS_PER_TEST) {
 		watch->calls++;
 		return true;
 	}
-	if (lttng_kick_is_pending(&watch->canary))
+	if (lttng_deferred_is_pending(&watch->test_interrupt))
 		return false;
 	watch->calls = 0;
-	lttng_kick_ajar(&watch->canary, frame);
+	lttng_defer_from_frame(&watch->test_interrupt, frame);
 	return true;
 }
 
-static void arrive(struct lttng_kick *canary)
+static void arrive(struct lttng_deferred *test_interrupt)
 {
 }
 
-int __init lttng_retry_init(void)
+int __init lttng_pmu_reentry_init(void)
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		lttng_kick_init(&per_cpu_ptr(&watches, cpu)->canary, arrive);
+		lttng_deferred_init(&per_cpu_ptr(&watches, cpu)->test_interrupt, arrive);
 	return 0;
 }
 
-void lttng_retry_exit(void)
+void lttng_pmu_reentry_exit(void)
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		lttng_kick_sync(&per_cpu_ptr(&watches, cpu)->canary);
+		lttng_deferred_sync(&per_cpu_ptr(&watches, cpu)->test_interrupt);
 }

@@ -20,7 +20,7 @@
 
 /* The CPUs that must take a reading outside perf's code, since only such a one can rebase. */
 static cpumask_t cpus_to_reread;
-static struct lttng_kick reread_kick;
+static struct lttng_deferred reread_call;
 static struct work_struct reread_work;
 
 /* On Linux 6.1, is_software_event() misses a PMU such as x86's msr unless the system call asks. */
@@ -98,25 +98,25 @@ static bool count_by_pmu(const struct lttng_counter_cpu *counter, struct lttng_f
 	return true;
 }
 
-static void unsettle(struct lttng_counter_cpu *counter)
+static void drop_cache(struct lttng_counter_cpu *counter)
 {
 	/* No index of perf's is this low. */
-	WRITE_ONCE(counter->settled_index, INT_MIN);
+	WRITE_ONCE(counter->cached_index, INT_MIN);
 	/* Partner: lttng_counter_read(). An NMI fails its test before anything else changes. */
 	barrier();
 }
 
-static void settle(struct lttng_counter_cpu *counter, u64 count, u64 previous)
+static void cache_reading(struct lttng_counter_cpu *counter, u64 count, u64 previous)
 {
-	unsettle(counter);
+	drop_cache(counter);
 	counter->number = lttng_register_of(counter->event);
-	counter->settled_total = counter->base + count;
-	counter->settled_raw = previous;
-	counter->settled_time = ring_clock();
-	WRITE_ONCE(counter->settled_count, count);
+	counter->cached_total = counter->base + count;
+	counter->cached_raw = previous;
+	counter->cached_time = ring_clock();
+	WRITE_ONCE(counter->cached_count, count);
 	/* Partner: lttng_counter_read(). An NMI takes the fast path only with those above. */
 	barrier();
-	WRITE_ONCE(counter->settled_index, counter->event->hw.idx);
+	WRITE_ONCE(counter->cached_index, counter->event->hw.idx);
 }
 
 struct snapshot {
@@ -177,7 +177,7 @@ static bool count_by_register(struct lttng_counter_cpu *counter, struct lttng_fr
 	 * That path does not check for a total that falls, so it gets no reading that does.
 	 */
 	if (now.gain && counter->readers == 1 && counter->base + *count >= counter->last)
-		settle(counter, now.count, now.previous);
+		cache_reading(counter, now.count, now.previous);
 	return true;
 }
 
@@ -198,7 +198,7 @@ static bool take_reading(struct lttng_counter_cpu *counter, struct lttng_frame *
 /* An earlier reading was too high, or this one is too low. The total goes on from the higher. */
 static void rebase(struct lttng_counter_cpu *counter, u64 total, u64 count, u64 since)
 {
-	unsettle(counter);
+	drop_cache(counter);
 	counter->base = total - count;
 	lttng_gap_insert(&counter->gaps, LTTNG_GAP_BAD_READ, since);
 }
@@ -207,7 +207,7 @@ static void rebase(struct lttng_counter_cpu *counter, u64 total, u64 count, u64 
 static u64 read_total(struct lttng_counter_cpu *counter, struct lttng_frame *frame)
 {
 	/* Taken first, since an NMI may give out a later total while we read. */
-	u64 last = READ_ONCE(counter->last), since = counter->settled_time;
+	u64 last = READ_ONCE(counter->last), since = counter->cached_time;
 	u64 count;
 	bool good;
 
@@ -224,13 +224,13 @@ static u64 read_total(struct lttng_counter_cpu *counter, struct lttng_frame *fra
 			rebase(counter, last, count, since);
 		else if (frame &&
 			 !cpumask_test_and_set_cpu(raw_smp_processor_id(), &cpus_to_reread))
-			lttng_kick(&reread_kick);
+			lttng_defer(&reread_call);
 	}
 	if (good) {
 		lttng_gap_end_unread(&counter->gaps);
 	} else {
 		/* The next reading must come this way too, to close the gap. */
-		unsettle(counter);
+		drop_cache(counter);
 		lttng_gap_begin_unread(&counter->gaps);
 	}
 	last = max(counter->base + count, READ_ONCE(counter->last));
@@ -277,7 +277,7 @@ u64 lttng_counter_read_slowly(struct lttng_counter_cpu *counter, struct lttng_fr
 		total = lttng_counter_last(counter);
 	} else if (READ_ONCE(counter->event->state) < PERF_EVENT_STATE_INACTIVE) {
 		stop(counter, frame, LTTNG_GAP_STOPPED, 0);
-		lttng_perf_kick(frame);
+		lttng_cpu_events_repair_soon(frame);
 		total = counter->floor;
 	} else {
 		total = read_total(counter, frame);
@@ -293,7 +293,7 @@ static bool register_agrees(struct lttng_counter_cpu *counter)
 	struct snapshot now;
 	u64 before;
 
-	if (!is_on_pmu(event) || lttng_perf_lacks_interrupt(event))
+	if (!is_on_pmu(event) || lttng_pmu_lacks_interrupt(event))
 		return false;
 	counter->mask = lttng_register_mask(event);
 	if (!counter->mask)
@@ -345,11 +345,11 @@ static u32 time_one_read(const struct lttng_counter_cpu *counter)
 void lttng_counter_start(struct lttng_counter_cpu *counter, struct perf_event *event)
 {
 	lockdep_assert_irqs_disabled();
-	unsettle(counter);
+	drop_cache(counter);
 	counter->event = event;
 	counter->base = lttng_counter_last(counter);
 	counter->last = counter->base;
-	counter->settled_time = ring_clock();
+	counter->cached_time = ring_clock();
 	counter->access = choose_access(counter);
 	counter->lead = lead_of(event);
 	WRITE_ONCE(counter->read_ns, time_one_read(counter));
@@ -380,7 +380,7 @@ static void reread(struct work_struct *unused)
 	}
 }
 
-static void queue_reread(struct lttng_kick *unused)
+static void queue_reread(struct lttng_deferred *unused)
 {
 	queue_work(compat_unbound_wq, &reread_work);
 }
@@ -388,12 +388,12 @@ static void queue_reread(struct lttng_kick *unused)
 int __init lttng_reads_init(void)
 {
 	INIT_WORK(&reread_work, reread);
-	lttng_kick_init(&reread_kick, queue_reread);
+	lttng_deferred_init(&reread_call, queue_reread);
 	return 0;
 }
 
 void lttng_reads_exit(void)
 {
-	lttng_kick_sync(&reread_kick);
+	lttng_deferred_sync(&reread_call);
 	cancel_work_sync(&reread_work);
 }

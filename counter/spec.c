@@ -131,18 +131,18 @@ int lttng_spec_from_abi(struct lttng_spec *spec, const struct tallytrace_abi_cou
 	return ret;
 }
 
-void lttng_spec_apply(const struct lttng_spec *spec, struct lttng_perf *perf)
+void lttng_spec_apply(const struct lttng_spec *spec, struct lttng_cpu_event *cpu_event)
 {
-	perf->attr.type = spec->type;
-	perf->attr.config = spec->config[0];
-	perf->attr.config1 = spec->config[1];
-	perf->attr.config2 = spec->config[2];
-	perf->attr.exclude_kernel = !!(spec->flags & TALLYTRACE_ABI_USER_ONLY);
-	perf->attr.exclude_user = !!(spec->flags & TALLYTRACE_ABI_KERNEL_ONLY);
-	perf->attr.exclude_hv = !!(spec->flags & MODES);
-	perf->attr.exclude_host = (spec->flags & SIDES) == TALLYTRACE_ABI_GUEST;
-	perf->attr.exclude_guest = (spec->flags & SIDES) == TALLYTRACE_ABI_HOST;
-	perf->some_cpus = spec->type != PERF_TYPE_SOFTWARE;
-	perf->any_core = spec->type == PERF_TYPE_RAW && !spec->named_pmu;
-	perf->prefer_host = spec->type != PERF_TYPE_SOFTWARE && !(spec->flags & SIDES);
+	cpu_event->attr.type = spec->type;
+	cpu_event->attr.config = spec->config[0];
+	cpu_event->attr.config1 = spec->config[1];
+	cpu_event->attr.config2 = spec->config[2];
+	cpu_event->attr.exclude_kernel = !!(spec->flags & TALLYTRACE_ABI_USER_ONLY);
+	cpu_event->attr.exclude_user = !!(spec->flags & TALLYTRACE_ABI_KERNEL_ONLY);
+	cpu_event->attr.exclude_hv = !!(spec->flags & MODES);
+	cpu_event->attr.exclude_host = (spec->flags & SIDES) == TALLYTRACE_ABI_GUEST;
+	cpu_event->attr.exclude_guest = (spec->flags & SIDES) == TALLYTRACE_ABI_HOST;
+	cpu_event->some_cpus = spec->type != PERF_TYPE_SOFTWARE;
+	cpu_event->any_core = spec->type == PERF_TYPE_RAW && !spec->named_pmu;
+	cpu_event->prefer_host = spec->type != PERF_TYPE_SOFTWARE && !(spec->flags & SIDES);
 }

@@ -6,7 +6,7 @@
 #include <linux/types.h>
 #include <tallytrace/abi.h>
 
-struct lttng_perf;
+struct lttng_cpu_event;
 
 /* It has no padding, so equal counters have equal bytes. */
 struct lttng_spec {
@@ -20,6 +20,6 @@ struct lttng_spec {
 int lttng_spec_from_abi(struct lttng_spec *spec, const struct tallytrace_abi_counter *counter);
 /* A generic counter, in perf's spelling or LTTng's, with "_" for "-". */
 bool lttng_spec_from_name(struct lttng_spec *spec, const char *name);
-void lttng_spec_apply(const struct lttng_spec *spec, struct lttng_perf *perf);
+void lttng_spec_apply(const struct lttng_spec *spec, struct lttng_cpu_event *cpu_event);
 
 #endif

@@ -2,7 +2,7 @@
 /*
  * Any CPU pushes entries onto the heads of the chains; only the work item unlinks.
  *
- *   [link]   link()   -> lttng_store_find()   an entry's contents, by address dependency
+ *   [link]   link()   -> lttng_thread_table_find()   an entry's contents, by address dependency
  *   [stock]  refill() -> take()               a place in the stock is filled
  */
 #include <linux/pid_namespace.h>
@@ -13,36 +13,36 @@
 #include "compat/workqueue.h"
 #include "counter/thread-table.h"
 
-#define NR_BUCKETS (1U << LTTNG_STORE_BITS)
+#define NR_BUCKETS (1U << LTTNG_THREAD_TABLE_BITS)
 /* Both are powers of two. */
-#define OWN_STOCK    128
-#define RESERVE_SIZE 2048
+#define CPU_POOL_SIZE 128
+#define RESERVE_SIZE  2048
 /* The work item wakes after this many births or deaths on a CPU. */
 #define BATCH 32
 
-struct stock {
-	unsigned long nr_stocked, nr_taken;
-	struct lttng_thread **places;
+struct pool {
+	unsigned long nr_added, nr_taken;
+	struct lttng_thread **entries;
 	unsigned int size;
 };
 
 /* So that CPUs share no write when threads are born or end on them. */
-struct depot {
-	struct stock stock;
+struct cpu_pool {
+	struct pool pool;
 	struct llist_head dead;
 	unsigned int nr_dead;
-	struct lttng_kick kick;
-	struct lttng_thread *places[OWN_STOCK];
+	struct lttng_deferred call;
+	struct lttng_thread *entries[CPU_POOL_SIZE];
 };
 
-struct lttng_thread **lttng_store __read_mostly;
-static struct depot __percpu *depots __read_mostly;
+struct lttng_thread **lttng_thread_table __read_mostly;
+static struct cpu_pool __percpu *cpu_pools __read_mostly;
 /* For a CPU that outruns the work item, or has just come up. */
-static struct stock reserve = { .size = RESERVE_SIZE };
+static struct pool reserve = { .size = RESERVE_SIZE };
 static atomic_long_t nr_entries;
 static LLIST_HEAD(unlinked); /* and not yet freed */
 /* Keeps the work item's unlinking away from the control path's walks. */
-static DEFINE_MUTEX(store_lock);
+static DEFINE_MUTEX(table_lock);
 
 /*
  * A slab cache of our own would pack these closer, but Linux 6.12 leaks when creating
@@ -70,19 +70,19 @@ static void link(struct lttng_thread *thread, const struct task_struct *task)
 	struct lttng_thread **head;
 
 	thread->task = task;
-	thread->bucket = lttng_store_bucket(task);
-	head = &lttng_store[thread->bucket];
+	thread->bucket = lttng_thread_table_bucket(task);
+	head = &lttng_thread_table[thread->bucket];
 	do {
 		thread->next = READ_ONCE(*head);
-		/* [link] Partner: lttng_store_find(). */
+		/* [link] Partner: lttng_thread_table_find(). */
 	} while (cmpxchg(head, thread->next, thread) != thread->next);
 }
 
 static void unlink(struct lttng_thread *thread)
 {
-	struct lttng_thread **place = &lttng_store[thread->bucket];
+	struct lttng_thread **place = &lttng_thread_table[thread->bucket];
 
-	lockdep_assert_held(&store_lock);
+	lockdep_assert_held(&table_lock);
 	if (cmpxchg(place, thread, thread->next) == thread)
 		return;
 	while (READ_ONCE(*place) != thread)
@@ -90,18 +90,18 @@ static void unlink(struct lttng_thread *thread)
 	WRITE_ONCE(*place, thread->next);
 }
 
-static bool refill(struct stock *stock)
+static bool refill(struct pool *pool)
 {
-	lockdep_assert_held(&store_lock);
+	lockdep_assert_held(&table_lock);
 	/* [stock] Partner: the exchange in take(). A place is read before we fill it again. */
-	while (stock->nr_stocked - smp_load_acquire(&stock->nr_taken) < stock->size) {
+	while (pool->nr_added - smp_load_acquire(&pool->nr_taken) < pool->size) {
 		struct lttng_thread *thread = make_entry();
 
 		if (!thread)
 			return false;
-		WRITE_ONCE(stock->places[stock->nr_stocked % stock->size], thread);
+		WRITE_ONCE(pool->entries[pool->nr_added % pool->size], thread);
 		/* [stock] Partner: take(). */
-		smp_store_release(&stock->nr_stocked, stock->nr_stocked + 1);
+		smp_store_release(&pool->nr_added, pool->nr_added + 1);
 	}
 	return true;
 }
@@ -111,7 +111,7 @@ static bool refill_all(void)
 	unsigned int cpu;
 
 	for_each_online_cpu(cpu)
-		if (!refill(&per_cpu_ptr(depots, cpu)->stock))
+		if (!refill(&per_cpu_ptr(cpu_pools, cpu)->pool))
 			return false;
 	return refill(&reserve);
 }
@@ -132,101 +132,102 @@ static void reap(struct work_struct *work)
 
 static DECLARE_WORK(reap_work, reap);
 
-static void unlink_dead(struct depot *depot)
+static void unlink_dead(struct cpu_pool *cpu_pool)
 {
 	struct lttng_thread *thread, *next;
 
-	if (llist_empty(&depot->dead))
+	if (llist_empty(&cpu_pool->dead))
 		return;
-	llist_for_each_entry_safe(thread, next, llist_del_all(&depot->dead), dead_node) {
+	llist_for_each_entry_safe(thread, next, llist_del_all(&cpu_pool->dead), dead_node) {
 		unlink(thread);
 		llist_add(&thread->dead_node, &unlinked);
 	}
 	queue_work(compat_unbound_wq, &reap_work);
 }
 
-static void tend(struct work_struct *work)
+static void maintain(struct work_struct *work)
 {
 	unsigned int cpu;
 
-	mutex_lock(&store_lock);
+	mutex_lock(&table_lock);
 	if (!refill_all())
 		queue_delayed_work(compat_unbound_wq, to_delayed_work(work), HZ / 10);
 	for_each_possible_cpu(cpu)
-		unlink_dead(per_cpu_ptr(depots, cpu));
-	mutex_unlock(&store_lock);
+		unlink_dead(per_cpu_ptr(cpu_pools, cpu));
+	mutex_unlock(&table_lock);
 }
 
-static DECLARE_DELAYED_WORK(tend_work, tend);
+static DECLARE_DELAYED_WORK(maintain_work, maintain);
 
-static void tend_soon(struct lttng_kick *unused)
+static void maintain_soon(struct lttng_deferred *unused)
 {
-	queue_delayed_work(compat_unbound_wq, &tend_work, 0);
+	queue_delayed_work(compat_unbound_wq, &maintain_work, 0);
 }
 
-static struct lttng_thread *take(struct stock *stock, struct lttng_kick *kick)
+static struct lttng_thread *take(struct pool *pool, struct lttng_deferred *call)
 {
 	struct lttng_thread *thread;
 	unsigned long number;
 
 	do {
-		number = READ_ONCE(stock->nr_taken);
+		number = READ_ONCE(pool->nr_taken);
 		/* [stock] Partner: refill(). */
-		if ((long)(smp_load_acquire(&stock->nr_stocked) - number) <= 0)
+		if ((long)(smp_load_acquire(&pool->nr_added) - number) <= 0)
 			return NULL;
-		thread = READ_ONCE(stock->places[number % stock->size]);
-	} while (cmpxchg(&stock->nr_taken, number, number + 1) != number);
+		thread = READ_ONCE(pool->entries[number % pool->size]);
+	} while (cmpxchg(&pool->nr_taken, number, number + 1) != number);
 	if ((number + 1) % BATCH == 0)
-		lttng_kick(kick);
+		lttng_defer(call);
 	return thread;
 }
 
-struct lttng_thread *lttng_store_add(const struct task_struct *task)
+struct lttng_thread *lttng_thread_table_add(const struct task_struct *task)
 {
-	struct depot *depot = this_cpu_ptr(depots);
-	struct lttng_thread *thread = take(&depot->stock, &depot->kick);
+	struct cpu_pool *cpu_pool = this_cpu_ptr(cpu_pools);
+	struct lttng_thread *thread = take(&cpu_pool->pool, &cpu_pool->call);
 
-	thread = thread ?: take(&reserve, &depot->kick);
+	thread = thread ?: take(&reserve, &cpu_pool->call);
 	if (thread)
 		link(thread, task);
 	return thread;
 }
 
-void lttng_store_retire(struct lttng_thread *thread)
+void lttng_thread_table_retire(struct lttng_thread *thread)
 {
-	struct depot *depot = this_cpu_ptr(depots);
+	struct cpu_pool *cpu_pool = this_cpu_ptr(cpu_pools);
 
 	lockdep_assert_irqs_disabled();
 	/* The next task at this address starts from nothing. */
 	WRITE_ONCE(thread->task, NULL);
-	llist_add(&thread->dead_node, &depot->dead);
-	if (++depot->nr_dead % BATCH == 0)
-		lttng_kick(&depot->kick);
+	llist_add(&thread->dead_node, &cpu_pool->dead);
+	if (++cpu_pool->nr_dead % BATCH == 0)
+		lttng_defer(&cpu_pool->call);
 }
 
 static void free_tables(void)
 {
-	free_percpu(depots);
-	kvfree(reserve.places);
-	kvfree(lttng_store);
+	free_percpu(cpu_pools);
+	kvfree(reserve.entries);
+	kvfree(lttng_thread_table);
 }
 
-int lttng_store_create(void)
+int lttng_thread_table_create(void)
 {
 	unsigned int cpu;
 
-	lttng_store = kvcalloc(NR_BUCKETS, sizeof(*lttng_store), GFP_KERNEL);
-	reserve.places = kvcalloc(RESERVE_SIZE, sizeof(*reserve.places), GFP_KERNEL);
-	depots = __alloc_percpu(sizeof(struct depot), SMP_CACHE_BYTES);
-	if (!lttng_store || !reserve.places || !depots) {
+	lttng_thread_table = kvcalloc(NR_BUCKETS, sizeof(*lttng_thread_table), GFP_KERNEL);
+	reserve.entries = kvcalloc(RESERVE_SIZE, sizeof(*reserve.entries), GFP_KERNEL);
+	cpu_pools = __alloc_percpu(sizeof(struct cpu_pool), SMP_CACHE_BYTES);
+	if (!lttng_thread_table || !reserve.entries || !cpu_pools) {
 		free_tables();
 		return -ENOMEM;
 	}
 	for_each_possible_cpu(cpu) {
-		struct depot *depot = per_cpu_ptr(depots, cpu);
+		struct cpu_pool *cpu_pool = per_cpu_ptr(cpu_pools, cpu);
 
-		depot->stock = (struct stock){ .places = depot->places, .size = OWN_STOCK };
-		lttng_kick_init(&depot->kick, tend_soon);
+		cpu_pool->pool = (struct pool){ .entries = cpu_pool->entries,
+						.size = CPU_POOL_SIZE };
+		lttng_deferred_init(&cpu_pool->call, maintain_soon);
 	}
 	return 0;
 }
@@ -236,7 +237,7 @@ static int add_existing(struct task_struct *task, void *unused)
 {
 	struct lttng_thread *thread;
 
-	if (lttng_store_find(task))
+	if (lttng_thread_table_find(task))
 		return 0;
 	thread = make_entry();
 	if (!thread)
@@ -246,51 +247,51 @@ static int add_existing(struct task_struct *task, void *unused)
 }
 
 /* The threads that exist now could all run before the stock is refilled. */
-int lttng_store_fill(void)
+int lttng_thread_table_fill(void)
 {
 	int ret;
 
-	mutex_lock(&store_lock);
+	mutex_lock(&table_lock);
 	ret = lttng_walk_tasks(add_existing, NULL) ?: refill_all() ? 0 : -ENOMEM;
-	mutex_unlock(&store_lock);
+	mutex_unlock(&table_lock);
 	return ret;
 }
 
-static void empty(struct stock *stock)
+static void empty(struct pool *pool)
 {
-	for (; stock->nr_taken != stock->nr_stocked; stock->nr_taken++)
-		free_entry(stock->places[stock->nr_taken % stock->size]);
+	for (; pool->nr_taken != pool->nr_added; pool->nr_taken++)
+		free_entry(pool->entries[pool->nr_taken % pool->size]);
 }
 
 /* No CPU uses the store any more. */
-void lttng_store_destroy(void)
+void lttng_thread_table_destroy(void)
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		lttng_kick_sync(&per_cpu_ptr(depots, cpu)->kick);
-	cancel_delayed_work_sync(&tend_work);
+		lttng_deferred_sync(&per_cpu_ptr(cpu_pools, cpu)->call);
+	cancel_delayed_work_sync(&maintain_work);
 	flush_work(&reap_work);
 	/* The other dead are still in their chains. */
 	for (unsigned int i = 0; i < NR_BUCKETS; i++) {
 		struct lttng_thread *next;
 
-		for (struct lttng_thread *thread = lttng_store[i]; thread; thread = next) {
+		for (struct lttng_thread *thread = lttng_thread_table[i]; thread; thread = next) {
 			next = thread->next;
 			free_entry(thread);
 		}
 	}
 	for_each_possible_cpu(cpu)
-		empty(&per_cpu_ptr(depots, cpu)->stock);
+		empty(&per_cpu_ptr(cpu_pools, cpu)->pool);
 	empty(&reserve);
 	free_tables();
 }
 
-void lttng_store_forget(unsigned int index, bool totals)
+void lttng_thread_table_forget(unsigned int index, bool totals)
 {
-	mutex_lock(&store_lock);
+	mutex_lock(&table_lock);
 	for (unsigned int i = 0; i < NR_BUCKETS; i++) {
-		for (struct lttng_thread *thread = READ_ONCE(lttng_store[i]); thread;
+		for (struct lttng_thread *thread = READ_ONCE(lttng_thread_table[i]); thread;
 		     thread = thread->next) {
 			thread->call_starts[index] = U64_MAX;
 			if (totals) {
@@ -299,10 +300,10 @@ void lttng_store_forget(unsigned int index, bool totals)
 			}
 		}
 	}
-	mutex_unlock(&store_lock);
+	mutex_unlock(&table_lock);
 }
 
-unsigned long lttng_store_size(void)
+unsigned long lttng_thread_table_size(void)
 {
 	return atomic_long_read(&nr_entries);
 }

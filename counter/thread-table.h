@@ -13,7 +13,7 @@
 
 #include "base/frame.h"
 
-#define LTTNG_STORE_BITS 15
+#define LTTNG_THREAD_TABLE_BITS 15
 
 struct lttng_thread {
 	const struct task_struct *task; /* NULL once it has ended */
@@ -29,17 +29,18 @@ struct lttng_thread {
 	u64 call_starts[LTTNG_MAX_THREAD_COUNTERS]; /* U64_MAX if not known */
 };
 
-extern struct lttng_thread **lttng_store;
+extern struct lttng_thread **lttng_thread_table;
 
-static __always_inline unsigned int lttng_store_bucket(const struct task_struct *task)
+static __always_inline unsigned int lttng_thread_table_bucket(const struct task_struct *task)
 {
-	return hash_32((unsigned long)task / L1_CACHE_BYTES, LTTNG_STORE_BITS);
+	return hash_32((unsigned long)task / L1_CACHE_BYTES, LTTNG_THREAD_TABLE_BITS);
 }
 
 /* With preemption off. */
-static __always_inline struct lttng_thread *lttng_store_find(const struct task_struct *task)
+static __always_inline struct lttng_thread *lttng_thread_table_find(const struct task_struct *task)
 {
-	struct lttng_thread *thread = READ_ONCE(lttng_store[lttng_store_bucket(task)]);
+	struct lttng_thread *thread =
+		READ_ONCE(lttng_thread_table[lttng_thread_table_bucket(task)]);
 
 	while (thread && READ_ONCE(thread->task) != task)
 		thread = READ_ONCE(thread->next);
@@ -47,15 +48,15 @@ static __always_inline struct lttng_thread *lttng_store_find(const struct task_s
 }
 
 /* With preemption off. Adding gives NULL if the stock is empty. Both may wake the work item. */
-struct lttng_thread *lttng_store_add(const struct task_struct *task);
-void lttng_store_retire(struct lttng_thread *thread);
+struct lttng_thread *lttng_thread_table_add(const struct task_struct *task);
+void lttng_thread_table_retire(struct lttng_thread *thread);
 
 /* Under lttng_lock. Nothing may be added between creating and filling. */
-int lttng_store_create(void);
-int lttng_store_fill(void);
-void lttng_store_destroy(void);
+int lttng_thread_table_create(void);
+int lttng_thread_table_fill(void);
+void lttng_thread_table_destroy(void);
 /* Forgets where calls began for the counter at @index, and with @totals, its totals. */
-void lttng_store_forget(unsigned int index, bool totals);
-unsigned long lttng_store_size(void);
+void lttng_thread_table_forget(unsigned int index, bool totals);
+unsigned long lttng_thread_table_size(void);
 
 #endif

@@ -31,9 +31,9 @@ struct lttng_thread *lttng_thread_adopt(struct lttng_frame *frame, const struct 
 	struct lttng_thread_cpu *cpu = frame->threads;
 	struct lttng_thread *thread;
 
-	lttng_set_ajar(frame, true);
-	thread = lttng_store_find(task) ?: lttng_store_add(task);
-	lttng_set_ajar(frame, false);
+	lttng_allow_self_events(frame, true);
+	thread = lttng_thread_table_find(task) ?: lttng_thread_table_add(task);
+	lttng_allow_self_events(frame, false);
 	if (thread) {
 		lttng_gap_end(&cpu->gaps);
 		if (!task->pid)
@@ -50,9 +50,9 @@ void lttng_thread_retire(struct lttng_frame *frame, struct lttng_thread *thread)
 {
 	if (thread == &frame->threads->spare)
 		return;
-	lttng_set_ajar(frame, true);
-	lttng_store_retire(thread);
-	lttng_set_ajar(frame, false);
+	lttng_allow_self_events(frame, true);
+	lttng_thread_table_retire(thread);
+	lttng_allow_self_events(frame, false);
 }
 
 /* The switch that is about to be counted belongs to the thread that leaves. */
@@ -201,13 +201,13 @@ static int hold_hook(struct lttng_source *hook, const char *what)
 
 static int start_threads(void)
 {
-	int ret = lttng_store_create();
+	int ret = lttng_thread_table_create();
 
 	if (ret)
 		return ret;
-	ret = lttng_store_fill() ?: hold_hook(lttng_switch_hook, "context switches");
+	ret = lttng_thread_table_fill() ?: hold_hook(lttng_switch_hook, "context switches");
 	if (ret)
-		lttng_store_destroy();
+		lttng_thread_table_destroy();
 	return ret;
 }
 
@@ -233,10 +233,10 @@ static void stop_view(struct view *view)
 	/* Our IPI may have interrupted the probe of a system call. */
 	synchronize_rcu();
 	if (--nr_views) {
-		lttng_store_forget(view - views, true);
+		lttng_thread_table_forget(view - views, true);
 	} else {
 		lttng_source_release(lttng_switch_hook);
-		lttng_store_destroy();
+		lttng_thread_table_destroy();
 	}
 }
 
@@ -287,7 +287,7 @@ void lttng_thread_view_put(unsigned int index, bool calls)
 			WRITE_ONCE(lttng_call_indexes, lttng_call_indexes & ~BIT(index));
 			/* No probe stores a start after we have forgotten them. */
 			synchronize_rcu();
-			lttng_store_forget(index, false);
+			lttng_thread_table_forget(index, false);
 		}
 		lttng_source_release(lttng_call_hook);
 	}
@@ -304,7 +304,7 @@ void lttng_threads_show(struct seq_file *file)
 	for_each_possible_cpu(cpu)
 		stateless += READ_ONCE(lttng_threads_of(cpu)->stateless_slices);
 	seq_printf(file, "threads: counters=%u entries=%lu stateless_slices=%lu\n", nr_views,
-		   lttng_store_size(), stateless);
+		   lttng_thread_table_size(), stateless);
 }
 
 /* No tracepoint fires for a CPU's last switch, to its idle task, so we make it here. */

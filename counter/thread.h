@@ -60,7 +60,7 @@ static __always_inline void lttng_threads_switch(struct lttng_frame *frame,
 
 	frame->have_values = cpu->counters | (u64)cpu->indexes << LTTNG_THREAD_VALUES;
 	lttng_counters_read(frame, cpu->counters);
-	coming = lttng_store_find(next);
+	coming = lttng_thread_table_find(next);
 	if (unlikely(!coming || lttng_gap_is_open(&cpu->gaps)))
 		coming = lttng_thread_adopt(frame, next);
 	leaving = cpu->thread;

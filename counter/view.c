@@ -137,7 +137,7 @@ static void read_view(void *value, struct lttng_frame *frame, unsigned long arg)
 {
 	const struct lttng_view *view = (const struct lttng_view *)arg;
 
-	lttng_views_sample(frame, lttng_view_needs(view));
+	lttng_views_read(frame, lttng_view_needs(view));
 	lttng_put_u64(value, frame->values[lttng_view_value(view)]);
 }
 

@@ -41,7 +41,7 @@ static inline u64 lttng_view_needs(const struct lttng_view *view)
 }
 
 /* Puts what some views need into the frame, unless it is there. */
-static __always_inline void lttng_views_sample(struct lttng_frame *frame, u64 needs)
+static __always_inline void lttng_views_read(struct lttng_frame *frame, u64 needs)
 {
 	u64 missing = needs & ~frame->have_values;
 

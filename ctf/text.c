@@ -105,7 +105,7 @@ void ctf_quote(struct ctf_text *text, const char *string)
 	ctf_append(text, "\"", 1);
 }
 
-int ctf_text_settle(struct ctf_text *text, size_t start)
+int ctf_text_commit(struct ctf_text *text, size_t start)
 {
 	int error = text->error;
 

@@ -21,7 +21,7 @@ void ctf_append(struct ctf_text *text, const char *data, size_t length);
 /* Appends @string as a TSDL string literal, whatever bytes it holds. */
 void ctf_quote(struct ctf_text *text, const char *string);
 /* Returns the pending error, after cutting the text back to @start if there is one. */
-int ctf_text_settle(struct ctf_text *text, size_t start);
+int ctf_text_commit(struct ctf_text *text, size_t start);
 void ctf_text_free(struct ctf_text *text);
 
 #endif

@@ -143,8 +143,8 @@ void lttng_batch_commit(struct list_head *batch)
 	list_for_each_entry(event, batch, batch_node) {
 		const struct lttng_source_ops *ops = event->source->ops;
 
-		if (ops && ops->settle)
-			ops->settle(event->source);
+		if (ops && ops->count_misses)
+			ops->count_misses(event->source);
 		set_flags(event);
 		set_sole(event->source);
 	}

@@ -26,15 +26,16 @@ static bool name_matches(const char *pattern, const char *name)
 	return name && lttng_pattern_matches(pattern, LTTNG_NAME_LEN, name, strlen(name));
 }
 
-static bool rule_matches(const struct lttng_rule *rule, const struct lttng_source *source)
+static bool selects(const struct lttng_selector *selector, const struct lttng_source *source)
 {
 	const struct lttng_event_desc *desc = source->desc;
 
-	if (!(rule->kinds & source->flags))
+	if (!(selector->kinds & source->flags))
 		return false;
 	/* A system call goes by its bare name alone: "*exit*" must not take every exit. */
-	return name_matches(rule->name, desc->alias) ||
-	       (source->flags & LTTNG_SOURCE_TRACEPOINT && name_matches(rule->name, desc->name));
+	return name_matches(selector->name, desc->alias) ||
+	       (source->flags & LTTNG_SOURCE_TRACEPOINT &&
+		name_matches(selector->name, desc->name));
 }
 
 static struct filter_program *bind(const struct filter_code *code, struct lttng_enabler *enabler,
@@ -226,7 +227,7 @@ void lttng_source_add(struct lttng_source *source)
 	lockdep_assert_held(&lttng_lock);
 	list_add_tail(&source->node, &lttng_sources);
 	list_for_each_entry(enabler, &lttng_enablers, node) {
-		int ret = rule_matches(&enabler->rule, source) ? add_match(enabler, source) : 0;
+		int ret = selects(&enabler->selector, source) ? add_match(enabler, source) : 0;
 
 		if (ret)
 			pr_warn("%s will not be recorded: %pe\n", source->desc->name, ERR_PTR(ret));
@@ -264,8 +265,8 @@ void lttng_sources_sync(void)
 	list_for_each_entry_safe(event, next_event, &dead_events, channel_node)
 		free_event(event);
 	list_for_each_entry_safe(enabler, next_enabler, &dead_enablers, node) {
-		if (enabler->rule.probe)
-			enabler->rule.probe->destroy(enabler->rule.probe);
+		if (enabler->selector.probe)
+			enabler->selector.probe->destroy(enabler->selector.probe);
 		filter_code_destroy(enabler->filter);
 		lttng_variables_close(&enabler->variables, &enabler->variables);
 		kfree(enabler);
@@ -310,7 +311,7 @@ void lttng_enabler_remove(struct lttng_enabler *enabler)
 
 static int add_matches(struct lttng_enabler *enabler)
 {
-	struct lttng_probe *probe = enabler->rule.probe;
+	struct lttng_probe *probe = enabler->selector.probe;
 	struct lttng_source *source;
 	int ret = 0;
 
@@ -320,7 +321,7 @@ static int add_matches(struct lttng_enabler *enabler)
 		return ret;
 	}
 	list_for_each_entry(source, &lttng_sources, node) {
-		if (rule_matches(&enabler->rule, source))
+		if (selects(&enabler->selector, source))
 			ret = add_match(enabler, source);
 		if (ret)
 			break;
@@ -329,21 +330,21 @@ static int add_matches(struct lttng_enabler *enabler)
 	return ret;
 }
 
-static int check_room(const struct lttng_channel *channel, const struct lttng_rule *rule)
+static int check_room(const struct lttng_channel *channel, const struct lttng_selector *selector)
 {
 	const struct lttng_enabler *other;
 
 	if (channel->nr_enablers == LTTNG_MAX_ENABLERS)
 		return lttng_refuse(-ENOSPC, "a channel can have %d enablers at most",
 				    LTTNG_MAX_ENABLERS);
-	if (rule->probe)
+	if (selector->probe)
 		list_for_each_entry(other, &channel->enablers, channel_node)
-			if (other->rule.probe && !strcmp(other->rule.name, rule->name))
+			if (other->selector.probe && !strcmp(other->selector.name, selector->name))
 				return -EEXIST;
 	return 0;
 }
 
-struct lttng_enabler *lttng_enabler_create(const struct lttng_rule *rule,
+struct lttng_enabler *lttng_enabler_create(const struct lttng_selector *selector,
 					   struct lttng_channel *channel,
 					   struct lttng_notifier *notifier)
 {
@@ -352,14 +353,14 @@ struct lttng_enabler *lttng_enabler_create(const struct lttng_rule *rule,
 
 	mutex_lock(&lttng_lock);
 	if (!ret && channel)
-		ret = check_room(channel, rule);
+		ret = check_room(channel, selector);
 	if (ret) {
-		if (rule->probe)
-			rule->probe->destroy(rule->probe);
+		if (selector->probe)
+			selector->probe->destroy(selector->probe);
 		kfree(enabler);
 		goto unlock;
 	}
-	enabler->rule = *rule;
+	enabler->selector = *selector;
 	enabler->channel = channel;
 	enabler->notifier = notifier;
 	INIT_LIST_HEAD(&enabler->matches);
@@ -404,7 +405,7 @@ int lttng_enabler_enable(struct lttng_enabler *enabler, bool enable)
 
 	mutex_lock(&lttng_lock);
 	if (enabler->enabled == enable) {
-		ret = enabler->rule.probe ? -EEXIST : 0;
+		ret = enabler->selector.probe ? -EEXIST : 0;
 	} else {
 		batch_matches(&batch, enabler);
 		set_enabled(enabler, enable);
@@ -522,7 +523,7 @@ static int check(const struct lttng_enabler *enabler)
 	struct filter_reason why;
 
 	if (list_empty(&enabler->matches))
-		return lttng_refuse(-ENOENT, "no event matches %s", enabler->rule.name);
+		return lttng_refuse(-ENOENT, "no event matches %s", enabler->selector.name);
 	list_for_each_entry(match, &enabler->matches, enabler_node)
 		if (match->program || !enabler->filter)
 			return 0;
@@ -551,7 +552,7 @@ void lttng_enabler_show_arguments(struct lttng_enabler *enabler)
 
 int lttng_enabler_add_site(struct lttng_enabler *enabler, u64 offset)
 {
-	struct lttng_probe *probe = enabler->rule.probe;
+	struct lttng_probe *probe = enabler->selector.probe;
 	int ret;
 
 	if (!probe || !probe->add_site)

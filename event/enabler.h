@@ -18,14 +18,14 @@ struct lttng_probe {
 	void (*destroy)(struct lttng_probe *probe);
 };
 
-struct lttng_rule {
+struct lttng_selector {
 	char name[LTTNG_NAME_LEN]; /* a pattern, unless there is a @probe */
 	unsigned int kinds; /* enum lttng_source_flags that the pattern applies to */
 	struct lttng_probe *probe;
 };
 
 struct lttng_enabler {
-	struct lttng_rule rule;
+	struct lttng_selector selector;
 	struct lttng_channel *channel; /* or else... */
 	struct lttng_notifier *notifier;
 	struct filter_code *filter;
@@ -50,8 +50,8 @@ struct lttng_match {
 
 extern struct list_head lttng_enablers;
 
-/* These take lttng_lock. Creating takes over rule->probe, even if it fails. */
-struct lttng_enabler *lttng_enabler_create(const struct lttng_rule *rule,
+/* These take lttng_lock. Creating takes over selector->probe, even if it fails. */
+struct lttng_enabler *lttng_enabler_create(const struct lttng_selector *selector,
 					   struct lttng_channel *channel,
 					   struct lttng_notifier *notifier);
 int lttng_enabler_enable(struct lttng_enabler *enabler, bool enable);

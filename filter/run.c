@@ -162,7 +162,7 @@ static __always_inline int run_test(struct machine *m, const struct filter_test 
 }
 
 /*
- * Out of line, so that filter_accepts() pays for no frame, canary or zeroed
+ * Out of line, so that filter_accepts() pays for no frame, test_interrupt or zeroed
  * stack. Its helpers are forced inline because one frame is smaller than four.
  */
 static noinline bool run_from(const struct filter_test *test, const u8 *payload, size_t size,

@@ -18,21 +18,21 @@ static const struct part {
 	int (*init)(void);
 	void (*exit)(void);
 } parts[] __refconst = {
-	{ lttng_kicks_init, lttng_kicks_exit },
-	{ lttng_retry_init, lttng_retry_exit },
+	{ lttng_deferred_calls_init, lttng_deferred_calls_exit },
+	{ lttng_pmu_reentry_init, lttng_pmu_reentry_exit },
 	{ lttng_counters_init, lttng_counters_exit },
 	{ lttng_threads_init, lttng_threads_exit },
 	{ lttng_frames_init, lttng_frames_exit },
 	{ ring_sets_init, ring_sets_exit },
 #ifdef CONFIG_PERF_EVENTS
 	{ lttng_reads_init, lttng_reads_exit },
-	{ lttng_perf_init, lttng_perf_exit },
+	{ lttng_cpu_events_init, lttng_cpu_events_exit },
 #endif
 	{ lttng_typed_init, lttng_typed_exit },
 	{ lttng_statedump_init, lttng_statedump_exit },
 	{ lttng_syscalls_init, lttng_syscalls_exit },
 #if defined(CONFIG_PERF_EVENTS) && defined(CONFIG_EVENT_TRACING)
-	{ lttng_general_init, lttng_general_exit },
+	{ lttng_trace_events_init, lttng_trace_events_exit },
 #endif
 	{ lttng_logger_init, lttng_logger_exit },
 	{ lttng_marks_init, lttng_marks_exit },

@@ -51,8 +51,8 @@ struct ring {
 	u64 last_time;
 	unsigned int nest;
 	unsigned int unpublished; /* a flag; a word is cheaper to test */
-	unsigned int marks_epoch; /* for whoever sets @marks, to tell if they are current */
-	u64 marks; /* "counter_gaps" of the open packet and those to come */
+	unsigned int gap_epoch; /* for whoever sets @gap_bits, to tell if they are current */
+	u64 gap_bits; /* "counter_gaps" of the open packet and those to come */
 	atomic_long_t lost;
 	unsigned long lost_reported;
 	unsigned long produced;
@@ -191,7 +191,7 @@ void ring_init(struct ring *ring, u8 *memory, unsigned long *slots);
 void ring_enter_slow(void);
 enum ring_result ring_reserve_slow(struct ring *ring, unsigned long head, u64 now, size_t size,
 				   u8 **record);
-void ring_mark(struct ring *ring, const u8 *record, u64 marks);
+void ring_set_gap_bits(struct ring *ring, const u8 *record, u64 gap_bits);
 void ring_publish(struct ring *ring);
 void ring_open(struct ring *ring);
 void ring_shut_window(struct ring *ring);

@@ -21,9 +21,9 @@ static enum cpuhp_state hotplug_state;
 		if (!ring_stream_ready((stream) = per_cpu_ptr((set)->streams, cpu))) { \
 		} else
 
-static void wake_readers(struct lttng_kick *kick)
+static void wake_readers(struct lttng_deferred *call)
 {
-	wake_up_all(&container_of(kick, struct ring_stream, wake)->readers);
+	wake_up_all(&container_of(call, struct ring_stream, wake)->readers);
 }
 
 /* What a writer does after ring_publish(), in any context. */
@@ -38,7 +38,7 @@ void ring_stream_notify(struct ring_stream *stream)
 	if (!stream->set->read_period || (ring_backlog(ring) > ring_capacity(ring->shape) / 2 &&
 					  housekeeping_test_cpu(ring->cpu, HK_TYPE_DOMAIN) &&
 					  housekeeping_test_cpu(ring->cpu, HK_TYPE_TICK)))
-		lttng_kick(&stream->wake);
+		lttng_defer(&stream->wake);
 }
 
 struct flush_request {
@@ -266,7 +266,7 @@ static void free_set(struct kref *kref)
 	for_each_possible_cpu(cpu) {
 		struct ring_stream *stream = per_cpu_ptr(set->streams, cpu);
 
-		lttng_kick_sync(&stream->wake);
+		lttng_deferred_sync(&stream->wake);
 		ring_pages_free(&stream->pages);
 		kvfree(stream->ring.slots);
 	}
@@ -317,7 +317,7 @@ static struct ring_set *alloc_set(const struct ring_shape *shape, const struct c
 		stream->ring.cpu = cpu;
 		mutex_init(&stream->reader_lock);
 		init_waitqueue_head(&stream->readers);
-		lttng_kick_init(&stream->wake, wake_readers);
+		lttng_deferred_init(&stream->wake, wake_readers);
 	}
 	return set;
 }

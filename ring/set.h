@@ -42,7 +42,7 @@ struct ring_stream {
 	atomic_t claimed; /* a descriptor is open on it */
 	struct mutex reader_lock; /* makes the users of that descriptor one reader */
 	wait_queue_head_t readers;
-	struct lttng_kick wake;
+	struct lttng_deferred wake;
 };
 
 enum ring_set_state {

@@ -35,7 +35,7 @@ static bool has_marks(const struct ring *ring)
  * Keeps the @kept bits of a packet's marks, sets @added, and returns the old marks.
  * Inner writers set marks too, so it is atomic: by halves, which are aligned.
  */
-static u64 change_marks(const struct ring *ring, struct ctf_packet *packet, u64 kept, u64 added)
+static u64 change_gap_bits(const struct ring *ring, struct ctf_packet *packet, u64 kept, u64 added)
 {
 	u32 *half = (u32 *)((u8 *)packet + offsetof(struct ctf_packet, counter_gaps));
 	u64 before = 0;
@@ -55,10 +55,10 @@ static u64 change_marks(const struct ring *ring, struct ctf_packet *packet, u64 
 	return before;
 }
 
-static void add_marks(const struct ring *ring, struct ctf_packet *packet, u64 marks)
+static void add_gap_bits(const struct ring *ring, struct ctf_packet *packet, u64 gap_bits)
 {
-	if (marks)
-		change_marks(ring, packet, U64_MAX, marks);
+	if (gap_bits)
+		change_gap_bits(ring, packet, U64_MAX, gap_bits);
 }
 
 static bool has_room(const struct ring *ring, unsigned long start)
@@ -107,11 +107,11 @@ static enum ring_result open_packet(struct ring *ring, unsigned long *head, u64 
 	claim_slot(ring, start);
 	packet = packet_at(ring, start);
 	/* Once the head moves, the last packet's marks cannot be told from an inner writer's. */
-	old_marks = change_marks(ring, packet, 0, 0);
+	old_marks = change_gap_bits(ring, packet, 0, 0);
 	*head += shape->header_size;
 	if (cmpxchg_local(&ring->head, start, *head) != start) {
 		/* They may be the winner's. A mark too many is safe, and one too few is not. */
-		add_marks(ring, packet, old_marks);
+		add_gap_bits(ring, packet, old_marks);
 		return RING_RACED;
 	}
 	WRITE_ONCE(ring->last_time, now);
@@ -124,7 +124,7 @@ static enum ring_result open_packet(struct ring *ring, unsigned long *head, u64 
 	packet->timestamp_begin = now;
 	packet->sequence = start >> shape->order;
 	packet->cpu_id = ring->cpu;
-	add_marks(ring, packet, READ_ONCE(ring->marks));
+	add_gap_bits(ring, packet, READ_ONCE(ring->gap_bits));
 	return RING_DONE;
 }
 
@@ -161,7 +161,7 @@ static enum ring_result close_packet(struct ring *ring, unsigned long *head, u64
 	packet->content_bits = (end - start) * 8;
 	packet->packet_bits = PAGE_ALIGN(end - start) * 8;
 	packet->events_discarded = lost;
-	add_marks(ring, packet, READ_ONCE(ring->marks));
+	add_gap_bits(ring, packet, READ_ONCE(ring->gap_bits));
 	note_reported(ring, lost);
 	WRITE_ONCE(ring->unpublished, true);
 	return RING_DONE;
@@ -243,12 +243,12 @@ enum ring_result ring_reserve_slow(struct ring *ring, unsigned long head, u64 no
 	return RING_DONE;
 }
 
-/* Sets @marks in the packet of @record, which the caller has reserved and not yet left. */
-void ring_mark(struct ring *ring, const u8 *record, u64 marks)
+/* Sets @gap_bits in the packet of @record, which the caller has reserved and not yet left. */
+void ring_set_gap_bits(struct ring *ring, const u8 *record, u64 gap_bits)
 {
 	unsigned long index = (record - ring->memory) >> ring->shape->order;
 
-	add_marks(ring, ring_subbuffer(ring, index), marks);
+	add_gap_bits(ring, ring_subbuffer(ring, index), gap_bits);
 }
 
 /* No writer is under way below us, so every closed packet is whole. */

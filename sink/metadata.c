@@ -65,7 +65,7 @@ int lttng_metadata_end(struct lttng_metadata *metadata)
 
 	lockdep_assert_held(&metadata->lock);
 	metadata->body.error = metadata->body.error ?: metadata->new_preamble.error;
-	ret = ctf_text_settle(&metadata->body, metadata->old_body_length);
+	ret = ctf_text_commit(&metadata->body, metadata->old_body_length);
 	if (!ret && metadata->new_preamble.length) {
 		/* Readers start again when they see a new version. */
 		metadata->version += metadata->preamble.length != 0;

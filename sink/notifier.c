@@ -24,9 +24,9 @@ struct lttng_notification {
 	} record;
 };
 
-static void wake_readers(struct lttng_kick *kick)
+static void wake_readers(struct lttng_deferred *call)
 {
-	wake_up_all(&container_of(kick, struct lttng_notifier_group, wake)->readers);
+	wake_up_all(&container_of(call, struct lttng_notifier_group, wake)->readers);
 }
 
 struct lttng_notifier_group *lttng_notifier_group_create(void)
@@ -38,7 +38,7 @@ struct lttng_notifier_group *lttng_notifier_group_create(void)
 	kref_init(&group->kref);
 	mutex_init(&group->lock);
 	init_waitqueue_head(&group->readers);
-	lttng_kick_init(&group->wake, wake_readers);
+	lttng_deferred_init(&group->wake, wake_readers);
 	return group;
 }
 
@@ -46,7 +46,7 @@ static void free_group(struct kref *kref)
 {
 	struct lttng_notifier_group *group = container_of(kref, struct lttng_notifier_group, kref);
 
-	lttng_kick_sync(&group->wake);
+	lttng_deferred_sync(&group->wake);
 	kvfree(group->queue);
 	kvfree(group->errors);
 	kfree(group);
@@ -125,7 +125,7 @@ void lttng_notify(const struct lttng_event *event, struct lttng_frame *frame, si
 	smp_mb(); /* [sleep] Partner: oldest(). It sees the stamp, or we see its place. */
 	if (number - (long)READ_ONCE(group->tail) > 0)
 		return;
-	lttng_kick_ajar(&group->wake, frame);
+	lttng_defer_from_frame(&group->wake, frame);
 }
 
 static const struct lttng_notification *oldest(const struct lttng_notifier_group *group)
@@ -194,21 +194,21 @@ static int make_room(struct lttng_notifier_group *group, u64 error_index)
 }
 
 struct lttng_notifier *lttng_notifier_create(struct lttng_notifier_group *group,
-					     const struct lttng_rule *rule, u64 token,
+					     const struct lttng_selector *selector, u64 token,
 					     u64 error_index)
 {
 	struct lttng_notifier *notifier = kzalloc(sizeof(*notifier), GFP_KERNEL);
 	int ret = notifier ? make_room(group, error_index) : -ENOMEM;
 
 	if (ret) {
-		if (rule->probe)
-			rule->probe->destroy(rule->probe);
+		if (selector->probe)
+			selector->probe->destroy(selector->probe);
 		goto free;
 	}
 	notifier->group = group;
 	notifier->token = token;
 	notifier->error_index = error_index;
-	notifier->enabler = lttng_enabler_create(rule, NULL, notifier);
+	notifier->enabler = lttng_enabler_create(selector, NULL, notifier);
 	if (IS_ERR(notifier->enabler)) {
 		ret = PTR_ERR(notifier->enabler);
 		atomic_dec(&group->nr_notifiers);

@@ -33,7 +33,7 @@ struct lttng_notifier_group {
 	size_t tail_offset; /* bytes read of the next one */
 	atomic_t nr_notifiers;
 	wait_queue_head_t readers;
-	struct lttng_kick wake;
+	struct lttng_deferred wake;
 };
 
 struct lttng_notifier {
@@ -51,9 +51,9 @@ int lttng_notifier_group_count_errors(struct lttng_notifier_group *group, u64 si
 bool lttng_notifier_group_readable(const struct lttng_notifier_group *group);
 ssize_t lttng_notifier_group_read(struct lttng_notifier_group *group, struct iov_iter *to);
 
-/* Takes over rule->probe, even if it fails. */
+/* Takes over selector->probe, even if it fails. */
 struct lttng_notifier *lttng_notifier_create(struct lttng_notifier_group *group,
-					     const struct lttng_rule *rule, u64 token,
+					     const struct lttng_selector *selector, u64 token,
 					     u64 error_index);
 void lttng_notifier_destroy(struct lttng_notifier *notifier);
 

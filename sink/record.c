@@ -30,9 +30,9 @@ static __always_inline bool passes_filters(const struct lttng_event *event,
 void lttng_publish(struct ring_stream *stream, const struct lttng_frame *frame)
 {
 	ring_publish(&stream->ring);
-	lttng_set_ajar(frame, true);
+	lttng_allow_self_events(frame, true);
 	ring_stream_notify(stream);
-	lttng_set_ajar(frame, false);
+	lttng_allow_self_events(frame, false);
 }
 
 /* Whoever interrupted us has recorded later values. Returns true if ours were dropped. */
@@ -44,16 +44,16 @@ static bool refresh_counters(struct lttng_frame *frame, u64 wanted)
 		WRITE_ONCE(frame->stale, false);
 		frame->have_values = 0;
 	}
-	lttng_views_sample(frame, wanted);
+	lttng_views_read(frame, wanted);
 	return stale;
 }
 
 /*
- * Writes any record that has room, and sets @marks in its packet. Interrupts are off. Without
- * @marks, it gives RING_RACED if reading the counters has opened a gap, which must be told first.
+ * Writes any record that has room, and sets @gap_bits in its packet. Interrupts are off. Without
+ * @gap_bits, it gives RING_RACED if reading the counters has opened a gap, which must be told first.
  */
 static enum ring_result write_slowly(const struct lttng_event *event, struct lttng_frame *frame,
-				     const void *payload, size_t size, u64 marks)
+				     const void *payload, size_t size, u64 gap_bits)
 {
 	const struct lttng_channel *channel = event->channel;
 	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
@@ -72,7 +72,7 @@ static enum ring_result write_slowly(const struct lttng_event *event, struct ltt
 		unsigned long head = ring_head(ring);
 
 		refresh_counters(frame, channel->contexts.values);
-		if (!marks && !lttng_gaps_reported(ring, frame)) {
+		if (!gap_bits && !lttng_gaps_reported(ring, frame)) {
 			result = RING_RACED;
 			break;
 		}
@@ -84,8 +84,8 @@ static enum ring_result write_slowly(const struct lttng_event *event, struct ltt
 
 	if (result == RING_DONE) {
 		lttng_fill(out, channel, event->id, frame, extended, now, payload, size);
-		if (marks)
-			ring_mark(ring, out, marks);
+		if (gap_bits)
+			ring_set_gap_bits(ring, out, gap_bits);
 	}
 	if (ring_leave(ring))
 		lttng_publish(stream, frame);
@@ -111,12 +111,12 @@ static noinline bool report_gaps(const struct lttng_channel *channel, struct ltt
 					 bit) != RING_DONE)
 				return false;
 			lttng_gap_reported(&notice);
-			WRITE_ONCE(ring->marks,
-				   (ring->marks & ~bit) |
+			WRITE_ONCE(ring->gap_bits,
+				   (ring->gap_bits & ~bit) |
 					   (lttng_gap_reported_open(contexts, i) ? bit : 0));
 		}
 	}
-	WRITE_ONCE(ring->marks_epoch, epoch);
+	WRITE_ONCE(ring->gap_epoch, epoch);
 	return true;
 }
 

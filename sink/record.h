@@ -29,7 +29,7 @@ static __always_inline void lttng_fill(u8 *out, const struct lttng_channel *chan
 static __always_inline bool lttng_gaps_reported(const struct ring *ring,
 						const struct lttng_frame *frame)
 {
-	return READ_ONCE(ring->marks_epoch) == READ_ONCE(frame->cpu->gap_epoch);
+	return READ_ONCE(ring->gap_epoch) == READ_ONCE(frame->cpu->gap_epoch);
 }
 
 static __always_inline void lttng_record(const struct lttng_event *event, struct lttng_frame *frame,
@@ -45,7 +45,7 @@ static __always_inline void lttng_record(const struct lttng_event *event, struct
 	ring_enter(ring);
 	head = ring_head(ring);
 	if (channel->contexts.values) {
-		lttng_views_sample(frame, channel->contexts.values);
+		lttng_views_read(frame, channel->contexts.values);
 		if (unlikely(READ_ONCE(frame->stale) || !lttng_gaps_reported(ring, frame)))
 			goto slow;
 	}

@@ -6,16 +6,16 @@
 #include "base/refusal.h"
 #include "probes/probes.h"
 
-struct lttng_own_probe {
+struct lttng_dynamic_probe {
 	struct lttng_probe probe;
 	struct lttng_event_desc descs[2];
 	char names[2][LTTNG_NAME_LEN + sizeof("_entry")];
 };
 
 /* Adds a source whose event is called @name followed by the name in @desc. */
-void lttng_own_add(struct lttng_own_probe *own, const char *name,
-		   const struct lttng_event_desc *desc, const struct lttng_source_ops *ops,
-		   unsigned int flags);
+void lttng_dynamic_add_source(struct lttng_dynamic_probe *dynamic, const char *name,
+			      const struct lttng_event_desc *desc,
+			      const struct lttng_source_ops *ops, unsigned int flags);
 
 /* Events with the field "ip", and with "parent_ip" after it. */
 extern const struct ctf_field lttng_ip_fields[2];

@@ -8,7 +8,7 @@
 
 #ifdef CONFIG_DYNAMIC_FTRACE
 struct function_probe {
-	struct lttng_own_probe own;
+	struct lttng_dynamic_probe dynamic;
 	struct ftrace_ops ops; /* ftrace takes its @private for one of its own instances */
 };
 
@@ -16,7 +16,7 @@ static void on_function(unsigned long ip, unsigned long parent_ip, struct ftrace
 			struct ftrace_regs *regs)
 {
 	const struct function_probe *probe = container_of(ops, struct function_probe, ops);
-	const struct lttng_source *source = probe->own.probe.sources;
+	const struct lttng_source *source = probe->dynamic.probe.sources;
 	struct lttng_frame *frame = lttng_enter(source);
 
 	if (frame)
@@ -25,7 +25,7 @@ static void on_function(unsigned long ip, unsigned long parent_ip, struct ftrace
 
 static struct ftrace_ops *ops_of(struct lttng_source *source)
 {
-	return &container_of(source, struct function_probe, own.probe.sources[0])->ops;
+	return &container_of(source, struct function_probe, dynamic.probe.sources[0])->ops;
 }
 
 static int attach(struct lttng_source *source)
@@ -44,7 +44,7 @@ static const struct lttng_source_ops function_ops = { attach, detach };
 
 static void destroy(struct lttng_probe *base)
 {
-	struct function_probe *probe = container_of(base, struct function_probe, own.probe);
+	struct function_probe *probe = container_of(base, struct function_probe, dynamic.probe);
 
 	ftrace_free_filter(&probe->ops);
 	kfree(probe);
@@ -103,15 +103,16 @@ struct lttng_probe *lttng_function_create(const struct lttng_abi_event *request)
 	probe = kzalloc(sizeof(*probe), GFP_KERNEL);
 	if (!probe)
 		return ERR_PTR(-ENOMEM);
-	lttng_own_add(&probe->own, request->name, &desc, &function_ops, LTTNG_SOURCE_PINNED);
-	probe->own.probe.destroy = destroy;
+	lttng_dynamic_add_source(&probe->dynamic, request->name, &desc, &function_ops,
+				 LTTNG_SOURCE_PINNED);
+	probe->dynamic.probe.destroy = destroy;
 	probe->ops.func = on_function;
 	/* Some functions run where RCU is not watching, and a frame is an RCU read section. */
 	probe->ops.flags = FTRACE_OPS_FL_RECURSION | FTRACE_OPS_FL_RCU;
 	ret = set_filter(&probe->ops, request);
 	if (!ret)
-		return &probe->own.probe;
-	destroy(&probe->own.probe);
+		return &probe->dynamic.probe;
+	destroy(&probe->dynamic.probe);
 	return ERR_PTR(ret);
 }
 #else

@@ -17,7 +17,7 @@
 static atomic_t nr_return_probes;
 
 struct kernel_probe {
-	struct lttng_own_probe own;
+	struct lttng_dynamic_probe dynamic;
 	struct kretprobe returns; /* a kprobe uses only @returns.kp */
 	atomic_long_t counted_misses;
 	unsigned int attached; /* sources */
@@ -26,7 +26,7 @@ struct kernel_probe {
 
 static bool has_return(const struct kernel_probe *probe)
 {
-	return probe->own.probe.nr_sources == 2;
+	return probe->dynamic.probe.nr_sources == 2;
 }
 
 /* The kernel counts the hits that it could not deliver, and tells nobody. */
@@ -37,14 +37,14 @@ static void count_misses(struct kernel_probe *probe)
 
 	if (misses <= counted || !atomic_long_try_cmpxchg(&probe->counted_misses, &counted, misses))
 		return;
-	for (unsigned int i = 0; i < probe->own.probe.nr_sources; i++)
-		lttng_count_lost_somewhere(&probe->own.probe.sources[i], misses - counted);
+	for (unsigned int i = 0; i < probe->dynamic.probe.nr_sources; i++)
+		lttng_count_lost_somewhere(&probe->dynamic.probe.sources[i], misses - counted);
 }
 
 static void hit(struct kernel_probe *probe, unsigned int side, struct pt_regs *regs,
 		unsigned long parent_ip)
 {
-	const struct lttng_source *source = &probe->own.probe.sources[side];
+	const struct lttng_source *source = &probe->dynamic.probe.sources[side];
 	struct lttng_frame *frame = lttng_enter_trap(source, regs);
 
 	if (!frame)
@@ -86,7 +86,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 
 static struct kernel_probe *probe_of(const struct lttng_source *source, unsigned int side)
 {
-	return container_of(source - side, struct kernel_probe, own.probe.sources[0]);
+	return container_of(source - side, struct kernel_probe, dynamic.probe.sources[0]);
 }
 
 static int arm(struct kernel_probe *probe)
@@ -96,7 +96,7 @@ static int arm(struct kernel_probe *probe)
 	/* A probe in a module that has gone stays quiet, and lets its session start. */
 	if (ret && !kprobe_gone(&probe->returns.kp))
 		return lttng_refuse(ret, "cannot enable the probe %s (error %d)",
-				    probe->own.names[0], ret);
+				    probe->dynamic.names[0], ret);
 	probe->attached++;
 	return 0;
 }
@@ -127,29 +127,30 @@ static void detach_return(struct lttng_source *source)
 	disarm(probe_of(source, 1));
 }
 
-static void settle(struct kernel_probe *probe)
+static void count_misses_now(struct kernel_probe *probe)
 {
 	preempt_disable();
 	count_misses(probe);
 	preempt_enable();
 }
 
-static void settle_entry(struct lttng_source *source)
+static void count_entry_misses(struct lttng_source *source)
 {
-	settle(probe_of(source, 0));
+	count_misses_now(probe_of(source, 0));
 }
 
-static void settle_return(struct lttng_source *source)
+static void count_return_misses(struct lttng_source *source)
 {
-	settle(probe_of(source, 1));
+	count_misses_now(probe_of(source, 1));
 }
 
-static const struct lttng_source_ops entry_ops = { attach_entry, detach_entry, settle_entry };
-static const struct lttng_source_ops return_ops = { attach_return, detach_return, settle_return };
+static const struct lttng_source_ops entry_ops = { attach_entry, detach_entry, count_entry_misses };
+static const struct lttng_source_ops return_ops = { attach_return, detach_return,
+						    count_return_misses };
 
 static void destroy(struct lttng_probe *base)
 {
-	struct kernel_probe *probe = container_of(base, struct kernel_probe, own.probe);
+	struct kernel_probe *probe = container_of(base, struct kernel_probe, dynamic.probe);
 
 	if (has_return(probe)) {
 		unregister_kretprobe(&probe->returns);
@@ -182,12 +183,12 @@ static int register_probe(struct kernel_probe *probe, const struct lttng_abi_eve
 
 	probe->returns.kp.flags = KPROBE_FLAG_DISABLED;
 	if (request->instrumentation == LTTNG_KPROBE) {
-		lttng_own_add(&probe->own, request->name, &plain, &entry_ops, flags);
+		lttng_dynamic_add_source(&probe->dynamic, request->name, &plain, &entry_ops, flags);
 		probe->returns.kp.pre_handler = on_hit;
 		return register_kprobe(&probe->returns.kp);
 	}
-	lttng_own_add(&probe->own, request->name, &entry, &entry_ops, flags);
-	lttng_own_add(&probe->own, request->name, &exit, &return_ops, flags);
+	lttng_dynamic_add_source(&probe->dynamic, request->name, &entry, &entry_ops, flags);
+	lttng_dynamic_add_source(&probe->dynamic, request->name, &exit, &return_ops, flags);
 	probe->returns.entry_handler = on_entry;
 	probe->returns.handler = on_return;
 	probe->returns.data_size = sizeof(unsigned long);
@@ -238,8 +239,8 @@ struct lttng_probe *lttng_kprobe_create(const struct lttng_abi_event *request)
 		kfree(probe);
 		return ERR_PTR(ret);
 	}
-	probe->own.probe.destroy = destroy;
-	return &probe->own.probe;
+	probe->dynamic.probe.destroy = destroy;
+	return &probe->dynamic.probe;
 }
 #else
 struct lttng_probe *lttng_kprobe_create(const struct lttng_abi_event *request)

@@ -11,8 +11,8 @@
 #define THROTTLED U64_MAX
 
 struct sampler {
-	struct lttng_own_probe own;
-	struct lttng_perf perf;
+	struct lttng_dynamic_probe dynamic;
+	struct lttng_cpu_event cpu_event;
 	char label[80];
 };
 
@@ -28,9 +28,10 @@ static const struct ctf_field sample_fields[] = {
 static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 			struct pt_regs *regs)
 {
-	const struct sampler *sampler = container_of(
-		(struct lttng_perf *)event->overflow_handler_context, struct sampler, perf);
-	const struct lttng_source *source = sampler->own.probe.sources;
+	const struct sampler *sampler =
+		container_of((struct lttng_cpu_event *)event->overflow_handler_context,
+			     struct sampler, cpu_event);
+	const struct lttng_source *source = sampler->dynamic.probe.sources;
 	struct lttng_frame *frame = lttng_enter(source);
 	u8 *out;
 
@@ -44,26 +45,26 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 	lttng_emit(source, frame, out - frame->payload);
 }
 
-static struct lttng_perf *perf_of(struct lttng_source *source)
+static struct lttng_cpu_event *cpu_event_of(struct lttng_source *source)
 {
-	return &container_of(source, struct sampler, own.probe.sources[0])->perf;
+	return &container_of(source, struct sampler, dynamic.probe.sources[0])->cpu_event;
 }
 
 static int attach(struct lttng_source *source)
 {
-	return lttng_perf_open(perf_of(source));
+	return lttng_cpu_event_open(cpu_event_of(source));
 }
 
 static void detach(struct lttng_source *source)
 {
-	lttng_perf_close(perf_of(source));
+	lttng_cpu_event_close(cpu_event_of(source));
 }
 
 static const struct lttng_source_ops sampler_ops = { attach, detach };
 
 static void destroy(struct lttng_probe *base)
 {
-	kfree(container_of(base, struct sampler, own.probe));
+	kfree(container_of(base, struct sampler, dynamic.probe));
 }
 
 /* perf checks these for its system call alone. */
@@ -111,19 +112,19 @@ static int set_up(struct sampler *sampler, const struct tallytrace_abi_sampler *
 		return lttng_refuse(-EINVAL, "a sampler is not read at context switches");
 	if (!(request->flags & TALLYTRACE_ABI_FOLLOWED_ONLY))
 		flags |= LTTNG_SOURCE_SYSTEM_WIDE;
-	lttng_own_add(&sampler->own, request->name, &desc, &sampler_ops, flags);
-	sampler->own.probe.destroy = destroy;
+	lttng_dynamic_add_source(&sampler->dynamic, request->name, &desc, &sampler_ops, flags);
+	sampler->dynamic.probe.destroy = destroy;
 	snprintf(sampler->label, sizeof(sampler->label), "sampler %.64s", request->name);
-	lttng_spec_apply(&spec, &sampler->perf);
-	sampler->perf.label = sampler->label;
-	sampler->perf.handler = on_overflow;
-	sampler->perf.attr.sample_period = request->period;
-	sampler->perf.attr.freq = !!(request->flags & TALLYTRACE_ABI_FREQUENCY);
+	lttng_spec_apply(&spec, &sampler->cpu_event);
+	sampler->cpu_event.label = sampler->label;
+	sampler->cpu_event.handler = on_overflow;
+	sampler->cpu_event.attr.sample_period = request->period;
+	sampler->cpu_event.attr.freq = !!(request->flags & TALLYTRACE_ABI_FREQUENCY);
 
 	/* It interrupts only while it records, but one that cannot work is refused now. */
-	ret = lttng_perf_open(&sampler->perf);
+	ret = lttng_cpu_event_open(&sampler->cpu_event);
 	if (!ret)
-		lttng_perf_close(&sampler->perf);
+		lttng_cpu_event_close(&sampler->cpu_event);
 	return ret;
 }
 
@@ -133,7 +134,7 @@ struct lttng_probe *lttng_sampler_create(const struct tallytrace_abi_sampler *re
 	int ret = sampler ? set_up(sampler, request) : -ENOMEM;
 
 	if (!ret)
-		return &sampler->own.probe;
+		return &sampler->dynamic.probe;
 	kfree(sampler);
 	return ERR_PTR(ret);
 }

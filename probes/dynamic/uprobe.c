@@ -12,7 +12,7 @@
 #define MAX_SITES 1024
 
 struct user_probe {
-	struct lttng_own_probe own;
+	struct lttng_dynamic_probe dynamic;
 	struct path path; /* keeps the inode and its file system */
 	struct list_head sites;
 	unsigned int nr_sites;
@@ -37,7 +37,7 @@ static void on_hit(struct compat_uprobe *uprobe, struct pt_regs *regs)
 
 static int add_site(struct lttng_probe *base, u64 offset)
 {
-	struct user_probe *probe = container_of(base, struct user_probe, own.probe);
+	struct user_probe *probe = container_of(base, struct user_probe, dynamic.probe);
 	struct inode *inode = d_real_inode(probe->path.dentry);
 	struct site *site;
 	int ret;
@@ -74,7 +74,7 @@ static int add_site(struct lttng_probe *base, u64 offset)
 
 static void destroy(struct lttng_probe *base)
 {
-	struct user_probe *probe = container_of(base, struct user_probe, own.probe);
+	struct user_probe *probe = container_of(base, struct user_probe, dynamic.probe);
 	struct site *site, *next;
 
 	list_for_each_entry(site, &probe->sites, node)
@@ -97,13 +97,13 @@ static struct lttng_probe *create(const char *name, const struct file *file)
 	probe = kzalloc(sizeof(*probe), GFP_KERNEL);
 	if (!probe)
 		return ERR_PTR(-ENOMEM);
-	lttng_own_add(&probe->own, name, &desc, NULL, LTTNG_SOURCE_REGS);
-	probe->own.probe.add_site = add_site;
-	probe->own.probe.destroy = destroy;
+	lttng_dynamic_add_source(&probe->dynamic, name, &desc, NULL, LTTNG_SOURCE_REGS);
+	probe->dynamic.probe.add_site = add_site;
+	probe->dynamic.probe.destroy = destroy;
 	INIT_LIST_HEAD(&probe->sites);
 	probe->path = file->f_path;
 	path_get(&probe->path);
-	return &probe->own.probe;
+	return &probe->dynamic.probe;
 }
 
 struct lttng_probe *lttng_uprobe_create(const struct lttng_abi_event *request)

@@ -14,7 +14,7 @@
 #define CREATE_TRACE_POINTS
 #include "probes/trace_event/perf-tap-event.h"
 
-static struct lttng_perf carrier = {
+static struct lttng_cpu_event tap = {
 	.attr = {
 		.type = PERF_TYPE_TRACEPOINT,
 		.size = sizeof(struct perf_event_attr),
@@ -32,44 +32,44 @@ static unsigned int users;
 /* Every perf event on the list gets every record. */
 static int admit_only_us(struct trace_event_call *call, struct perf_event *event)
 {
-	return event->overflow_handler_context == &carrier ? 0 : -EPERM;
+	return event->overflow_handler_context == &tap ? 0 : -EPERM;
 }
 
 static int open_anchor(void)
 {
-	struct perf_event_attr attr = carrier.attr;
+	struct perf_event_attr attr = tap.attr;
 	unsigned int cpu;
 
 	attr.disabled = true;
 	anchor = ERR_PTR(-ENODEV);
 	for_each_online_cpu(cpu)
 		if (anchor == ERR_PTR(-ENODEV))
-			anchor = perf_event_create_kernel_counter(&attr, cpu, NULL, carrier.handler,
-								  &carrier);
+			anchor = perf_event_create_kernel_counter(&attr, cpu, NULL, tap.handler,
+								  &tap);
 	if (IS_ERR(anchor))
-		return lttng_refuse(PTR_ERR(anchor), "cannot open %s (error %ld)", carrier.label,
+		return lttng_refuse(PTR_ERR(anchor), "cannot open %s (error %ld)", tap.label,
 				    PTR_ERR(anchor));
 	return 0;
 }
 
-static int open_carrier(perf_overflow_handler_t handler)
+static int open_tap(perf_overflow_handler_t handler)
 {
 	int ret;
 
-	carrier.attr.config = event_tallytrace_carrier.event.type;
-	carrier.handler = handler;
+	tap.attr.config = event_tallytrace_carrier.event.type;
+	tap.handler = handler;
 	ret = open_anchor();
 	if (ret)
 		return ret;
-	ret = lttng_perf_open(&carrier);
+	ret = lttng_cpu_event_open(&tap);
 	if (ret)
 		perf_event_release_kernel(anchor);
 	return ret;
 }
 
-int lttng_carrier_get(struct trace_event_call *call, perf_overflow_handler_t handler)
+int lttng_perf_tap_get(struct trace_event_call *call, perf_overflow_handler_t handler)
 {
-	int ret = users ? 0 : open_carrier(handler);
+	int ret = users ? 0 : open_tap(handler);
 
 	lockdep_assert_held(&lttng_lock);
 	if (ret)
@@ -79,17 +79,17 @@ int lttng_carrier_get(struct trace_event_call *call, perf_overflow_handler_t han
 	return 0;
 }
 
-void lttng_carrier_put(void)
+void lttng_perf_tap_put(void)
 {
 	lockdep_assert_held(&lttng_lock);
 	if (--users)
 		return;
-	lttng_perf_close(&carrier);
+	lttng_cpu_event_close(&tap);
 	/* This waits for running probes before it frees the list. */
 	perf_event_release_kernel(anchor);
 }
 
-void __init lttng_carrier_init(void)
+void __init lttng_perf_tap_init(void)
 {
 	event_tallytrace_carrier.perf_perm = admit_only_us;
 	event_tallytrace_carrier.flags |= TRACE_EVENT_FL_IGNORE_ENABLE;

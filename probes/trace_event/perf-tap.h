@@ -6,9 +6,9 @@
 #include <linux/perf_event.h>
 
 /* Under lttng_lock. Points @call's records at @handler, which is the same for all. */
-int lttng_carrier_get(struct trace_event_call *call, perf_overflow_handler_t handler);
+int lttng_perf_tap_get(struct trace_event_call *call, perf_overflow_handler_t handler);
 /* @call's probe must be unregistered; it may still be running. */
-void lttng_carrier_put(void);
-void lttng_carrier_init(void);
+void lttng_perf_tap_put(void);
+void lttng_perf_tap_init(void);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The general path, which records any TRACE_EVENT with no code of ours for it: the
- * event's own perf probe builds the record, and the carrier hands it to us.
+ * Records any TRACE_EVENT with no code of ours for it. The event's own perf probe builds the
+ * record, and the perf tap hands it to us.
  */
 #include <linux/idr.h>
 #include <linux/module.h>
@@ -16,9 +16,9 @@
 #include "probes/typed/typed.h"
 #include "sink/record.h"
 
-#define MAX_GENERAL_EVENTS 8192
+#define MAX_TRACE_EVENTS 8192
 
-struct general {
+struct traced_event {
 	struct lttng_source source;
 	struct lttng_layout layout;
 	struct lttng_event_desc desc;
@@ -28,9 +28,9 @@ struct general {
 	struct list_head node;
 };
 
-static LIST_HEAD(generals);
+static LIST_HEAD(traced_events);
 /* The kernel numbers its types from the bottom; ours are U16_MAX less an index here. */
-static struct general *by_index[MAX_GENERAL_EVENTS];
+static struct traced_event *by_index[MAX_TRACE_EVENTS];
 static DEFINE_IDA(indexes);
 /* By the kernel's type. A module that loads while we do is met twice. */
 static DECLARE_BITMAP(offered, U16_MAX + 1);
@@ -39,95 +39,96 @@ static DEFINE_MUTEX(modules_lock);
 
 static unsigned int index_of(u16 type)
 {
-	return (U16_MAX - type) % MAX_GENERAL_EVENTS;
+	return (U16_MAX - type) % MAX_TRACE_EVENTS;
 }
 
 static void on_record(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
 {
 	const struct trace_entry *entry = data->raw->frag.data;
-	const struct general *general = by_index[index_of(entry->type)];
+	const struct traced_event *traced = by_index[index_of(entry->type)];
 	struct lttng_frame *frame;
 	u8 *end;
 
-	frame = general ? lttng_enter(&general->source) : NULL;
+	frame = traced ? lttng_enter(&traced->source) : NULL;
 	if (!frame)
 		return;
 	frame->regs = regs;
 	/* Newer kernels turn interrupts off before they call us. */
 	if (!(entry->flags & TRACE_FLAG_IRQS_OFF) && !(frame->cpu->state & LTTNG_STATE_IRQS_ON))
 		WRITE_ONCE(frame->cpu->state, frame->cpu->state | LTTNG_STATE_IRQS_HELD);
-	end = lttng_payload_from_record(frame, &general->layout, (const u8 *)entry,
+	end = lttng_payload_from_record(frame, &traced->layout, (const u8 *)entry,
 					data->raw->frag.size);
 	if (end)
-		lttng_emit_inline(&general->source, frame, end - frame->payload);
+		lttng_emit_inline(&traced->source, frame, end - frame->payload);
 	else
-		lttng_lose(&general->source, frame);
+		lttng_lose(&traced->source, frame);
 }
 
 static int attach(struct lttng_source *source)
 {
-	struct general *general = container_of(source, struct general, source);
-	const struct trace_event_call *real = general->real;
-	int ret = lttng_carrier_get(&general->private, on_record);
+	struct traced_event *traced = container_of(source, struct traced_event, source);
+	const struct trace_event_call *real = traced->real;
+	int ret = lttng_perf_tap_get(&traced->private, on_record);
 
 	if (ret)
 		return ret;
-	ret = lttng_tracepoint_attach(real->tp, real->class->perf_probe, &general->private);
+	ret = lttng_tracepoint_attach(real->tp, real->class->perf_probe, &traced->private);
 	if (ret)
-		lttng_carrier_put();
+		lttng_perf_tap_put();
 	return ret;
 }
 
 static void detach(struct lttng_source *source)
 {
-	struct general *general = container_of(source, struct general, source);
-	const struct trace_event_call *real = general->real;
+	struct traced_event *traced = container_of(source, struct traced_event, source);
+	const struct trace_event_call *real = traced->real;
 
-	lttng_tracepoint_detach(real->tp, real->class->perf_probe, &general->private);
-	lttng_carrier_put();
+	lttng_tracepoint_detach(real->tp, real->class->perf_probe, &traced->private);
+	lttng_perf_tap_put();
 }
 
-static const struct lttng_source_ops general_ops = { attach, detach };
+static const struct lttng_source_ops traced_ops = { attach, detach };
 
 static unsigned int flags_of(const char *system)
 {
 	static const char *const system_wide[] = { "sched", "irq", "irq_vectors", "ipi", "nmi" };
-	unsigned int flags = LTTNG_SOURCE_TRACEPOINT | LTTNG_SOURCE_PINNED | LTTNG_SOURCE_GENERAL;
+	unsigned int flags = LTTNG_SOURCE_TRACEPOINT | LTTNG_SOURCE_PINNED |
+			     LTTNG_SOURCE_TRACE_EVENT;
 
 	if (match_string(system_wide, ARRAY_SIZE(system_wide), system) >= 0)
 		flags |= LTTNG_SOURCE_SYSTEM_WIDE;
 	return flags;
 }
 
-static void free_general(struct general *general)
+static void free_traced(struct traced_event *traced)
 {
-	lttng_layout_free(&general->layout);
-	kfree(general->desc.name);
-	kfree(general);
+	lttng_layout_free(&traced->layout);
+	kfree(traced->desc.name);
+	kfree(traced);
 }
 
-static int describe(struct general *general, const struct trace_event_call *call)
+static int describe(struct traced_event *traced, const struct trace_event_call *call)
 {
-	int ret = lttng_layout_create(&general->layout, call);
+	int ret = lttng_layout_create(&traced->layout, call);
 
 	if (ret)
 		return ret;
-	general->real = call;
-	general->desc = (struct lttng_event_desc){
+	traced->real = call;
+	traced->desc = (struct lttng_event_desc){
 		.name = lttng_event_name(call->class->system, call->tp->name),
 		.alias = call->tp->name,
-		.fields = general->layout.fields,
-		.nr_fields = general->layout.nr_fields,
+		.fields = traced->layout.fields,
+		.nr_fields = traced->layout.nr_fields,
 	};
-	general->source.desc = &general->desc;
-	general->source.ops = &general_ops;
-	general->source.flags = flags_of(call->class->system);
-	return general->desc.name ? 0 : -ENOMEM;
+	traced->source.desc = &traced->desc;
+	traced->source.ops = &traced_ops;
+	traced->source.flags = flags_of(call->class->system);
+	return traced->desc.name ? 0 : -ENOMEM;
 }
 
 static int add(struct trace_event_call *call)
 {
-	struct general *general;
+	struct traced_event *traced;
 	int index;
 
 	lockdep_assert_held(&modules_lock);
@@ -137,22 +138,21 @@ static int add(struct trace_event_call *call)
 	if (!(call->flags & TRACE_EVENT_FL_TRACEPOINT) || !call->class->perf_probe ||
 	    lttng_typed_serves(call->tp))
 		return 0;
-	general = kzalloc(sizeof(*general), GFP_KERNEL);
-	if (!general)
+	traced = kzalloc(sizeof(*traced), GFP_KERNEL);
+	if (!traced)
 		return -ENOMEM;
-	index = describe(general, call) ?:
-					  ida_alloc_max(&indexes, MAX_GENERAL_EVENTS - 1, GFP_KERNEL);
+	index = describe(traced, call) ?: ida_alloc_max(&indexes, MAX_TRACE_EVENTS - 1, GFP_KERNEL);
 	if (index < 0) {
-		free_general(general);
+		free_traced(traced);
 		pr_warn("the event %s cannot be offered: %pe\n", call->tp->name, ERR_PTR(index));
 		return index == -ENOMEM ? index : 0;
 	}
-	general->private.event.type = U16_MAX - index;
-	by_index[index] = general;
+	traced->private.event.type = U16_MAX - index;
+	by_index[index] = traced;
 	__set_bit(call->event.type, offered);
 	mutex_lock(&lttng_lock);
-	list_add_tail(&general->node, &generals);
-	lttng_source_add(&general->source);
+	list_add_tail(&traced->node, &traced_events);
+	lttng_source_add(&traced->source);
 	mutex_unlock(&lttng_lock);
 	return 0;
 }
@@ -160,28 +160,28 @@ static int add(struct trace_event_call *call)
 /* Removes the events of @module, or all of them if it is NULL. */
 static void remove_events(const struct module *module)
 {
-	struct general *general, *next;
+	struct traced_event *traced, *next;
 	LIST_HEAD(gone);
 
 	mutex_lock(&modules_lock);
 	mutex_lock(&lttng_lock);
-	list_for_each_entry_safe(general, next, &generals, node) {
-		if (module && !within_module((unsigned long)general->real, module))
+	list_for_each_entry_safe(traced, next, &traced_events, node) {
+		if (module && !within_module((unsigned long)traced->real, module))
 			continue;
-		lttng_source_remove(&general->source);
-		list_move(&general->node, &gone);
+		lttng_source_remove(&traced->source);
+		list_move(&traced->node, &gone);
 	}
 	if (!list_empty(&gone))
 		lttng_sources_sync();
 	mutex_unlock(&lttng_lock);
 
-	list_for_each_entry_safe(general, next, &gone, node) {
-		unsigned int index = index_of(general->private.event.type);
+	list_for_each_entry_safe(traced, next, &gone, node) {
+		unsigned int index = index_of(traced->private.event.type);
 
 		by_index[index] = NULL;
-		__clear_bit(general->real->event.type, offered);
+		__clear_bit(traced->real->event.type, offered);
 		ida_free(&indexes, index);
-		free_general(general);
+		free_traced(traced);
 	}
 	mutex_unlock(&modules_lock);
 }
@@ -217,11 +217,11 @@ static int module_goes(struct notifier_block *block, unsigned long state, void *
 static struct notifier_block after_coming = { .notifier_call = module_comes };
 static struct notifier_block before_going = { .notifier_call = module_goes, .priority = 2 };
 
-int __init lttng_general_init(void)
+int __init lttng_trace_events_init(void)
 {
 	int ret;
 
-	lttng_carrier_init();
+	lttng_perf_tap_init();
 	/* These fail only for a block that is registered already. */
 	register_module_notifier(&before_going);
 	register_module_notifier(&after_coming);
@@ -229,7 +229,7 @@ int __init lttng_general_init(void)
 	ret = lttng_walk_events(false, add);
 	mutex_unlock(&modules_lock);
 	if (ret == -ENOMEM) {
-		lttng_general_exit();
+		lttng_trace_events_exit();
 		return ret;
 	}
 	if (ret)
@@ -238,7 +238,7 @@ int __init lttng_general_init(void)
 	return 0;
 }
 
-void lttng_general_exit(void)
+void lttng_trace_events_exit(void)
 {
 	unregister_module_notifier(&after_coming);
 	remove_events(NULL);

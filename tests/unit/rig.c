@@ -12,7 +12,7 @@
 /* It follows the record's header, and is followed by copies of the serial's low byte. */
 struct body {
 	u64 time;
-	u64 marks;
+	u64 gap_bits;
 	u32 serial;
 	u8 size;
 } __packed;
@@ -101,18 +101,18 @@ static bool write_slowly(struct body *body)
 
 	if (result == RING_DONE) {
 		fill(out, extended, body);
-		if (body->marks)
-			ring_mark(ring, out, body->marks);
+		if (body->gap_bits)
+			ring_set_gap_bits(ring, out, body->gap_bits);
 	}
 	leave();
 	return result == RING_DONE;
 }
 
-bool rig_write(size_t size, u64 marks)
+bool rig_write(size_t size, u64 gap_bits)
 {
-	struct body body = { 0, marks, ++rig.emitted, size - CTF_HEADER_COMPACT };
+	struct body body = { 0, gap_bits, ++rig.emitted, size - CTF_HEADER_COMPACT };
 
-	if ((!marks && write_quickly(&body)) || write_slowly(&body)) {
+	if ((!gap_bits && write_quickly(&body)) || write_slowly(&body)) {
 		rig.accepted++;
 		return true;
 	}
@@ -194,7 +194,7 @@ static void check_records(const struct ctf_packet *packet)
 		assert_true(body->size >= sizeof(*body) && at <= end);
 		assert_int_equal(body->time, rig.time);
 		assert_true(is_all((const u8 *)(body + 1), at, body->serial));
-		assert_int_equal(packet->counter_gaps & body->marks, body->marks);
+		assert_int_equal(packet->counter_gaps & body->gap_bits, body->gap_bits);
 		if (rig.promised_time && rig.ring.held_position >= rig.promised_position)
 			assert_true(body->time > rig.promised_time);
 		rig.recorded++;

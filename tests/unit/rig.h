@@ -44,8 +44,8 @@ struct rig {
 extern struct rig rig;
 
 void rig_start(bool overwrite, unsigned int count);
-/* Returns false if the record was lost. Any @marks must show in its packet. */
-bool rig_write(size_t size, u64 marks);
+/* Returns false if the record was lost. Any @gap_bits must show in its packet. */
+bool rig_write(size_t size, u64 gap_bits);
 /* As a live session does, it promises that no earlier record is still to come. */
 void rig_flush(unsigned int flags);
 /* Ends a chunk, as a rotation does. */

@@ -68,22 +68,22 @@ static void test_text_has_a_limit(void **state)
 	free(filler);
 	assert_int_equal(text.error, 0);
 	ctf_printf(&text, "x");
-	assert_int_equal(ctf_text_settle(&text, 1), -EFBIG);
+	assert_int_equal(ctf_text_commit(&text, 1), -EFBIG);
 	ctf_append(&text, "", SIZE_MAX);
-	assert_int_equal(ctf_text_settle(&text, 1), -EFBIG);
+	assert_int_equal(ctf_text_commit(&text, 1), -EFBIG);
 	assert_int_equal(text.length, 1);
 }
 
-static void test_a_failure_sticks_until_it_is_settled(void **state)
+static void test_a_failure_sticks_until_the_commit(void **state)
 {
 	ctf_printf(&text, "kept ");
 	ctf_printf(&text, "dropped");
 	shim_fail_allocation = 1;
 	ctf_printf(&text, "%10000s", "");
 	ctf_printf(&text, "small");
-	assert_int_equal(ctf_text_settle(&text, strlen("kept ")), -ENOMEM);
+	assert_int_equal(ctf_text_commit(&text, strlen("kept ")), -ENOMEM);
 	ctf_printf(&text, "more");
-	assert_int_equal(ctf_text_settle(&text, 0), 0);
+	assert_int_equal(ctf_text_commit(&text, 0), 0);
 	assert_contains("kept more");
 }
 
@@ -206,7 +206,7 @@ int main(void)
 		cmocka_unit_test_teardown(test_quoting, free_text),
 		cmocka_unit_test_teardown(test_text_survives_growing, free_text),
 		cmocka_unit_test_teardown(test_text_has_a_limit, free_text),
-		cmocka_unit_test_teardown(test_a_failure_sticks_until_it_is_settled, free_text),
+		cmocka_unit_test_teardown(test_a_failure_sticks_until_the_commit, free_text),
 		cmocka_unit_test(test_names_are_cleaned),
 		cmocka_unit_test(test_names_clash_whatever_their_underscores),
 		cmocka_unit_test_teardown(test_event_declaration, free_text),

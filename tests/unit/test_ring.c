@@ -218,14 +218,14 @@ static void test_times_hold_when_the_clock_steps_back(void **state)
 	assert_true(rig.time > 1000 && rig.clock < 1000);
 }
 
-static void test_marks_stay_with_their_packets(void **state)
+static void test_gap_bits_stay_with_their_packets(void **state)
 {
 	static const u64 expected[] = { BIT_ULL(63), 2, 2, 0, 0 };
 
 	rig_start(false, 2);
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
 		rig_write(RIG_SMALL, i ? 0 : BIT_ULL(63));
-		ring->marks = i == 1 ? 2 : 0;
+		ring->gap_bits = i == 1 ? 2 : 0;
 		ring_flush(ring, 0);
 		assert_true(rig_hold());
 		assert_int_equal(ring->held->counter_gaps, expected[i]);
@@ -240,7 +240,7 @@ static void test_without_counters_records_follow_the_short_header(void **state)
 
 	rig_start(false, 2);
 	rig.shape.header_size = header_size;
-	ring->marks = U64_MAX;
+	ring->gap_bits = U64_MAX;
 	ring_enter(ring);
 	assert_int_equal(ring_reserve_slow(ring, 0, 1, 8, &out), RING_DONE);
 	memcpy(out, "a record", 8);
@@ -268,7 +268,7 @@ int main(void)
 		cmocka_unit_test(test_snapshots_do_not_push_records_out),
 		cmocka_unit_test(test_times_survive_long_pauses),
 		cmocka_unit_test(test_times_hold_when_the_clock_steps_back),
-		cmocka_unit_test(test_marks_stay_with_their_packets),
+		cmocka_unit_test(test_gap_bits_stay_with_their_packets),
 		cmocka_unit_test(test_without_counters_records_follow_the_short_header),
 	};
 
