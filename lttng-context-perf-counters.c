@@ -1,216 +1,173 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The per-CPU counters behind the perf context fields: sharing them, and keeping their totals
- * whole as CPUs and perf events come and go. counter/cpu-event.c opens the events, and calls started()
- * and stopped() on hotplug. counter/counter.h and counter/read.c read them.
+ * Counters as context fields of a channel: adding them, and describing their gaps for the event
+ * lttng_counter_gap. Their values come from counter/.
  */
-#include <linux/seq_file.h>
 #include <linux/slab.h>
 
 #include "base/refusal.h"
-#include "compat/hrtimer.h"
-#include "counter/read.h"
-#include "lttng-events.h"
+#include "context/counters.h"
+#include "counter/hook.h"
+#include "ctf/names.h"
 
-#define LABEL_PREFIX "counter "
-/* A 32-bit register that counts 20 events a nanosecond wraps in twice this time. */
-#define WRAP_TIMER_NS (100 * NSEC_PER_MSEC)
-
-struct counter {
-	struct lttng_cpu_event cpu_event;
-	struct lttng_spec spec;
-	unsigned int slot;
-	unsigned int users;
-	char label[sizeof(LABEL_PREFIX) + LTTNG_NAME_LEN];
+static const struct ctf_field gap_fields[] = {
+	CTF_STR("counter"),
+	CTF_INT(u32, "number"),
+	CTF_LABELLED(u8, "reason", lttng_gap_reasons),
+	CTF_INT(s32, "error"),
+	CTF_INT(u64, "begin"),
+	CTF_INT(u64, "end"),
 };
 
-static struct counter *counters[LTTNG_MAX_COUNTERS];
-static struct lttng_counter_cpu __percpu *cpu_counters;
+const struct lttng_event_desc lttng_gap_desc = LTTNG_DESC("lttng_counter_gap", gap_fields);
 
-struct lttng_counter_cpu *lttng_counters_of(unsigned int cpu)
+static int open_field(struct lttng_contexts *contexts, struct lttng_counter_field *field,
+		      const struct tallytrace_abi_context *request, const struct lttng_spec *spec)
 {
-	return per_cpu_ptr(cpu_counters, cpu);
-}
-
-#ifdef CONFIG_PERF_EVENTS
-
-static struct lttng_counter_cpu *counter_here(struct lttng_cpu_event *cpu_event)
-{
-	return raw_cpu_ptr(cpu_counters) + container_of(cpu_event, struct counter, cpu_event)->slot;
-}
-
-static enum hrtimer_restart update_before_wrap(struct hrtimer *timer)
-{
-	lttng_counter_update(container_of(timer, struct lttng_counter_cpu, wrap_timer));
-	hrtimer_forward_now(timer, WRAP_TIMER_NS);
-	return HRTIMER_RESTART;
-}
-
-static void started(struct lttng_cpu_event *cpu_event, struct perf_event *event)
-{
-	struct lttng_counter_cpu *counter = counter_here(cpu_event);
-
-	lttng_counter_start(counter, event);
-	if (lttng_pmu_lacks_interrupt(event) && event->pmu->task_ctx_nr != perf_sw_context)
-		hrtimer_start(&counter->wrap_timer, WRAP_TIMER_NS, HRTIMER_MODE_REL_PINNED_HARD);
-}
-
-static void stopped(struct lttng_cpu_event *cpu_event, enum lttng_gap_reason reason, int error)
-{
-	struct lttng_counter_cpu *counter = counter_here(cpu_event);
-
-	/* It runs on this CPU, in an interrupt, so it is not running now. */
-	hrtimer_try_to_cancel(&counter->wrap_timer);
-	lttng_counter_stop(counter, reason, error);
-}
-
-static const struct lttng_cpu_event_ops counter_ops = { .started = started, .stopped = stopped };
-
-static int open_counter(struct counter *counter)
-{
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu) {
-		struct lttng_counter_cpu *state = &lttng_counters_of(cpu)[counter->slot];
-
-		*state = (struct lttng_counter_cpu){
-			.at_switch = counter->spec.flags & TALLYTRACE_ABI_AT_SWITCH,
-		};
-		compat_hrtimer_setup(&state->wrap_timer, update_before_wrap,
-				     HRTIMER_MODE_REL_PINNED_HARD);
-		lttng_gap_begin(&state->gaps, LTTNG_GAP_OFFLINE, 0);
-	}
-	lttng_spec_apply(&counter->spec, &counter->cpu_event);
-	/* For a whole CPU the two clocks count the same, and only this one is safe in an NMI. */
-	if (counter->spec.type == PERF_TYPE_SOFTWARE &&
-	    counter->spec.config[0] == PERF_COUNT_SW_TASK_CLOCK)
-		counter->cpu_event.attr.config = PERF_COUNT_SW_CPU_CLOCK;
-	counter->cpu_event.ops = &counter_ops;
-	counter->cpu_event.label = counter->label;
-	return lttng_cpu_event_open(&counter->cpu_event);
-}
-
-#else
-
-u64 lttng_counter_read_slowly(struct lttng_counter_cpu *counter, struct lttng_frame *frame)
-{
-	return counter->last;
-}
-
-static int open_counter(struct counter *counter)
-{
-	return lttng_refuse(-ENOSYS, "cannot open %s: this kernel has no perf events",
-			    counter->label);
-}
-
-#endif
-
-int lttng_counter_get(const struct lttng_spec *spec, const char *name)
-{
-	struct counter *counter;
-	int free_slot = -1;
+	const struct ctf_field described = CTF_INT(u64, field->name);
+	struct lttng_view *view = &field->view;
 	int ret;
 
+	if (strscpy(field->name, request->name, sizeof(field->name)) <= 0)
+		return lttng_refuse(-EINVAL, "a counter's name has from 1 to %d bytes",
+				    LTTNG_NAME_LEN - 1);
+	ctf_clean_name(field->name);
+	ret = lttng_contexts_check_room(contexts, &described, 1);
+	if (ret)
+		return ret;
+	if (contexts->nr_counter_fields == LTTNG_MAX_COUNTER_FIELDS)
+		return lttng_refuse(-ENOSPC, "a channel can have %d counter fields at most",
+				    LTTNG_MAX_COUNTER_FIELDS);
+	if (request->view > TALLYTRACE_ABI_VIEW_CALL)
+		return lttng_refuse(-EINVAL, "counter view %u is unknown", request->view);
+	ret = lttng_view_open(view, spec, request->view, field->name);
+	if (ret)
+		return ret;
+	lttng_contexts_append(contexts, &described, 1, lttng_view_value(view));
+	contexts->counter_fields[contexts->nr_counter_fields++] = field;
+	contexts->values |= lttng_view_needs(view);
+	return 0;
+}
+
+static void free_field(struct lttng_counter_field *field)
+{
+	free_percpu(field->seen);
+	kfree(field);
+}
+
+int lttng_contexts_add_counter(struct lttng_contexts *contexts,
+			       const struct tallytrace_abi_context *request,
+			       const struct lttng_spec *spec)
+{
+	struct lttng_counter_field *field = kzalloc(sizeof(*field), GFP_KERNEL);
+	int ret;
+
+	if (!field)
+		return -ENOMEM;
+	field->seen = alloc_percpu(struct lttng_gaps_seen);
+	ret = field->seen ? open_field(contexts, field, request, spec) : -ENOMEM;
+	if (ret)
+		free_field(field);
+	return ret;
+}
+
+const struct lttng_counter_field *lttng_contexts_find_counter(const struct lttng_contexts *contexts,
+							      const char *name)
+{
 	lockdep_assert_held(&lttng_lock);
-	for (int slot = LTTNG_MAX_COUNTERS - 1; slot >= 0; slot--) {
-		if (!counters[slot]) {
-			free_slot = slot;
-		} else if (!memcmp(&counters[slot]->spec, spec, sizeof(*spec))) {
-			counters[slot]->users++;
-			return slot;
+	for (unsigned int i = 0; i < contexts->nr_counter_fields; i++)
+		if (!strcmp(contexts->counter_fields[i]->name, name))
+			return contexts->counter_fields[i];
+	return NULL;
+}
+
+void lttng_contexts_name_at_switch(const struct lttng_contexts *contexts, struct ctf_text *names)
+{
+	for (unsigned int i = 0; i < contexts->nr_counter_fields; i++) {
+		const struct lttng_counter_field *field = contexts->counter_fields[i];
+
+		if (lttng_counter_spec(field->view.slot)->flags & TALLYTRACE_ABI_AT_SWITCH)
+			ctf_printf(names, "%s%s", names->length ? " " : "", field->name);
+	}
+}
+
+void lttng_contexts_free_counters(struct lttng_contexts *contexts)
+{
+	for (unsigned int i = 0; i < contexts->nr_counter_fields; i++) {
+		lttng_view_close(&contexts->counter_fields[i]->view);
+		free_field(contexts->counter_fields[i]);
+	}
+}
+
+static const struct lttng_gap_log *log_of(const struct lttng_counter_field *field,
+					  enum lttng_gap_origin origin, unsigned int cpu)
+{
+	if (origin == LTTNG_GAP_OF_COUNTER)
+		return &lttng_counters_of(cpu)[field->view.slot].gaps;
+	return field->view.kind == TALLYTRACE_ABI_VIEW_CPU ? NULL : &lttng_threads_of(cpu)->gaps;
+}
+
+void lttng_gaps_start(const struct lttng_contexts *contexts)
+{
+	unsigned int cpu;
+
+	for (unsigned int i = 0; i < contexts->nr_counter_fields; i++) {
+		const struct lttng_counter_field *field = contexts->counter_fields[i];
+
+		for_each_possible_cpu(cpu) {
+			u32 *serials = per_cpu_ptr(field->seen, cpu)->serials;
+
+			for (int origin = 0; origin < LTTNG_NR_GAP_ORIGINS; origin++) {
+				const struct lttng_gap_log *log = log_of(field, origin, cpu);
+
+				serials[origin] = log ? READ_ONCE(log->serial) & ~1 : 0;
+			}
 		}
 	}
-	if (free_slot < 0)
-		return lttng_refuse(-ENOSPC, "cannot open counter %s: %d are open, the limit", name,
-				    LTTNG_MAX_COUNTERS);
-	counter = kzalloc(sizeof(*counter), GFP_KERNEL);
-	if (!counter)
-		return -ENOMEM;
-	counter->spec = *spec;
-	counter->slot = free_slot;
-	counter->users = 1;
-	snprintf(counter->label, sizeof(counter->label), LABEL_PREFIX "%s", name);
-	ret = open_counter(counter);
-	if (ret) {
-		kfree(counter);
-		return ret;
+}
+
+static void describe_gap(struct lttng_gap_notice *notice, const char *name,
+			 const struct lttng_gap_log *log)
+{
+	size_t length = strlen(name) + 1;
+	struct lttng_gap gap;
+	u32 number;
+
+	do {
+		notice->serial = READ_ONCE(log->serial);
+		barrier();
+		gap = *lttng_gap_latest(log, notice->serial);
+		barrier();
+	} while (notice->serial != READ_ONCE(log->serial));
+	if (notice->serial & 1)
+		gap.end = 0;
+	number = (notice->serial + 1) / 2;
+	memcpy(notice->payload, name, length);
+	memcpy(notice->payload + length, &number, sizeof(number));
+	memcpy(notice->payload + length + sizeof(number), &gap, sizeof(gap));
+	notice->size = length + sizeof(number) + sizeof(gap);
+}
+
+bool lttng_gap_pending(const struct lttng_contexts *contexts, unsigned int index,
+		       struct lttng_gap_notice *notice)
+{
+	const struct lttng_counter_field *field = contexts->counter_fields[index];
+
+	for (int origin = 0; origin < LTTNG_NR_GAP_ORIGINS; origin++) {
+		const struct lttng_gap_log *log = log_of(field, origin, raw_smp_processor_id());
+
+		notice->seen = &raw_cpu_ptr(field->seen)->serials[origin];
+		if (log && READ_ONCE(log->serial) != READ_ONCE(*notice->seen)) {
+			describe_gap(notice, field->name, log);
+			return true;
+		}
 	}
-	counters[free_slot] = counter;
-	return free_slot;
+	return false;
 }
 
-/* Our events take slots from perf and from KVM guests, so they go with their last user. */
-void lttng_counter_put(unsigned int slot)
+bool lttng_gap_reported_open(const struct lttng_contexts *contexts, unsigned int index)
 {
-	struct counter *counter = counters[slot];
+	const u32 *serials = raw_cpu_ptr(contexts->counter_fields[index]->seen)->serials;
 
-	lockdep_assert_held(&lttng_lock);
-	if (--counter->users)
-		return;
-	if (IS_ENABLED(CONFIG_PERF_EVENTS))
-		lttng_cpu_event_close(&counter->cpu_event);
-	counters[slot] = NULL;
-	kfree(counter);
-}
-
-const struct lttng_spec *lttng_counter_spec(unsigned int slot)
-{
-	lockdep_assert_held(&lttng_lock);
-	return &counters[slot]->spec;
-}
-
-u32 lttng_counter_read_ns(unsigned int slot)
-{
-	unsigned int cpu;
-	u32 slowest = 0;
-
-	lockdep_assert_held(&lttng_lock);
-	for_each_online_cpu(cpu)
-		slowest = max(slowest, READ_ONCE(lttng_counters_of(cpu)[slot].read_ns));
-	return slowest;
-}
-
-static void show_cpu(struct seq_file *file, unsigned int slot, unsigned int cpu)
-{
-	static const char *const methods[] = { "none", "count", "pmu", "register", "at_switch" };
-	const struct lttng_counter_cpu *state = &lttng_counters_of(cpu)[slot];
-	u32 serial = READ_ONCE(state->gaps.serial);
-	const struct lttng_gap *gap = lttng_gap_latest(&state->gaps, serial);
-
-	seq_printf(file, "  cpu %u: state=%s error=%d read=%s last=%llu read_ns=%u", cpu,
-		   serial & 1 ? lttng_gap_reason_name(gap->reason) : "counting",
-		   serial & 1 ? gap->error : 0, methods[READ_ONCE(state->method)],
-		   lttng_counter_last(state), READ_ONCE(state->read_ns));
-	if (READ_ONCE(state->method) == LTTNG_READ_REGISTER)
-		seq_printf(file, " register=%#x", READ_ONCE(state->number));
-	seq_putc(file, '\n');
-}
-
-void lttng_counters_show(struct seq_file *file)
-{
-	unsigned int cpu;
-
-	lockdep_assert_held(&lttng_lock);
-	for (unsigned int slot = 0; slot < LTTNG_MAX_COUNTERS; slot++) {
-		const struct counter *counter = counters[slot];
-
-		if (!counter)
-			continue;
-		seq_printf(file, "%s: type=%u config=%#llx users=%u\n", counter->label,
-			   counter->spec.type, counter->spec.config[0], counter->users);
-		for_each_possible_cpu(cpu)
-			show_cpu(file, slot, cpu);
-	}
-}
-
-int __init lttng_counters_init(void)
-{
-	cpu_counters = __alloc_percpu(LTTNG_MAX_COUNTERS * sizeof(struct lttng_counter_cpu),
-				      __alignof__(struct lttng_counter_cpu));
-	return cpu_counters ? 0 : -ENOMEM;
-}
-
-void lttng_counters_exit(void)
-{
-	free_percpu(cpu_counters);
+	return (serials[LTTNG_GAP_OF_COUNTER] | serials[LTTNG_GAP_OF_THREADS]) & 1;
 }

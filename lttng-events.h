@@ -1,145 +1,40 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The API for probes, and the objects behind it.
+ * Sessions and their channels. A channel is a sink that writes each occurrence as a record in
+ * its buffers, and a session starts and stops its channels together. lttng_lock guards them.
  *
- * A source is a place that events come from: a tracepoint, one side of a system
- * call, a kprobe. A session has channels, and a channel has enablers: standing
- * rules that name sources. Each source that some enabler of a channel matches has
- * one event in that channel, however many enablers match it.
- *
- * lttng_lock guards all of it. Probes see the events of their source under RCU.
- * CPU hotplug callbacks never take that lock: its holders take the hotplug lock.
+ * Probes include this file for the API in event/dispatch.h and event/sources.h.
  */
 #ifndef LTTNG_EVENTS_H
 #define LTTNG_EVENTS_H
 
 #include <linux/kref.h>
 #include <linux/list.h>
-#include <linux/mutex.h>
 #include <linux/uuid.h>
 #include <tallytrace/abi.h>
 
-#include "base/frame.h"
 #include "context/context.h"
 #include "ctf/packet.h"
 #include "ctf/types.h"
-#include "event/tracker.h"
+#include "event/dispatch.h"
+#include "event/sources.h"
 
 #define LTTNG_MAX_SESSIONS 1024
 #define LTTNG_MAX_CHANNELS 256 /* in a session */
 
-extern struct mutex lttng_lock;
 extern struct list_head lttng_sessions;
 
-struct lttng_event_desc {
-	const char *name;
-	/* Another name for enablers: the kernel's, or the bare name of a system call. */
-	const char *alias;
-	const struct ctf_field *fields;
-	unsigned int nr_fields;
-};
-
-#define LTTNG_DESC(n, table, ...)                                                       \
-	{                                                                               \
-		.name = n, .fields = table, .nr_fields = ARRAY_SIZE(table), __VA_ARGS__ \
-	}
-
-struct filter_variable;
-
-/*
- * A source is attached while anyone wants its events. All are called under
- * lttng_lock; @detach need not wait for probes that are still running. @count_misses, which
- * may be NULL, counts the losses so far, before one of the events starts or stops.
- */
-struct lttng_source_ops {
-	int (*attach)(struct lttng_source *source);
-	void (*detach)(struct lttng_source *source);
-	void (*count_misses)(struct lttng_source *source);
-	/* For the exit of a system call: a field of its entry. */
-	bool (*find_argument)(const struct lttng_source *source, const char *name,
-			      struct filter_variable *found);
-};
-
-enum lttng_source_flags {
-	/* Which enablers can name it. A source with none of these is one enabler's own. */
-	LTTNG_SOURCE_TRACEPOINT = BIT(0),
-	LTTNG_SOURCE_NATIVE_ENTRY = BIT(1),
-	LTTNG_SOURCE_NATIVE_EXIT = BIT(2),
-	LTTNG_SOURCE_COMPAT_ENTRY = BIT(3),
-	LTTNG_SOURCE_COMPAT_EXIT = BIT(4),
-
-	LTTNG_SOURCE_PINNED = BIT(8), /* its caller turned preemption off to call the probe */
-	LTTNG_SOURCE_REGS = BIT(9), /* frame->regs has the state of the probed code */
-	LTTNG_SOURCE_TARGETED = BIT(10), /* only frame->target records it */
-	LTTNG_SOURCE_TRACE_EVENT = BIT(11), /* it comes through perf, which fills in frame->regs */
-	LTTNG_SOURCE_SYSTEM_WIDE = BIT(12), /* recorded even outside the followed processes */
-};
-
-/* The probe's owner sets @desc, @ops and @flags, and zeroes the rest. */
-struct lttng_source {
-	struct hlist_head events;
-	/* The only live one of them, if it has no filter, scope or stack to see to. */
-	const struct lttng_event *sole;
-	unsigned int users; /* events and views that keep it attached */
-	unsigned int flags;
-	const struct lttng_event_desc *desc;
-	const struct lttng_source_ops *ops; /* may be NULL */
-	struct list_head node;
-};
-
-/* Lets a probe skip its work. */
-static __always_inline bool lttng_source_wanted(const struct lttng_source *source)
-{
-	return READ_ONCE(source->users);
-}
-
-/*
- * Sources come and go in batches, under lttng_lock. Enablers that exist already
- * apply to a new one. A removed source may be freed after lttng_sources_sync().
- */
-void lttng_source_add(struct lttng_source *source);
-void lttng_source_remove(struct lttng_source *source);
-void lttng_sources_sync(void);
-extern struct list_head lttng_sources;
-
-/* Under lttng_lock. Keeps a source attached. */
-int lttng_source_hold(struct lttng_source *source);
-void lttng_source_release(struct lttng_source *source);
-
-/* Adding and removing a whole array, for modules. These take the lock. */
-void lttng_sources_register(struct lttng_source *sources, unsigned int count);
-void lttng_sources_unregister(struct lttng_source *sources, unsigned int count);
-
-enum lttng_event_flags {
-	LTTNG_EVENT_LIVE = BIT(0),
-	LTTNG_EVENT_FILTERED = BIT(1), /* one of @filters must accept it */
-	LTTNG_EVENT_TRACKED = BIT(2),
-	LTTNG_EVENT_TARGETED = BIT(3),
-	LTTNG_EVENT_NOTIFIES = BIT(4),
-	LTTNG_EVENT_FOLLOWS = BIT(5), /* only in the processes that its session follows */
-};
-
-/* A source as one channel records it, or as one notifier reports it. */
-struct lttng_event {
-	struct hlist_node source_node;
-	unsigned int flags;
-	u32 id;
+/* An event in a channel, with what its records need. */
+struct lttng_channel_event {
+	struct lttng_event event;
+	struct lttng_channel *channel;
 	u64 header_span; /* see ctf_header_span() */
 	size_t overhead; /* of a record: its short header, and its contexts but for stacks' entries */
-	struct lttng_channel *channel;
-	struct hlist_head filters; /* of struct lttng_match, under RCU */
-	struct lttng_notifier *notifier;
-	struct filter_program **captures; /* one for each of the notifier's */
-
-	struct lttng_source *source;
-	struct list_head channel_node;
-	struct list_head batch_node;
-	struct list_head matches;
-	unsigned int nr_enabled; /* matches whose enabler is enabled... */
-	unsigned int nr_unfiltered; /* ...and has no filter */
-	bool holds_source;
+	u32 id;
 	bool declared;
 };
+
+#define lttng_channel_event_of(pointer) container_of(pointer, struct lttng_channel_event, event)
 
 struct lttng_channel {
 	struct ring_stream __percpu *streams;
@@ -148,11 +43,9 @@ struct lttng_channel {
 	struct lttng_contexts contexts;
 
 	struct ring_set *rings;
-	struct lttng_event gap_event; /* has no source; only if there are counters */
+	struct lttng_sink sink;
+	struct lttng_channel_event gap_event; /* has no source; only if there are counters */
 	struct list_head node;
-	struct list_head events;
-	struct list_head enablers;
-	unsigned int nr_enablers;
 	u32 id;
 	u32 next_event_id;
 	bool enabled;
@@ -160,8 +53,7 @@ struct lttng_channel {
 };
 
 struct lttng_session {
-	struct lttng_trackers trackers;
-	unsigned long *followed; /* see event/follow.h; NULL if it follows none */
+	struct lttng_scope scope; /* of all its channels */
 	struct kref kref; /* one for each session, channel and event descriptor */
 	struct list_head node;
 	struct list_head channels;
@@ -181,9 +73,11 @@ struct lttng_session {
  */
 static inline bool lttng_channel_admits(const struct lttng_channel *channel)
 {
-	/* Partner: set_admits(). Once one event is recorded, all the others are live. */
+	/* Partners: admit_session() and admit_channel(). Once one event is recorded, all the others are live. */
 	return smp_load_acquire(&channel->session->admits) && smp_load_acquire(&channel->admits);
 }
+
+#define lttng_channel_of(pointer) container_of(pointer, struct lttng_channel, sink)
 
 struct ring_config;
 

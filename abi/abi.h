@@ -10,6 +10,7 @@
 
 #include "base/refusal.h"
 #include "event/enabler.h"
+#include "lttng-events.h"
 
 struct ring_stream;
 
@@ -63,7 +64,5 @@ ssize_t lttng_read_packet(const void *packet, size_t size, struct kiocb *iocb, s
 extern const struct file_operations lttng_control_fops;
 void lttng_debugfs_init(void);
 void lttng_debugfs_exit(void);
-int lttng_abi_init(void);
-void lttng_abi_exit(void);
 
 #endif

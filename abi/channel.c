@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "abi/abi.h"
+#include "context/counters.h"
 #include "ring/set.h"
 
 static int add_context(struct lttng_channel *channel, const void __user *from)

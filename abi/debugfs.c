@@ -5,6 +5,9 @@
 #include <linux/string_helpers.h>
 
 #include "abi/abi.h"
+#include "counter/thread-view.h"
+#include "event/bind.h"
+#include "event/match.h"
 #include "ring/set.h"
 #include "sink/notifier.h"
 
@@ -26,13 +29,13 @@ static void show_enabler(struct seq_file *file, const struct lttng_enabler *enab
 	list_for_each_entry(match, &enabler->matches, enabler_node)
 		count++;
 	seq_puts(file, "    enabler ");
-	show_quoted(file, enabler->rule.name);
+	show_quoted(file, enabler->selector.name);
 	seq_printf(file, ": enabled=%d filter=%d events=%u%s\n", enabler->enabled,
 		   !!enabler->filter, count, count ? "" : " (matches nothing)");
 	list_for_each_entry(match, &enabler->matches, enabler_node) {
 		if (match->program || !enabler->filter)
 			continue;
-		lttng_match_explain(match, &why);
+		lttng_bind_explain(match->enabler, match->event, &why);
 		seq_puts(file, "      the filter will never match ");
 		show_quoted(file, match->event->source->desc->name);
 		seq_printf(file, ": %s\n", why.text);
@@ -62,7 +65,7 @@ static void show_channel(struct seq_file *file, const struct lttng_channel *chan
 		   ring_packet_size(shape), shape->count);
 	for (unsigned int i = 0; i < channel->contexts.nr_fields; i++)
 		seq_printf(file, "    context %s\n", channel->contexts.fields[i].name);
-	list_for_each_entry(enabler, &channel->enablers, channel_node)
+	list_for_each_entry(enabler, &channel->sink.enablers, sink_node)
 		show_enabler(file, enabler);
 	for_each_possible_cpu(cpu)
 		show_stream(file, per_cpu_ptr(channel->streams, cpu));
@@ -87,9 +90,11 @@ static int sessions_show(struct seq_file *file, void *unused)
 			show_channel(file, channel);
 	}
 	list_for_each_entry(enabler, &lttng_enablers, node) {
-		if (!enabler->notifier)
+		const struct lttng_notifier *notifier = lttng_notifier_of(enabler->sink);
+
+		if (!notifier)
 			continue;
-		seq_printf(file, "notifier %llu:\n", enabler->notifier->token);
+		seq_printf(file, "notifier %llu:\n", notifier->token);
 		show_enabler(file, enabler);
 	}
 	mutex_unlock(&lttng_lock);

@@ -3,7 +3,10 @@
 #include <linux/slab.h>
 
 #include "abi/abi.h"
+#include "counter/hook.h"
+#include "event/enabler-filter.h"
 #include "probes/probes.h"
+#include "sink/notifier.h"
 
 static int syscall_kinds(const struct lttng_abi_event *request)
 {
@@ -19,7 +22,7 @@ static int syscall_kinds(const struct lttng_abi_event *request)
 	if (side >= ARRAY_SIZE(sides) || abi > LTTNG_SYSCALL_COMPAT || request->u.syscall.by_number)
 		return lttng_refuse(-EINVAL,
 				    "a system call rule has an unknown side, ABI or match");
-	if (!lttng_call_hook)
+	if (!lttng_call_source)
 		return lttng_refuse(-ENOSYS, "this kernel does not let us trace system calls");
 	return sides[side] & ((abi == LTTNG_SYSCALL_COMPAT ? 0 : native) |
 			      (abi == LTTNG_SYSCALL_NATIVE ? 0 : compat));
@@ -96,8 +99,9 @@ static int add_code(struct lttng_enabler *enabler, const void __user *from,
 
 	if (IS_ERR(code))
 		return PTR_ERR(code);
-	ret = purpose == FILTER_CAPTURE ? lttng_enabler_add_capture(enabler, code) :
-					  lttng_enabler_set_filter(enabler, code);
+	ret = purpose == FILTER_CAPTURE ?
+		      lttng_notifier_add_capture(lttng_notifier_of(enabler->sink), code) :
+		      lttng_enabler_set_filter(enabler, code);
 	if (ret)
 		filter_code_destroy(code);
 	return ret;
@@ -115,7 +119,8 @@ long lttng_enabler_ioctl(struct lttng_enabler *enabler, unsigned int command, vo
 	case LTTNG_FILTER:
 		return add_code(enabler, arg, FILTER_PREDICATE);
 	case LTTNG_CAPTURE:
-		return enabler->notifier ? add_code(enabler, arg, FILTER_CAPTURE) : -ENOTTY;
+		return lttng_notifier_of(enabler->sink) ? add_code(enabler, arg, FILTER_CAPTURE) :
+							  -ENOTTY;
 	case LTTNG_ADD_CALLSITE:
 		return lttng_copy_in(&offset, arg) ?: lttng_enabler_add_site(enabler, offset);
 	case TALLYTRACE_IOC_CHECK:
@@ -138,7 +143,7 @@ static int event_release(struct inode *inode, struct file *file)
 	const struct lttng_enabler *enabler = file->private_data;
 
 	if (enabler)
-		lttng_session_put(enabler->channel->session);
+		lttng_session_put(lttng_channel_of(enabler->sink)->session);
 	return 0;
 }
 
@@ -153,7 +158,7 @@ static int finish(const struct lttng_fd *fd, struct lttng_channel *channel,
 {
 	struct lttng_enabler *enabler;
 
-	enabler = error ? ERR_PTR(error) : lttng_enabler_create(selector, channel, NULL);
+	enabler = error ? ERR_PTR(error) : lttng_enabler_create(selector, &channel->sink);
 	if (!IS_ERR(enabler))
 		lttng_session_get(channel->session);
 	return lttng_fd_finish(fd, enabler);

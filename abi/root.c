@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "abi/abi.h"
+#include "base/part.h"
 #include "base/task.h"
 #include "base/version.h"
 #include "ctf/text.h"
@@ -151,7 +152,7 @@ static const struct proc_ops root_ops = {
 #endif
 };
 
-int __init lttng_abi_init(void)
+static int __init abi_init(void)
 {
 	lttng_namespaces_learn();
 	proc_entry = proc_create("lttng", 0600, NULL, &root_ops);
@@ -161,8 +162,10 @@ int __init lttng_abi_init(void)
 	return 0;
 }
 
-void lttng_abi_exit(void)
+static void abi_exit(void)
 {
 	lttng_debugfs_exit();
 	proc_remove(proc_entry);
 }
+
+LTTNG_PART(abi, abi_init, abi_exit);

@@ -11,6 +11,7 @@
 #include <linux/suspend.h>
 
 #include "base/deferred.h"
+#include "base/part.h"
 #include "compat/workqueue.h"
 
 static LLIST_HEAD(owed);
@@ -87,7 +88,7 @@ static int power_changes(struct notifier_block *block, unsigned long action, voi
 
 static struct notifier_block power_notifier = { .notifier_call = power_changes };
 
-int __init lttng_deferred_calls_init(void)
+static int __init deferred_calls_init(void)
 {
 	int ret = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "tallytrace/kick:online", run_owed,
 					    NULL);
@@ -107,9 +108,11 @@ int __init lttng_deferred_calls_init(void)
 	return 0;
 }
 
-void lttng_deferred_calls_exit(void)
+static void deferred_calls_exit(void)
 {
 	unregister_pm_notifier(&power_notifier);
 	cpuhp_remove_state_nocalls(dead_state);
 	cpuhp_remove_state_nocalls(online_state);
 }
+
+LTTNG_PART(deferred_calls, deferred_calls_init, deferred_calls_exit);

@@ -37,7 +37,4 @@ bool lttng_deferred_is_pending(struct lttng_deferred *call);
 /* Once nothing kicks it any more. On return it may be freed. */
 void lttng_deferred_sync(struct lttng_deferred *call);
 
-int lttng_deferred_calls_init(void);
-void lttng_deferred_calls_exit(void);
-
 #endif

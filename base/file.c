@@ -3,7 +3,7 @@
 #include <linux/kstrtox.h>
 
 #include "base/file.h"
-#include "lttng-events.h"
+#include "base/lock.h"
 
 struct file *lttng_open_file(const char *path)
 {

@@ -2,17 +2,18 @@
 /* Each CPU's stack of frames, and the recursion guard. */
 #include <linux/cpuhotplug.h>
 #include <linux/export.h>
+#include <linux/printk.h>
+#include <linux/topology.h>
 #include <linux/vmalloc.h>
 
-#include "counter/thread.h"
-#include "lttng-events.h"
-#include "sink/record.h"
+#include "base/frame.h"
 
 /* A CPU with no frames looks full, so that the fast path needs no second test. */
 DEFINE_PER_CPU(struct lttng_cpu, lttng_cpu) = { .state = LTTNG_MAX_FRAMES, .gap_epoch = 1 };
 EXPORT_PER_CPU_SYMBOL_GPL(lttng_cpu);
 
 static enum cpuhp_state hotplug_state;
+static void (*count_dropped)(const struct lttng_source *source, long count) __read_mostly;
 
 /* Is an event in @state caused by the tracer's own work in the frame in @outer? */
 static bool is_recursion(u32 outer, u32 state)
@@ -26,7 +27,7 @@ static bool is_recursion(u32 outer, u32 state)
 	return !(outer & LTTNG_STATE_IRQS_ON) || state & LTTNG_STATE_IRQS_ON;
 }
 
-struct lttng_frame *lttng_enter_nested(const struct lttng_source *source, u32 state)
+struct lttng_frame *lttng_take_nested_frame(const struct lttng_source *source, u32 state)
 {
 	struct lttng_cpu *cpu = raw_cpu_ptr(&lttng_cpu);
 	u32 outer = READ_ONCE(cpu->state);
@@ -34,7 +35,7 @@ struct lttng_frame *lttng_enter_nested(const struct lttng_source *source, u32 st
 
 	if (depth == LTTNG_MAX_FRAMES || is_recursion(outer, state)) {
 		this_cpu_inc(lttng_cpu.recursions);
-		lttng_count_lost(source, 1);
+		count_dropped(source, 1);
 		preempt_enable_notrace();
 		return NULL;
 	}
@@ -46,13 +47,13 @@ struct lttng_frame *lttng_enter_nested(const struct lttng_source *source, u32 st
 		WRITE_ONCE(cpu->frames[i].stale, true);
 	return lttng_frame_reset(&cpu->frames[depth], source);
 }
-EXPORT_SYMBOL_GPL(lttng_enter_nested);
+EXPORT_SYMBOL_GPL(lttng_take_nested_frame);
 
 /*
- * lttng_enter() for a breakpoint, which looks like an interrupt (on x86, like an
+ * lttng_take_frame() for a breakpoint, which looks like an interrupt (on x86, like an
  * NMI) even when it is the tracer that ran into it.
  */
-struct lttng_frame *lttng_enter_trap(const struct lttng_source *source, struct pt_regs *regs)
+struct lttng_frame *lttng_take_trap_frame(const struct lttng_source *source, struct pt_regs *regs)
 {
 	u32 context = preempt_count() & LTTNG_STATE_CONTEXT;
 	struct lttng_frame *frame;
@@ -63,8 +64,8 @@ struct lttng_frame *lttng_enter_trap(const struct lttng_source *source, struct p
 	if (outer && !(outer & LTTNG_STATE_SELF_EVENTS) &&
 	    ((outer & LTTNG_STATE_CONTEXT) == context ||
 	     (outer & LTTNG_STATE_CONTEXT) + NMI_OFFSET + HARDIRQ_OFFSET == context))
-		return lttng_enter_nested(source, outer);
-	frame = lttng_enter(source);
+		return lttng_take_nested_frame(source, outer);
+	frame = lttng_take_frame(source);
 	preempt_enable_notrace();
 	if (frame)
 		frame->regs = regs;
@@ -87,8 +88,7 @@ static int prepare_cpu(unsigned int id)
 	}
 	for (unsigned int i = 0; i < LTTNG_MAX_FRAMES; i++) {
 		cpu->frames[i].cpu = cpu;
-		cpu->frames[i].counters = lttng_counters_of(id);
-		cpu->frames[i].threads = lttng_threads_of(id);
+		cpu->frames[i].counting = cpu->counting;
 	}
 	cpu->state = 0;
 	return 0;
@@ -102,11 +102,13 @@ static void free_frames(void)
 		vfree(per_cpu(lttng_cpu.frames, id));
 }
 
-int __init lttng_frames_init(void)
+int __init lttng_frames_init(void (*count_lost)(const struct lttng_source *source, long count))
 {
-	int ret = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "tallytrace/frames:prepare", prepare_cpu,
-				    NULL);
+	int ret;
 
+	count_dropped = count_lost;
+	ret = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "tallytrace/frames:prepare", prepare_cpu,
+				NULL);
 	if (ret < 0) {
 		free_frames();
 		return ret;

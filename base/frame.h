@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The single way in for probes. A frame is the scratch space of one occurrence
- * of an event. Each CPU has a small stack of them, for the contexts that can
- * interrupt one another, and the same state stops the tracer from tracing itself.
+ * A frame is the scratch space for one occurrence of an event. Each CPU has a small stack of
+ * frames, one for each context that can interrupt another. Every probe takes a frame first, so this
+ * is also the one recursion guard, which stops the tracer from tracing itself.
  * Preemption is off inside a frame, which makes it an RCU read section.
  */
-/* checkpatch: ignore COMPLEX_MACRO: a list cannot be put in parentheses */
 #ifndef TALLYTRACE_BASE_FRAME_H
 #define TALLYTRACE_BASE_FRAME_H
 
@@ -31,15 +30,24 @@
 #define LTTNG_MAX_FRAMES 5
 
 struct lttng_counter_cpu;
-struct lttng_session;
+struct lttng_event;
+struct lttng_scope;
 struct lttng_source;
 struct lttng_thread_cpu;
+struct lttng_thread_views;
 struct pt_regs;
 
 enum lttng_stack_kind {
 	LTTNG_STACK_KERNEL,
 	LTTNG_STACK_USER,
 	LTTNG_NR_STACKS,
+};
+
+/* A CPU's share of counter/, which fills this in. Each frame has a copy, to save probes a load. */
+struct lttng_counting {
+	struct lttng_counter_cpu *counters; /* by slot */
+	struct lttng_thread_cpu *threads;
+	struct lttng_thread_views *thread_views;
 };
 
 struct lttng_stack {
@@ -56,11 +64,13 @@ struct lttng_frame {
 	u32 outer_state;
 	const struct lttng_source *source;
 	struct lttng_cpu *cpu;
-	struct lttng_counter_cpu *counters;
-	struct lttng_thread_cpu *threads;
+	struct lttng_counting counting;
+	/* The first event that wants the payload, and its flags as they were then. */
+	const struct lttng_event *event;
+	unsigned long event_flags;
 	/* Set by the probe, if its source has the flag that is named. */
 	struct pt_regs *regs; /* LTTNG_SOURCE_REGS or LTTNG_SOURCE_TRACE_EVENT */
-	const struct lttng_session *target; /* LTTNG_SOURCE_TARGETED */
+	const struct lttng_scope *target; /* LTTNG_SOURCE_TARGETED */
 	u8 payload[LTTNG_MAX_PAYLOAD] __aligned(8);
 	struct lttng_stack stacks[LTTNG_NR_STACKS];
 };
@@ -77,12 +87,13 @@ struct lttng_cpu {
 	unsigned int gap_epoch; /* changes when a counter's gap opens or closes */
 	struct lttng_frame *frames;
 	unsigned long recursions; /* occurrences that the guard dropped */
+	struct lttng_counting counting;
 };
 
 DECLARE_PER_CPU(struct lttng_cpu, lttng_cpu);
 
-struct lttng_frame *lttng_enter_nested(const struct lttng_source *source, u32 state);
-struct lttng_frame *lttng_enter_trap(const struct lttng_source *source, struct pt_regs *regs);
+struct lttng_frame *lttng_take_nested_frame(const struct lttng_source *source, u32 state);
+struct lttng_frame *lttng_take_trap_frame(const struct lttng_source *source, struct pt_regs *regs);
 
 static __always_inline struct lttng_frame *lttng_frame_reset(struct lttng_frame *frame,
 							     const struct lttng_source *source)
@@ -100,50 +111,27 @@ static __always_inline u32 lttng_state_now(void)
 	       (raw_irqs_disabled() ? 0 : LTTNG_STATE_IRQS_ON);
 }
 
-/* lttng_enter() for a probe that knows its state: 0 is a task with interrupts off. */
-static __always_inline struct lttng_frame *lttng_enter_as(const struct lttng_source *source,
-							  u32 state)
+/* lttng_take_frame() for a probe that knows its state: 0 is a task with interrupts off. */
+static __always_inline struct lttng_frame *lttng_take_frame_as(const struct lttng_source *source,
+							       u32 state)
 {
 	struct lttng_cpu *cpu;
 
 	preempt_disable_notrace();
 	cpu = raw_cpu_ptr(&lttng_cpu);
 	if (unlikely(READ_ONCE(cpu->state)))
-		return lttng_enter_nested(source, state);
+		return lttng_take_nested_frame(source, state);
 	WRITE_ONCE(cpu->state, state + 1);
 	/* The frame is ours before we write to it. */
 	barrier();
 	return lttng_frame_reset(cpu->frames, source);
 }
 
-/**
- * lttng_enter() - begin one occurrence of an event, in any context
- * @source: where it comes from
- *
- * Return: a frame, whose payload the caller fills before it calls lttng_emit()
- * or lttng_lose(); or NULL if the occurrence was dropped, and counted.
- */
-static __always_inline struct lttng_frame *lttng_enter(const struct lttng_source *source)
+/* Returns a frame, or NULL if the guard has dropped the occurrence and counted it as lost. */
+static __always_inline struct lttng_frame *lttng_take_frame(const struct lttng_source *source)
 {
-	return lttng_enter_as(source, lttng_state_now());
+	return lttng_take_frame_as(source, lttng_state_now());
 }
-
-/* Hands @size bytes of payload to all who want them, and ends the frame. */
-void lttng_emit(const struct lttng_source *source, struct lttng_frame *frame, size_t size);
-/* Counts the occurrence as lost, and ends the frame. */
-void lttng_lose(const struct lttng_source *source, struct lttng_frame *frame);
-
-/*
- * lttng_enter() and lttng_emit() in one, with the payload laid out by the source's
- * description. There is a value for each field: an integer, or LTTNG_POINTER() to
- * a string or to the elements of an array or a sequence.
- */
-#define LTTNG_POINTER(pointer) ((unsigned long)(pointer))
-#define LTTNG_VALUES(...) \
-	(const u64[]){ __VA_ARGS__ }, sizeof((const u64[]){ __VA_ARGS__ }) / sizeof(u64)
-#define lttng_trace(source, ...) lttng_trace_to(NULL, source, LTTNG_VALUES(__VA_ARGS__))
-void lttng_trace_to(const struct lttng_session *target, const struct lttng_source *source,
-		    const u64 *values, size_t count);
 
 static __always_inline void lttng_leave(struct lttng_frame *frame)
 {
@@ -154,8 +142,8 @@ static __always_inline void lttng_leave(struct lttng_frame *frame)
 }
 
 /*
- * Turns interrupts off inside a frame, and tells the guard, which would otherwise
- * take an event of our own making for an interrupt's. Raw, as the others are traced.
+ * Turns interrupts off inside a frame, and tells the guard, which would otherwise take an event
+ * that we cause for an interrupt's. The raw calls are used because the others fire tracepoints.
  */
 struct lttng_irq_state {
 	unsigned long flags;
@@ -181,8 +169,8 @@ static __always_inline void lttng_irq_restore(const struct lttng_frame *frame,
 }
 
 /*
- * Brackets a wake-up, made between records. The IPI and irq_work events that it
- * fires are real, and are recorded rather than dropped.
+ * Goes around a wake-up that we make between two records. The IPI and irq_work events that it
+ * fires really happen, so the guard lets them be recorded instead of dropping them.
  */
 static inline void lttng_allow_self_events(const struct lttng_frame *frame, bool allow)
 {
@@ -193,7 +181,8 @@ static inline void lttng_allow_self_events(const struct lttng_frame *frame, bool
 	barrier();
 }
 
-int lttng_frames_init(void);
+/* @count_lost is called, in any context, for each occurrence that the guard drops. */
+int lttng_frames_init(void (*count_lost)(const struct lttng_source *source, long count));
 void lttng_frames_exit(void);
 
 #endif

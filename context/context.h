@@ -5,23 +5,18 @@
 
 #include "counter/view.h"
 #include "ctf/put.h"
-#include "ctf/text.h"
 
 #define LTTNG_MAX_CONTEXT_FIELDS 128
 /* The bits of a packet's "counter_gaps". */
 #define LTTNG_MAX_COUNTER_FIELDS 64
+
+struct lttng_counter_field;
 
 /* A step writes one context. Those below LTTNG_NR_VALUES write that value of the frame. */
 enum lttng_context_step {
 	LTTNG_PUT_END = LTTNG_NR_VALUES,
 	LTTNG_PUT_STACK, /* plus its kind */
 	LTTNG_PUT_SIMPLE = LTTNG_PUT_STACK + LTTNG_NR_STACKS, /* plus its type */
-};
-
-struct lttng_counter_field {
-	struct lttng_view view;
-	struct lttng_gaps_seen __percpu *seen;
-	char name[LTTNG_NAME_LEN];
 };
 
 struct lttng_contexts {
@@ -41,15 +36,11 @@ struct lttng_contexts {
 void lttng_contexts_init(struct lttng_contexts *contexts);
 /* Under lttng_lock. Adding is all or nothing. */
 int lttng_contexts_add(struct lttng_contexts *contexts, u32 type);
-int lttng_contexts_add_counter(struct lttng_contexts *contexts,
-			       const struct tallytrace_abi_context *request,
-			       const struct lttng_spec *spec);
-/* Under lttng_lock. Returns NULL if there is none of that name. */
-const struct lttng_counter_field *lttng_contexts_find_counter(const struct lttng_contexts *contexts,
-							      const char *name);
-/* Under lttng_lock. Appends the names of the fields that are read only at context switches. */
-void lttng_contexts_name_at_switch(const struct lttng_contexts *contexts, struct ctf_text *names);
-void lttng_contexts_free(struct lttng_contexts *contexts);
+/* The two halves of adding, for a context of @count fields that one @step writes. */
+int lttng_contexts_check_room(const struct lttng_contexts *contexts, const struct ctf_field *fields,
+			      unsigned int count);
+void lttng_contexts_append(struct lttng_contexts *contexts, const struct ctf_field *fields,
+			   unsigned int count, u8 step);
 
 /* Returns the bytes that the entries of those stacks take. */
 size_t lttng_stacks_capture(struct lttng_frame *frame, unsigned int kinds);

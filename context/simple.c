@@ -2,10 +2,11 @@
 #include <linux/user_namespace.h>
 #include <linux/utsname.h>
 
+#include "base/source.h"
 #include "base/task.h"
 #include "compat/sched.h"
+#include "context/context.h"
 #include "context/simple.h"
-#include "lttng-events.h"
 #include "ring/ring.h"
 
 #define HOSTNAME_LEN (__NEW_UTS_LEN + 1)

@@ -7,8 +7,9 @@
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 
+#include "base/source.h"
 #include "compat/sched.h"
-#include "lttng-events.h"
+#include "context/context.h"
 
 static inline bool is_at(unsigned long entry, struct pt_regs *regs)
 {

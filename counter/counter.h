@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Counters: one running total per CPU for each distinct thing that is counted, shared
- * by all who want it. lttng-context-perf-counters.c keeps them; this is how probes read them.
+ * by all who want it. counter/counter.c keeps them; this is how probes read them.
  */
 #ifndef TALLYTRACE_COUNTER_COUNTER_H
 #define TALLYTRACE_COUNTER_COUNTER_H
@@ -107,7 +107,7 @@ slow:
 /* Puts the CPU's totals for these @slots into the frame. */
 static __always_inline void lttng_counters_read(struct lttng_frame *frame, u64 slots)
 {
-	struct lttng_counter_cpu *counters = frame->counters;
+	struct lttng_counter_cpu *counters = frame->counting.counters;
 
 	for (; slots; slots &= slots - 1) {
 		unsigned long slot = __ffs64(slots);
@@ -115,8 +115,5 @@ static __always_inline void lttng_counters_read(struct lttng_frame *frame, u64 s
 		frame->values[slot] = lttng_counter_read(&counters[slot], frame);
 	}
 }
-
-int lttng_counters_init(void);
-void lttng_counters_exit(void);
 
 #endif

@@ -7,6 +7,7 @@
 #endif
 
 #include "base/deferred.h"
+#include "base/part.h"
 #include "base/refusal.h"
 #include "compat/workqueue.h"
 #include "counter/cpu-event.h"
@@ -390,7 +391,7 @@ static int power_changes(struct notifier_block *block, unsigned long action, voi
 
 static struct notifier_block power_notifier = { .notifier_call = power_changes };
 
-int __init lttng_cpu_events_init(void)
+static int __init cpu_events_init(void)
 {
 	int ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "tallytrace/perf:online", cpu_came,
 				    cpu_going);
@@ -404,10 +405,12 @@ int __init lttng_cpu_events_init(void)
 	return 0;
 }
 
-void lttng_cpu_events_exit(void)
+static void cpu_events_exit(void)
 {
 	unregister_pm_notifier(&power_notifier);
 	cpuhp_remove_state_nocalls(hotplug_state);
 	lttng_deferred_sync(&repair_call);
 	cancel_delayed_work_sync(&repair_work);
 }
+
+LTTNG_PART(cpu_events, cpu_events_init, cpu_events_exit);

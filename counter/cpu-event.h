@@ -10,17 +10,7 @@
 
 #include <linux/perf_event.h>
 
-/* Why a CPU's values are not true. The numbers are recorded in traces. */
-enum lttng_gap_reason {
-	LTTNG_GAP_OFFLINE,
-	LTTNG_GAP_SUSPEND,
-	LTTNG_GAP_FAILED, /* it could not be opened */
-	LTTNG_GAP_STOPPED, /* perf took it off the PMU */
-	LTTNG_GAP_OTHER_PMU, /* only another kind of core has it */
-	LTTNG_GAP_NO_MEMORY, /* for a thread's totals */
-	LTTNG_GAP_UNREAD, /* it could not be read just then; no counts are lost */
-	LTTNG_GAP_BAD_READ, /* a reading was below an earlier one */
-};
+#include "counter/gap.h"
 
 struct lttng_frame;
 struct lttng_cpu_event;
@@ -58,8 +48,5 @@ int lttng_cpu_event_open(struct lttng_cpu_event *cpu_event);
 void lttng_cpu_event_close(struct lttng_cpu_event *cpu_event);
 /* Asks for a look at events that have stopped. In any context. */
 void lttng_cpu_events_repair_soon(const struct lttng_frame *frame);
-
-int lttng_cpu_events_init(void);
-void lttng_cpu_events_exit(void);
 
 #endif

@@ -7,13 +7,22 @@
 #ifndef TALLYTRACE_COUNTER_GAP_H
 #define TALLYTRACE_COUNTER_GAP_H
 
-#include <tallytrace/lttng-abi.h>
+#include "ctf/types.h"
 
-#include "counter/cpu-event.h"
+/* Why a CPU's values are not true. The numbers are recorded in traces. */
+enum lttng_gap_reason {
+	LTTNG_GAP_OFFLINE,
+	LTTNG_GAP_SUSPEND,
+	LTTNG_GAP_FAILED, /* it could not be opened */
+	LTTNG_GAP_STOPPED, /* perf took it off the PMU */
+	LTTNG_GAP_OTHER_PMU, /* only another kind of core has it */
+	LTTNG_GAP_NO_MEMORY, /* for a thread's totals */
+	LTTNG_GAP_UNREAD, /* it could not be read just then; no counts are lost */
+	LTTNG_GAP_BAD_READ, /* a reading was below an earlier one */
+	LTTNG_NR_GAP_REASONS,
+};
 
-struct lttng_contexts;
-struct lttng_event_desc;
-struct lttng_frame;
+extern const struct ctf_label lttng_gap_reasons[LTTNG_NR_GAP_REASONS];
 
 struct lttng_gap {
 	u8 reason;
@@ -26,17 +35,6 @@ struct lttng_gap {
 struct lttng_gap_log {
 	u32 serial; /* odd while a gap is open */
 	struct lttng_gap gaps[2];
-};
-
-enum lttng_gap_origin {
-	LTTNG_GAP_OF_COUNTER,
-	LTTNG_GAP_OF_THREADS,
-	LTTNG_NR_GAP_ORIGINS,
-};
-
-/* The serials that one field has reported on one CPU. */
-struct lttng_gaps_seen {
-	u32 serials[LTTNG_NR_GAP_ORIGINS];
 };
 
 static inline bool lttng_gap_is_open(const struct lttng_gap_log *log)
@@ -57,29 +55,5 @@ void lttng_gap_begin_unread(struct lttng_gap_log *log);
 void lttng_gap_end_unread(struct lttng_gap_log *log);
 /* Logs a gap from @begin to now. */
 void lttng_gap_insert(struct lttng_gap_log *log, enum lttng_gap_reason reason, u64 begin);
-const char *lttng_gap_reason_name(enum lttng_gap_reason reason);
-
-extern const struct lttng_event_desc lttng_gap_desc;
-
-/* The payload of lttng_counter_gap, and what it reports. */
-struct lttng_gap_notice {
-	u32 *seen;
-	u32 serial;
-	size_t size;
-	u8 payload[LTTNG_NAME_LEN + sizeof(u32) + sizeof(struct lttng_gap)];
-};
-
-/* Gaps that have closed by now are of no concern to the channel. */
-void lttng_gaps_start(const struct lttng_contexts *contexts);
-/* Fills in @notice if counter field @index has news on this CPU. */
-bool lttng_gap_pending(const struct lttng_contexts *contexts, unsigned int index,
-		       struct lttng_gap_notice *notice);
-/* Whether the last that was reported of that field is an open gap. */
-bool lttng_gap_reported_open(const struct lttng_contexts *contexts, unsigned int index);
-
-static inline void lttng_gap_reported(const struct lttng_gap_notice *notice)
-{
-	WRITE_ONCE(*notice->seen, notice->serial);
-}
 
 #endif

@@ -8,6 +8,7 @@
 #include <linux/percpu.h>
 
 #include "base/deferred.h"
+#include "base/part.h"
 #include "counter/pmu-reentry.h"
 
 /* Far more than a CPU makes between two chances to take an interrupt. */
@@ -39,7 +40,7 @@ static void arrive(struct lttng_deferred *test_interrupt)
 {
 }
 
-int __init lttng_pmu_reentry_init(void)
+static int __init pmu_reentry_init(void)
 {
 	unsigned int cpu;
 
@@ -48,10 +49,12 @@ int __init lttng_pmu_reentry_init(void)
 	return 0;
 }
 
-void lttng_pmu_reentry_exit(void)
+static void pmu_reentry_exit(void)
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
 		lttng_deferred_sync(&per_cpu_ptr(&watches, cpu)->test_interrupt);
 }
+
+LTTNG_PART(pmu_reentry, pmu_reentry_init, pmu_reentry_exit);

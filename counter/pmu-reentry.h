@@ -8,7 +8,4 @@
 /* With interrupts off, before each such call from a probe. False if it must be left out. */
 bool lttng_may_call_pmu(struct lttng_frame *frame);
 
-int lttng_pmu_reentry_init(void);
-void lttng_pmu_reentry_exit(void);
-
 #endif

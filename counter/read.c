@@ -7,11 +7,13 @@
  * The functions that take a reading return false there, with the event's stored count.
  */
 #include "base/deferred.h"
+#include "base/part.h"
+#include "base/source.h"
 #include "compat/workqueue.h"
+#include "counter/cpu-event.h"
+#include "counter/hook.h"
 #include "counter/pmu-reentry.h"
 #include "counter/read.h"
-#include "counter/thread.h"
-#include "lttng-events.h"
 #include "ring/ring.h"
 
 /* A read is timed as the best of a few rounds, since the host can interrupt a virtual CPU. */
@@ -47,7 +49,7 @@ static bool is_stopping(const struct perf_event *event)
 /* @frame is NULL for the owner's own calls, which are never made from perf's code. */
 static bool may_be_inside_perf(const struct lttng_frame *frame)
 {
-	if (!frame || frame->source == lttng_switch_hook)
+	if (!frame || frame->source == lttng_switch_source)
 		return false;
 	if (frame->source->flags & LTTNG_SOURCE_REGS)
 		return !lttng_regs_irqs_on(frame->regs);
@@ -273,7 +275,7 @@ u64 lttng_counter_read_slowly(struct lttng_counter_cpu *counter, struct lttng_fr
 	u64 total;
 
 	if (method == LTTNG_READ_NONE ||
-	    (method == LTTNG_READ_AT_SWITCH && frame->source != lttng_switch_hook)) {
+	    (method == LTTNG_READ_AT_SWITCH && frame->source != lttng_switch_source)) {
 		total = lttng_counter_last(counter);
 	} else if (READ_ONCE(counter->event->state) < PERF_EVENT_STATE_INACTIVE) {
 		stop(counter, frame, LTTNG_GAP_STOPPED, 0);
@@ -385,15 +387,17 @@ static void queue_reread(struct lttng_deferred *unused)
 	queue_work(compat_unbound_wq, &reread_work);
 }
 
-int __init lttng_reads_init(void)
+static int __init reads_init(void)
 {
 	INIT_WORK(&reread_work, reread);
 	lttng_deferred_init(&reread_call, queue_reread);
 	return 0;
 }
 
-void lttng_reads_exit(void)
+static void reads_exit(void)
 {
 	lttng_deferred_sync(&reread_call);
 	cancel_work_sync(&reread_work);
 }
+
+LTTNG_PART(reads, reads_init, reads_exit);

@@ -12,7 +12,4 @@ void lttng_counter_stop(struct lttng_counter_cpu *counter, enum lttng_gap_reason
 /* Has perf add the register to the event's count. */
 void lttng_counter_update(struct lttng_counter_cpu *counter);
 
-int lttng_reads_init(void);
-void lttng_reads_exit(void);
-
 #endif

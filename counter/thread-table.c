@@ -3,7 +3,7 @@
  * Any CPU pushes entries onto the heads of the chains; only the work item unlinks.
  *
  *   [link]   link()   -> lttng_thread_table_find()   an entry's contents, by address dependency
- *   [stock]  refill() -> take()               a place in the stock is filled
+ *   [pool]  refill() -> take()               a place in the pool is filled
  */
 #include <linux/pid_namespace.h>
 #include <linux/slab.h>
@@ -52,10 +52,8 @@ static struct lttng_thread *make_entry(void)
 {
 	struct lttng_thread *thread = kzalloc(sizeof(*thread), GFP_KERNEL | __GFP_NOWARN);
 
-	if (thread) {
-		memset(thread->call_starts, 0xff, sizeof(thread->call_starts));
+	if (thread)
 		atomic_long_inc(&nr_entries);
-	}
 	return thread;
 }
 
@@ -93,14 +91,14 @@ static void unlink(struct lttng_thread *thread)
 static bool refill(struct pool *pool)
 {
 	lockdep_assert_held(&table_lock);
-	/* [stock] Partner: the exchange in take(). A place is read before we fill it again. */
+	/* [pool] Partner: the exchange in take(). A place is read before we fill it again. */
 	while (pool->nr_added - smp_load_acquire(&pool->nr_taken) < pool->size) {
 		struct lttng_thread *thread = make_entry();
 
 		if (!thread)
 			return false;
 		WRITE_ONCE(pool->entries[pool->nr_added % pool->size], thread);
-		/* [stock] Partner: take(). */
+		/* [pool] Partner: take(). */
 		smp_store_release(&pool->nr_added, pool->nr_added + 1);
 	}
 	return true;
@@ -116,7 +114,7 @@ static bool refill_all(void)
 	return refill(&reserve);
 }
 
-/* A work item of its own, since a grace period can outlast the stock. */
+/* A work item of its own, since a grace period can outlast the pool. */
 static void reap(struct work_struct *work)
 {
 	struct llist_node *first = llist_del_all(&unlinked);
@@ -171,7 +169,7 @@ static struct lttng_thread *take(struct pool *pool, struct lttng_deferred *call)
 
 	do {
 		number = READ_ONCE(pool->nr_taken);
-		/* [stock] Partner: refill(). */
+		/* [pool] Partner: refill(). */
 		if ((long)(smp_load_acquire(&pool->nr_added) - number) <= 0)
 			return NULL;
 		thread = READ_ONCE(pool->entries[number % pool->size]);
@@ -246,7 +244,7 @@ static int add_existing(struct task_struct *task, void *unused)
 	return 0;
 }
 
-/* The threads that exist now could all run before the stock is refilled. */
+/* The threads that exist now could all run before the pool is refilled. */
 int lttng_thread_table_fill(void)
 {
 	int ret;
@@ -263,7 +261,7 @@ static void empty(struct pool *pool)
 		free_entry(pool->entries[pool->nr_taken % pool->size]);
 }
 
-/* No CPU uses the store any more. */
+/* No CPU uses the table any more. */
 void lttng_thread_table_destroy(void)
 {
 	unsigned int cpu;
@@ -287,18 +285,14 @@ void lttng_thread_table_destroy(void)
 	free_tables();
 }
 
-void lttng_thread_table_forget(unsigned int index, bool totals)
+void lttng_thread_table_for_each(void (*visit)(struct lttng_thread *thread, unsigned int index),
+				 unsigned int index)
 {
 	mutex_lock(&table_lock);
 	for (unsigned int i = 0; i < NR_BUCKETS; i++) {
 		for (struct lttng_thread *thread = READ_ONCE(lttng_thread_table[i]); thread;
-		     thread = thread->next) {
-			thread->call_starts[index] = U64_MAX;
-			if (totals) {
-				thread->totals[index] = 0;
-				thread->shown[index] = 0;
-			}
-		}
+		     thread = thread->next)
+			visit(thread, index);
 	}
 	mutex_unlock(&table_lock);
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Each live thread's totals, in a hash table by task. Modules have no task storage,
- * and the scheduler cannot allocate, so entries come from a stock that a work item
- * refills. Only the CPU that switches to a task looks it up or adds it.
+ * An entry for each live thread, in a hash table by task. Modules have no task storage, and the
+ * scheduler cannot allocate, so entries come from a pool that a work item refills. Only the CPU
+ * that switches to a task looks it up or adds it.
  */
 #ifndef TALLYTRACE_COUNTER_THREAD_TABLE_H
 #define TALLYTRACE_COUNTER_THREAD_TABLE_H
@@ -14,6 +14,8 @@
 #include "base/frame.h"
 
 #define LTTNG_THREAD_TABLE_BITS 15
+/* Bytes. More would make an entry exceed 512 where a cache line has 128. */
+#define LTTNG_THREAD_ROOMS 384
 
 struct lttng_thread {
 	const struct task_struct *task; /* NULL once it has ended */
@@ -21,12 +23,11 @@ struct lttng_thread {
 	unsigned int bucket;
 	struct llist_node dead_node;
 
-	/* Other CPUs walk through the part above, and only the thread's own writes to this. */
-	bool in_call ____cacheline_aligned;
-	u64 totals[LTTNG_MAX_THREAD_COUNTERS]; /* up to its last switch */
-	u64 offsets[LTTNG_MAX_THREAD_COUNTERS]; /* while it runs: its total less its CPU's */
-	u64 shown[LTTNG_MAX_THREAD_COUNTERS]; /* the latest total given out while it ran */
-	u64 call_starts[LTTNG_MAX_THREAD_COUNTERS]; /* U64_MAX if not known */
+	/*
+	 * Each hook has its room here, which is zero at first. Only the thread's own CPU writes to
+	 * this, so it shares no cache line with the part above, through which other CPUs walk.
+	 */
+	u8 rooms[LTTNG_THREAD_ROOMS] ____cacheline_aligned;
 };
 
 extern struct lttng_thread **lttng_thread_table;
@@ -47,7 +48,7 @@ static __always_inline struct lttng_thread *lttng_thread_table_find(const struct
 	return thread;
 }
 
-/* With preemption off. Adding gives NULL if the stock is empty. Both may wake the work item. */
+/* With preemption off. Adding gives NULL if the pool is empty. Both may wake the work item. */
 struct lttng_thread *lttng_thread_table_add(const struct task_struct *task);
 void lttng_thread_table_retire(struct lttng_thread *thread);
 
@@ -55,8 +56,8 @@ void lttng_thread_table_retire(struct lttng_thread *thread);
 int lttng_thread_table_create(void);
 int lttng_thread_table_fill(void);
 void lttng_thread_table_destroy(void);
-/* Forgets where calls began for the counter at @index, and with @totals, its totals. */
-void lttng_thread_table_forget(unsigned int index, bool totals);
+void lttng_thread_table_for_each(void (*visit)(struct lttng_thread *thread, unsigned int index),
+				 unsigned int index);
 unsigned long lttng_thread_table_size(void);
 
 #endif

@@ -1,20 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/slab.h>
-
 #include "base/refusal.h"
-#include "context/simple.h"
-#include "lttng-events.h"
-
-struct variable {
-	struct list_head node;
-	struct lttng_view view;
-	char name[];
-};
-
-struct opening {
-	struct list_head *variables;
-	const struct lttng_contexts *contexts;
-};
+#include "counter/call-view.h"
+#include "counter/view.h"
 
 /* A counter that is read at switches needs a thread view, whose hook reads it at each one. */
 static bool needs_thread_view(const struct lttng_spec *spec, enum tallytrace_abi_view kind)
@@ -25,7 +12,7 @@ static bool needs_thread_view(const struct lttng_spec *spec, enum tallytrace_abi
 int lttng_view_open(struct lttng_view *view, const struct lttng_spec *spec,
 		    enum tallytrace_abi_view kind, const char *name)
 {
-	int slot, index = 0;
+	int slot, index = 0, ret;
 
 	if (kind == TALLYTRACE_ABI_VIEW_CALL && spec->flags & TALLYTRACE_ABI_AT_SWITCH)
 		return lttng_refuse(-EINVAL,
@@ -34,126 +21,37 @@ int lttng_view_open(struct lttng_view *view, const struct lttng_spec *spec,
 	if (slot < 0)
 		return slot;
 	if (needs_thread_view(spec, kind))
-		index = lttng_thread_view_get(slot, kind == TALLYTRACE_ABI_VIEW_CALL);
-	if (index < 0) {
-		lttng_counter_put(slot);
-		return index;
-	}
+		index = lttng_thread_view_get(slot);
+	ret = min(index, 0);
+	if (ret)
+		goto put_counter;
+	ret = kind == TALLYTRACE_ABI_VIEW_CALL ? lttng_call_view_get(index) : 0;
+	if (ret)
+		goto put_thread_view;
 	*view = (struct lttng_view){ kind, slot, index };
 	return 0;
+
+put_thread_view:
+	lttng_thread_view_put(index);
+put_counter:
+	lttng_counter_put(slot);
+	return ret;
 }
 
 void lttng_view_close(const struct lttng_view *view)
 {
+	if (view->kind == TALLYTRACE_ABI_VIEW_CALL)
+		lttng_call_view_put(view->index);
 	if (needs_thread_view(lttng_counter_spec(view->slot), view->kind))
-		lttng_thread_view_put(view->index, view->kind == TALLYTRACE_ABI_VIEW_CALL);
+		lttng_thread_view_put(view->index);
 	lttng_counter_put(view->slot);
 }
 
-static const struct variable *find_opened(const struct list_head *variables, const char *name)
+void lttng_views_derive(struct lttng_frame *frame, u64 wanted)
 {
-	const struct variable *variable;
+	struct lttng_thread *thread;
 
-	list_for_each_entry(variable, variables, node)
-		if (!strcmp(variable->name, name))
-			return variable;
-	return NULL;
-}
-
-/* Returns the kind of view that @name stands for, or -ENOENT if it is not a counter's. */
-static int resolve(const char *name, const struct lttng_contexts *contexts, struct lttng_spec *spec)
-{
-	/* By kind, and then LTTng's older spelling. */
-	static const char *const prefixes[] = { "perf_cpu_", "perf_thread_", "perf_call_",
-						"perf_" };
-	const struct lttng_counter_field *field =
-		contexts ? lttng_contexts_find_counter(contexts, name) : NULL;
-
-	if (field) {
-		*spec = *lttng_counter_spec(field->view.slot);
-		return field->view.kind;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		size_t length = str_has_prefix(name, prefixes[i]);
-
-		if (length && lttng_spec_from_name(spec, name + length))
-			return i <= TALLYTRACE_ABI_VIEW_CALL ? i : TALLYTRACE_ABI_VIEW_CPU;
-	}
-	if (!str_has_prefix(name, "perf_"))
-		return -ENOENT;
-	return lttng_refuse(-EINVAL,
-			    "$ctx.%.64s is not a generic counter or a field of the channel", name);
-}
-
-static int open_variable(const char *name, void *data)
-{
-	const struct opening *opening = data;
-	size_t size = strlen(name) + 1;
-	struct variable *variable;
-	struct lttng_spec spec;
-	int kind, ret;
-
-	if (find_opened(opening->variables, name))
-		return 0;
-	kind = resolve(name, opening->contexts, &spec);
-	if (kind < 0)
-		return kind == -ENOENT ? 0 : kind;
-	variable = kmalloc(struct_size(variable, name, size), GFP_KERNEL);
-	if (!variable)
-		return -ENOMEM;
-	memcpy(variable->name, name, size);
-	ret = lttng_view_open(&variable->view, &spec, kind, name);
-	if (ret)
-		kfree(variable);
-	else
-		list_add_tail(&variable->node, opening->variables);
-	return ret;
-}
-
-int lttng_variables_open(struct list_head *variables, const struct filter_code *code,
-			 const struct lttng_contexts *contexts)
-{
-	struct opening opening = { variables, contexts };
-	const struct list_head *last = variables->prev;
-	int ret = filter_code_each_variable(code, open_variable, &opening);
-
-	if (ret)
-		lttng_variables_close(variables, last);
-	return ret;
-}
-
-void lttng_variables_close(struct list_head *variables, const struct list_head *keep)
-{
-	while (variables->prev != keep) {
-		struct variable *variable = list_last_entry(variables, struct variable, node);
-
-		lttng_view_close(&variable->view);
-		list_del(&variable->node);
-		kfree(variable);
-	}
-}
-
-static void read_view(void *value, struct lttng_frame *frame, unsigned long arg)
-{
-	const struct lttng_view *view = (const struct lttng_view *)arg;
-
-	lttng_views_read(frame, lttng_view_needs(view));
-	lttng_put_u64(value, frame->values[lttng_view_value(view)]);
-}
-
-bool lttng_find_variable(const char *name, void *data, struct filter_variable *found)
-{
-	static const struct ctf_field counter_field = CTF_INT(u64, "counter");
-	const struct variable *variable = find_opened(data, name);
-	const struct lttng_simple_context *simple;
-
-	if (variable) {
-		*found = (struct filter_variable){ &counter_field, read_view,
-						   (unsigned long)&variable->view };
-		return true;
-	}
-	simple = lttng_simple_context_named(name);
-	if (simple)
-		*found = (struct filter_variable){ &simple->field, simple->read, simple->arg };
-	return simple;
+	lttng_counters_read(frame, wanted & GENMASK_ULL(LTTNG_MAX_COUNTERS - 1, 0));
+	thread = lttng_thread_view_derive(frame, (u8)(wanted >> LTTNG_THREAD_VALUES));
+	lttng_call_view_derive(frame, thread, wanted >> LTTNG_CALL_VALUES);
 }

@@ -3,12 +3,7 @@
 #ifndef TALLYTRACE_COUNTER_VIEW_H
 #define TALLYTRACE_COUNTER_VIEW_H
 
-#include <linux/list.h>
-
-#include "counter/thread.h"
-#include "filter/filter.h"
-
-struct lttng_contexts;
+#include "counter/counter.h"
 
 struct lttng_view {
 	u8 kind; /* enum tallytrace_abi_view */
@@ -40,6 +35,9 @@ static inline u64 lttng_view_needs(const struct lttng_view *view)
 	return needs;
 }
 
+/* Fills in these values, of any view. The frame must have the others that they come from. */
+void lttng_views_derive(struct lttng_frame *frame, u64 wanted);
+
 /* Puts what some views need into the frame, unless it is there. */
 static __always_inline void lttng_views_read(struct lttng_frame *frame, u64 needs)
 {
@@ -49,18 +47,7 @@ static __always_inline void lttng_views_read(struct lttng_frame *frame, u64 need
 	if (likely(missing < BIT_ULL(LTTNG_THREAD_VALUES)))
 		lttng_counters_read(frame, missing);
 	else
-		lttng_threads_derive(frame, missing);
+		lttng_views_derive(frame, missing);
 }
-
-/*
- * The views that an enabler's filter and captures name, in a list. A name is one
- * of the counter fields in @contexts, which may be NULL, or that of a generic counter.
- * Opening is all or nothing. Closing takes off those after @keep, which may be the head.
- */
-int lttng_variables_open(struct list_head *variables, const struct filter_code *code,
-			 const struct lttng_contexts *contexts);
-void lttng_variables_close(struct list_head *variables, const struct list_head *keep);
-/* For struct filter_scope. @data is such a list. */
-bool lttng_find_variable(const char *name, void *data, struct filter_variable *found);
 
 #endif

@@ -1,66 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/sched.h>
 
-#include "ctf/tsdl.h"
 #include "event/batch.h"
-#include "sink/metadata.h"
 
-bool lttng_event_wanted(const struct lttng_event *event)
+static bool is_wanted(const struct lttng_event *event)
 {
-	const struct lttng_channel *channel = event->channel;
-
 	lockdep_assert_held(&lttng_lock);
 	if (!event->nr_enabled)
 		return false;
-	if (channel)
-		return channel->enabled && channel->session->active;
-	return !(event->source->flags & LTTNG_SOURCE_TARGETED);
-}
-
-void lttng_event_declare(struct lttng_event *event, const struct lttng_event_desc *desc, u32 id)
-{
-	const struct lttng_channel *channel = event->channel;
-	struct lttng_metadata *metadata = channel->session->metadata;
-
-	lockdep_assert_held(&metadata->lock);
-	event->id = id;
-	event->header_span = ctf_header_span(channel->header, id);
-	event->overhead = channel->header + channel->contexts.fixed_size;
-	ctf_declare_event(&metadata->body, desc->name, id, channel->id, desc->fields,
-			  desc->nr_fields);
-}
-
-static int declare_late(struct lttng_event *event)
-{
-	struct lttng_channel *channel = event->channel;
-	int ret;
-
-	lttng_metadata_begin(channel->session->metadata);
-	lttng_event_declare(event, event->source->desc, channel->next_event_id);
-	ret = lttng_metadata_end(channel->session->metadata);
-	if (ret)
-		return ret;
-	channel->next_event_id++;
-	event->declared = true;
-	return 0;
-}
-
-int lttng_source_hold(struct lttng_source *source)
-{
-	int ret = source->users || !source->ops ? 0 : source->ops->attach(source);
-
-	lockdep_assert_held(&lttng_lock);
-	if (!ret)
-		WRITE_ONCE(source->users, source->users + 1);
-	return ret;
-}
-
-void lttng_source_release(struct lttng_source *source)
-{
-	lockdep_assert_held(&lttng_lock);
-	WRITE_ONCE(source->users, source->users - 1);
-	if (!source->users && source->ops)
-		source->ops->detach(source);
+	/* A targeted occurrence is for one scope, so a sink that has none would never get it. */
+	if (event->source->flags & LTTNG_SOURCE_TARGETED && !event->sink->scope)
+		return false;
+	return !event->ops->is_active || event->ops->is_active(event->sink);
 }
 
 void lttng_batch_add(struct list_head *batch, struct lttng_event *event)
@@ -69,21 +20,24 @@ void lttng_batch_add(struct list_head *batch, struct lttng_event *event)
 	list_add_tail(&event->batch_node, batch);
 }
 
+void lttng_batch_add_sink(struct list_head *batch, const struct lttng_sink *sink)
+{
+	struct lttng_event *event;
+
+	list_for_each_entry(event, &sink->events, sink_node)
+		lttng_batch_add(batch, event);
+}
+
 int lttng_batch_prepare(struct list_head *batch)
 {
 	struct lttng_event *event;
 	int ret;
 
 	list_for_each_entry(event, batch, batch_node) {
-		if (event->holds_source || !lttng_event_wanted(event))
+		if (event->holds_source || !is_wanted(event))
 			continue;
-		/* A session's first start declares all its events at once. */
-		if (event->channel && event->channel->session->frozen && !event->declared) {
-			ret = declare_late(event);
-			if (ret)
-				return ret;
-		}
-		ret = lttng_source_hold(event->source);
+		ret = event->ops->prepare_event ? event->ops->prepare_event(event) : 0;
+		ret = ret ?: lttng_source_hold(event->source);
 		if (ret)
 			return ret;
 		event->holds_source = true;
@@ -94,11 +48,17 @@ int lttng_batch_prepare(struct list_head *batch)
 
 static unsigned int scope_flags(const struct lttng_event *event)
 {
-	const struct lttng_session *session = event->channel->session;
-	unsigned int flags = session->trackers.active ? LTTNG_EVENT_TRACKED : 0;
+	const struct lttng_scope *scope = event->sink->scope;
+	unsigned int flags = 0;
 
-	if (session->followed && !(event->source->flags & LTTNG_SOURCE_SYSTEM_WIDE))
+	if (!scope)
+		return 0;
+	if (scope->trackers.active)
+		flags |= LTTNG_EVENT_TRACKED;
+	if (scope->followed && !(event->source->flags & LTTNG_SOURCE_SYSTEM_WIDE))
 		flags |= LTTNG_EVENT_FOLLOWS;
+	if (event->source->flags & LTTNG_SOURCE_TARGETED)
+		flags |= LTTNG_EVENT_TARGETED;
 	return flags;
 }
 
@@ -106,15 +66,14 @@ static void set_flags(struct lttng_event *event)
 {
 	unsigned int flags = 0;
 
-	if (event->holds_source && lttng_event_wanted(event)) {
-		flags = LTTNG_EVENT_LIVE;
+	if (event->holds_source && is_wanted(event)) {
+		flags = LTTNG_EVENT_LIVE | scope_flags(event);
 		if (!event->nr_unfiltered)
 			flags |= LTTNG_EVENT_FILTERED;
-		if (event->source->flags & LTTNG_SOURCE_TARGETED)
-			flags |= LTTNG_EVENT_TARGETED;
-		flags |= event->channel ? scope_flags(event) : LTTNG_EVENT_NOTIFIES;
+		else if (event->ops->ignores_payload)
+			flags |= LTTNG_EVENT_NO_PAYLOAD;
 	}
-	/* Partner: lttng_emit(). A probe that sees the flags sees all that we set up. */
+	/* Partner: lttng_next_event(). A probe that sees the flags sees all that we set up. */
 	smp_store_release(&event->flags, flags);
 }
 
@@ -129,9 +88,10 @@ static void set_sole(struct lttng_source *source)
 		if (event->flags && ++count > 1)
 			break;
 	}
-	if (count != 1 || sole->flags != LTTNG_EVENT_LIVE || sole->channel->contexts.stacks)
+	if (count != 1 || sole->flags != LTTNG_EVENT_LIVE || !sole->ops->may_be_sole ||
+	    !sole->ops->may_be_sole(sole->sink))
 		sole = NULL;
-	/* Partner: lttng_emit_inline(). As for the flags. */
+	/* Partner: lttng_offer_inline(). A probe that sees the event sees all that we set up. */
 	smp_store_release(&source->sole, sole);
 }
 

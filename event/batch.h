@@ -7,13 +7,10 @@
 #ifndef TALLYTRACE_EVENT_BATCH_H
 #define TALLYTRACE_EVENT_BATCH_H
 
-#include "lttng-events.h"
-
-bool lttng_event_wanted(const struct lttng_event *event);
-/* Gives @event its id, and appends its declaration to a metadata update that is under way. */
-void lttng_event_declare(struct lttng_event *event, const struct lttng_event_desc *desc, u32 id);
+#include "event/sink.h"
 
 void lttng_batch_add(struct list_head *batch, struct lttng_event *event);
+void lttng_batch_add_sink(struct list_head *batch, const struct lttng_sink *sink);
 int lttng_batch_prepare(struct list_head *batch);
 void lttng_batch_commit(struct list_head *batch);
 

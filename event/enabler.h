@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Enablers: standing rules that tie sources to a channel or to a notifier. */
+/*
+ * An enabler is what one "lttng enable-event" makes. It ties the sources that it names to a sink,
+ * and goes on applying to sources that appear later.
+ */
 #ifndef TALLYTRACE_EVENT_ENABLER_H
 #define TALLYTRACE_EVENT_ENABLER_H
 
+#include "event/sink.h"
 #include "filter/filter.h"
-#include "lttng-events.h"
 
 #define LTTNG_MAX_ENABLERS 16384 /* in a channel, or in a notifier group */
-#define LTTNG_MAX_MATCHES  (1 << 20) /* pairs of enabler and source, in all */
 
 /* The sources that one request made for itself: a kprobe, say. */
 struct lttng_probe {
@@ -18,6 +20,7 @@ struct lttng_probe {
 	void (*destroy)(struct lttng_probe *probe);
 };
 
+/* Which sources an enabler names. */
 struct lttng_selector {
 	char name[LTTNG_NAME_LEN]; /* a pattern, unless there is a @probe */
 	unsigned int kinds; /* enum lttng_source_flags that the pattern applies to */
@@ -26,45 +29,34 @@ struct lttng_selector {
 
 struct lttng_enabler {
 	struct lttng_selector selector;
-	struct lttng_channel *channel; /* or else... */
-	struct lttng_notifier *notifier;
+	struct lttng_sink *sink;
 	struct filter_code *filter;
 	struct list_head variables; /* the counters that the filter and the captures name */
 	struct list_head matches;
 	struct list_head node; /* in lttng_enablers */
-	struct list_head channel_node;
+	struct list_head sink_node;
 	bool enabled;
 	bool was_enabled;
 	bool sees_arguments; /* at the exits of system calls */
-};
-
-/* One enabler that names one event. */
-struct lttng_match {
-	struct hlist_node filter_node; /* in event->filters, while enabled and bound */
-	struct filter_program *program;
-	struct lttng_enabler *enabler;
-	struct lttng_event *event;
-	struct list_head enabler_node;
-	struct list_head event_node;
 };
 
 extern struct list_head lttng_enablers;
 
 /* These take lttng_lock. Creating takes over selector->probe, even if it fails. */
 struct lttng_enabler *lttng_enabler_create(const struct lttng_selector *selector,
-					   struct lttng_channel *channel,
-					   struct lttng_notifier *notifier);
+					   struct lttng_sink *sink);
 int lttng_enabler_enable(struct lttng_enabler *enabler, bool enable);
 int lttng_enabler_add_site(struct lttng_enabler *enabler, u64 offset);
-int lttng_enabler_check(const struct lttng_enabler *enabler);
-void lttng_enabler_show_arguments(struct lttng_enabler *enabler);
-/* These take over @code if they succeed. */
-int lttng_enabler_set_filter(struct lttng_enabler *enabler, struct filter_code *code);
-int lttng_enabler_add_capture(struct lttng_enabler *enabler, struct filter_code *code);
 
-/* Under lttng_lock. The enabler is freed by the next lttng_sources_sync(). */
+/* Under lttng_lock. Takes effect when a batch with the enabler's events is committed. */
+void lttng_enabler_set_enabled(struct lttng_enabler *enabler, bool enabled);
+void lttng_enabler_add_to_batch(struct list_head *batch, const struct lttng_enabler *enabler);
+
+/*
+ * Under lttng_lock. Removing takes an enabler out of the sight of new probes. Reaping waits for
+ * the probes that are running, and then frees all that has been removed.
+ */
 void lttng_enabler_remove(struct lttng_enabler *enabler);
-/* Under lttng_lock. Why the filter of a match with no program did not bind. */
-void lttng_match_explain(const struct lttng_match *match, struct filter_reason *why);
+void lttng_enablers_reap(void);
 
 #endif

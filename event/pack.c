@@ -2,7 +2,9 @@
 /* Lays out a payload by its description, for the events that are not hot enough to do it by hand. */
 #include <linux/export.h>
 
-#include "lttng-events.h"
+#include "ctf/put.h"
+#include "ctf/types.h"
+#include "event/dispatch.h"
 
 /* Returns NULL if there is no room. @before is the value of the field before. */
 static u8 *pack(u8 *out, size_t room, const struct ctf_field *field, u64 value, u64 before)
@@ -32,15 +34,17 @@ static u8 *pack(u8 *out, size_t room, const struct ctf_field *field, u64 value, 
 	}
 }
 
-void lttng_trace_to(const struct lttng_session *target, const struct lttng_source *source,
+void lttng_trace_to(const struct lttng_scope *target, const struct lttng_source *source,
 		    const u64 *values, size_t count)
 {
-	struct lttng_frame *frame = lttng_enter(source);
+	struct lttng_frame *frame = lttng_take_frame(source);
 	u8 *out;
 
 	if (!frame)
 		return;
 	frame->target = target;
+	if (!lttng_offer(source, frame))
+		return;
 	out = count == source->desc->nr_fields ? frame->payload : NULL;
 	for (size_t i = 0; i < count && out; i++)
 		out = pack(out, frame->payload + sizeof(frame->payload) - out,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/lock.h"
 #include "base/refusal.h"
 #include "base/task.h"
 #include "event/tracker.h"
-#include "lttng-events.h"
 
 #define EVERY_ID (-1)
 

@@ -1,57 +1,59 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Loading and unloading the tracer. */
+/* checkpatch: ignore COMPLEX_MACRO: a list cannot be put in parentheses */
+/* checkpatch: ignore TRAILING_SEMICOLON: the list's entries have none between them */
+/* checkpatch: ignore MACRO_ARG_UNUSED: both uses of the list get the same arguments */
 #include <linux/module.h>
 
-#include "abi/abi.h"
-#include "base/deferred.h"
+#include "base/part.h"
 #include "base/version.h"
-#include "counter/cpu-event.h"
-#include "counter/pmu-reentry.h"
-#include "counter/read.h"
-#include "lttng-events.h"
 #include "module/stub.h"
-#include "probes/probes.h"
-#include "ring/set.h"
 
-/* Each part needs those before it. The way in for users comes last. */
-static const struct part {
-	int (*init)(void);
-	void (*exit)(void);
-} parts[] __refconst = {
-	{ lttng_deferred_calls_init, lttng_deferred_calls_exit },
-	{ lttng_pmu_reentry_init, lttng_pmu_reentry_exit },
-	{ lttng_counters_init, lttng_counters_exit },
-	{ lttng_threads_init, lttng_threads_exit },
-	{ lttng_frames_init, lttng_frames_exit },
-	{ ring_sets_init, ring_sets_exit },
-#ifdef CONFIG_PERF_EVENTS
-	{ lttng_reads_init, lttng_reads_exit },
-	{ lttng_cpu_events_init, lttng_cpu_events_exit },
-#endif
-	{ lttng_typed_init, lttng_typed_exit },
-	{ lttng_statedump_init, lttng_statedump_exit },
-	{ lttng_syscalls_init, lttng_syscalls_exit },
-#if defined(CONFIG_PERF_EVENTS) && defined(CONFIG_EVENT_TRACING)
-	{ lttng_trace_events_init, lttng_trace_events_exit },
-#endif
-	{ lttng_logger_init, lttng_logger_exit },
-	{ lttng_marks_init, lttng_marks_exit },
-	{ lttng_abi_init, lttng_abi_exit },
-};
+#define WITH_PERF IS_ENABLED(CONFIG_PERF_EVENTS)
+
+/* clang-format off */
+/* Each part, and whether it is built. It needs those before it, so the way in for users is last. */
+#define ALL_PARTS(PART) \
+	PART(deferred_calls, true) \
+	PART(pmu_reentry, true) \
+	PART(counters, true) \
+	PART(hooks, true) \
+	PART(thread_view, true) \
+	PART(call_view, true) \
+	PART(dispatch, true) \
+	PART(ring_sets, true) \
+	PART(reads, WITH_PERF) \
+	PART(cpu_events, WITH_PERF) \
+	PART(typed, true) \
+	PART(statedump, true) \
+	PART(syscalls, true) \
+	PART(trace_events, WITH_PERF && IS_ENABLED(CONFIG_EVENT_TRACING)) \
+	PART(logger, true) \
+	PART(marks, true) \
+	PART(abi, true)
+/* clang-format on */
+
+#define DECLARE(name, built) extern const struct lttng_part lttng_##name##_part;
+#define ADDRESS(name, built) (built) ? &lttng_##name##_part : NULL,
+
+ALL_PARTS(DECLARE)
+static const struct lttng_part *const parts[] = { ALL_PARTS(ADDRESS) };
 
 const char lttng_tracer_version[] = TALLYTRACE_VERSION;
 EXPORT_SYMBOL_GPL(lttng_tracer_version);
 
 static void exit_parts(size_t count)
 {
-	while (count--)
-		parts[count].exit();
+	while (count--) {
+		if (parts[count] && parts[count]->exit)
+			parts[count]->exit();
+	}
 }
 
 static int __init tracer_init(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		int ret = parts[i].init();
+		int ret = parts[i] ? parts[i]->init() : 0;
 
 		if (ret) {
 			exit_parts(i);

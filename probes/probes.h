@@ -4,21 +4,9 @@
 #define TALLYTRACE_PROBES_PROBES_H
 
 #include "event/enabler.h"
+#include "lttng-events.h"
 
 struct ctf_text;
-
-int lttng_typed_init(void);
-void lttng_typed_exit(void);
-int lttng_statedump_init(void);
-void lttng_statedump_exit(void);
-int lttng_syscalls_init(void);
-void lttng_syscalls_exit(void);
-int lttng_trace_events_init(void);
-void lttng_trace_events_exit(void);
-int lttng_logger_init(void);
-void lttng_logger_exit(void);
-int lttng_marks_init(void);
-void lttng_marks_exit(void);
 
 /* Records the state of the system in @session alone. It sleeps, and must not hold lttng_lock. */
 int lttng_statedump(const struct lttng_session *session);

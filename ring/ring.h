@@ -19,7 +19,7 @@
 
 #include <linux/atomic.h>
 #include <linux/cache.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 #include <linux/types.h>
 
 #include "ctf/packet.h"

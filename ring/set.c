@@ -9,6 +9,7 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
+#include "base/part.h"
 #include "base/refusal.h"
 #include "compat/workqueue.h"
 #include "ring/budget.h"
@@ -472,7 +473,7 @@ void ring_stream_unclaim(struct ring_stream *stream)
 	kref_put(&set->kref, free_set);
 }
 
-int __init ring_sets_init(void)
+static int __init ring_sets_init(void)
 {
 	int ret = cpuhp_setup_state_multi(CPUHP_BP_PREPARE_DYN, "tallytrace/ring:prepare",
 					  prepare_cpu, cpu_died);
@@ -483,7 +484,9 @@ int __init ring_sets_init(void)
 	return 0;
 }
 
-void ring_sets_exit(void)
+static void ring_sets_exit(void)
 {
 	cpuhp_remove_multi_state(hotplug_state);
 }
+
+LTTNG_PART(ring_sets, ring_sets_init, ring_sets_exit);

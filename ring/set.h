@@ -80,9 +80,6 @@ static inline enum ring_set_state ring_set_state(const struct ring_set *set)
 	return smp_load_acquire(&set->state);
 }
 
-int ring_sets_init(void);
-void ring_sets_exit(void);
-
 struct ring_set *ring_set_create(const struct ring_config *config);
 void ring_set_start(struct ring_set *set, bool has_counters);
 void ring_set_allow_fast_path(struct ring_set *set, bool allow);

@@ -4,13 +4,15 @@
  * the next by moving the head, and stamps it when it is full. The one reader takes
  * them in order.
  *
- *   [stamp]  lttng_notify()  -> oldest()        a slot's contents
- *   [free]   the reader      -> claim()         a slot may be reused
- *   [sleep]  lttng_notify() <-> oldest()        no wake-up is missed
+ *   [stamp]  notify()    -> oldest()        a slot's contents
+ *   [free]   the reader  -> claim()         a slot may be reused
+ *   [sleep]  notify()   <-> oldest()        no wake-up is missed
  */
 #include <linux/slab.h>
 
 #include "base/refusal.h"
+#include "event/bind.h"
+#include "event/enabler-filter.h"
 #include "sink/notifier.h"
 
 #define QUEUE_SLOTS  1600
@@ -23,6 +25,14 @@ struct lttng_notification {
 		u8 captures[CAPTURE_ROOM];
 	} record;
 };
+
+struct notifier_event {
+	struct lttng_event event;
+	struct filter_program **captures; /* the notifier's, each as it fits this event */
+};
+
+#define own_event(pointer) container_of(pointer, struct notifier_event, event)
+#define notifier_of(event) container_of((event)->sink, struct lttng_notifier, sink)
 
 static void wake_readers(struct lttng_deferred *call)
 {
@@ -69,7 +79,7 @@ int lttng_notifier_group_count_errors(struct lttng_notifier_group *group, u64 si
 		return -ENOMEM;
 	errors->size = size;
 	errors->narrow = narrow;
-	/* Partner: lttng_notifier_count_lost(). The size is there before the pointer is. */
+	/* Partner: count_lost(). The size is there before the pointer is. */
 	if (cmpxchg(&group->errors, NULL, errors)) {
 		kvfree(errors);
 		return -EBUSY;
@@ -77,8 +87,9 @@ int lttng_notifier_group_count_errors(struct lttng_notifier_group *group, u64 si
 	return 0;
 }
 
-void lttng_notifier_count_lost(const struct lttng_notifier *notifier, long count)
+static void count_lost(const struct lttng_event *event, long count, bool here)
 {
+	const struct lttng_notifier *notifier = notifier_of(event);
 	struct lttng_error_counter *errors = READ_ONCE(notifier->group->errors);
 
 	if (errors && notifier->error_index < errors->size)
@@ -96,22 +107,23 @@ static bool claim(struct lttng_notifier_group *group, long *number)
 	return true;
 }
 
-void lttng_notify(const struct lttng_event *event, struct lttng_frame *frame, size_t size)
+static void notify(const struct lttng_event *event, struct lttng_frame *frame, size_t size)
 {
-	const struct lttng_notifier *notifier = event->notifier;
+	const struct lttng_notifier *notifier = notifier_of(event);
 	struct lttng_notifier_group *group = notifier->group;
 	struct lttng_notification *slot;
 	size_t captured = 0;
 	long number;
 
 	if (!claim(group, &number)) {
-		lttng_notifier_count_lost(notifier, 1);
+		count_lost(event, 1, true);
 		return;
 	}
 	slot = &group->queue[number % QUEUE_SLOTS];
 	if (notifier->nr_captures)
-		captured = filter_capture(event->captures, notifier->nr_captures, frame->payload,
-					  size, frame, slot->record.captures, CAPTURE_ROOM);
+		captured = filter_capture(own_event(event)->captures, notifier->nr_captures,
+					  frame->payload, size, frame, slot->record.captures,
+					  CAPTURE_ROOM);
 	slot->record.header.token = notifier->token;
 	slot->record.header.capture_size = captured;
 	/* [stamp] Partner: oldest(). Else the reader could copy half a record. */
@@ -133,8 +145,8 @@ static const struct lttng_notification *oldest(const struct lttng_notifier_group
 	const struct lttng_notification *queue = READ_ONCE(group->queue);
 	unsigned long tail = READ_ONCE(group->tail);
 
-	smp_mb(); /* [sleep] Partner: lttng_notify(). */
-	/* [stamp] Partner: lttng_notify(). */
+	smp_mb(); /* [sleep] Partner: notify(). */
+	/* [stamp] Partner: notify(). */
 	if (!queue || smp_load_acquire(&queue[tail % QUEUE_SLOTS].stamp) != tail + 1)
 		return NULL;
 	return &queue[tail % QUEUE_SLOTS];
@@ -170,6 +182,81 @@ ssize_t lttng_notifier_group_read(struct lttng_notifier_group *group, struct iov
 	}
 	mutex_unlock(&group->lock);
 	return done ?: error;
+}
+
+static int bind_captures(struct lttng_event *event, struct lttng_enabler *enabler)
+{
+	const struct lttng_notifier *notifier = notifier_of(event);
+	struct notifier_event *own = own_event(event);
+	int ret = 0;
+
+	if (notifier->nr_captures && !own->captures) {
+		own->captures = kcalloc(LTTNG_MAX_CAPTURES, sizeof(*own->captures), GFP_KERNEL);
+		if (!own->captures)
+			return -ENOMEM;
+	}
+	for (unsigned int i = 0; i < notifier->nr_captures && !ret; i++)
+		if (!own->captures[i])
+			ret = lttng_try_bind(notifier->captures[i], enabler, event,
+					     &own->captures[i]);
+	return ret;
+}
+
+static void unbind_captures_from(struct lttng_event *event, unsigned int first)
+{
+	struct filter_program **captures = own_event(event)->captures;
+
+	for (unsigned int i = first; captures && i < LTTNG_MAX_CAPTURES; i++) {
+		filter_program_destroy(captures[i]);
+		captures[i] = NULL;
+	}
+}
+
+static void free_event(struct lttng_event *event)
+{
+	unbind_captures_from(event, 0);
+	kfree(own_event(event)->captures);
+}
+
+static const struct lttng_sink_ops notifier_ops = {
+	.deliver = notify,
+	.count_lost = count_lost,
+	.event_size = sizeof(struct notifier_event),
+	.init_event = bind_captures,
+	.free_event = free_event,
+};
+
+struct lttng_notifier *lttng_notifier_of(struct lttng_sink *sink)
+{
+	return sink->ops == &notifier_ops ? container_of(sink, struct lttng_notifier, sink) : NULL;
+}
+
+static int add_capture(struct lttng_enabler *enabler, struct filter_code *code)
+{
+	struct lttng_notifier *notifier = lttng_notifier_of(enabler->sink);
+	struct lttng_event *event;
+	int ret = 0;
+
+	/* Probes read the captures with no lock. */
+	if (enabler->was_enabled)
+		return lttng_refuse(-EBUSY, "captures must come before a notifier is enabled");
+	if (notifier->nr_captures == LTTNG_MAX_CAPTURES)
+		return lttng_refuse(-ENOSPC, "a notifier can have %d captures at most",
+				    LTTNG_MAX_CAPTURES);
+	notifier->captures[notifier->nr_captures++] = code;
+	list_for_each_entry(event, &notifier->sink.events, sink_node)
+		ret = ret ?: bind_captures(event, enabler);
+	if (!ret)
+		return 0;
+	notifier->nr_captures--;
+	list_for_each_entry(event, &notifier->sink.events, sink_node)
+		unbind_captures_from(event, notifier->nr_captures);
+	return ret;
+}
+
+int lttng_notifier_add_capture(struct lttng_notifier *notifier, struct filter_code *code)
+{
+	return lttng_enabler_add_code(notifier->enabler, code, add_capture);
 }
 
 static int make_room(struct lttng_notifier_group *group, u64 error_index)
@@ -208,7 +295,8 @@ struct lttng_notifier *lttng_notifier_create(struct lttng_notifier_group *group,
 	notifier->group = group;
 	notifier->token = token;
 	notifier->error_index = error_index;
-	notifier->enabler = lttng_enabler_create(selector, NULL, notifier);
+	lttng_sink_init(&notifier->sink, &notifier_ops, NULL);
+	notifier->enabler = lttng_enabler_create(selector, &notifier->sink);
 	if (IS_ERR(notifier->enabler)) {
 		ret = PTR_ERR(notifier->enabler);
 		atomic_dec(&group->nr_notifiers);
@@ -226,7 +314,7 @@ void lttng_notifier_destroy(struct lttng_notifier *notifier)
 {
 	mutex_lock(&lttng_lock);
 	lttng_enabler_remove(notifier->enabler);
-	lttng_sources_sync();
+	lttng_enablers_reap();
 	mutex_unlock(&lttng_lock);
 	for (unsigned int i = 0; i < notifier->nr_captures; i++)
 		filter_code_destroy(notifier->captures[i]);

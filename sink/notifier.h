@@ -37,6 +37,7 @@ struct lttng_notifier_group {
 };
 
 struct lttng_notifier {
+	struct lttng_sink sink;
 	struct lttng_notifier_group *group;
 	struct lttng_enabler *enabler;
 	u64 token;
@@ -56,9 +57,9 @@ struct lttng_notifier *lttng_notifier_create(struct lttng_notifier_group *group,
 					     const struct lttng_selector *selector, u64 token,
 					     u64 error_index);
 void lttng_notifier_destroy(struct lttng_notifier *notifier);
-
-/* In any context. */
-void lttng_notify(const struct lttng_event *event, struct lttng_frame *frame, size_t size);
-void lttng_notifier_count_lost(const struct lttng_notifier *notifier, long count);
+/* Takes over @code if it succeeds. */
+int lttng_notifier_add_capture(struct lttng_notifier *notifier, struct filter_code *code);
+/* NULL if @sink is of another kind. */
+struct lttng_notifier *lttng_notifier_of(struct lttng_sink *sink);
 
 #endif

@@ -1,31 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the hot path in sink/record.h leaves out: many events, filters, new packets and gaps. */
-#include <linux/export.h>
-#include <linux/rculist.h>
-
-#include "counter/gap.h"
-#include "event/enabler.h"
-#include "event/follow.h"
-#include "sink/notifier.h"
+/* What the hot path in sink/record.h leaves out: new packets, gaps and losses. */
+#include "context/counters.h"
 #include "sink/record.h"
 
 /* With interrupts off, only NMIs can make a reservation fail. */
 #define MAX_ATTEMPTS 16
-
-/* The "notrace" walk has no lockdep check, which could itself be traced. */
-#define for_each_event(event, source) \
-	hlist_for_each_entry_rcu_notrace(event, &(source)->events, source_node)
-
-static __always_inline bool passes_filters(const struct lttng_event *event,
-					   struct lttng_frame *frame, size_t size)
-{
-	const struct lttng_match *match;
-
-	hlist_for_each_entry_rcu_notrace(match, &event->filters, filter_node)
-		if (filter_accepts(match->program, frame->payload, size, frame))
-			return true;
-	return false;
-}
 
 void lttng_publish(struct ring_stream *stream, const struct lttng_frame *frame)
 {
@@ -52,8 +31,9 @@ static bool refresh_counters(struct lttng_frame *frame, u64 wanted)
  * Writes any record that has room, and sets @gap_bits in its packet. Interrupts are off. Without
  * @gap_bits, it gives RING_RACED if reading the counters has opened a gap, which must be told first.
  */
-static enum ring_result write_slowly(const struct lttng_event *event, struct lttng_frame *frame,
-				     const void *payload, size_t size, u64 gap_bits)
+static enum ring_result write_slowly(const struct lttng_channel_event *event,
+				     struct lttng_frame *frame, const void *payload, size_t size,
+				     u64 gap_bits)
 {
 	const struct lttng_channel *channel = event->channel;
 	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
@@ -120,7 +100,8 @@ static noinline bool report_gaps(const struct lttng_channel *channel, struct ltt
 	return true;
 }
 
-void lttng_record_slowly(const struct lttng_event *event, struct lttng_frame *frame, size_t size)
+void lttng_record_slowly(const struct lttng_channel_event *event, struct lttng_frame *frame,
+			 size_t size)
 {
 	const struct lttng_channel *channel = event->channel;
 	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
@@ -134,7 +115,8 @@ void lttng_record_slowly(const struct lttng_event *event, struct lttng_frame *fr
 		goto done;
 	/* The values that a filter tests are the ones recorded. */
 	if (refresh_counters(frame, channel->contexts.values) &&
-	    READ_ONCE(event->flags) & LTTNG_EVENT_FILTERED && !passes_filters(event, frame, size))
+	    READ_ONCE(event->event.flags) & LTTNG_EVENT_FILTERED &&
+	    !lttng_event_accepts(&event->event, frame, size))
 		goto done;
 	for (int attempt = 0; result == RING_RACED && attempt < MAX_ATTEMPTS; attempt++) {
 		if (!lttng_gaps_reported(&stream->ring, frame) && !report_gaps(channel, frame))
@@ -147,43 +129,12 @@ done:
 	lttng_irq_restore(frame, irqs);
 }
 
-static bool in_scope(const struct lttng_event *event, unsigned int flags,
-		     const struct lttng_frame *frame)
+void lttng_channel_deliver(const struct lttng_event *event, struct lttng_frame *frame, size_t size)
 {
-	if (flags & LTTNG_EVENT_TARGETED && event->channel->session != frame->target)
-		return false;
-	if (flags & LTTNG_EVENT_FOLLOWS &&
-	    !lttng_follows_current(event->channel->session->followed))
-		return false;
-	return !(flags & LTTNG_EVENT_TRACKED) ||
-	       lttng_trackers_pass(&event->channel->session->trackers);
+	const struct lttng_channel_event *own = lttng_channel_event_of(event);
+
+	lttng_record(own, frame, size, lttng_stacks_size(&own->channel->contexts, frame));
 }
-
-static noinline void deliver(const struct lttng_event *event, unsigned int flags,
-			     struct lttng_frame *frame, size_t size)
-{
-	if (unlikely(flags & LTTNG_EVENT_NOTIFIES))
-		lttng_notify(event, frame, size);
-	else if (flags == LTTNG_EVENT_LIVE || in_scope(event, flags, frame))
-		lttng_record(event, frame, size,
-			     lttng_stacks_size(&event->channel->contexts, frame));
-}
-
-void lttng_emit(const struct lttng_source *source, struct lttng_frame *frame, size_t size)
-{
-	const struct lttng_event *event;
-
-	for_each_event(event, source) {
-		/* Partner: set_flags(). The event, its channel and the rings are set up. */
-		unsigned int flags = smp_load_acquire(&event->flags);
-
-		if (flags &&
-		    (!(flags & LTTNG_EVENT_FILTERED) || passes_filters(event, frame, size)))
-			deliver(event, flags, frame, size);
-	}
-	lttng_leave(frame);
-}
-EXPORT_SYMBOL_GPL(lttng_emit);
 
 /* This CPU's if it is recorded, or else the first that is. */
 static struct ring *any_recorded_ring(const struct lttng_channel *channel)
@@ -202,37 +153,12 @@ static struct ring *any_recorded_ring(const struct lttng_channel *channel)
 	return &here->ring;
 }
 
-/* Filters cannot be asked without a payload, so this can only err on the high side. */
-static void count_lost(const struct lttng_source *source, long count, bool here)
+void lttng_channel_count_lost(const struct lttng_event *event, long count, bool here)
 {
-	const struct lttng_event *event;
+	const struct lttng_channel *channel = lttng_channel_event_of(event)->channel;
 
-	for_each_event(event, source) {
-		/* Partner: set_flags(). */
-		unsigned int flags = smp_load_acquire(&event->flags);
-
-		if (flags & LTTNG_EVENT_NOTIFIES)
-			lttng_notifier_count_lost(event->notifier, count);
-		else if (flags && !here)
-			ring_add_lost(any_recorded_ring(event->channel), count);
-		else if (flags && lttng_channel_admits(event->channel))
-			ring_add_lost(&raw_cpu_ptr(event->channel->streams)->ring, count);
-	}
+	if (!here)
+		ring_add_lost(any_recorded_ring(channel), count);
+	else if (lttng_channel_admits(channel))
+		ring_add_lost(&raw_cpu_ptr(channel->streams)->ring, count);
 }
-
-void lttng_count_lost(const struct lttng_source *source, long count)
-{
-	count_lost(source, count, true);
-}
-
-void lttng_count_lost_somewhere(const struct lttng_source *source, long count)
-{
-	count_lost(source, count, false);
-}
-
-void lttng_lose(const struct lttng_source *source, struct lttng_frame *frame)
-{
-	lttng_count_lost(source, 1);
-	lttng_leave(frame);
-}
-EXPORT_SYMBOL_GPL(lttng_lose);

@@ -9,13 +9,13 @@
 #include "lttng-events.h"
 #include "ring/set.h"
 
-/* Counts lost records for each of @source's live events. Preemption must be off. */
-void lttng_count_lost(const struct lttng_source *source, long count);
-/* For losses on CPUs that are not known. */
-void lttng_count_lost_somewhere(const struct lttng_source *source, long count);
+/* A channel's struct lttng_sink_ops. */
+void lttng_channel_deliver(const struct lttng_event *event, struct lttng_frame *frame, size_t size);
+void lttng_channel_count_lost(const struct lttng_event *event, long count, bool here);
 
 void lttng_publish(struct ring_stream *stream, const struct lttng_frame *frame);
-void lttng_record_slowly(const struct lttng_event *event, struct lttng_frame *frame, size_t size);
+void lttng_record_slowly(const struct lttng_channel_event *event, struct lttng_frame *frame,
+			 size_t size);
 
 static __always_inline void lttng_fill(u8 *out, const struct lttng_channel *channel, u32 id,
 				       struct lttng_frame *frame, bool extended, u64 now,
@@ -32,8 +32,8 @@ static __always_inline bool lttng_gaps_reported(const struct ring *ring,
 	return READ_ONCE(ring->gap_epoch) == READ_ONCE(frame->cpu->gap_epoch);
 }
 
-static __always_inline void lttng_record(const struct lttng_event *event, struct lttng_frame *frame,
-					 size_t size, size_t stacks_size)
+static __always_inline void lttng_record(const struct lttng_channel_event *event,
+					 struct lttng_frame *frame, size_t size, size_t stacks_size)
 {
 	const struct lttng_channel *channel = event->channel;
 	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
@@ -65,16 +65,26 @@ slow:
 	lttng_record_slowly(event, frame, size);
 }
 
-/* lttng_emit(), with no call in the usual case. */
-static __always_inline void lttng_emit_inline(const struct lttng_source *source,
-					      struct lttng_frame *frame, size_t size)
+/*
+ * lttng_offer() and lttng_emit() for the hottest probes. In the usual case one channel records the
+ * source, with no scope or filter, and these make no call. The first tells the second in *@sole.
+ */
+static __always_inline bool lttng_offer_inline(const struct lttng_source *source,
+					       struct lttng_frame *frame,
+					       const struct lttng_event **sole)
 {
 	/* Partner: set_sole(). The event, its channel and the rings are set up. */
-	const struct lttng_event *event = smp_load_acquire(&source->sole);
+	*sole = smp_load_acquire(&source->sole);
+	return likely(*sole) || lttng_offer(source, frame);
+}
 
-	if (unlikely(!event))
+static __always_inline void lttng_emit_inline(const struct lttng_source *source,
+					      struct lttng_frame *frame, size_t size,
+					      const struct lttng_event *sole)
+{
+	if (unlikely(!sole))
 		return lttng_emit(source, frame, size);
-	lttng_record(event, frame, size, 0);
+	lttng_record(lttng_channel_event_of(sole), frame, size, 0);
 	lttng_leave(frame);
 }
 

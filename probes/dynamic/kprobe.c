@@ -45,7 +45,7 @@ static void hit(struct kernel_probe *probe, unsigned int side, struct pt_regs *r
 		unsigned long parent_ip)
 {
 	const struct lttng_source *source = &probe->dynamic.probe.sources[side];
-	struct lttng_frame *frame = lttng_enter_trap(source, regs);
+	struct lttng_frame *frame = lttng_take_trap_frame(source, regs);
 
 	if (!frame)
 		return;

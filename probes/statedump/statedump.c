@@ -3,6 +3,7 @@
 #include <linux/cpu.h>
 #include <linux/workqueue.h>
 
+#include "base/part.h"
 #include "probes/probes.h"
 #include "probes/statedump/statedump.h"
 
@@ -114,17 +115,17 @@ int lttng_statedump(const struct lttng_session *session)
 	int ret;
 
 	lockdep_assert_not_held(&lttng_lock);
-	lttng_trace_to(session, &lttng_dump_sources[LTTNG_DUMP_START], NULL, 0);
+	lttng_trace_to(&session->scope, &lttng_dump_sources[LTTNG_DUMP_START], NULL, 0);
 	ret = lttng_dump_tasks(session) ?: lttng_dump_devices(session);
 	/* The end event says that the dump is whole. */
 	if (!ret && lttng_dump_wanted(LTTNG_DUMP_END)) {
 		schedule_everywhere();
-		lttng_trace_to(session, &lttng_dump_sources[LTTNG_DUMP_END], NULL, 0);
+		lttng_trace_to(&session->scope, &lttng_dump_sources[LTTNG_DUMP_END], NULL, 0);
 	}
 	return ret;
 }
 
-int __init lttng_statedump_init(void)
+static int __init statedump_init(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(descs); i++) {
 		lttng_dump_sources[i].desc = &descs[i];
@@ -135,7 +136,9 @@ int __init lttng_statedump_init(void)
 	return 0;
 }
 
-void lttng_statedump_exit(void)
+static void statedump_exit(void)
 {
 	lttng_sources_unregister(lttng_dump_sources, ARRAY_SIZE(descs));
 }
+
+LTTNG_PART(statedump, statedump_init, statedump_exit);

@@ -25,8 +25,14 @@ enum lttng_dump_event {
 
 extern struct lttng_source lttng_dump_sources[LTTNG_NR_DUMP_EVENTS];
 
-#define lttng_dump(session, event, ...) \
-	lttng_trace_to(session, &lttng_dump_sources[event], LTTNG_VALUES(__VA_ARGS__))
+static inline const struct lttng_scope *lttng_scope_of(const struct lttng_session *session)
+{
+	return &session->scope;
+}
+
+#define lttng_dump(session, event, ...)                                     \
+	lttng_trace_to(lttng_scope_of(session), &lttng_dump_sources[event], \
+		       LTTNG_VALUES(__VA_ARGS__))
 
 static inline bool lttng_dump_wanted(enum lttng_dump_event event)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * System calls: one probe for every entry and one for every exit, which look the call
- * up in a table. They also drive the call views of counters. They may be preemptible.
+ * up in a table. They also run the system-call hooks. They may be preemptible.
  */
 /* checkpatch: ignore INIT_ATTRIBUTE: an array of pointers to const is not const itself */
 /* checkpatch: ignore COMPLEX_MACRO: a loop cannot be put in parentheses */
@@ -11,8 +11,10 @@
 #include <trace/syscall.h>
 #include <asm/syscall.h>
 
+#include "base/part.h"
 #include "base/tracepoint.h"
 #include "compat/sched.h"
+#include "counter/hook.h"
 #include "ctf/text.h"
 #include "probes/probes.h"
 #include "probes/syscall/syscall.h"
@@ -31,8 +33,8 @@ enum abi {
 static const char *const compat_names[UNKNOWN] = { COMPAT_SYSCALL_NAMES_32 };
 static struct lttng_syscall *calls[NR_ABIS][UNKNOWN + 1] __read_mostly;
 
-/* A source that is attached while any event on its side is. */
-static struct hook {
+/* Our probe on one of the two tracepoints, which is attached while any event on its side is. */
+static struct attachment {
 	struct lttng_source source;
 	struct tracepoint *tracepoint;
 	void *probe;
@@ -41,7 +43,7 @@ static struct hook {
 	 * It is the probe's data, and all that a call which is not traced looks at.
 	 */
 	u8 interest[UNKNOWN + 1];
-} entry_hook __read_mostly, exit_hook __read_mostly;
+} sys_enter_attachment __read_mostly, sys_exit_attachment __read_mostly;
 
 static __always_inline bool is_compat(void)
 {
@@ -72,20 +74,21 @@ static noinline void trace_entry(struct pt_regs *regs, int id)
 	enum abi abi = is_compat();
 	const struct lttng_syscall *call = find(abi, id);
 	const struct lttng_syscall_side *side = &call->entry;
-	struct lttng_frame *frame = lttng_enter_as(&side->source, LTTNG_STATE_IRQS_ON);
-	unsigned long indexes = READ_ONCE(lttng_call_indexes);
+	struct lttng_frame *frame = lttng_take_frame_as(&side->source, LTTNG_STATE_IRQS_ON);
+	unsigned long hooks = READ_ONCE(lttng_call_hooks);
+	const struct lttng_event *sole;
 	u8 *out;
 
 	if (!frame)
 		return;
-	if (indexes)
-		lttng_call_begin(frame, indexes);
-	if (unlikely(!lttng_source_wanted(&side->source)))
-		return lttng_leave(frame);
+	if (hooks)
+		lttng_hooks_on_call_entry(frame, hooks);
+	if (!lttng_offer_inline(&side->source, frame, &sole))
+		return;
 	out = put_id(frame->payload, side, id);
 	if (side->steps->action)
 		out = lttng_syscall_put_args(out, side->steps, regs, 0);
-	lttng_emit_inline(&side->source, frame, out - frame->payload);
+	lttng_emit_inline(&side->source, frame, out - frame->payload, sole);
 }
 
 static void on_entry(void *interest, struct pt_regs *regs, long id)
@@ -114,21 +117,23 @@ static noinline void trace_exit(struct pt_regs *regs, int id, long ret)
 	enum abi abi = abi_at_exit(regs, id, ret);
 	const struct lttng_syscall_side *side = &find(abi, id)->exit;
 	struct lttng_frame *frame = lttng_source_wanted(&side->source) ?
-					    lttng_enter_as(&side->source, LTTNG_STATE_IRQS_ON) :
+					    lttng_take_frame_as(&side->source,
+								LTTNG_STATE_IRQS_ON) :
 					    NULL;
+	const struct lttng_event *sole;
 	u8 *out;
 
-	if (frame) {
+	if (frame && lttng_offer_inline(&side->source, frame, &sole)) {
 		/* An error is negative, and a high address is not. */
 		if (unlikely(abi == COMPAT))
 			ret = IS_ERR_VALUE((long)(s32)ret) ? (long)(s32)ret : (long)(u32)ret;
 		out = lttng_put_u64(put_id(frame->payload, side, id), ret);
 		if (side->steps->action)
 			out = lttng_syscall_put_args(out, side->steps, regs, ret);
-		lttng_emit_inline(&side->source, frame, out - frame->payload);
+		lttng_emit_inline(&side->source, frame, out - frame->payload, sole);
 	}
-	if (READ_ONCE(lttng_call_indexes))
-		lttng_call_end();
+	if (READ_ONCE(lttng_call_hooks))
+		lttng_hooks_on_call_exit();
 }
 
 static void on_exit(void *interest, struct pt_regs *regs, long ret)
@@ -139,79 +144,82 @@ static void on_exit(void *interest, struct pt_regs *regs, long ret)
 		trace_exit(regs, id, ret);
 }
 
-static int attach_hook(struct lttng_source *source)
+static int attach_probe(struct lttng_source *source)
 {
-	struct hook *hook = container_of(source, struct hook, source);
+	struct attachment *attachment = container_of(source, struct attachment, source);
 
-	return lttng_tracepoint_attach(hook->tracepoint, hook->probe, hook->interest);
+	return lttng_tracepoint_attach(attachment->tracepoint, attachment->probe,
+				       attachment->interest);
 }
 
-static void detach_hook(struct lttng_source *source)
+static void detach_probe(struct lttng_source *source)
 {
-	struct hook *hook = container_of(source, struct hook, source);
+	struct attachment *attachment = container_of(source, struct attachment, source);
 
-	lttng_tracepoint_detach(hook->tracepoint, hook->probe, hook->interest);
+	lttng_tracepoint_detach(attachment->tracepoint, attachment->probe, attachment->interest);
 }
 
 /* An unknown call may have any number. */
-static void change_interest(struct hook *hook, unsigned int slot, int step)
+static void change_interest(struct attachment *attachment, unsigned int slot, int step)
 {
 	for (unsigned int i = slot == UNKNOWN ? 0 : slot; i <= slot; i++)
-		WRITE_ONCE(hook->interest[i], hook->interest[i] + step);
+		WRITE_ONCE(attachment->interest[i], attachment->interest[i] + step);
 }
 
-static int hold(struct hook *hook, unsigned int slot)
+static int hold(struct attachment *attachment, unsigned int slot)
 {
-	int ret = lttng_source_hold(&hook->source);
+	int ret = lttng_source_hold(&attachment->source);
 
 	if (!ret)
-		change_interest(hook, slot, 1);
+		change_interest(attachment, slot, 1);
 	return ret;
 }
 
-static void release(struct hook *hook, unsigned int slot)
+static void release(struct attachment *attachment, unsigned int slot)
 {
-	change_interest(hook, slot, -1);
-	lttng_source_release(&hook->source);
+	change_interest(attachment, slot, -1);
+	lttng_source_release(&attachment->source);
 }
 
-static struct hook *hook_of(const struct lttng_source *source)
+static struct attachment *attachment_of(const struct lttng_source *source)
 {
 	bool entry = source->flags & (LTTNG_SOURCE_NATIVE_ENTRY | LTTNG_SOURCE_COMPAT_ENTRY);
 
-	return entry ? &entry_hook : &exit_hook;
+	return entry ? &sys_enter_attachment : &sys_exit_attachment;
 }
 
 static int attach_side(struct lttng_source *source)
 {
-	return hold(hook_of(source), container_of(source, struct lttng_syscall_side, source)->slot);
+	return hold(attachment_of(source),
+		    container_of(source, struct lttng_syscall_side, source)->slot);
 }
 
 static void detach_side(struct lttng_source *source)
 {
-	release(hook_of(source), container_of(source, struct lttng_syscall_side, source)->slot);
+	release(attachment_of(source),
+		container_of(source, struct lttng_syscall_side, source)->slot);
 }
 
 /* The exit comes first, so that no call is begun and never ended. */
 static int attach_both(struct lttng_source *source)
 {
-	int ret = hold(&exit_hook, UNKNOWN);
+	int ret = hold(&sys_exit_attachment, UNKNOWN);
 
 	if (ret)
 		return ret;
-	ret = hold(&entry_hook, UNKNOWN);
+	ret = hold(&sys_enter_attachment, UNKNOWN);
 	if (ret)
-		release(&exit_hook, UNKNOWN);
+		release(&sys_exit_attachment, UNKNOWN);
 	return ret;
 }
 
 static void detach_both(struct lttng_source *source)
 {
-	release(&entry_hook, UNKNOWN);
-	release(&exit_hook, UNKNOWN);
+	release(&sys_enter_attachment, UNKNOWN);
+	release(&sys_exit_attachment, UNKNOWN);
 }
 
-static const struct lttng_source_ops hook_ops = { attach_hook, detach_hook };
+static const struct lttng_source_ops probe_ops = { attach_probe, detach_probe };
 static const struct lttng_source_ops entry_ops = { attach_side, detach_side };
 static const struct lttng_source_ops exit_ops = {
 	.attach = attach_side,
@@ -219,7 +227,7 @@ static const struct lttng_source_ops exit_ops = {
 	.find_argument = lttng_syscall_find_argument,
 };
 static const struct lttng_source_ops both_ops = { attach_both, detach_both };
-static struct lttng_source both_hooks = { .ops = &both_ops };
+static struct lttng_source every_call = { .ops = &both_ops };
 
 /* The slots that own their call, which come before UNKNOWN's own. */
 #define for_each_call(abi, id)                                                          \
@@ -308,30 +316,33 @@ static int __init fill_table(void)
 	return ret;
 }
 
-static bool __init set_hook(struct hook *hook, const char *name, void *probe)
+static bool __init set_attachment(struct attachment *attachment, const char *name, void *probe)
 {
-	hook->source.ops = &hook_ops;
-	hook->tracepoint = lttng_find_tracepoint(name);
-	hook->probe = probe;
-	return hook->tracepoint && probe;
+	attachment->source.ops = &probe_ops;
+	attachment->tracepoint = lttng_find_tracepoint(name);
+	attachment->probe = probe;
+	return attachment->tracepoint && probe;
 }
 
 static void __init offer(struct lttng_syscall_side *side, unsigned int slot)
 {
 	side->slot = slot;
-	side->source.ops = hook_of(&side->source) == &entry_hook ? &entry_ops : &exit_ops;
+	side->source.ops = attachment_of(&side->source) == &sys_enter_attachment ? &entry_ops :
+										   &exit_ops;
 	if (COMPAT_SYSCALL_PROBES_PINNED)
 		side->source.flags |= LTTNG_SOURCE_PINNED;
 	lttng_source_add(&side->source);
 }
 
-int __init lttng_syscalls_init(void)
+static int __init syscalls_init(void)
 {
 	unsigned int abi, id;
 	int ret;
 
-	if (!set_hook(&entry_hook, "sys_enter", LTTNG_PROBE_IF_IT_FITS(sys_enter, on_entry)) ||
-	    !set_hook(&exit_hook, "sys_exit", LTTNG_PROBE_IF_IT_FITS(sys_exit, on_exit)))
+	if (!set_attachment(&sys_enter_attachment, "sys_enter",
+			    LTTNG_PROBE_IF_IT_FITS(sys_enter, on_entry)) ||
+	    !set_attachment(&sys_exit_attachment, "sys_exit",
+			    LTTNG_PROBE_IF_IT_FITS(sys_exit, on_exit)))
 		return 0;
 	ret = fill_table();
 	if (ret)
@@ -341,12 +352,12 @@ int __init lttng_syscalls_init(void)
 		offer(&calls[abi][id]->entry, id);
 		offer(&calls[abi][id]->exit, id);
 	}
-	lttng_call_hook = &both_hooks;
+	lttng_call_source = &every_call;
 	mutex_unlock(&lttng_lock);
 	return 0;
 }
 
-void lttng_syscalls_exit(void)
+static void syscalls_exit(void)
 {
 	unsigned int abi, id;
 
@@ -359,3 +370,5 @@ void lttng_syscalls_exit(void)
 	mutex_unlock(&lttng_lock);
 	free_calls();
 }
+
+LTTNG_PART(syscalls, syscalls_init, syscalls_exit);

@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 #include <linux/trace_events.h>
 
+#include "base/part.h"
 #include "probes/probes.h"
 #include "probes/trace_event/names.h"
 #include "probes/trace_event/payload.h"
@@ -46,20 +47,23 @@ static void on_record(struct perf_event *event, struct perf_sample_data *data, s
 {
 	const struct trace_entry *entry = data->raw->frag.data;
 	const struct traced_event *traced = by_index[index_of(entry->type)];
+	const struct lttng_event *sole;
 	struct lttng_frame *frame;
 	u8 *end;
 
-	frame = traced ? lttng_enter(&traced->source) : NULL;
+	frame = traced ? lttng_take_frame(&traced->source) : NULL;
 	if (!frame)
 		return;
 	frame->regs = regs;
 	/* Newer kernels turn interrupts off before they call us. */
 	if (!(entry->flags & TRACE_FLAG_IRQS_OFF) && !(frame->cpu->state & LTTNG_STATE_IRQS_ON))
 		WRITE_ONCE(frame->cpu->state, frame->cpu->state | LTTNG_STATE_IRQS_HELD);
+	if (!lttng_offer_inline(&traced->source, frame, &sole))
+		return;
 	end = lttng_payload_from_record(frame, &traced->layout, (const u8 *)entry,
 					data->raw->frag.size);
 	if (end)
-		lttng_emit_inline(&traced->source, frame, end - frame->payload);
+		lttng_emit_inline(&traced->source, frame, end - frame->payload, sole);
 	else
 		lttng_lose(&traced->source, frame);
 }
@@ -217,7 +221,14 @@ static int module_goes(struct notifier_block *block, unsigned long state, void *
 static struct notifier_block after_coming = { .notifier_call = module_comes };
 static struct notifier_block before_going = { .notifier_call = module_goes, .priority = 2 };
 
-int __init lttng_trace_events_init(void)
+static void trace_events_exit(void)
+{
+	unregister_module_notifier(&after_coming);
+	remove_events(NULL);
+	unregister_module_notifier(&before_going);
+}
+
+static int __init trace_events_init(void)
 {
 	int ret;
 
@@ -229,7 +240,7 @@ int __init lttng_trace_events_init(void)
 	ret = lttng_walk_events(false, add);
 	mutex_unlock(&modules_lock);
 	if (ret == -ENOMEM) {
-		lttng_trace_events_exit();
+		trace_events_exit();
 		return ret;
 	}
 	if (ret)
@@ -238,9 +249,4 @@ int __init lttng_trace_events_init(void)
 	return 0;
 }
 
-void lttng_trace_events_exit(void)
-{
-	unregister_module_notifier(&after_coming);
-	remove_events(NULL);
-	unregister_module_notifier(&before_going);
-}
+LTTNG_PART(trace_events, trace_events_init, trace_events_exit);

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The scheduler's events. sched_switch also drives the thread views of counters. */
+/* The scheduler's events. The probe of sched_switch also runs the switch hooks. */
 /* checkpatch: ignore COMPLEX_MACRO: a list cannot be put in parentheses */
 #include <linux/binfmts.h>
 #include <linux/mm_types.h>
 #include <trace/events/sched.h>
 
 #include "base/task.h"
+#include "counter/switch.h"
 #include "probes/typed/typed.h"
 #include "sink/record.h"
 
@@ -39,17 +40,19 @@ static __always_inline u64 reported_state(bool preempt, const struct task_struct
 static void on_switch(void *source, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
-	struct lttng_frame *frame = lttng_enter_as(source, 0);
+	struct lttng_frame *frame = lttng_take_frame_as(source, 0);
+	const struct lttng_event *sole;
 	u8 *out;
 
 	if (!frame)
 		return;
-	if (frame->threads->indexes)
-		lttng_threads_switch(frame, next, prev_state == TASK_DEAD);
+	lttng_run_switch_hooks(frame, next, prev_state == TASK_DEAD);
+	if (!lttng_offer_inline(source, frame, &sole))
+		return;
 	out = put_task(frame->payload, prev);
 	out = lttng_put_u64(out, reported_state(preempt, prev, prev_state));
 	out = put_task(out, next);
-	lttng_emit_inline(source, frame, out - frame->payload);
+	lttng_emit_inline(source, frame, out - frame->payload, sole);
 }
 
 static const struct ctf_field wakeup_fields[] = {

@@ -3,7 +3,9 @@
 /* checkpatch: ignore COMPLEX_MACRO: a loop cannot be put in parentheses */
 #include <linux/moduleparam.h>
 
+#include "base/part.h"
 #include "compat/sched.h"
+#include "counter/hook.h"
 #include "probes/probes.h"
 #include "probes/typed/typed.h"
 
@@ -48,7 +50,7 @@ bool lttng_typed_serves(const struct tracepoint *tracepoint)
 	return false;
 }
 
-int __init lttng_typed_init(void)
+static int __init typed_init(void)
 {
 	struct lttng_typed *typed;
 	size_t i;
@@ -63,18 +65,18 @@ int __init lttng_typed_init(void)
 		typed->source.flags = LTTNG_SOURCE_TRACEPOINT | groups[i]->flags;
 		if (COMPAT_PROBES_PINNED)
 			typed->source.flags |= LTTNG_SOURCE_PINNED;
-		/* The thread views still need their hook, but no enabler can name it. */
+		/* The switch hooks still need sched_switch's probe, but no enabler can name it. */
 		if (!typed_probes)
 			typed->source.flags = 0;
 		lttng_source_add(&typed->source);
 		if (!strcmp(typed->desc.name, "sched_switch"))
-			lttng_switch_hook = &typed->source;
+			lttng_switch_source = &typed->source;
 	}
 	mutex_unlock(&lttng_lock);
 	return 0;
 }
 
-void lttng_typed_exit(void)
+static void typed_exit(void)
 {
 	struct lttng_typed *typed;
 	size_t i;
@@ -86,3 +88,5 @@ void lttng_typed_exit(void)
 	lttng_sources_sync();
 	mutex_unlock(&lttng_lock);
 }
+
+LTTNG_PART(typed, typed_init, typed_exit);

@@ -5,6 +5,7 @@
 #include <linux/proc_fs.h>
 #include <linux/slab.h>
 
+#include "base/part.h"
 #include "probes/probes.h"
 
 #define MAX_MESSAGE 1024
@@ -44,7 +45,7 @@ static struct miscdevice device = {
 	.fops = &logger_fops,
 };
 
-int __init lttng_logger_init(void)
+static int __init logger_init(void)
 {
 	int ret;
 
@@ -57,9 +58,11 @@ int __init lttng_logger_init(void)
 	return ret;
 }
 
-void lttng_logger_exit(void)
+static void logger_exit(void)
 {
 	misc_deregister(&device);
 	proc_remove(proc_entry);
 	lttng_sources_unregister(&logger, 1);
 }
+
+LTTNG_PART(logger, logger_init, logger_exit);

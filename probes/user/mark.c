@@ -5,6 +5,7 @@
 #include <linux/nospec.h>
 #include <linux/uaccess.h>
 
+#include "base/part.h"
 #include "compat/mm.h"
 #include "probes/probes.h"
 
@@ -83,7 +84,7 @@ static struct miscdevice device = {
 	.fops = &mark_fops,
 };
 
-int __init lttng_marks_init(void)
+static int __init marks_init(void)
 {
 	int ret;
 
@@ -102,9 +103,11 @@ int __init lttng_marks_init(void)
 	return ret;
 }
 
-void lttng_marks_exit(void)
+static void marks_exit(void)
 {
 	misc_deregister(&device);
 	lttng_sources_unregister(sources, ARRAY_SIZE(sources));
 	free_page((unsigned long)listeners);
 }
+
+LTTNG_PART(marks, marks_init, marks_exit);

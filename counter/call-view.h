@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The call view of a counter: how far its thread view has grown since the system call began. */
+#ifndef TALLYTRACE_COUNTER_CALL_VIEW_H
+#define TALLYTRACE_COUNTER_CALL_VIEW_H
+
+#include "counter/thread-view.h"
+
+/* Its hook's room in a thread's entry. */
+struct lttng_call_starts {
+	bool in_call;
+	/* The thread's totals at the entry, inverted, so that 0 stands for a start that is not known. */
+	u64 inverted[LTTNG_MAX_THREAD_COUNTERS];
+};
+
+extern struct lttng_hook lttng_call_view_hook;
+
+/* Under lttng_lock. @index is that of a thread view which the caller holds. */
+int lttng_call_view_get(unsigned int index);
+void lttng_call_view_put(unsigned int index);
+
+static __always_inline struct lttng_call_starts *lttng_starts_of(struct lttng_thread *thread)
+{
+	return lttng_hook_room(&lttng_call_view_hook, thread);
+}
+
+/* Fills in the call's values for @indexes, from @thread's totals in the frame. */
+static __always_inline void lttng_call_view_derive(struct lttng_frame *frame,
+						   struct lttng_thread *thread,
+						   unsigned long indexes)
+{
+	const struct lttng_call_starts *starts;
+
+	if (!indexes)
+		return;
+	starts = lttng_starts_of(thread);
+	for_each_index(i, indexes) {
+		u64 start = READ_ONCE(starts->in_call) ? ~starts->inverted[i] : U64_MAX;
+		u64 total = frame->values[LTTNG_THREAD_VALUES + i];
+
+		frame->values[LTTNG_CALL_VALUES + i] = total > start ? total - start : 0;
+	}
+}
+
+#endif

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A hook is called at each context switch, or at the entry and exit of each system call, whether
+ * or not anything is recorded there. It can have room of its own in each thread's entry.
+ */
+#ifndef TALLYTRACE_COUNTER_HOOK_H
+#define TALLYTRACE_COUNTER_HOOK_H
+
+#include "base/source.h"
+#include "counter/gap.h"
+#include "counter/thread-table.h"
+
+/* The owner sets the first six, of which any may be zero. Only @on_cpu_dead may sleep. */
+struct lttng_hook {
+	size_t room_size;
+	/* Before the switch's records, with interrupts off. The current task is @leaving's. */
+	void (*on_switch)(struct lttng_frame *frame, struct lttng_thread *leaving,
+			  struct lttng_thread *coming);
+	/* After that, if an NMI has recorded something in the meantime. */
+	void (*on_interrupted_switch)(struct lttng_frame *frame, struct lttng_thread *left);
+	/* Before the entry's records, and after the exit's. A hook has both or neither. */
+	void (*on_call_entry)(struct lttng_frame *frame, struct lttng_thread *thread);
+	void (*on_call_exit)(struct lttng_thread *thread);
+	/* No tracepoint fires for a CPU's last switch, to its idle task. Another CPU calls this. */
+	void (*on_cpu_dead)(unsigned int cpu, struct lttng_thread *leaving,
+			    struct lttng_thread *idle);
+
+	unsigned int number;
+	unsigned int room_offset;
+	unsigned int users;
+};
+
+/* A set of hooks has the bit of each one's number. This bit says that threads are being tracked. */
+#define LTTNG_HOOKS_TRACKING BIT(0)
+
+/* Which thread runs on a CPU. That CPU alone writes to this. */
+struct lttng_thread_cpu {
+	unsigned long switch_hooks; /* 0 while no hook of either kind is in use */
+	const struct task_struct *task; /* the last that was switched to */
+	struct lttng_thread *thread; /* its entry */
+	struct lttng_thread *left; /* the entry of the one before */
+	struct lttng_thread *idle; /* the idle task's, or @spare until that has run */
+	struct lttng_gap_log gaps; /* open while @spare is in use */
+	unsigned long stateless_slices;
+	struct lttng_thread spare; /* stands in for an entry that there was no memory for */
+};
+
+/* The sources whose probes run the hooks. Either is NULL if this kernel does not allow it. */
+extern struct lttng_source *lttng_switch_source, *lttng_call_source;
+extern unsigned long lttng_call_hooks;
+
+struct lttng_thread_cpu *lttng_threads_of(unsigned int cpu);
+
+static __always_inline void *lttng_hook_room(const struct lttng_hook *hook,
+					     struct lttng_thread *thread)
+{
+	return thread->rooms + hook->room_offset;
+}
+
+/* While the module loads. Gives the hook its number and its room, for good. */
+int lttng_hook_register(struct lttng_hook *hook);
+/* Under lttng_lock. A hook is called from its first get, and no more once its last put returns. */
+int lttng_hook_get(struct lttng_hook *hook);
+void lttng_hook_put(struct lttng_hook *hook);
+unsigned long lttng_stateless_slices(void);
+
+/* For counter/switch.h. */
+struct lttng_thread *lttng_thread_adopt(struct lttng_frame *frame, const struct task_struct *task);
+void lttng_thread_retire(struct lttng_frame *frame, struct lttng_thread *thread);
+void lttng_hooks_on_switch(struct lttng_frame *frame, struct lttng_thread *leaving,
+			   struct lttng_thread *coming);
+void lttng_hooks_on_interrupted_switch(struct lttng_frame *frame, struct lttng_thread *left);
+
+/* For the probes of system calls, if @lttng_call_hooks is not empty. The frame must be fresh. */
+void lttng_hooks_on_call_entry(struct lttng_frame *frame, unsigned long set);
+void lttng_hooks_on_call_exit(void);
+
+#endif

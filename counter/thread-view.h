@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The thread view of a counter. It comes from the CPU's total, by adding up differences at each
+ * context switch, so there is no perf event for each task. A counter that has this view has an
+ * index, by which the arrays here go.
+ */
+/* checkpatch: ignore COMPLEX_MACRO: a loop cannot be put in parentheses */
+#ifndef TALLYTRACE_COUNTER_THREAD_VIEW_H
+#define TALLYTRACE_COUNTER_THREAD_VIEW_H
+
+#include "counter/counter.h"
+#include "counter/hook.h"
+
+/* This hook is the first to be registered, so probes know its number and its room in advance. */
+#define LTTNG_THREAD_VIEW_HOOK 1
+
+/* Its room in a thread's entry. */
+struct lttng_thread_totals {
+	u64 totals[LTTNG_MAX_THREAD_COUNTERS]; /* up to the thread's last switch */
+	u64 offsets[LTTNG_MAX_THREAD_COUNTERS]; /* while it runs: its total less its CPU's */
+	u64 shown[LTTNG_MAX_THREAD_COUNTERS]; /* the latest total given out while it ran */
+};
+
+/* Which counters have the view, as one CPU knows it. That CPU alone writes to this. */
+struct lttng_thread_views {
+	u64 counters; /* a bit for each one's slot */
+	unsigned long indexes; /* a bit for each one's index */
+	unsigned long
+		lagging; /* those of context switches, which perf counts after the tracepoint */
+	u8 slots[LTTNG_MAX_THREAD_COUNTERS];
+};
+
+/* Under lttng_lock. Returns the index of the counter in @slot, or an error. */
+int lttng_thread_view_get(unsigned int slot);
+void lttng_thread_view_put(unsigned int index);
+void lttng_threads_show(struct seq_file *file);
+
+void lttng_thread_view_move_lag(struct lttng_frame *frame, struct lttng_thread_totals *leaving,
+				struct lttng_thread_totals *coming);
+
+/* The indexes in use are mostly the lowest, so this is cheaper than finding each set bit. */
+#define for_each_index(i, indexes)                                         \
+	for (unsigned long rest = (indexes), i = 0; rest; rest >>= 1, i++) \
+		if (unlikely(!(rest & 1))) {                               \
+		} else
+
+static __always_inline struct lttng_thread_totals *lttng_totals_of(struct lttng_thread *thread)
+{
+	return (struct lttng_thread_totals *)thread->rooms;
+}
+
+/* Ends the current thread's slice, at the values that the frame's records will show. */
+static __always_inline void lttng_thread_view_on_switch(struct lttng_frame *frame,
+							struct lttng_thread *leaving,
+							struct lttng_thread *coming)
+{
+	struct lttng_thread_totals *from = lttng_totals_of(leaving), *to = lttng_totals_of(coming);
+	const struct lttng_thread_views *views = frame->counting.thread_views;
+
+	frame->have_values = views->counters | (u64)views->indexes << LTTNG_THREAD_VALUES;
+	lttng_counters_read(frame, views->counters);
+	for_each_index(i, views->indexes) {
+		u64 now = frame->values[views->slots[i]];
+		u64 total = now + from->offsets[i];
+
+		frame->values[LTTNG_THREAD_VALUES + i] = total;
+		from->totals[i] = total;
+		to->offsets[i] = to->totals[i] - now;
+	}
+	if (unlikely(views->lagging))
+		lttng_thread_view_move_lag(frame, from, to);
+}
+
+/*
+ * Fills in the current thread's totals for @indexes, from the CPU's in the frame. Returns its entry.
+ */
+static __always_inline struct lttng_thread *lttng_thread_view_derive(struct lttng_frame *frame,
+								     unsigned long indexes)
+{
+	const struct lttng_thread_cpu *cpu = frame->counting.threads;
+	/* From the tracepoint to the switch itself, the current thread's slice is already over. */
+	bool running = READ_ONCE(cpu->task) == current;
+	struct lttng_thread *thread = running ? cpu->thread : cpu->left;
+	struct lttng_thread_totals *own = lttng_totals_of(thread);
+	u64 *totals = frame->values + LTTNG_THREAD_VALUES;
+	const u8 *slots = frame->counting.thread_views->slots;
+
+	for_each_index(i, indexes) {
+		if (running) {
+			totals[i] = frame->values[slots[i]] + own->offsets[i];
+			own->shown[i] = totals[i];
+		} else {
+			totals[i] = max(own->totals[i], own->shown[i]);
+		}
+	}
+	return thread;
+}
+
+#endif

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/export.h>
+
+#include "base/part.h"
+#include "event/dispatch.h"
+#include "event/match.h"
+
+static __always_inline bool passes_filters(const struct lttng_event *event,
+					   struct lttng_frame *frame, size_t size)
+{
+	const struct lttng_match *match;
+
+	hlist_for_each_entry_rcu_notrace(match, &event->filters, filter_node)
+		if (filter_accepts(match->program, frame->payload, size, frame))
+			return true;
+	return false;
+}
+
+bool lttng_event_accepts(const struct lttng_event *event, struct lttng_frame *frame, size_t size)
+{
+	return passes_filters(event, frame, size);
+}
+
+static __always_inline bool in_scope(struct lttng_scope *scope, unsigned int flags,
+				     const struct lttng_frame *frame)
+{
+	if (flags & LTTNG_EVENT_TARGETED && scope != frame->target)
+		return false;
+	if (flags & LTTNG_EVENT_FOLLOWS && !lttng_follows_current(scope->followed))
+		return false;
+	return !(flags & LTTNG_EVENT_TRACKED) || lttng_trackers_pass(&scope->trackers);
+}
+
+bool lttng_event_wants_payload(const struct lttng_event *event, unsigned int flags,
+			       struct lttng_frame *frame)
+{
+	if (!in_scope(event->sink->scope, flags, frame))
+		return false;
+	if (!(flags & LTTNG_EVENT_NO_PAYLOAD))
+		return true;
+	event->ops->deliver(event, frame, 0);
+	return false;
+}
+EXPORT_SYMBOL_GPL(lttng_event_wants_payload);
+
+void lttng_emit(const struct lttng_source *source, struct lttng_frame *frame, size_t size)
+{
+	const struct lttng_event *event = frame->event;
+	unsigned int flags = frame->event_flags;
+
+	do {
+		if (!(flags & LTTNG_EVENT_FILTERED) || passes_filters(event, frame, size))
+			event->ops->deliver(event, frame, size);
+		event = lttng_next_event(&event->source_node.next, frame, &flags);
+	} while (event);
+	lttng_leave(frame);
+}
+EXPORT_SYMBOL_GPL(lttng_emit);
+
+/* Filters cannot be asked without a payload, so this can only err on the high side. */
+static void count_lost(const struct lttng_source *source, long count, bool here)
+{
+	const struct lttng_event *event;
+
+	hlist_for_each_entry_rcu_notrace(event, &source->events, source_node) {
+		/* Partner: set_flags(). The event and its sink are set up. */
+		if (smp_load_acquire(&event->flags))
+			event->ops->count_lost(event, count, here);
+	}
+}
+
+static void count_lost_here(const struct lttng_source *source, long count)
+{
+	count_lost(source, count, true);
+}
+
+void lttng_count_lost_somewhere(const struct lttng_source *source, long count)
+{
+	count_lost(source, count, false);
+}
+
+void lttng_lose(const struct lttng_source *source, struct lttng_frame *frame)
+{
+	count_lost_here(source, 1);
+	lttng_leave(frame);
+}
+EXPORT_SYMBOL_GPL(lttng_lose);
+
+static int __init dispatch_init(void)
+{
+	return lttng_frames_init(count_lost_here);
+}
+
+LTTNG_PART(dispatch, dispatch_init, lttng_frames_exit);

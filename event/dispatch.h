@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * How a probe hands an occurrence to the sinks:
+ *
+ *	frame = lttng_enter(source);
+ *	if (frame)
+ *		lttng_emit(source, frame, put_payload(frame->payload));
+ *
+ * The first call tests scopes, so that a payload is built only if some sink wants it.
+ */
+/* checkpatch: ignore COMPLEX_MACRO: a list cannot be put in parentheses */
+#ifndef TALLYTRACE_EVENT_DISPATCH_H
+#define TALLYTRACE_EVENT_DISPATCH_H
+
+#include <linux/rculist.h>
+
+#include "event/sink.h"
+
+bool lttng_event_wants_payload(const struct lttng_event *event, unsigned int flags,
+			       struct lttng_frame *frame);
+
+/*
+ * Finds the next event after @link that wants this occurrence's payload, and its @flags. Those on
+ * the way that need no payload get the occurrence at once.
+ */
+static __always_inline const struct lttng_event *lttng_next_event(struct hlist_node *const *link,
+								  struct lttng_frame *frame,
+								  unsigned int *flags)
+{
+	/* The walk goes without lockdep's check, which could itself be traced. */
+	for (const struct hlist_node *node = READ_ONCE(*link); node; node = READ_ONCE(node->next)) {
+		const struct lttng_event *event = hlist_entry(node, struct lttng_event,
+							      source_node);
+
+		/* Partner: set_flags(). The event and its sink are set up. */
+		*flags = smp_load_acquire(&event->flags);
+		if (likely(*flags <= (LTTNG_EVENT_LIVE | LTTNG_EVENT_FILTERED)) ?
+			    *flags :
+			    lttng_event_wants_payload(event, *flags, frame))
+			return event;
+	}
+	return NULL;
+}
+
+/* Offers an occurrence to its source's events. If none wants the payload, it ends the frame. */
+static __always_inline bool lttng_offer(const struct lttng_source *source,
+					struct lttng_frame *frame)
+{
+	unsigned int flags;
+	const struct lttng_event *event = lttng_next_event(&source->events.first, frame, &flags);
+
+	if (!event) {
+		lttng_leave(frame);
+		return false;
+	}
+	frame->event = event;
+	frame->event_flags = flags;
+	return true;
+}
+
+/**
+ * lttng_enter() - begin one occurrence of an event, in any context
+ * @source: where it comes from
+ *
+ * Return: a frame, whose payload the caller fills before it calls lttng_emit() or
+ * lttng_lose(); or NULL if there is nothing more to do.
+ */
+static __always_inline struct lttng_frame *lttng_enter(const struct lttng_source *source)
+{
+	struct lttng_frame *frame = lttng_take_frame(source);
+
+	return frame && lttng_offer(source, frame) ? frame : NULL;
+}
+
+/* The same for the handler of a breakpoint. */
+static inline struct lttng_frame *lttng_enter_trap(const struct lttng_source *source,
+						   struct pt_regs *regs)
+{
+	struct lttng_frame *frame = lttng_take_trap_frame(source, regs);
+
+	return frame && lttng_offer(source, frame) ? frame : NULL;
+}
+
+/* Hands @size bytes of payload to all who want them, and ends the frame. */
+void lttng_emit(const struct lttng_source *source, struct lttng_frame *frame, size_t size);
+/* Counts the occurrence as lost, and ends the frame. */
+void lttng_lose(const struct lttng_source *source, struct lttng_frame *frame);
+
+/*
+ * lttng_enter() and lttng_emit() in one, with the payload laid out by the source's
+ * description. There is a value for each field: an integer, or LTTNG_POINTER() to
+ * a string or to the elements of an array or a sequence.
+ */
+#define LTTNG_POINTER(pointer) ((unsigned long)(pointer))
+#define LTTNG_VALUES(...) \
+	(const u64[]){ __VA_ARGS__ }, sizeof((const u64[]){ __VA_ARGS__ }) / sizeof(u64)
+#define lttng_trace(source, ...) lttng_trace_to(NULL, source, LTTNG_VALUES(__VA_ARGS__))
+void lttng_trace_to(const struct lttng_scope *target, const struct lttng_source *source,
+		    const u64 *values, size_t count);
+
+/* Whether one of the filters of an event with LTTNG_EVENT_FILTERED accepts the payload. */
+bool lttng_event_accepts(const struct lttng_event *event, struct lttng_frame *frame, size_t size);
+/* Counts occurrences as lost on CPUs that are not known. Preemption must be off. */
+void lttng_count_lost_somewhere(const struct lttng_source *source, long count);
+
+#endif
