@@ -10,8 +10,10 @@ from collections import Counter
 from collections.abc import Callable
 
 from cases import COUNTERS, FTRACE, LTTNG, OPERATIONS, OURS, PERF, SOFTWARE_COUNTERS, Case
-from harness import abi, host, trace
-from harness.guest import Guest
+from harness import host
+from harness.client import abi
+from harness.traces import trace
+from harness.vm.guest import Guest
 
 _TIMEOUT = 300
 _BY_IOCTL = {"cycles": abi.CYCLES, "instructions": abi.INSTRUCTIONS, "page-fault": abi.FAULTS,

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import table
 from cases import LTTNG, OURS
-from harness import host, kernels, lttng, sources, tracers
-from harness.guest import Guest, Machine
+from harness import host, sources
+from harness.build import kernels, tracers
+from harness.client import lttng
+from harness.vm.guest import Guest, Machine
 
 # Starting or destroying a session of all events may take this, or twice what lttng-modules takes.
 SECONDS = 5

@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable
 from pathlib import Path
 
-from harness.synthetic import DEAD, Synthetic, Thread
+from harness.traces.synthetic import DEAD, Synthetic, Thread
 
 COUNTERS = ("perf_cpu_instructions", "perf_cpu_cycles", "perf_cpu_page_fault")
 CALIBRATION = {"time": 90.0, **dict.fromkeys(COUNTERS, 0.5)}

@@ -2,7 +2,7 @@
 """What libtallytrace's calls cost a program: a read of its own counter, and an unheard mark."""
 
 from harness import host
-from harness.guest import Guest, Machine
+from harness.vm.guest import Guest, Machine
 
 TARGET = 0.2  # The most that a read by the register may cost, relative to read(2).
 

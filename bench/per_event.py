@@ -5,8 +5,9 @@ import chart
 import drivers
 import table
 from cases import COUNTED_SWITCH, OURS, THREAD_SWITCH, THREAD_VIEW_TARGET, Case
-from harness import host, kvm
-from harness.guest import Guest, Machine
+from harness import host
+from harness.vm import kvm
+from harness.vm.guest import Guest, Machine
 
 Costs = dict[str, dict[Case, float]]  # By tracer.
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import growing
-from harness import cli, host, packages, tools
+from harness import cli, host, packages
+from harness.build import tools
 
 TIME_TARGET = 2.0  # Of babeltrace2's.
 MEMORY_GROWTH_TARGET = 1.1  # For ten times the events.

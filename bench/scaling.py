@@ -7,8 +7,9 @@ import drivers
 import table
 from cases import THREAD_SWITCH
 from footprint import kernel_memory
-from harness import abi, host
-from harness.guest import Guest, Machine
+from harness import host
+from harness.client import abi
+from harness.vm.guest import Guest, Machine
 
 MACHINE = Machine(smp=1, icount=True, memory_mb=2048)
 NOISE = 1.03

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import drivers
 import table
-from harness import host, lttng
-from harness.guest import Guest, Machine
+from harness import host
+from harness.client import lttng
+from harness.vm.guest import Guest, Machine
 
 CALLS = 300_000
 JOB = "tar -C /usr -c share | gzip >/dev/null"

@@ -9,10 +9,11 @@ from typing import Any
 
 import pytest
 
-from harness import host, kernels
-from harness.guest import Guest
-from harness.machine import FULL_MATRIX, MATRIX, Machine
-from harness.pool import Pool
+from harness import host
+from harness.build import kernels
+from harness.vm.guest import Guest
+from harness.vm.machine import FULL_MATRIX, MATRIX, Machine
+from harness.vm.pool import Pool
 
 _FAILED = pytest.StashKey[bool]()
 _GUEST = pytest.StashKey[Guest]()

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import cache, host, kernels, lttng, sources, tracers
-from harness.guest import Guest, Machine
+from harness import cache, host, sources
+from harness.build import kernels, tracers
+from harness.client import lttng
+from harness.vm.guest import Guest, Machine
 
 
 def rewrite(path: Path, old: str, new: str) -> None:

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness.guest import Guest, Machine
+from harness.vm.guest import Guest, Machine
 
 pytestmark = pytest.mark.machines(Machine())
 

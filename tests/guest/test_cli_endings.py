@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import trace
-from harness.guest import Guest, Machine
-from harness.reports import attempt, document, notes
+from harness.traces import trace
+from harness.traces.reports import attempt, document, notes
+from harness.vm.guest import Guest, Machine
 
 pytestmark = pytest.mark.machines(Machine())
 

@@ -8,9 +8,10 @@ from typing import Any
 
 import pytest
 
-from harness import host, trace
-from harness.guest import Guest, Machine
-from harness.reports import document
+from harness import host
+from harness.traces import trace
+from harness.traces.reports import document
+from harness.vm.guest import Guest, Machine
 
 pytestmark = pytest.mark.machines(Machine())
 

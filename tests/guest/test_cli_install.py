@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import clean_root, host, kernels
+from harness import host
 from harness.arch import HOST
-from harness.guest import Guest, Machine
-from harness.reports import row
+from harness.build import clean_root, kernels
+from harness.traces.reports import row
+from harness.vm.guest import Guest, Machine
 
 
 @pytest.mark.machines(Machine(HOST.name, tracer="none"))

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from harness import trace
-from harness.guest import Guest, Machine
-from harness.reports import report, row
+from harness.traces import trace
+from harness.traces.reports import report, row
+from harness.vm.guest import Guest, Machine
 
 RECORD = "tallytrace record -f -o /share/trace"
 

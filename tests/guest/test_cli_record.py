@@ -6,10 +6,10 @@ import re
 
 import pytest
 
-from harness import known_cost, trace
-from harness.guest import Guest, Machine
-from harness.machine import MATRIX
-from harness.reports import attempt, document, report, row
+from harness.traces import known_cost, trace
+from harness.traces.reports import attempt, document, report, row
+from harness.vm.guest import Guest, Machine
+from harness.vm.machine import MATRIX
 
 EXACT = Machine(smp=1, icount=True)
 

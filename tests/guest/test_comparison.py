@@ -9,10 +9,11 @@ from typing import Any
 
 import pytest
 
-from harness import host, lttng
-from harness.guest import Guest, Machine
-from harness.remote import Remote
-from harness.trace import Event
+from harness import host
+from harness.client import lttng
+from harness.client.remote import Remote
+from harness.traces.trace import Event
+from harness.vm.guest import Guest, Machine
 
 # Building lttng-modules takes minutes.
 pytestmark = [pytest.mark.only_with_all, pytest.mark.machines(Machine(), Machine("x86_64", "6.1"))]

@@ -7,10 +7,11 @@ import struct
 
 import pytest
 
-from harness import abi, lttng, trace
-from harness.abi import Tracer
-from harness.guest import Guest
-from harness.machine import FULL_MATRIX, Machine
+from harness.client import abi, lttng
+from harness.client.abi import Tracer
+from harness.traces import trace
+from harness.vm.guest import Guest
+from harness.vm.machine import FULL_MATRIX, Machine
 
 # Most of the work here is the daemons', which is the same on every kernel.
 pytestmark = pytest.mark.machines(Machine("x86_64", "6.12"), also=FULL_MATRIX)

@@ -6,9 +6,9 @@ import struct
 
 import pytest
 
-from harness import abi, lttng
-from harness.abi import PMU, Session, Tracer, refused
-from harness.guest import Guest, Machine
+from harness.client import abi, lttng
+from harness.client.abi import PMU, Session, Tracer, refused
+from harness.vm.guest import Guest, Machine
 
 EXACT = Machine(smp=1, icount=True)
 MARK = "syscall_entry_getppid"

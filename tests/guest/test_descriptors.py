@@ -10,10 +10,10 @@ import struct
 
 import pytest
 
-from harness import abi, lttng
-from harness.abi import Session, Tracer, channel_request, refused
-from harness.guest import Guest, Machine
-from harness.machine import FULL_MATRIX
+from harness.client import abi, lttng
+from harness.client.abi import Session, Tracer, channel_request, refused
+from harness.vm.guest import Guest, Machine
+from harness.vm.machine import FULL_MATRIX
 
 pytestmark = pytest.mark.portable
 

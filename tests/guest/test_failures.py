@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 
 import pytest
 
-from harness import abi, lttng
-from harness.abi import Session, Tracer, channel_request
-from harness.guest import Guest, Machine
+from harness.client import abi, lttng
+from harness.client.abi import Session, Tracer, channel_request
+from harness.vm.guest import Guest, Machine
 
 pytestmark = pytest.mark.machines(Machine(kernel="debug"))
 

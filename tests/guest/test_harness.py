@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import host, trace
-from harness.guest import CommandError, Guest, GuestError, Machine
+from harness import host
+from harness.traces import trace
+from harness.vm.guest import CommandError, Guest, GuestError, Machine
 
 PLAIN = Machine(tracer="none")
 DEBUG = Machine(kernel="debug", tracer="none")
@@ -101,7 +102,7 @@ def test_the_fixture_fails_what_it_should(tmp_path: Path) -> None:
     shutil.copy(host.CHECKOUT / "pytest.ini", tmp_path)
     (tmp_path / "test_inner.py").write_text(f"""
 import pytest
-from harness.guest import Machine
+from harness.vm.guest import Machine
 
 @pytest.mark.machines({PLAIN!r})
 def test_warns(guest):

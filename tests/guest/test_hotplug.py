@@ -3,10 +3,10 @@
 
 import pytest
 
-from harness import abi, lttng
-from harness.abi import PMU, Session, Tracer
-from harness.guest import Guest, Machine
-from harness.trace import Event, Trace
+from harness.client import abi, lttng
+from harness.client.abi import PMU, Session, Tracer
+from harness.traces.trace import Event, Trace
+from harness.vm.guest import Guest, Machine
 
 
 def closed_gaps(recorded: Trace, counter: str, cpu: int) -> list[tuple[int, int]]:

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from harness import lttng, trace
-from harness.guest import Guest
-from harness.machine import HYBRID
-from harness.reports import notes, report, row
+from harness.client import lttng
+from harness.traces import trace
+from harness.traces.reports import notes, report, row
+from harness.vm.guest import Guest
+from harness.vm.machine import HYBRID
 
 pytestmark = pytest.mark.machines(HYBRID, also=[replace(HYBRID, kernel="6.1")])
 

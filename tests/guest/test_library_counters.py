@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pytest
 
-from harness.guest import Guest, Machine
+from harness.vm.guest import Guest, Machine
 
 ARM = Machine(tracer="none")
 X86 = Machine("x86_64", "6.12", tracer="none")

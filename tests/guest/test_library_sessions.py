@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import trace
-from harness.guest import Guest, Machine
-from harness.machine import MATRIX
+from harness.traces import trace
+from harness.vm.guest import Guest, Machine
+from harness.vm.machine import MATRIX
 
 pytestmark = pytest.mark.machines(Machine(), also=MATRIX)
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 import pytest
 
-from harness import abi
-from harness.abi import Session, Tracer, refused
-from harness.guest import Guest, Machine
+from harness.client import abi
+from harness.client.abi import Session, Tracer, refused
+from harness.vm.guest import Guest, Machine
 
 LOCKDOWN = "/sys/kernel/security/lockdown"
 

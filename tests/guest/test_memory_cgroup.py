@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 import pytest
 
-from harness import abi, lttng, trace
-from harness.abi import EVENTS, Session, Tracer, channel_request, refused
-from harness.guest import Guest
-from harness.machine import FULL_MATRIX, Machine
+from harness.client import abi, lttng
+from harness.client.abi import EVENTS, Session, Tracer, channel_request, refused
+from harness.traces import trace
+from harness.vm.guest import Guest
+from harness.vm.machine import FULL_MATRIX, Machine
 
 pytestmark = pytest.mark.machines(Machine(), also=FULL_MATRIX)
 

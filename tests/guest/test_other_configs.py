@@ -9,9 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from harness import abi, cache, host, kernels, lttng, own_kernels, sources, trace, tracers
-from harness.abi import Session, Tracer, channel_request, refused
-from harness.guest import Guest, Machine
+from harness import cache, host, sources
+from harness.build import kernels, own_kernels, tracers
+from harness.client import abi, lttng
+from harness.client.abi import Session, Tracer, channel_request, refused
+from harness.traces import trace
+from harness.vm.guest import Guest, Machine
 
 pytestmark = pytest.mark.only_with_all
 

@@ -8,10 +8,10 @@ from collections import Counter
 
 import pytest
 
-from harness import abi, lttng
-from harness.abi import Session, Tracer, channel_request, refused
-from harness.guest import Guest, Machine
-from harness.trace import Event
+from harness.client import abi, lttng
+from harness.client.abi import Session, Tracer, channel_request, refused
+from harness.traces.trace import Event
+from harness.vm.guest import Guest, Machine
 
 WRITE = "lttng_test_filter_event_write"
 

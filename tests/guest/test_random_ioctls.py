@@ -9,10 +9,10 @@ from collections import Counter
 
 import pytest
 
-from harness import abi
-from harness.abi import Session, Tracer, channel_request
-from harness.guest import Guest
-from harness.remote import STORE, Remote, request
+from harness.client import abi
+from harness.client.abi import Session, Tracer, channel_request
+from harness.client.remote import STORE, Remote, request
+from harness.vm.guest import Guest
 
 CALLERS = 4
 ROOT = 1

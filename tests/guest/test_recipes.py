@@ -7,9 +7,12 @@ import re
 
 import pytest
 
-from harness import host, lttng, recipes, tools, trace
-from harness.guest import Guest, Machine
-from harness.reports import document, report, row
+from harness import host
+from harness.build import tools
+from harness.client import lttng, recipes
+from harness.traces import trace
+from harness.traces.reports import document, report, row
+from harness.vm.guest import Guest, Machine
 
 ON_A_PMU = pytest.mark.machines(Machine())
 

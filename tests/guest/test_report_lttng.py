@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import known_cost, trace
-from harness.guest import Guest, Machine
-from harness.reports import Document, column, notes, report, row
+from harness.traces import known_cost, trace
+from harness.traces.reports import Document, column, notes, report, row
+from harness.vm.guest import Guest, Machine
 
 EVENTS = ("sched_switch,sched_waking,sched_process_*,irq_handler_*,irq_softirq_entry,"
           "irq_softirq_exit,x86_irq_vectors_*,tallytrace_*,lttng_statedump_process_state")

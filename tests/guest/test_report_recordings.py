@@ -3,9 +3,9 @@
 
 import pytest
 
-from harness import trace
-from harness.guest import Guest, Machine
-from harness.reports import attempt, document, notes, report, row
+from harness.traces import trace
+from harness.traces.reports import attempt, document, notes, report, row
+from harness.vm.guest import Guest, Machine
 
 pytestmark = pytest.mark.machines(Machine())
 

@@ -11,10 +11,11 @@ from collections import defaultdict
 
 import pytest
 
-from harness import abi, lttng, trace
-from harness.abi import EVENTS, Session, Tracer, channel_request, refused
-from harness.guest import Guest, Machine
-from harness.machine import FULL_MATRIX
+from harness.client import abi, lttng
+from harness.client.abi import EVENTS, Session, Tracer, channel_request, refused
+from harness.traces import trace
+from harness.vm.guest import Guest, Machine
+from harness.vm.machine import FULL_MATRIX
 
 # magic, uuid, stream id, instance, begin, end, content bits, packet bits, sequence, discarded
 HEADER = struct.Struct("<I16sIQQQQQQQ")

@@ -6,13 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from harness import abi, host, lttng, recipes, trace
-from harness.abi import EVENTS, Session, Tracer
-from harness.guest import Guest
-from harness.machine import FULL_MATRIX, Machine
-from harness.remote import request
-from harness.reports import report
-from harness.stalls import STUCK, THAW, create, start_on_a_disk
+from harness import host
+from harness.client import abi, lttng, recipes
+from harness.client.abi import EVENTS, Session, Tracer
+from harness.client.remote import request
+from harness.client.stalls import STUCK, THAW, create, start_on_a_disk
+from harness.traces import trace
+from harness.traces.reports import report
+from harness.vm.guest import Guest
+from harness.vm.machine import FULL_MATRIX, Machine
 
 pytestmark = pytest.mark.machines(Machine(), also=FULL_MATRIX)
 

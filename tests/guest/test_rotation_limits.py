@@ -3,9 +3,10 @@
 
 import pytest
 
-from harness import lttng, trace
-from harness.guest import Guest, Machine
-from harness.stalls import STUCK, THAW, create, start_on_a_disk
+from harness.client import lttng
+from harness.client.stalls import STUCK, THAW, create, start_on_a_disk
+from harness.traces import trace
+from harness.vm.guest import Guest, Machine
 
 pytestmark = [pytest.mark.only_with_all,
               pytest.mark.machines(Machine(), Machine(tracer="lttng-modules"))]

@@ -8,10 +8,10 @@ import struct
 
 import pytest
 
-from harness import abi, lttng, remote
-from harness.abi import Session, Tracer
-from harness.guest import Guest, Machine
-from harness.trace import Fields
+from harness.client import abi, lttng, remote
+from harness.client.abi import Session, Tracer
+from harness.traces.trace import Fields
+from harness.vm.guest import Guest, Machine
 
 
 def calls_of(session: Session, *skipped: str) -> list[tuple[str, Fields]]:

@@ -5,9 +5,9 @@ from collections import defaultdict
 
 import pytest
 
-from harness import abi
-from harness.abi import Session, Tracer
-from harness.guest import Guest, Machine
+from harness.client import abi
+from harness.client.abi import Session, Tracer
+from harness.vm.guest import Guest, Machine
 
 
 @pytest.mark.machines(Machine())

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import abi, agreement, lttng
-from harness.abi import EVENTS, Session, Tracer, channel_request
-from harness.guest import Guest, Machine
-from harness.machine import AMD, HYBRID, INTEL
+from harness.client import abi, agreement, lttng
+from harness.client.abi import EVENTS, Session, Tracer, channel_request
+from harness.vm.guest import Guest, Machine
+from harness.vm.machine import AMD, HYBRID, INTEL
 
 SOAK_SECONDS = 30 * 60
 ROUND_SECONDS = 10

@@ -6,9 +6,9 @@ from collections import Counter
 
 import pytest
 
-from harness import abi, lttng
-from harness.abi import EMIT, Session, Tracer, channel_request
-from harness.guest import Guest
+from harness.client import abi, lttng
+from harness.client.abi import EMIT, Session, Tracer, channel_request
+from harness.vm.guest import Guest
 
 TRACEFS = "/sys/kernel/tracing"
 

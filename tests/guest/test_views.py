@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from harness import abi, lttng
-from harness.abi import Session, Tracer, channel_request, refused
-from harness.guest import Guest, Machine
-from harness.trace import Event, Trace
+from harness.client import abi, lttng
+from harness.client.abi import Session, Tracer, channel_request, refused
+from harness.traces.trace import Event, Trace
+from harness.vm.guest import Guest, Machine
 
 EXACT = Machine(smp=1, icount=True)
 MARK = "syscall_entry_getppid"

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import pytest
 
-from harness import abi, agreement, lttng
-from harness.abi import Session, Tracer
-from harness.guest import Guest
-from harness.machine import AMD, HYBRID, INTEL, OTHER_PMUS
-from harness.reports import notes, report, row
+from harness.client import abi, agreement, lttng
+from harness.client.abi import Session, Tracer
+from harness.traces.reports import notes, report, row
+from harness.vm.guest import Guest
+from harness.vm.machine import AMD, HYBRID, INTEL, OTHER_PMUS
 
 pytestmark = pytest.mark.machines(INTEL, AMD, HYBRID, also=OTHER_PMUS)
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from . import host
+from harness import host
 
 # As with timeout(1) and env(1), a status that the commands we run are unlikely to give.
 HARNESS_FAILURE = 125

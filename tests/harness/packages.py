@@ -5,8 +5,8 @@ import os
 import subprocess
 from collections.abc import Iterable
 
-from . import debian, host
-from .arch import ARCHES, Arch
+from harness import debian, host
+from harness.arch import ARCHES, Arch
 
 _GUESTS = ("make", "gcc", "libc6-dev", "git", "kmod", "xz-utils", "zstd", "erofs-utils", "libelf1",
            "debian-archive-keyring", "babeltrace2", "pkgconf")

@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from . import cache, host
+from harness import cache, host
 
 TREE = Path(os.environ.get("TALLYTRACE_SOURCE") or host.CHECKOUT).resolve()
 # The cache folder for everything that is built from this tree.

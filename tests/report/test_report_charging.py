@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.reports import column, notes, report, row
-from harness.synthetic import DEAD, IDLE, PREEMPTED, Synthetic, Thread
+from harness.traces.reports import column, notes, report, row
+from harness.traces.synthetic import DEAD, IDLE, PREEMPTED, Synthetic, Thread
 
 pytestmark = pytest.mark.quick
 

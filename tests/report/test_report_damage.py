@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import reports
-from harness.reports import column, notes, refusal, report, row
-from harness.synthetic import IDLE, Synthetic, Thread
+from harness.traces import reports
+from harness.traces.reports import column, notes, refusal, report, row
+from harness.traces.synthetic import IDLE, Synthetic, Thread
 
 pytestmark = pytest.mark.quick
 

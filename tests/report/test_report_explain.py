@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.reports import column, document, notes, output, report, row
-from harness.synthetic import DEAD, IDLE, PREEMPTED, Synthetic, Thread
+from harness.traces.reports import column, document, notes, output, report, row
+from harness.traces.synthetic import DEAD, IDLE, PREEMPTED, Synthetic, Thread
 
 pytestmark = pytest.mark.quick
 

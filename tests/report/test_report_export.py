@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.reports import Row, output, report
-from harness.synthetic import DEAD, IDLE, Synthetic, Thread
+from harness.traces.reports import Row, output, report
+from harness.traces.synthetic import DEAD, IDLE, Synthetic, Thread
 
 pytestmark = pytest.mark.quick
 

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import host, tools
-from harness.reports import attempt, column, document, notes, output, refusal, report, row
-from harness.synthetic import IDLE, Cpu, Synthetic, Thread
+from harness import host
+from harness.build import tools
+from harness.traces.reports import attempt, column, document, notes, output, refusal, report, row
+from harness.traces.synthetic import IDLE, Cpu, Synthetic, Thread
 
 pytestmark = pytest.mark.quick
 

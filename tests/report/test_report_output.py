@@ -13,9 +13,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import host, tools
-from harness.reports import AWKWARD_NAMES, awkward_trace, document, output, refusal
-from harness.synthetic import Synthetic, Thread
+from harness import host
+from harness.build import tools
+from harness.traces.reports import AWKWARD_NAMES, awkward_trace, document, output, refusal
+from harness.traces.synthetic import Synthetic, Thread
 
 pytestmark = pytest.mark.quick
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.reports import attempt, column, document, notes, report, row
-from harness.synthetic import IDLE, Synthetic, Thread
+from harness.traces.reports import attempt, column, document, notes, report, row
+from harness.traces.synthetic import IDLE, Synthetic, Thread
 
 pytestmark = pytest.mark.quick
 

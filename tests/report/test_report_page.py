@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import browser as browsers
-from harness.browser import Browser
-from harness.reports import AWKWARD_NAMES, awkward_trace, output
-from harness.synthetic import IDLE, Synthetic, Thread
+from harness.traces import browser as browsers
+from harness.traces.browser import Browser
+from harness.traces.reports import AWKWARD_NAMES, awkward_trace, output
+from harness.traces.synthetic import IDLE, Synthetic, Thread
 
 pytestmark = pytest.mark.xdist_group("browser")
 

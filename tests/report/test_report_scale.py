@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.reports import column, document, output, report
-from harness.synthetic import DEAD, Synthetic, Thread
+from harness.traces.reports import column, document, output, report
+from harness.traces.synthetic import DEAD, Synthetic, Thread
 
 pytestmark = pytest.mark.quick
 

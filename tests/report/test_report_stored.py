@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import host, trace
-from harness.reports import check_sums, document, row
+from harness import host
+from harness.traces import trace
+from harness.traces.reports import check_sums, document, row
 
 
 @pytest.mark.quick

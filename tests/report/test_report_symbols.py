@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from harness import host
-from harness.reports import column, document, notes, report
-from harness.synthetic import Synthetic, Thread
+from harness.traces.reports import column, document, notes, report
+from harness.traces.synthetic import Synthetic, Thread
 
 pytestmark = pytest.mark.quick
 

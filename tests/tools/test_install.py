@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import host, recipes, sources
+from harness import host, sources
+from harness.client import recipes
 
 HEADER = sources.TREE / "tools/lib/include/tallytrace.h"
 CALLS = set(re.findall(r"\b(tallytrace_\w+)\((?!3\))", HEADER.read_text()))

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from harness import sources
-from harness.reports import attempt, document, output, refusal
-from harness.synthetic import Synthetic, Thread
+from harness.traces.reports import attempt, document, output, refusal
+from harness.traces.synthetic import Synthetic, Thread
 
 PAGE = (sources.TREE / "docs/perf.md").read_text()
 # This mistake is found once all other options are taken, so nothing is ever recorded.

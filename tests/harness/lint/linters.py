@@ -8,8 +8,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import cache, own_kernels, host, kernels, programs, sources, tools, tracers
-from .arch import ARCHES
+from harness import cache, host, sources
+from harness.arch import ARCHES
+from harness.build import kernels, own_kernels, programs, tools, tracers
 
 _TIDY_FOLDERS = ("examples/", "tools/")
 _USER_SPACE = (*_TIDY_FOLDERS, "bench/", "tests/harness/", "tests/programs/", "tests/tools/",

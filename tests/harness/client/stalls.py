@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """An lttng session called "stalled", on a disk that a test can freeze."""
 
-from . import lttng
-from .guest import Guest
+from harness.client import lttng
+from harness.vm.guest import Guest
 
 THAW = "fsfreeze --unfreeze /mnt"
 # Waits until a thread of the consumer is in a write to the frozen disk.

@@ -9,10 +9,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from . import host, kvm
-from .channel import Sink
-from .machine import Machine
-from .qemu import Qemu
+from harness import host
+from harness.vm import kvm
+from harness.vm.channel import Sink
+from harness.vm.machine import Machine
+from harness.vm.qemu import Qemu
 
 __all__ = ["CommandError", "Guest", "GuestError", "Machine", "Result"]
 

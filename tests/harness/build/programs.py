@@ -6,8 +6,9 @@ One that includes <tallytrace.h> is linked with the library.
 
 from pathlib import Path
 
-from . import cache, host, sources, tools
-from .arch import Arch
+from harness import cache, host, sources
+from harness.arch import Arch
+from harness.build import tools
 
 FOLDERS = ("tests/programs", "examples", "bench")
 FLAGS = ("-O2", "-Wall", "-Wextra", "-Wno-unused-parameter", "-Werror", "-pthread", "-D_GNU_SOURCE",

@@ -9,8 +9,8 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from . import abi, lttng
-from .trace import Event, Trace
+from harness.client import abi, lttng
+from harness.traces.trace import Event, Trace
 
 _VIEWS = {"cpu": abi.CPU_VIEW, "thread": abi.THREAD_VIEW, "call": abi.CALL_VIEW}
 _GAP = "lttng_counter_gap"

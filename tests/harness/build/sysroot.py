@@ -4,8 +4,8 @@
 import os
 from pathlib import Path
 
-from . import cache, debian, packages
-from .arch import Arch
+from harness import cache, debian, packages
+from harness.arch import Arch
 
 
 def _fill(arch: Arch, root: Path) -> None:

@@ -9,9 +9,9 @@ import re
 import shlex
 from pathlib import Path
 
-from . import cache, debian, host, sources
-from .arch import HOST
-from .kernels import Kernel
+from harness import cache, debian, host, sources
+from harness.arch import HOST
+from harness.build.kernels import Kernel
 
 
 def build_packages(folder: Path) -> list[Path]:

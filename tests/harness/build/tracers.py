@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import cache, debian, host, sources
-from .arch import HOST
-from .kernels import Kernel
+from harness import cache, debian, host, sources
+from harness.arch import HOST
+from harness.build.kernels import Kernel
 
 TEST_MODULES = ("LTTNG_TEST=m", "TALLYTRACE_TEST=m")
 REFERENCE_PACKAGE = "lttng-modules-dkms"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from . import host
+from harness import host
 
 Fields = dict[str, Any]
 

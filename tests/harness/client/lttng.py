@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import trace
-from .guest import Guest
-from .trace import Event
+from harness.traces import trace
+from harness.traces.trace import Event
+from harness.vm.guest import Guest
 
 DAEMON = "pidof lttng-sessiond >/dev/null || lttng-sessiond --daemonize"
 

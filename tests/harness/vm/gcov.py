@@ -7,9 +7,10 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from . import cache, host, kernels, sources
-from .arch import ARM64
-from .guest import Guest
+from harness import cache, host, sources
+from harness.arch import ARM64
+from harness.build import kernels
+from harness.vm.guest import Guest
 
 # By file and line number: has the line run?
 Lines = dict[str, dict[int, bool]]

@@ -8,7 +8,7 @@ import functools
 import stat
 from pathlib import Path, PurePath
 
-from . import kernels, programs, rootfs, tracers
+from harness.build import kernels, programs, rootfs, tracers
 
 
 def _cpio(files: dict[str, bytes]) -> bytes:

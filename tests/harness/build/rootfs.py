@@ -4,8 +4,8 @@
 import shutil
 from pathlib import Path
 
-from . import cache, debian, host
-from .arch import ARCHES, HOST, Arch
+from harness import cache, debian, host
+from harness.arch import ARCHES, HOST, Arch
 
 PACKAGES = ("bash", "dash", "kmod", "util-linux", "tar", "gzip", "strace", "libc-bin",
             "lttng-tools", "babeltrace2", "linux-perf", "libjson-c5", "libpfm4")

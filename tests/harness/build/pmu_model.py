@@ -4,7 +4,7 @@
 import shutil
 from pathlib import Path
 
-from . import cache, debian, host
+from harness import cache, debian, host
 
 _FILES = host.CHECKOUT / "tests/qemu"
 _PROGRAM = "qemu-system-x86_64"

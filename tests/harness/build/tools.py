@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import cache, host, sources, sysroot
-from .arch import Arch
+from harness import cache, host, sources
+from harness.arch import Arch
+from harness.build import sysroot
 
 _INPUTS = ("tools/", "include/", "base/version.h")
 _SANITIZE = "-fsanitize=address,undefined -fno-sanitize-recover=all"

@@ -6,10 +6,10 @@ import platform
 from contextlib import closing
 from pathlib import Path
 
-from . import cache, host
-from .arch import X86_64
-from .machine import Machine
-from .qemu import Qemu
+from harness import cache, host
+from harness.arch import X86_64
+from harness.vm.machine import Machine
+from harness.vm.qemu import Qemu
 
 _PROBE_SECONDS = 15
 

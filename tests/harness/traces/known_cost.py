@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from .reports import Document, document, row
+from harness.traces.reports import Document, document, row
 
 _READ_PAGES = 5120
 FAULTS = {"touch-1000": 1000, "touch-3000": 3000, "reader": _READ_PAGES, "spin-short": 0,

@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from . import host, tools
-from .synthetic import IDLE, Synthetic, Thread
+from harness import host
+from harness.build import tools
+from harness.traces.synthetic import IDLE, Synthetic, Thread
 
 Row = dict[str, Any]
 Document = dict[str, Any]

@@ -9,10 +9,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from . import host, initramfs, kernels, pmu_model, rootfs
-from .arch import ARCHES, ARM64, X86_64
-from .channel import Channel
-from .machine import Machine
+from harness import host
+from harness.arch import ARCHES, ARM64, X86_64
+from harness.build import initramfs, kernels, pmu_model, rootfs
+from harness.vm.channel import Channel
+from harness.vm.machine import Machine
 
 SCRATCH_DISK_MB = 64
 _MONITOR_SECONDS = 30

@@ -4,7 +4,7 @@
 import re
 import textwrap
 
-from . import sources
+from harness import sources
 
 
 def pages() -> list[str]:

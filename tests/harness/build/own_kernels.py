@@ -6,8 +6,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, debian, host
-from .arch import ARM64, HOST
+from harness import cache, debian, host
+from harness.arch import ARM64, HOST
 
 PACKAGE = "linux-source-6.12"
 FRAGMENT = host.CHECKOUT / "tests/kernel/debug.config"

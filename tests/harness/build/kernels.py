@@ -7,8 +7,9 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, debian, own_kernels, host
-from .arch import ARCHES, ARM64, HOST, X86_64, Arch
+from harness import cache, debian, host
+from harness.arch import ARCHES, ARM64, HOST, X86_64, Arch
+from harness.build import own_kernels
 
 # What follows "linux-image-" and "linux-headers-" in the names of Debian's metapackages.
 DEBIAN_KERNELS = {

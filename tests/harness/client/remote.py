@@ -5,8 +5,8 @@ import os
 import struct
 from pathlib import Path
 
-from . import cache, host
-from .guest import Guest, GuestError
+from harness import cache, host
+from harness.vm.guest import Guest, GuestError
 
 _TARGETS = {("arm64", 64): "aarch64-linux-gnu", ("arm64", 32): "armv7-linux-gnueabi",
             ("x86_64", 64): "x86_64-linux-gnu", ("x86_64", 32): "i386-linux-gnu"}

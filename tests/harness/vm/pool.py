@@ -4,9 +4,11 @@
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import gcov, host, initramfs
-from .guest import Guest, GuestError
-from .machine import Machine
+from harness import host
+from harness.build import initramfs
+from harness.vm import gcov
+from harness.vm.guest import Guest, GuestError
+from harness.vm.machine import Machine
 
 
 class Pool:

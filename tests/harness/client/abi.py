@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import trace
-from .guest import Guest
-from .remote import Remote
+from harness.client.remote import Remote
+from harness.traces import trace
+from harness.vm.guest import Guest
 
 SESSION, TRACEPOINT_LIST, SYSCALL_LIST = 0xF645, 0xF647, 0xF64A
 ABI_VERSION, NOTIFIER_GROUP = 0x8008F64B, 0xF64C

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Fetches and builds what guests need: kernels, roots, modules and programs."""
