@@ -11,6 +11,7 @@ from pathlib import Path
 from harness import cache, host, sources
 from harness.arch import ARCHES
 from harness.build import kernels, own_kernels, programs, tools, tracers
+from harness.lint import layers
 
 _TIDY_FOLDERS = ("examples/", "tools/")
 _USER_SPACE = (*_TIDY_FOLDERS, "bench/", "tests/harness/", "tests/programs/", "tests/tools/",
@@ -89,6 +90,10 @@ def checkpatch() -> str:
     return _each(check, _files(".c", ".h"))
 
 
+def includes() -> str:
+    return layers.check({name: (sources.TREE / name).read_text() for name in _files(".c", ".h")})
+
+
 def shellcheck() -> str:
     return _tool("shellcheck", "--format=gcc",
                  *_files(".sh", interpreter=r"\A#!.*sh$|^# shellcheck shell="))
@@ -129,6 +134,7 @@ def kernel_build(arch: str, kernel_name: str) -> str:
 CHECKS: dict[str, Callable[[], str]] = {
     "clang-format": clang_format,
     "checkpatch": checkpatch,
+    "includes": includes,
     "shellcheck": shellcheck,
     "flake8": flake8,
     "mypy": mypy,
