@@ -5,7 +5,7 @@
 static unsigned long call_indexes __read_mostly;
 static unsigned int users[LTTNG_MAX_THREAD_COUNTERS];
 
-static void on_entry(struct lttng_frame *frame, struct lttng_thread *thread)
+void lttng_call_view_on_entry(struct lttng_frame *frame, struct lttng_thread *thread)
 {
 	const struct lttng_thread_views *views = frame->counting.thread_views;
 	unsigned long indexes = READ_ONCE(call_indexes) & READ_ONCE(views->indexes);
@@ -25,20 +25,15 @@ static void on_entry(struct lttng_frame *frame, struct lttng_thread *thread)
 	WRITE_ONCE(starts->in_call, true);
 }
 
-static void on_exit(struct lttng_thread *thread)
-{
-	WRITE_ONCE(lttng_starts_of(thread)->in_call, false);
-}
-
-struct lttng_hook lttng_call_view_hook __read_mostly = {
+static struct lttng_hook hook = {
 	.room_size = sizeof(struct lttng_call_starts),
-	.on_call_entry = on_entry,
-	.on_call_exit = on_exit,
+	.on_call_entry = lttng_call_view_on_entry,
+	.on_call_exit = lttng_call_view_on_exit,
 };
 
 int lttng_call_view_get(unsigned int index)
 {
-	int ret = lttng_hook_get(&lttng_call_view_hook);
+	int ret = lttng_hook_get(&hook);
 
 	if (!ret && !users[index]++)
 		WRITE_ONCE(call_indexes, call_indexes | BIT(index));
@@ -59,12 +54,14 @@ void lttng_call_view_put(unsigned int index)
 		synchronize_rcu();
 		lttng_thread_table_for_each(forget, index);
 	}
-	lttng_hook_put(&lttng_call_view_hook);
+	lttng_hook_put(&hook);
 }
 
 static int __init call_view_init(void)
 {
-	return lttng_hook_register(&lttng_call_view_hook);
+	int ret = lttng_hook_register(&hook);
+
+	return ret ?: WARN_ON(hook.number != LTTNG_CALL_VIEW_HOOK) ? -EINVAL : 0;
 }
 
 LTTNG_PART(call_view, call_view_init, NULL);

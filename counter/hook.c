@@ -85,14 +85,12 @@ void lttng_hooks_on_call_entry(struct lttng_frame *frame, unsigned long set)
 		hook->on_call_entry(frame, frame->counting.threads->thread);
 }
 
-void lttng_hooks_on_call_exit(void)
+void lttng_hooks_on_call_exit(struct lttng_thread *thread, unsigned long set)
 {
 	const struct lttng_hook *hook;
 
-	preempt_disable_notrace();
-	for_each_hook(hook, READ_ONCE(lttng_call_hooks))
-		hook->on_call_exit(raw_cpu_ptr(thread_cpus)->thread);
-	preempt_enable_notrace();
+	for_each_hook(hook, set)
+		hook->on_call_exit(thread);
 }
 
 int __init lttng_hook_register(struct lttng_hook *hook)

@@ -64,15 +64,13 @@ int lttng_hook_get(struct lttng_hook *hook);
 void lttng_hook_put(struct lttng_hook *hook);
 unsigned long lttng_stateless_slices(void);
 
-/* For counter/switch.h. */
+/* For counter/run-hooks.h. */
 struct lttng_thread *lttng_thread_adopt(struct lttng_frame *frame, const struct task_struct *task);
 void lttng_thread_retire(struct lttng_frame *frame, struct lttng_thread *thread);
 void lttng_hooks_on_switch(struct lttng_frame *frame, struct lttng_thread *leaving,
 			   struct lttng_thread *coming);
 void lttng_hooks_on_interrupted_switch(struct lttng_frame *frame, struct lttng_thread *left);
-
-/* For the probes of system calls, if @lttng_call_hooks is not empty. The frame must be fresh. */
 void lttng_hooks_on_call_entry(struct lttng_frame *frame, unsigned long set);
-void lttng_hooks_on_call_exit(void);
+void lttng_hooks_on_call_exit(struct lttng_thread *thread, unsigned long set);
 
 #endif

@@ -26,7 +26,7 @@ void lttng_thread_view_move_lag(struct lttng_frame *frame, struct lttng_thread_t
 static void on_switch(struct lttng_frame *frame, struct lttng_thread *leaving,
 		      struct lttng_thread *coming)
 {
-	lttng_thread_view_on_switch(frame, leaving, coming);
+	lttng_thread_view_on_switch(frame, coming);
 }
 
 /* The NMI may have recorded a later total. So that the total never falls, the slice ends there. */

@@ -51,15 +51,17 @@ static __always_inline struct lttng_thread_totals *lttng_totals_of(struct lttng_
 
 /* Ends the current thread's slice, at the values that the frame's records will show. */
 static __always_inline void lttng_thread_view_on_switch(struct lttng_frame *frame,
-							struct lttng_thread *leaving,
 							struct lttng_thread *coming)
 {
-	struct lttng_thread_totals *from = lttng_totals_of(leaving), *to = lttng_totals_of(coming);
 	const struct lttng_thread_views *views = frame->counting.thread_views;
+	struct lttng_thread_totals *from, *to = lttng_totals_of(coming);
+	unsigned long indexes = views->indexes;
+	u64 counters = views->counters;
 
-	frame->have_values = views->counters | (u64)views->indexes << LTTNG_THREAD_VALUES;
-	lttng_counters_read(frame, views->counters);
-	for_each_index(i, views->indexes) {
+	frame->have_values = counters | (u64)indexes << LTTNG_THREAD_VALUES;
+	lttng_counters_read(frame, counters);
+	from = lttng_totals_of(frame->counting.threads->thread);
+	for_each_index(i, indexes) {
 		u64 now = frame->values[views->slots[i]];
 		u64 total = now + from->offsets[i];
 

@@ -3,23 +3,6 @@
 
 #include "base/part.h"
 #include "event/dispatch.h"
-#include "event/match.h"
-
-static __always_inline bool passes_filters(const struct lttng_event *event,
-					   struct lttng_frame *frame, size_t size)
-{
-	const struct lttng_match *match;
-
-	hlist_for_each_entry_rcu_notrace(match, &event->filters, filter_node)
-		if (filter_accepts(match->program, frame->payload, size, frame))
-			return true;
-	return false;
-}
-
-bool lttng_event_accepts(const struct lttng_event *event, struct lttng_frame *frame, size_t size)
-{
-	return passes_filters(event, frame, size);
-}
 
 static __always_inline bool in_scope(struct lttng_scope *scope, unsigned int flags,
 				     const struct lttng_frame *frame)
@@ -43,17 +26,9 @@ bool lttng_event_wants_payload(const struct lttng_event *event, unsigned int fla
 }
 EXPORT_SYMBOL_GPL(lttng_event_wants_payload);
 
-void lttng_emit(const struct lttng_source *source, struct lttng_frame *frame, size_t size)
+void lttng_emit(struct lttng_frame *frame, size_t size)
 {
-	const struct lttng_event *event = frame->event;
-	unsigned int flags = frame->event_flags;
-
-	do {
-		if (!(flags & LTTNG_EVENT_FILTERED) || passes_filters(event, frame, size))
-			event->ops->deliver(event, frame, size);
-		event = lttng_next_event(&event->source_node.next, frame, &flags);
-	} while (event);
-	lttng_leave(frame);
+	lttng_emit_from(frame->event, frame, size, frame->event_flags);
 }
 EXPORT_SYMBOL_GPL(lttng_emit);
 

@@ -4,7 +4,7 @@
  *
  *	frame = lttng_enter(source);
  *	if (frame)
- *		lttng_emit(source, frame, put_payload(frame->payload));
+ *		lttng_emit(frame, put_payload(frame->payload));
  *
  * The first call tests scopes, so that a payload is built only if some sink wants it.
  */
@@ -14,7 +14,7 @@
 
 #include <linux/rculist.h>
 
-#include "event/sink.h"
+#include "event/match.h"
 
 bool lttng_event_wants_payload(const struct lttng_event *event, unsigned int flags,
 			       struct lttng_frame *frame);
@@ -34,9 +34,9 @@ static __always_inline const struct lttng_event *lttng_next_event(struct hlist_n
 
 		/* Partner: set_flags(). The event and its sink are set up. */
 		*flags = smp_load_acquire(&event->flags);
-		if (likely(*flags <= (LTTNG_EVENT_LIVE | LTTNG_EVENT_FILTERED)) ?
-			    *flags :
-			    lttng_event_wants_payload(event, *flags, frame))
+		/* One comparison finds a live event that has no scope, and needs the payload. */
+		if (likely(*flags - 1 < (LTTNG_EVENT_LIVE | LTTNG_EVENT_FILTERED)) ||
+		    (*flags && lttng_event_wants_payload(event, *flags, frame)))
 			return event;
 	}
 	return NULL;
@@ -81,8 +81,33 @@ static inline struct lttng_frame *lttng_enter_trap(const struct lttng_source *so
 	return frame && lttng_offer(source, frame) ? frame : NULL;
 }
 
+/* Whether one of the filters of an event with LTTNG_EVENT_FILTERED accepts the payload. */
+static __always_inline bool lttng_event_accepts(const struct lttng_event *event,
+						struct lttng_frame *frame, size_t size)
+{
+	const struct lttng_match *match;
+
+	hlist_for_each_entry_rcu_notrace(match, &event->filters, filter_node)
+		if (filter_accepts(match->program, frame->payload, size, frame))
+			return true;
+	return false;
+}
+
+/* lttng_emit(), from an @event that lttng_next_event() has found with these @flags. */
+static __always_inline void lttng_emit_from(const struct lttng_event *event,
+					    struct lttng_frame *frame, size_t size,
+					    unsigned int flags)
+{
+	do {
+		if (!(flags & LTTNG_EVENT_FILTERED) || lttng_event_accepts(event, frame, size))
+			event->ops->deliver(event, frame, size);
+		event = lttng_next_event(&event->source_node.next, frame, &flags);
+	} while (event);
+	lttng_leave(frame);
+}
+
 /* Hands @size bytes of payload to all who want them, and ends the frame. */
-void lttng_emit(const struct lttng_source *source, struct lttng_frame *frame, size_t size);
+void lttng_emit(struct lttng_frame *frame, size_t size);
 /* Counts the occurrence as lost, and ends the frame. */
 void lttng_lose(const struct lttng_source *source, struct lttng_frame *frame);
 
@@ -98,8 +123,6 @@ void lttng_lose(const struct lttng_source *source, struct lttng_frame *frame);
 void lttng_trace_to(const struct lttng_scope *target, const struct lttng_source *source,
 		    const u64 *values, size_t count);
 
-/* Whether one of the filters of an event with LTTNG_EVENT_FILTERED accepts the payload. */
-bool lttng_event_accepts(const struct lttng_event *event, struct lttng_frame *frame, size_t size);
 /* Counts occurrences as lost on CPUs that are not known. Preemption must be off. */
 void lttng_count_lost_somewhere(const struct lttng_source *source, long count);
 

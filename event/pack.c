@@ -50,7 +50,7 @@ void lttng_trace_to(const struct lttng_scope *target, const struct lttng_source 
 		out = pack(out, frame->payload + sizeof(frame->payload) - out,
 			   &source->desc->fields[i], values[i], i ? values[i - 1] : 0);
 	if (out)
-		lttng_emit(source, frame, out - frame->payload);
+		lttng_emit(frame, out - frame->payload);
 	else
 		lttng_lose(source, frame);
 }

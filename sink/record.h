@@ -65,26 +65,34 @@ slow:
 	lttng_record_slowly(event, frame, size);
 }
 
+/* The first event that wants a payload. */
+struct lttng_taker {
+	const struct lttng_event *event;
+	unsigned int flags; /* 0 if it is its source's sole event */
+};
+
 /*
  * lttng_offer() and lttng_emit() for the hottest probes. In the usual case one channel records the
- * source, with no scope or filter, and these make no call. The first tells the second in *@sole.
+ * source, with no scope or filter, and these make no call.
  */
 static __always_inline bool lttng_offer_inline(const struct lttng_source *source,
-					       struct lttng_frame *frame,
-					       const struct lttng_event **sole)
+					       struct lttng_frame *frame, struct lttng_taker *taker)
 {
 	/* Partner: set_sole(). The event, its channel and the rings are set up. */
-	*sole = smp_load_acquire(&source->sole);
-	return likely(*sole) || lttng_offer(source, frame);
+	*taker = (struct lttng_taker){ smp_load_acquire(&source->sole) };
+	if (unlikely(!taker->event))
+		taker->event = lttng_next_event(&source->events.first, frame, &taker->flags);
+	if (!taker->event)
+		lttng_leave(frame);
+	return taker->event;
 }
 
-static __always_inline void lttng_emit_inline(const struct lttng_source *source,
-					      struct lttng_frame *frame, size_t size,
-					      const struct lttng_event *sole)
+static __always_inline void lttng_emit_inline(struct lttng_taker taker, struct lttng_frame *frame,
+					      size_t size)
 {
-	if (unlikely(!sole))
-		return lttng_emit(source, frame, size);
-	lttng_record(lttng_channel_event_of(sole), frame, size, 0);
+	if (unlikely(taker.flags))
+		return lttng_emit_from(taker.event, frame, size, taker.flags);
+	lttng_record(lttng_channel_event_of(taker.event), frame, size, 0);
 	lttng_leave(frame);
 }
 

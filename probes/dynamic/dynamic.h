@@ -26,7 +26,7 @@ static __always_inline void lttng_emit_ips(const struct lttng_source *source,
 					   unsigned long parent_ip)
 {
 	lttng_put_u64(lttng_put_u64(frame->payload, ip), parent_ip);
-	lttng_emit(source, frame, source->desc->nr_fields * sizeof(u64));
+	lttng_emit(frame, source->desc->nr_fields * sizeof(u64));
 }
 
 static inline struct lttng_probe *lttng_missing(const char *what)

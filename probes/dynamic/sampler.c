@@ -42,7 +42,7 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 	*out++ = !!user_mode(regs);
 	out = lttng_put_u64(out, data->period);
 	*out++ = event->hw.interrupts == THROTTLED;
-	lttng_emit(source, frame, out - frame->payload);
+	lttng_emit(frame, out - frame->payload);
 }
 
 static struct lttng_cpu_event *cpu_event_of(struct lttng_source *source)

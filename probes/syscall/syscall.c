@@ -14,7 +14,7 @@
 #include "base/part.h"
 #include "base/tracepoint.h"
 #include "compat/sched.h"
-#include "counter/hook.h"
+#include "counter/run-hooks.h"
 #include "ctf/text.h"
 #include "probes/probes.h"
 #include "probes/syscall/syscall.h"
@@ -75,20 +75,18 @@ static noinline void trace_entry(struct pt_regs *regs, int id)
 	const struct lttng_syscall *call = find(abi, id);
 	const struct lttng_syscall_side *side = &call->entry;
 	struct lttng_frame *frame = lttng_take_frame_as(&side->source, LTTNG_STATE_IRQS_ON);
-	unsigned long hooks = READ_ONCE(lttng_call_hooks);
-	const struct lttng_event *sole;
+	struct lttng_taker taker;
 	u8 *out;
 
 	if (!frame)
 		return;
-	if (hooks)
-		lttng_hooks_on_call_entry(frame, hooks);
-	if (!lttng_offer_inline(&side->source, frame, &sole))
+	lttng_run_call_entry_hooks(frame);
+	if (!lttng_offer_inline(&side->source, frame, &taker))
 		return;
 	out = put_id(frame->payload, side, id);
 	if (side->steps->action)
 		out = lttng_syscall_put_args(out, side->steps, regs, 0);
-	lttng_emit_inline(&side->source, frame, out - frame->payload, sole);
+	lttng_emit_inline(taker, frame, out - frame->payload);
 }
 
 static void on_entry(void *interest, struct pt_regs *regs, long id)
@@ -120,20 +118,19 @@ static noinline void trace_exit(struct pt_regs *regs, int id, long ret)
 					    lttng_take_frame_as(&side->source,
 								LTTNG_STATE_IRQS_ON) :
 					    NULL;
-	const struct lttng_event *sole;
+	struct lttng_taker taker;
 	u8 *out;
 
-	if (frame && lttng_offer_inline(&side->source, frame, &sole)) {
+	if (frame && lttng_offer_inline(&side->source, frame, &taker)) {
 		/* An error is negative, and a high address is not. */
 		if (unlikely(abi == COMPAT))
 			ret = IS_ERR_VALUE((long)(s32)ret) ? (long)(s32)ret : (long)(u32)ret;
 		out = lttng_put_u64(put_id(frame->payload, side, id), ret);
 		if (side->steps->action)
 			out = lttng_syscall_put_args(out, side->steps, regs, ret);
-		lttng_emit_inline(&side->source, frame, out - frame->payload, sole);
+		lttng_emit_inline(taker, frame, out - frame->payload);
 	}
-	if (READ_ONCE(lttng_call_hooks))
-		lttng_hooks_on_call_exit();
+	lttng_run_call_exit_hooks();
 }
 
 static void on_exit(void *interest, struct pt_regs *regs, long ret)

@@ -47,7 +47,7 @@ static void on_record(struct perf_event *event, struct perf_sample_data *data, s
 {
 	const struct trace_entry *entry = data->raw->frag.data;
 	const struct traced_event *traced = by_index[index_of(entry->type)];
-	const struct lttng_event *sole;
+	struct lttng_taker taker;
 	struct lttng_frame *frame;
 	u8 *end;
 
@@ -58,12 +58,12 @@ static void on_record(struct perf_event *event, struct perf_sample_data *data, s
 	/* Newer kernels turn interrupts off before they call us. */
 	if (!(entry->flags & TRACE_FLAG_IRQS_OFF) && !(frame->cpu->state & LTTNG_STATE_IRQS_ON))
 		WRITE_ONCE(frame->cpu->state, frame->cpu->state | LTTNG_STATE_IRQS_HELD);
-	if (!lttng_offer_inline(&traced->source, frame, &sole))
+	if (!lttng_offer_inline(&traced->source, frame, &taker))
 		return;
 	end = lttng_payload_from_record(frame, &traced->layout, (const u8 *)entry,
 					data->raw->frag.size);
 	if (end)
-		lttng_emit_inline(&traced->source, frame, end - frame->payload, sole);
+		lttng_emit_inline(taker, frame, end - frame->payload);
 	else
 		lttng_lose(&traced->source, frame);
 }

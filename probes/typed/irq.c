@@ -16,7 +16,7 @@ static void on_handler_entry(void *source, int irq, struct irqaction *action)
 		return;
 	out = lttng_put_u32(frame->payload, irq);
 	out = lttng_put_string(out, action->name ?: "(null)", PATH_MAX);
-	lttng_emit(source, frame, out - frame->payload);
+	lttng_emit(frame, out - frame->payload);
 }
 
 static const struct ctf_field exit_fields[] = { CTF_INT(s32, "irq"), CTF_INT(s32, "ret") };
@@ -26,7 +26,7 @@ static void on_handler_exit(void *source, int irq, struct irqaction *action, int
 	struct lttng_frame *frame = lttng_enter(source);
 
 	if (frame)
-		lttng_emit(source, frame,
+		lttng_emit(frame,
 			   lttng_put_u32(lttng_put_u32(frame->payload, irq), ret) - frame->payload);
 }
 
@@ -37,7 +37,7 @@ static void on_softirq(void *source, unsigned int vector)
 	struct lttng_frame *frame = lttng_enter(source);
 
 	if (frame)
-		lttng_emit(source, frame, lttng_put_u32(frame->payload, vector) - frame->payload);
+		lttng_emit(frame, lttng_put_u32(frame->payload, vector) - frame->payload);
 }
 
 static struct lttng_typed events[] = {

@@ -186,7 +186,7 @@ static void trace_packet(const struct lttng_source *source, const struct sk_buff
 		return;
 	out = lttng_put_u32(lttng_put_u64(frame->payload, LTTNG_POINTER(skb)), skb->len);
 	out = lttng_put_string(out, skb->dev->name, IFNAMSIZ);
-	lttng_emit(source, frame, put_network(out, skb, offset) - frame->payload);
+	lttng_emit(frame, put_network(out, skb, offset) - frame->payload);
 }
 
 static void on_send(void *source, struct sk_buff *skb)

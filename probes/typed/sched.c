@@ -6,7 +6,7 @@
 #include <trace/events/sched.h>
 
 #include "base/task.h"
-#include "counter/switch.h"
+#include "counter/run-hooks.h"
 #include "probes/typed/typed.h"
 #include "sink/record.h"
 
@@ -41,18 +41,18 @@ static void on_switch(void *source, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
 	struct lttng_frame *frame = lttng_take_frame_as(source, 0);
-	const struct lttng_event *sole;
+	struct lttng_taker taker;
 	u8 *out;
 
 	if (!frame)
 		return;
 	lttng_run_switch_hooks(frame, next, prev_state == TASK_DEAD);
-	if (!lttng_offer_inline(source, frame, &sole))
+	if (!lttng_offer_inline(source, frame, &taker))
 		return;
 	out = put_task(frame->payload, prev);
 	out = lttng_put_u64(out, reported_state(preempt, prev, prev_state));
 	out = put_task(out, next);
-	lttng_emit_inline(source, frame, out - frame->payload, sole);
+	lttng_emit_inline(taker, frame, out - frame->payload);
 }
 
 static const struct ctf_field wakeup_fields[] = {
@@ -66,9 +66,8 @@ static void on_wakeup(void *source, struct task_struct *task)
 	struct lttng_frame *frame = lttng_enter(source);
 
 	if (frame)
-		lttng_emit(source, frame,
-			   lttng_put_u32(put_task(frame->payload, task), task_cpu(task)) -
-				   frame->payload);
+		lttng_emit(frame, lttng_put_u32(put_task(frame->payload, task), task_cpu(task)) -
+					  frame->payload);
 }
 
 static const struct ctf_field runtime_fields[] = {
@@ -86,7 +85,7 @@ static void on_runtimes(void *source, struct task_struct *task, u64 runtime, u64
 		return;
 	out = lttng_put_u32(lttng_put_comm(frame->payload, task->comm), task->pid);
 	out = lttng_put_u64(lttng_put_u64(out, runtime), vruntime);
-	lttng_emit(source, frame, out - frame->payload);
+	lttng_emit(frame, out - frame->payload);
 }
 
 static void on_runtime(void *source, struct task_struct *task, u64 runtime)

@@ -56,7 +56,7 @@ static ssize_t mark_write(struct file *file, const char __user *from, size_t siz
 	frame = lttng_enter(source);
 	if (frame) {
 		out = lttng_put_string(frame->payload, mark.name, length);
-		lttng_emit(source, frame, lttng_put_u64(out, mark.header.value) - frame->payload);
+		lttng_emit(frame, lttng_put_u64(out, mark.header.value) - frame->payload);
 	}
 	return size;
 }
