@@ -53,7 +53,7 @@ struct channel {
 
 static size_t content_size(const struct lttng_metadata_reader *reader)
 {
-	return sizeof(struct ctf_metadata_packet) + reader->length;
+	return sizeof(struct tallytrace_metadata_packet) + reader->length;
 }
 
 static void move_to(struct lttng_metadata_reader *reader, size_t position)
@@ -91,7 +91,8 @@ static size_t whole_declarations(const u8 *text, size_t length)
 
 static void make_packet(struct lttng_metadata_reader *reader)
 {
-	struct ctf_metadata_packet *packet = (struct ctf_metadata_packet *)reader->pages.memory;
+	struct tallytrace_metadata_packet *packet =
+		(struct tallytrace_metadata_packet *)reader->pages.memory;
 	size_t room = reader->pages.count * PAGE_SIZE - sizeof(*packet);
 	u8 *text = (u8 *)(packet + 1);
 	size_t size;
@@ -106,8 +107,8 @@ static void make_packet(struct lttng_metadata_reader *reader)
 	reader->length = whole_declarations(text, size);
 	size = content_size(reader);
 	memset(reader->pages.memory + size, 0, PAGE_ALIGN(size) - size);
-	*packet = (struct ctf_metadata_packet){
-		.magic = CTF_METADATA_MAGIC,
+	*packet = (struct tallytrace_metadata_packet){
+		.magic = TALLYTRACE_METADATA_MAGIC,
 		.content_bits = size * 8,
 		.packet_bits = PAGE_ALIGN(size) * 8,
 		.major = 1,

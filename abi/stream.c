@@ -81,7 +81,7 @@ static int hold_next(struct ring_stream *stream)
 static long held_packet_ioctl(struct ring_stream *stream, unsigned int command, void __user *arg)
 {
 	struct ring *ring = &stream->ring;
-	const struct ctf_packet *packet = ring->held;
+	const struct tallytrace_packet *packet = ring->held;
 	u64 value;
 
 	if (!packet)
@@ -200,7 +200,7 @@ static long stream_ioctl(struct file *file, unsigned int command, unsigned long 
 static ssize_t stream_read(struct kiocb *iocb, struct iov_iter *to)
 {
 	struct ring_stream *stream = ((struct reader *)iocb->ki_filp->private_data)->stream;
-	const struct ctf_packet *packet;
+	const struct tallytrace_packet *packet;
 	ssize_t ret;
 
 	mutex_lock(&stream->reader_lock);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/ctype.h>
 #include <linux/string.h>
+#include <tallytrace/counter-names.h>
 
 #include "base/file.h"
 #include "base/refusal.h"
@@ -10,62 +12,47 @@
 #define MODES	   (TALLYTRACE_ABI_USER_ONLY | TALLYTRACE_ABI_KERNEL_ONLY)
 #define SIDES	   (TALLYTRACE_ABI_GUEST | TALLYTRACE_ABI_HOST)
 
-static const struct {
-	const char *name;
-	u8 type;
-	u8 config;
-} generic_counters[] = {
-	{ "cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
-	{ "cpu_cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
-	{ "instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
-	{ "cache_references", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES },
-	{ "cache_misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES },
-	{ "branches", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
-	{ "branch_instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
-	{ "branch_misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES },
-	{ "bus_cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BUS_CYCLES },
-	{ "stalled_cycles_frontend", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND },
-	{ "idle_cycles_frontend", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND },
-	{ "stalled_cycles_backend", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND },
-	{ "idle_cycles_backend", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND },
-	{ "ref_cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_REF_CPU_CYCLES },
-	{ "cpu_clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK },
-	{ "task_clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK },
-	{ "page_fault", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
-	{ "page_faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
-	{ "faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
-	{ "context_switches", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES },
-	{ "cs", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES },
-	{ "cpu_migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS },
-	{ "migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS },
-	{ "minor_faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN },
-	{ "major_faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ },
-	{ "alignment_faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS },
-	{ "emulation_faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_EMULATION_FAULTS },
-};
+/*
+ * Returns what follows @known at the start of @name, or NULL. @name is part of a field's name, so
+ * it has "_" where @known has "-".
+ */
+static const char *skip_name(const char *name, const char *known, bool any_case)
+{
+	for (; *known; name++, known++) {
+		char wanted = *known == '-' ? '_' : *known;
 
-/* In the order of perf's numbers. */
-static const char *const caches[] = { "L1_dcache_", "L1_icache_", "LLC_", "dTLB_",
-				      "iTLB_",	    "branch_",	  "node_" };
-static const char *const cache_events[][2] = {
-	{ "loads", "load_misses" },
-	{ "stores", "store_misses" },
-	{ "prefetches", "prefetch_misses" },
-};
+		if (any_case ? tolower(*name) != tolower(wanted) : *name != wanted)
+			return NULL;
+	}
+	return name;
+}
+
+/* Returns the index of @name among @known, in which unused places are NULL; or -ENOENT. */
+static int find_name(const char *name, const char *const *known, size_t count)
+{
+	for (size_t i = 0; i < count && known[i]; i++) {
+		const char *rest = skip_name(name, known[i], false);
+
+		if (rest && !*rest)
+			return i;
+	}
+	return -ENOENT;
+}
 
 static bool find_cache_counter(struct lttng_spec *spec, const char *name)
 {
-	for (size_t cache = 0; cache < ARRAY_SIZE(caches); cache++) {
-		size_t length = strlen(caches[cache]);
+	for (size_t cache = 0; cache < ARRAY_SIZE(tallytrace_caches); cache++) {
+		const char *rest = skip_name(name, tallytrace_caches[cache], true);
 
-		if (strncasecmp(name, caches[cache], length))
+		if (!rest || *rest != '_')
 			continue;
-		for (size_t operation = 0; operation < ARRAY_SIZE(cache_events); operation++) {
-			int result = match_string(cache_events[operation], 2, name + length);
+		for (size_t op = 0; op < ARRAY_SIZE(tallytrace_cache_accesses); op++) {
+			int result = find_name(rest + 1, tallytrace_cache_accesses[op],
+					       ARRAY_SIZE(tallytrace_cache_accesses[op]));
 
 			if (result >= 0) {
 				spec->type = PERF_TYPE_HW_CACHE;
-				spec->config[0] = cache | operation << 8 | result << 16;
+				spec->config[0] = TALLYTRACE_CACHE_CONFIG(cache, op, result);
 				return true;
 			}
 		}
@@ -76,10 +63,12 @@ static bool find_cache_counter(struct lttng_spec *spec, const char *name)
 bool lttng_spec_from_name(struct lttng_spec *spec, const char *name)
 {
 	*spec = (struct lttng_spec){};
-	for (size_t i = 0; i < ARRAY_SIZE(generic_counters); i++) {
-		if (!strcmp(name, generic_counters[i].name)) {
-			spec->type = generic_counters[i].type;
-			spec->config[0] = generic_counters[i].config;
+	for (size_t i = 0; i < ARRAY_SIZE(tallytrace_generic_counters); i++) {
+		const struct tallytrace_generic_counter *row = &tallytrace_generic_counters[i];
+
+		if (find_name(name, row->names, ARRAY_SIZE(row->names)) >= 0) {
+			spec->type = row->type;
+			spec->config[0] = row->config;
 			return true;
 		}
 	}

@@ -1,49 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The binary headers of packets and records. ctf/tsdl.c describes them to readers. */
+/* Sizes and writes the headers in a packet. ctf/tsdl.c describes them to readers. */
 #ifndef TALLYTRACE_CTF_PACKET_H
 #define TALLYTRACE_CTF_PACKET_H
 
 #include <linux/compiler.h>
 #include <linux/types.h>
+#include <tallytrace/packet.h>
 
 #ifdef __BIG_ENDIAN__
 #error "The record headers are laid out for little-endian machines"
 #endif
 
-#define CTF_UUID_SIZE	   16
-#define CTF_PACKET_MAGIC   0xC1FC1FC1
-#define CTF_METADATA_MAGIC 0x75D11D57
-
-struct ctf_packet {
-	u32 magic;
-	u8 uuid[CTF_UUID_SIZE];
-	u32 stream_id;
-	u64 stream_instance_id;
-	u64 timestamp_begin;
-	u64 timestamp_end;
-	u64 content_bits;
-	u64 packet_bits;
-	u64 sequence;
-	u64 events_discarded;
-	u32 cpu_id;
-	u64 counter_gaps; /* only in channels with counters; see ctf_packet_header_size() */
-} __packed;
-
 static inline size_t ctf_packet_header_size(bool has_counters)
 {
-	return has_counters ? sizeof(struct ctf_packet) : offsetof(struct ctf_packet, counter_gaps);
+	return has_counters ? sizeof(struct tallytrace_packet) :
+			      offsetof(struct tallytrace_packet, counter_gaps);
 }
-
-struct ctf_metadata_packet {
-	u32 magic;
-	u8 uuid[CTF_UUID_SIZE];
-	u32 checksum;
-	u32 content_bits;
-	u32 packet_bits;
-	u8 schemes[3];
-	u8 major;
-	u8 minor;
-} __packed;
 
 /*
  * A record's header has a short form, with the low bits of the time, and an

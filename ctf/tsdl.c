@@ -105,7 +105,7 @@ static void put_fields(struct ctf_text *text, const struct ctf_field *fields, un
 
 static void put_uuid(struct ctf_text *text, const u8 *uuid)
 {
-	for (int i = 0; i < CTF_UUID_SIZE; i++)
+	for (int i = 0; i < TALLYTRACE_UUID_SIZE; i++)
 		ctf_printf(text, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", uuid[i]);
 }
 

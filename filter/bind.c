@@ -20,26 +20,26 @@ struct binder {
 };
 
 static const u8 actions[] = {
-	[OP_SHIFT_RIGHT] = DO_SHIFT_RIGHT,
-	[OP_SHIFT_LEFT] = DO_SHIFT_LEFT,
-	[OP_BIT_AND] = DO_BIT_AND,
-	[OP_BIT_OR] = DO_BIT_OR,
-	[OP_BIT_XOR] = DO_BIT_XOR,
-	[OP_EQ... OP_LE] = DO_COMPARE,
-	[OP_NEGATE] = DO_NEGATE,
-	[OP_NOT] = DO_NOT,
-	[OP_AND] = DO_AND,
-	[OP_OR] = DO_OR,
-	[OP_BIT_NOT] = DO_BIT_NOT,
+	[TALLYTRACE_OP_SHIFT_RIGHT] = DO_SHIFT_RIGHT,
+	[TALLYTRACE_OP_SHIFT_LEFT] = DO_SHIFT_LEFT,
+	[TALLYTRACE_OP_BIT_AND] = DO_BIT_AND,
+	[TALLYTRACE_OP_BIT_OR] = DO_BIT_OR,
+	[TALLYTRACE_OP_BIT_XOR] = DO_BIT_XOR,
+	[TALLYTRACE_OP_EQ... TALLYTRACE_OP_LE] = DO_COMPARE,
+	[TALLYTRACE_OP_NEGATE] = DO_NEGATE,
+	[TALLYTRACE_OP_NOT] = DO_NOT,
+	[TALLYTRACE_OP_AND] = DO_AND,
+	[TALLYTRACE_OP_OR] = DO_OR,
+	[TALLYTRACE_OP_BIT_NOT] = DO_BIT_NOT,
 };
 
-static const u8 orderings[OP_LE + 1] = {
-	[OP_EQ] = ORDER_EQUAL,
-	[OP_NE] = ORDER_LESS | ORDER_GREATER,
-	[OP_GT] = ORDER_GREATER,
-	[OP_LT] = ORDER_LESS,
-	[OP_GE] = ORDER_GREATER | ORDER_EQUAL,
-	[OP_LE] = ORDER_LESS | ORDER_EQUAL,
+static const u8 orderings[TALLYTRACE_OP_LE + 1] = {
+	[TALLYTRACE_OP_EQ] = ORDER_EQUAL,
+	[TALLYTRACE_OP_NE] = ORDER_LESS | ORDER_GREATER,
+	[TALLYTRACE_OP_GT] = ORDER_GREATER,
+	[TALLYTRACE_OP_LT] = ORDER_LESS,
+	[TALLYTRACE_OP_GE] = ORDER_GREATER | ORDER_EQUAL,
+	[TALLYTRACE_OP_LE] = ORDER_LESS | ORDER_EQUAL,
 };
 
 static struct filter_insn *emit(struct binder *b, enum filter_action action, u32 length)
@@ -83,7 +83,7 @@ static int bind_source(struct binder *b, const struct filter_token *token)
 	return 0;
 }
 
-static int bind_unary(struct binder *b, enum filter_opcode opcode)
+static int bind_unary(struct binder *b, unsigned int opcode)
 {
 	struct filter_insn *operand;
 	int err = pop_integer(b);
@@ -91,21 +91,21 @@ static int bind_unary(struct binder *b, enum filter_opcode opcode)
 	if (err)
 		return err;
 	push_integer(b);
-	if (opcode == OP_TO_INTEGER)
+	if (opcode == TALLYTRACE_OP_TO_INTEGER)
 		return 0;
 
 	/* This is how "-1" and "~3" arrive, and only a constant can be part of a range test. */
 	operand = b->next_insn - 1;
-	if (operand->action == DO_CONSTANT && opcode == OP_NEGATE)
+	if (operand->action == DO_CONSTANT && opcode == TALLYTRACE_OP_NEGATE)
 		operand->constant = -operand->constant;
-	else if (operand->action == DO_CONSTANT && opcode == OP_BIT_NOT)
+	else if (operand->action == DO_CONSTANT && opcode == TALLYTRACE_OP_BIT_NOT)
 		operand->constant = ~operand->constant;
 	else
 		emit(b, actions[opcode], operand->length + 1);
 	return 0;
 }
 
-static int bind_binary(struct binder *b, enum filter_opcode opcode)
+static int bind_binary(struct binder *b, unsigned int opcode)
 {
 	struct filter_insn *insn;
 	int err;
@@ -126,7 +126,7 @@ static bool is_pattern(const struct filter_source *source)
 }
 
 /* Both operands are single tokens, so their sources are neighbours. */
-static int bind_text_comparison(struct binder *b, enum filter_opcode opcode)
+static int bind_text_comparison(struct binder *b, unsigned int opcode)
 {
 	struct filter_source *right = b->stack[--b->depth];
 	struct filter_source *left = b->stack[--b->depth];
@@ -137,7 +137,7 @@ static int bind_text_comparison(struct binder *b, enum filter_opcode opcode)
 	if (right->type == TYPE_GLOB && is_pattern(left))
 		return filter_refuse(b->why, "pattern '%.48s' is compared with another pattern",
 				     right->token->text);
-	if (right->type == TYPE_GLOB && opcode != OP_EQ && opcode != OP_NE)
+	if (right->type == TYPE_GLOB && opcode != TALLYTRACE_OP_EQ && opcode != TALLYTRACE_OP_NE)
 		return filter_refuse(b->why,
 				     "pattern '%.48s' allows only == and !=", right->token->text);
 
@@ -148,7 +148,7 @@ static int bind_text_comparison(struct binder *b, enum filter_opcode opcode)
 	return 0;
 }
 
-static int bind_jump(struct binder *b, enum filter_opcode opcode)
+static int bind_jump(struct binder *b, unsigned int opcode)
 {
 	emit(b, actions[opcode], 0);
 	return pop_integer(b);
@@ -173,28 +173,28 @@ static int bind_join(struct binder *b)
 static int bind_token(struct binder *b, const struct filter_token *token)
 {
 	switch (token->opcode) {
-	case OP_INTEGER:
+	case TALLYTRACE_OP_INTEGER:
 		emit(b, DO_CONSTANT, 1)->constant = token->value;
 		push_integer(b);
 		return 0;
-	case OP_FLOAT:
-	case OP_FLOAT_TO_INTEGER:
+	case TALLYTRACE_OP_FLOAT:
+	case TALLYTRACE_OP_FLOAT_TO_INTEGER:
 		return filter_refuse(b->why, "floating point is not available in the kernel");
-	case OP_NEGATE:
-	case OP_NOT:
-	case OP_BIT_NOT:
-	case OP_TO_INTEGER:
+	case TALLYTRACE_OP_NEGATE:
+	case TALLYTRACE_OP_NOT:
+	case TALLYTRACE_OP_BIT_NOT:
+	case TALLYTRACE_OP_TO_INTEGER:
 		return bind_unary(b, token->opcode);
-	case OP_SHIFT_RIGHT ... OP_BIT_XOR:
+	case TALLYTRACE_OP_SHIFT_RIGHT ... TALLYTRACE_OP_BIT_XOR:
 		return bind_binary(b, token->opcode);
-	case OP_EQ ... OP_LE:
+	case TALLYTRACE_OP_EQ ... TALLYTRACE_OP_LE:
 		if (b->stack[b->depth - 1] && b->stack[b->depth - 2])
 			return bind_text_comparison(b, token->opcode);
 		return bind_binary(b, token->opcode);
-	case OP_AND:
-	case OP_OR:
+	case TALLYTRACE_OP_AND:
+	case TALLYTRACE_OP_OR:
 		return bind_jump(b, token->opcode);
-	case OP_JOIN:
+	case FILTER_OP_JOIN:
 		return bind_join(b);
 	default:
 		return bind_source(b, token);

@@ -59,7 +59,7 @@ unsigned int filter_plan_skips(const struct filter_scope *scope, struct filter_s
 
 const char *filter_source_prefix(const struct filter_source *source)
 {
-	return source->token->opcode == OP_CONTEXT_ROOT ? "$ctx." : "";
+	return source->token->opcode == TALLYTRACE_OP_CONTEXT_ROOT ? "$ctx." : "";
 }
 
 static int refuse(const struct filter_source *source, const char *problem,
@@ -145,15 +145,15 @@ int filter_source_bind(struct filter_source *source, const struct filter_token *
 	*source = (struct filter_source){ .token = token, .skips = skips };
 
 	switch (token->opcode) {
-	case OP_STRING:
+	case TALLYTRACE_OP_STRING:
 		source->type = TYPE_TEXT;
 		return 0;
-	case OP_GLOB:
+	case TALLYTRACE_OP_GLOB:
 		source->type = TYPE_GLOB;
 		return 0;
-	case OP_PAYLOAD_ROOT:
+	case TALLYTRACE_OP_PAYLOAD_ROOT:
 		return find_field(source, scope, why) ?: choose_type(source, why);
-	case OP_CONTEXT_ROOT:
+	case TALLYTRACE_OP_CONTEXT_ROOT:
 		return find_variable(source, scope, why) ?: choose_type(source, why);
 	default:
 		return refuse(source, "is an application context, which the kernel lacks", why);

@@ -106,7 +106,7 @@ static int read_operand(struct parser *p, void *operand, size_t size)
 }
 
 /* Reads the operand of an instruction that has a relocation. */
-static int read_name(struct parser *p, enum filter_opcode opcode, const char **name)
+static int read_name(struct parser *p, unsigned int opcode, const char **name)
 {
 	u16 relocation = p->names[p->start];
 	u16 operand;
@@ -117,7 +117,7 @@ static int read_name(struct parser *p, enum filter_opcode opcode, const char **n
 		return err;
 	if (!relocation)
 		return refuse(p, "no relocation gives the name");
-	if (operand != (opcode == OP_MEMBER ? relocation : FILTER_UNPATCHED))
+	if (operand != (opcode == TALLYTRACE_OP_MEMBER ? relocation : TALLYTRACE_OPERAND_UNPATCHED))
 		return refuse(p, "operand does not fit the relocation");
 	p->nr_unused_names--;
 	*name = p->code->data + p->end + relocation;
@@ -149,7 +149,8 @@ static int read_text(struct parser *p, struct filter_token *token)
 		return refuse(p, "string has no end");
 	p->next += length + 1;
 	token->text = text;
-	token->value = token->opcode == OP_GLOB ? length : unescape(text, &token->is_prefix);
+	token->value = token->opcode == TALLYTRACE_OP_GLOB ? length :
+							     unescape(text, &token->is_prefix);
 	return 0;
 }
 
@@ -169,12 +170,12 @@ static int read_reference(struct parser *p, struct filter_token *token)
 
 	if (err)
 		return err;
-	if (token->opcode == OP_FIELD)
-		token->opcode = OP_PAYLOAD_ROOT;
+	if (token->opcode == TALLYTRACE_OP_FIELD)
+		token->opcode = TALLYTRACE_OP_PAYLOAD_ROOT;
 	else if (skip_context_prefix(token))
-		token->opcode = OP_CONTEXT_ROOT;
+		token->opcode = TALLYTRACE_OP_CONTEXT_ROOT;
 	else
-		token->opcode = OP_APPLICATION_ROOT;
+		token->opcode = TALLYTRACE_OP_APPLICATION_ROOT;
 	return 0;
 }
 
@@ -184,17 +185,18 @@ static int read_path(struct parser *p, struct filter_token *token)
 	const char *inner_name;
 	int err;
 
-	if (peek_opcode(p) != OP_MEMBER)
+	if (peek_opcode(p) != TALLYTRACE_OP_MEMBER)
 		return refuse(p, "path does not start with a name");
 	err = read_name(p, read_opcode(p), &token->text);
 	/* liblttng-ctl passes on a context's name as its caller spelt it. */
-	if (!err && token->opcode == OP_CONTEXT_ROOT)
+	if (!err && token->opcode == TALLYTRACE_OP_CONTEXT_ROOT)
 		skip_context_prefix(token);
 
-	while (!err && (peek_opcode(p) == OP_MEMBER || peek_opcode(p) == OP_ELEMENT)) {
-		if (read_opcode(p) == OP_MEMBER) {
+	while (!err && (peek_opcode(p) == TALLYTRACE_OP_MEMBER ||
+			peek_opcode(p) == TALLYTRACE_OP_ELEMENT)) {
+		if (read_opcode(p) == TALLYTRACE_OP_MEMBER) {
 			token->is_nested = true;
-			err = read_name(p, OP_MEMBER, &inner_name);
+			err = read_name(p, TALLYTRACE_OP_MEMBER, &inner_name);
 		} else {
 			token->is_nested |= token->has_index;
 			token->has_index = true;
@@ -203,7 +205,7 @@ static int read_path(struct parser *p, struct filter_token *token)
 	}
 	if (err || p->code->purpose == FILTER_CAPTURE)
 		return err;
-	if (peek_opcode(p) != OP_LOAD)
+	if (peek_opcode(p) != TALLYTRACE_OP_LOAD)
 		return refuse(p, "path does not end with a load");
 	read_opcode(p);
 	return 0;
@@ -246,7 +248,7 @@ static int open_jump(struct parser *p)
 	return 0;
 }
 
-static struct filter_token *add_token(struct parser *p, enum filter_opcode opcode)
+static struct filter_token *add_token(struct parser *p, unsigned int opcode)
 {
 	struct filter_token *token = &p->code->tokens[p->code->nr_tokens++];
 
@@ -269,7 +271,7 @@ static int land_jumps(struct parser *p)
 			return filter_refuse(p->why, "offset %u: stacks differ where a jump lands",
 					     jump->target);
 		p->floor = jump->outer_floor;
-		add_token(p, OP_JOIN);
+		add_token(p, FILTER_OP_JOIN);
 	}
 	return 0;
 }
@@ -279,33 +281,33 @@ static int read_token(struct parser *p)
 	struct filter_token *token = add_token(p, read_opcode(p));
 
 	switch (token->opcode) {
-	case OP_SHIFT_RIGHT ... OP_LE:
+	case TALLYTRACE_OP_SHIFT_RIGHT ... TALLYTRACE_OP_LE:
 		return use_stack(p, 2, 1);
-	case OP_NEGATE:
-	case OP_NOT:
-	case OP_BIT_NOT:
-	case OP_TO_INTEGER:
-	case OP_FLOAT_TO_INTEGER:
+	case TALLYTRACE_OP_NEGATE:
+	case TALLYTRACE_OP_NOT:
+	case TALLYTRACE_OP_BIT_NOT:
+	case TALLYTRACE_OP_TO_INTEGER:
+	case TALLYTRACE_OP_FLOAT_TO_INTEGER:
 		return use_stack(p, 1, 1);
-	case OP_AND:
-	case OP_OR:
+	case TALLYTRACE_OP_AND:
+	case TALLYTRACE_OP_OR:
 		return open_jump(p);
-	case OP_INTEGER:
-	case OP_FLOAT:
+	case TALLYTRACE_OP_INTEGER:
+	case TALLYTRACE_OP_FLOAT:
 		return read_operand(p, &token->value, sizeof(token->value)) ?: use_stack(p, 0, 1);
-	case OP_STRING:
-	case OP_GLOB:
+	case TALLYTRACE_OP_STRING:
+	case TALLYTRACE_OP_GLOB:
 		return read_text(p, token) ?: push_source(p);
-	case OP_FIELD:
-	case OP_CONTEXT:
+	case TALLYTRACE_OP_FIELD:
+	case TALLYTRACE_OP_CONTEXT:
 		return read_reference(p, token) ?: push_source(p);
-	case OP_CONTEXT_ROOT:
-	case OP_APPLICATION_ROOT:
-	case OP_PAYLOAD_ROOT:
+	case TALLYTRACE_OP_CONTEXT_ROOT:
+	case TALLYTRACE_OP_APPLICATION_ROOT:
+	case TALLYTRACE_OP_PAYLOAD_ROOT:
 		return read_path(p, token) ?: push_source(p);
-	case OP_MEMBER:
-	case OP_ELEMENT:
-	case OP_LOAD:
+	case TALLYTRACE_OP_MEMBER:
+	case TALLYTRACE_OP_ELEMENT:
+	case TALLYTRACE_OP_LOAD:
 		return refuse(p, "selector or load outside a path");
 	default:
 		return filter_refuse(p->why, "offset %u: unknown opcode %u", p->start,
@@ -315,13 +317,13 @@ static int read_token(struct parser *p)
 
 static bool is_one_reference(const struct filter_code *code)
 {
-	return code->nr_tokens == 1 && code->tokens[0].opcode >= OP_CONTEXT_ROOT &&
-	       code->tokens[0].opcode <= OP_PAYLOAD_ROOT;
+	return code->nr_tokens == 1 && code->tokens[0].opcode >= TALLYTRACE_OP_CONTEXT_ROOT &&
+	       code->tokens[0].opcode <= TALLYTRACE_OP_PAYLOAD_ROOT;
 }
 
 static int read_code(struct parser *p)
 {
-	while (p->next < p->end && peek_opcode(p) != OP_RETURN) {
+	while (p->next < p->end && peek_opcode(p) != TALLYTRACE_OP_RETURN) {
 		int err = read_token(p) ?: land_jumps(p);
 
 		if (err)
@@ -406,7 +408,7 @@ int filter_code_each_variable(const struct filter_code *code,
 	int err = 0;
 
 	for (unsigned int i = 0; i < code->nr_tokens && !err; i++) {
-		if (code->tokens[i].opcode == OP_CONTEXT_ROOT)
+		if (code->tokens[i].opcode == TALLYTRACE_OP_CONTEXT_ROOT)
 			err = visit(code->tokens[i].text, data);
 	}
 	return err;

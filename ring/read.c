@@ -58,7 +58,7 @@ int ring_hold(struct ring *ring, unsigned long position)
 {
 	unsigned long *slot = ring_slot(ring, position);
 	unsigned long tag = ring_slot_tag(ring, position);
-	struct ctf_packet *packet;
+	struct tallytrace_packet *packet;
 	unsigned long old;
 
 	if (ring->held)

@@ -32,7 +32,7 @@ struct ring_shape {
 	bool overwrite;
 	bool slow_only; /* see ring_shut_window() */
 	u32 stream_id;
-	u8 uuid[CTF_UUID_SIZE];
+	u8 uuid[TALLYTRACE_UUID_SIZE];
 };
 
 /*
@@ -66,7 +66,7 @@ struct ring {
 
 	/* Written by the reader. */
 	unsigned long consumed ____cacheline_aligned;
-	struct ctf_packet *held;
+	struct tallytrace_packet *held;
 	unsigned long held_position;
 	unsigned long spare;
 };
@@ -107,10 +107,10 @@ static inline unsigned long ring_slot_tag(const struct ring *ring, unsigned long
 	return ((position >> ring->shape->order) + 1) << RING_SLOT_TAG_SHIFT;
 }
 
-static inline struct ctf_packet *ring_subbuffer(const struct ring *ring, unsigned long slot)
+static inline struct tallytrace_packet *ring_subbuffer(const struct ring *ring, unsigned long slot)
 {
-	return (struct ctf_packet *)(ring->memory +
-				     ((slot & RING_SLOT_INDEX) << ring->shape->order));
+	return (struct tallytrace_packet *)(ring->memory +
+					    ((slot & RING_SLOT_INDEX) << ring->shape->order));
 }
 
 /*

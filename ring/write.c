@@ -21,7 +21,7 @@ static bool is_open(const struct ring *ring, unsigned long head)
 	return head != ring_packet_start(ring, head);
 }
 
-static struct ctf_packet *packet_at(const struct ring *ring, unsigned long position)
+static struct tallytrace_packet *packet_at(const struct ring *ring, unsigned long position)
 {
 	return ring_subbuffer(ring, READ_ONCE(*ring_slot(ring, position)));
 }
@@ -35,12 +35,13 @@ static bool has_marks(const struct ring *ring)
  * Keeps the @kept bits of a packet's marks, sets @added, and returns the old marks.
  * Inner writers set marks too, so it is atomic: by halves, which are aligned.
  */
-static u64 change_gap_bits(const struct ring *ring, struct ctf_packet *packet, u64 kept, u64 added)
+static u64 change_gap_bits(const struct ring *ring, struct tallytrace_packet *packet, u64 kept,
+			   u64 added)
 {
-	u32 *half = (u32 *)((u8 *)packet + offsetof(struct ctf_packet, counter_gaps));
+	u32 *half = (u32 *)((u8 *)packet + offsetof(struct tallytrace_packet, counter_gaps));
 	u64 before = 0;
 
-	static_assert(offsetof(struct ctf_packet, counter_gaps) % sizeof(*half) == 0);
+	static_assert(offsetof(struct tallytrace_packet, counter_gaps) % sizeof(*half) == 0);
 	if (!has_marks(ring))
 		return 0;
 	for (unsigned int shift = 0; shift < 64; shift += 32, half++) {
@@ -55,7 +56,7 @@ static u64 change_gap_bits(const struct ring *ring, struct ctf_packet *packet, u
 	return before;
 }
 
-static void add_gap_bits(const struct ring *ring, struct ctf_packet *packet, u64 gap_bits)
+static void add_gap_bits(const struct ring *ring, struct tallytrace_packet *packet, u64 gap_bits)
 {
 	if (gap_bits)
 		change_gap_bits(ring, packet, U64_MAX, gap_bits);
@@ -99,7 +100,7 @@ static enum ring_result open_packet(struct ring *ring, unsigned long *head, u64 
 {
 	const struct ring_shape *shape = ring->shape;
 	unsigned long start = *head;
-	struct ctf_packet *packet;
+	struct tallytrace_packet *packet;
 	u64 old_marks;
 
 	if (!has_room(ring, start))
@@ -117,7 +118,7 @@ static enum ring_result open_packet(struct ring *ring, unsigned long *head, u64 
 	WRITE_ONCE(ring->last_time, now);
 
 	/* Field by field: an inner writer may close the packet at any point. */
-	packet->magic = CTF_PACKET_MAGIC;
+	packet->magic = TALLYTRACE_PACKET_MAGIC;
 	memcpy(packet->uuid, shape->uuid, sizeof(packet->uuid));
 	packet->stream_id = shape->stream_id;
 	packet->stream_instance_id = ring->cpu;
@@ -142,7 +143,7 @@ static enum ring_result close_packet(struct ring *ring, unsigned long *head, u64
 {
 	unsigned long start = ring_packet_start(ring, *head);
 	unsigned long end = *head;
-	struct ctf_packet *packet;
+	struct tallytrace_packet *packet;
 	/*
 	 * Read before the head moves, so that a later packet never has a lower
 	 * count. Readers only take differences: losses in a first packet would vanish.
@@ -340,7 +341,7 @@ static void amend_last_packet(struct ring *ring)
 {
 	unsigned long head = ring_head(ring), lost = atomic_long_read(&ring->lost);
 	unsigned long start = head - ring_packet_size(ring->shape);
-	struct ctf_packet *packet;
+	struct tallytrace_packet *packet;
 
 	if (ring->shape->overwrite || is_open(ring, head) || has_room(ring, head))
 		return;

@@ -22,7 +22,7 @@ struct lttng_metadata {
 	struct mutex lock; /* inside lttng_lock; guards all below, and the readers' state */
 	wait_queue_head_t readers;
 	struct lttng_metadata_reader *served; /* the one that a rotation waits for, or NULL */
-	u8 uuid[CTF_UUID_SIZE];
+	u8 uuid[TALLYTRACE_UUID_SIZE];
 	char boot_id[UUID_STRING_LEN + 1]; /* empty if unknown */
 	struct ctf_text preamble;
 	struct ctf_text body;

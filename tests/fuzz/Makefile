@@ -17,12 +17,12 @@ bytecode_SOURCES := $(wildcard $(TOP)/filter/*.c) $(TOP)/base/pattern.c \
 metadata_SOURCES := $(addprefix $(TOP)/ctf/,text.c tsdl.c names.c)
 pattern_SOURCES := $(TOP)/base/pattern.c
 HEADERS := $(wildcard *.h ../unit/*.h ../unit/shim/*/*.h $(TOP)/filter/*.h $(TOP)/ctf/*.h) \
-	$(TOP)/base/pattern.h
+	$(wildcard $(TOP)/include/uapi/*/*.h) $(TOP)/base/pattern.h
 
 CLANG ?= clang
 FLAGS := -std=gnu11 -fno-strict-aliasing -funsigned-char -O1 -g -Wall -Werror \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-	-I../unit/shim -I../unit -I$(TOP)
+	-I../unit/shim -I../unit -I$(TOP) -I$(TOP)/include/uapi
 OPTIONS = -timeout=60 -artifact_prefix=$(O)/$*-
 
 NAMES := $(patsubst fuzz_%.c,%,$(wildcard fuzz_*.c))

@@ -27,7 +27,7 @@ FLAGS := -std=gnu11 -O1 -g -pthread -Wall -Werror -fno-sanitize-recover=all \
 INCLUDES := -D_GNU_SOURCE -DTT_PMU_FOLDER='"."' -I$(TOP)/include/uapi -I$(TOP)/tools/lib \
 	-I$(TOP)/tools/lib/include -I$(TOP)/tools/cli
 $(call objects,$(ENGINE)): INCLUDES := -fno-strict-aliasing -funsigned-char -I../unit/shim \
-	-I../unit -I$(TOP)
+	-I../unit -I$(TOP) -I$(TOP)/include/uapi
 LIBS := -lkmod -lpfm
 
 TESTS := $(basename $(wildcard test_*.c))

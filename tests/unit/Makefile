@@ -26,7 +26,7 @@ SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
 # The kernel's dialect, and the warnings of -Wextra that it turns off even with W=1.
 FLAGS := -std=gnu11 -fno-strict-aliasing -funsigned-char -pthread -Wall -Wextra -Werror \
 	-Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
-	-Ishim -I$(TOP) $(SANITIZE) $(CFLAGS)
+	-Ishim -I$(TOP) -I$(TOP)/include/uapi $(SANITIZE) $(CFLAGS)
 
 NAMES := $(patsubst test_%.c,%,$(wildcard test_*.c))
 CHECKS := $(NAMES:%=check-%)

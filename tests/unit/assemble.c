@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Opcodes are plain numbers here, so that a wrong one in filter/code.h shows. */
+/* Opcodes are plain numbers here, so that a wrong one in bytecode.h shows. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>

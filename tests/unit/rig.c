@@ -182,7 +182,7 @@ static bool is_all(const u8 *at, const u8 *end, u8 value)
 	return at == end || (*at == value && !memcmp(at, at + 1, end - at - 1));
 }
 
-static void check_records(const struct ctf_packet *packet)
+static void check_records(const struct tallytrace_packet *packet)
 {
 	const u8 *start = (const u8 *)packet, *end = start + packet->content_bits / 8;
 	const u8 *at = start + sizeof(*packet);
@@ -202,10 +202,10 @@ static void check_records(const struct ctf_packet *packet)
 	assert_true(is_all(end, start + packet->packet_bits / 8, 0));
 }
 
-static void check_packet(const struct ctf_packet *packet)
+static void check_packet(const struct tallytrace_packet *packet)
 {
-	assert_int_equal(packet->magic, CTF_PACKET_MAGIC);
-	assert_true(!memcmp(packet->uuid, rig.shape.uuid, CTF_UUID_SIZE));
+	assert_int_equal(packet->magic, TALLYTRACE_PACKET_MAGIC);
+	assert_true(!memcmp(packet->uuid, rig.shape.uuid, TALLYTRACE_UUID_SIZE));
 	assert_int_equal(packet->stream_id, rig.shape.stream_id);
 	assert_int_equal(packet->stream_instance_id, rig.ring.cpu);
 	assert_int_equal(packet->cpu_id, rig.ring.cpu);

@@ -11,7 +11,7 @@
 #define RIG_ORDER	8
 #define RIG_PACKET_SIZE (1UL << RIG_ORDER)
 #define RIG_MAX_PACKETS 4
-#define RIG_ROOM	(RIG_PACKET_SIZE - sizeof(struct ctf_packet))
+#define RIG_ROOM	(RIG_PACKET_SIZE - sizeof(struct tallytrace_packet))
 
 /* Sizes of records, with the short form of their header. */
 #define RIG_SMALL 32

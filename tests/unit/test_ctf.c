@@ -151,7 +151,7 @@ static void test_unsigned_label_may_span_the_sign_bit(void **state)
 
 static void test_trace_declaration(void **state)
 {
-	static const u8 uuid[CTF_UUID_SIZE] = { 0x01, [4] = 0x45, [15] = 0xef };
+	static const u8 uuid[TALLYTRACE_UUID_SIZE] = { 0x01, [4] = 0x45, [15] = 0xef };
 	static const struct ctf_env env[] = { { "hostname", "a\"b" }, { "major", NULL, 2 } };
 	struct ctf_trace trace = { uuid, env, ARRAY_SIZE(env), .clock_offset_ns = 2000000001 };
 

@@ -2,65 +2,23 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
+#include <tallytrace/counter-names.h>
 
 #include "counter-name.h"
 #include "pmu.h"
 
-/* The first name is the one that fields get. */
-static const struct generic {
-	uint32_t type;
-	uint32_t config;
-	const char *names[3];
-} generics[] = {
-	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, { "cycles", "cpu-cycles" } },
-	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, { "instructions" } },
-	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES, { "cache-references" } },
-	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, { "cache-misses" } },
-	{ PERF_TYPE_HARDWARE,
-	  PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
-	  { "branches", "branch-instructions" } },
-	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES, { "branch-misses" } },
-	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_BUS_CYCLES, { "bus-cycles" } },
-	{ PERF_TYPE_HARDWARE,
-	  PERF_COUNT_HW_STALLED_CYCLES_FRONTEND,
-	  { "stalled-cycles-frontend", "idle-cycles-frontend" } },
-	{ PERF_TYPE_HARDWARE,
-	  PERF_COUNT_HW_STALLED_CYCLES_BACKEND,
-	  { "stalled-cycles-backend", "idle-cycles-backend" } },
-	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_REF_CPU_CYCLES, { "ref-cycles" } },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, { "cpu-clock" } },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, { "task-clock" } },
-	{ PERF_TYPE_SOFTWARE,
-	  PERF_COUNT_SW_PAGE_FAULTS,
-	  { "page-faults", "faults", "page-fault" } },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, { "context-switches", "cs" } },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS, { "cpu-migrations", "migrations" } },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN, { "minor-faults" } },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ, { "major-faults" } },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS, { "alignment-faults" } },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_EMULATION_FAULTS, { "emulation-faults" } },
-};
-
-/* In the order of enum perf_hw_cache_id, and of the operations and results. */
-static const char *const caches[] = { "L1-dcache", "L1-icache", "LLC", "dTLB",
-				      "iTLB",	   "branch",	"node" };
-static const char *const accesses[][2] = {
-	{ "loads", "load-misses" },
-	{ "stores", "store-misses" },
-	{ "prefetches", "prefetch-misses" },
-};
-
-#define NR_CACHE_COUNTERS (ARRAY_SIZE(caches) * ARRAY_SIZE(accesses) * 2)
+#define NR_CACHE_COUNTERS \
+	(ARRAY_SIZE(tallytrace_caches) * ARRAY_SIZE(tallytrace_cache_accesses) * 2)
 
 static void cache_counter(size_t index, struct tt_spec *spec)
 {
-	size_t result = index % 2, operation = index / 2 % ARRAY_SIZE(accesses);
-	size_t cache = index / 2 / ARRAY_SIZE(accesses);
+	size_t result = index % 2, operation = index / 2 % ARRAY_SIZE(tallytrace_cache_accesses);
+	size_t cache = index / 2 / ARRAY_SIZE(tallytrace_cache_accesses);
 
 	spec->type = PERF_TYPE_HW_CACHE;
-	spec->config[0] = cache | operation << 8 | result << 16;
-	snprintf(spec->label, sizeof(spec->label), "%s-%s", caches[cache],
-		 accesses[operation][result]);
+	spec->config[0] = TALLYTRACE_CACHE_CONFIG(cache, operation, result);
+	snprintf(spec->label, sizeof(spec->label), "%s-%s", tallytrace_caches[cache],
+		 tallytrace_cache_accesses[operation][result]);
 }
 
 /* Fields have underscores where counters have hyphens, so both are taken. */
@@ -75,7 +33,9 @@ static bool same_name(const char *given, const char *known)
 
 static bool find_generic(const char *name, struct tt_spec *spec)
 {
-	for (const struct generic *row = generics; row < generics + ARRAY_SIZE(generics); row++) {
+	for (size_t index = 0; index < ARRAY_SIZE(tallytrace_generic_counters); index++) {
+		const struct tallytrace_generic_counter *row = &tallytrace_generic_counters[index];
+
 		for (size_t i = 0; i < ARRAY_SIZE(row->names) && row->names[i]; i++) {
 			if (!same_name(name, row->names[i]))
 				continue;
@@ -312,8 +272,8 @@ int tt_list_generic_counters(int (*visit)(const char *name, void *data), void *d
 	struct tt_spec spec;
 	int result = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(generics) && !result; i++)
-		result = visit(generics[i].names[0], data);
+	for (size_t i = 0; i < ARRAY_SIZE(tallytrace_generic_counters) && !result; i++)
+		result = visit(tallytrace_generic_counters[i].names[0], data);
 	for (size_t i = 0; i < NR_CACHE_COUNTERS && !result; i++) {
 		cache_counter(i, &spec);
 		result = visit(spec.label, data);

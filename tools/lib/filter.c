@@ -5,57 +5,29 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tallytrace/bytecode.h>
 
 #include "constants.h"
 #include "filter.h"
 
 #define MAX_BYTES   65536
 #define MAX_NESTING 32
-#define UNPATCHED   0xffff
 #define CONTEXT	    "$ctx."
 #define WORD	    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
-enum opcode {
-	OP_RETURN = 1,
-	OP_SHIFT_RIGHT = 7,
-	OP_SHIFT_LEFT = 8,
-	OP_BIT_AND = 9,
-	OP_BIT_OR = 10,
-	OP_BIT_XOR = 11,
-	OP_EQ = 12,
-	OP_NE = 13,
-	OP_GT = 14,
-	OP_LT = 15,
-	OP_GE = 16,
-	OP_LE = 17,
-	OP_NEGATE = 49,
-	OP_NOT = 50,
-	OP_AND = 57,
-	OP_OR = 58,
-	OP_FIELD = 59,
-	OP_STRING = 64,
-	OP_INTEGER = 65,
-	OP_CONTEXT = 70,
-	OP_GLOB = 76,
-	OP_CONTEXT_ROOT = 79,
-	OP_PAYLOAD_ROOT = 81,
-	OP_MEMBER = 82,
-	OP_ELEMENT = 85,
-	OP_LOAD = 86,
-	OP_BIT_NOT = 98,
-};
 
 /* Longer texts first. As in LTTng, and unlike in C, "a & 4 == 4" does what it looks like. */
 static const struct binary {
 	const char *text;
-	enum opcode opcode;
+	enum tallytrace_opcode opcode;
 	int precedence;
 } binaries[] = {
-	{ "||", OP_OR, 1 },	    { "&&", OP_AND, 2 },	 { "==", OP_EQ, 3 },
-	{ "!=", OP_NE, 3 },	    { "<=", OP_LE, 4 },		 { ">=", OP_GE, 4 },
-	{ "<<", OP_SHIFT_LEFT, 8 }, { ">>", OP_SHIFT_RIGHT, 8 }, { "<", OP_LT, 4 },
-	{ ">", OP_GT, 4 },	    { "|", OP_BIT_OR, 5 },	 { "^", OP_BIT_XOR, 6 },
-	{ "&", OP_BIT_AND, 7 },	    { "~", OP_EQ, 3 },
+	{ "||", TALLYTRACE_OP_OR, 1 },	       { "&&", TALLYTRACE_OP_AND, 2 },
+	{ "==", TALLYTRACE_OP_EQ, 3 },	       { "!=", TALLYTRACE_OP_NE, 3 },
+	{ "<=", TALLYTRACE_OP_LE, 4 },	       { ">=", TALLYTRACE_OP_GE, 4 },
+	{ "<<", TALLYTRACE_OP_SHIFT_LEFT, 8 }, { ">>", TALLYTRACE_OP_SHIFT_RIGHT, 8 },
+	{ "<", TALLYTRACE_OP_LT, 4 },	       { ">", TALLYTRACE_OP_GT, 4 },
+	{ "|", TALLYTRACE_OP_BIT_OR, 5 },      { "^", TALLYTRACE_OP_BIT_XOR, 6 },
+	{ "&", TALLYTRACE_OP_BIT_AND, 7 },     { "~", TALLYTRACE_OP_EQ, 3 },
 };
 
 struct section {
@@ -108,13 +80,13 @@ static void emit(struct compiler *c, uint8_t byte)
 	append(c, &c->code, &byte, 1);
 }
 
-static void emit_u16(struct compiler *c, enum opcode op, uint16_t operand)
+static void emit_u16(struct compiler *c, enum tallytrace_opcode op, uint16_t operand)
 {
 	emit(c, op);
 	append(c, &c->code, &operand, sizeof(operand));
 }
 
-static void emit_u64(struct compiler *c, enum opcode op, uint64_t operand)
+static void emit_u64(struct compiler *c, enum tallytrace_opcode op, uint64_t operand)
 {
 	emit(c, op);
 	append(c, &c->code, &operand, sizeof(operand));
@@ -196,7 +168,7 @@ static void parse_string(struct compiler *c)
 {
 	size_t opcode = c->code.size;
 
-	emit(c, OP_STRING);
+	emit(c, TALLYTRACE_OP_STRING);
 	while (!c->error && *c->at != '"') {
 		char next = *c->at;
 
@@ -209,7 +181,7 @@ static void parse_string(struct compiler *c)
 			return;
 		}
 		if (next == '*' && c->at[1] != '"')
-			c->code.bytes[opcode] = OP_GLOB;
+			c->code.bytes[opcode] = TALLYTRACE_OP_GLOB;
 		c->at++;
 		if (next == '\\') {
 			next = *c->at++;
@@ -296,10 +268,10 @@ static void parse_reference(struct compiler *c, struct reference *reference)
 
 static void emit_path(struct compiler *c, const struct reference *reference)
 {
-	emit(c, reference->is_context ? OP_CONTEXT_ROOT : OP_PAYLOAD_ROOT);
-	emit_u16(c, OP_MEMBER, relocate(c, "", reference->name));
+	emit(c, reference->is_context ? TALLYTRACE_OP_CONTEXT_ROOT : TALLYTRACE_OP_PAYLOAD_ROOT);
+	emit_u16(c, TALLYTRACE_OP_MEMBER, relocate(c, "", reference->name));
 	if (reference->has_index)
-		emit_u64(c, OP_ELEMENT, reference->index);
+		emit_u64(c, TALLYTRACE_OP_ELEMENT, reference->index);
 }
 
 static void parse_load(struct compiler *c)
@@ -311,15 +283,16 @@ static void parse_load(struct compiler *c)
 	rename_common_field(&reference);
 	constant = reference.is_context || reference.has_index ? 0 : tt_constant(reference.name);
 	if (constant) {
-		emit_u64(c, OP_INTEGER, constant);
+		emit_u64(c, TALLYTRACE_OP_INTEGER, constant);
 	} else if (reference.has_index && reference.is_context) {
 		refuse(c, -EINVAL, "a context has no elements");
 	} else if (reference.has_index) {
 		emit_path(c, &reference);
-		emit(c, OP_LOAD);
+		emit(c, TALLYTRACE_OP_LOAD);
 	} else {
 		relocate(c, reference.is_context ? CONTEXT : "", reference.name);
-		emit_u16(c, reference.is_context ? OP_CONTEXT : OP_FIELD, UNPATCHED);
+		emit_u16(c, reference.is_context ? TALLYTRACE_OP_CONTEXT : TALLYTRACE_OP_FIELD,
+			 TALLYTRACE_OPERAND_UNPATCHED);
 	}
 }
 
@@ -356,11 +329,13 @@ static void parse_operand(struct compiler *c)
 		expect(c, ")");
 	} else if (take(c, "!") || take(c, "~") || take(c, "-")) {
 		parse_operand(c);
-		emit(c, first == '!' ? OP_NOT : first == '~' ? OP_BIT_NOT : OP_NEGATE);
+		emit(c, first == '!' ? TALLYTRACE_OP_NOT :
+			first == '~' ? TALLYTRACE_OP_BIT_NOT :
+				       TALLYTRACE_OP_NEGATE);
 	} else if (take(c, "\"")) {
 		parse_string(c);
 	} else if (isdigit((unsigned char)first)) {
-		emit_u64(c, OP_INTEGER, parse_number(c));
+		emit_u64(c, TALLYTRACE_OP_INTEGER, parse_number(c));
 	} else if (strspn(c->at, WORD "$")) {
 		parse_load(c);
 	} else {
@@ -376,7 +351,8 @@ static void parse_expression(struct compiler *c, int precedence)
 
 	parse_operand(c);
 	while ((binary = next_binary(c)) && binary->precedence > precedence) {
-		bool jumps = binary->opcode == OP_AND || binary->opcode == OP_OR;
+		bool jumps = binary->opcode == TALLYTRACE_OP_AND ||
+			     binary->opcode == TALLYTRACE_OP_OR;
 		size_t jump = c->code.size;
 		uint16_t target;
 
@@ -439,7 +415,7 @@ static int compile(const char *text, void (*parse)(struct compiler *c),
 	parse(c);
 	if (peek(c))
 		refuse(c, -EINVAL, "an operator or the end was due");
-	emit(c, OP_RETURN);
+	emit(c, TALLYTRACE_OP_RETURN);
 	error = c->error ?: link_sections(c, bytecode);
 	free(c);
 	return error;
