@@ -23,7 +23,7 @@ SHARED := libtallytrace.so.$(VERSION)
 
 LIB_SOURCES := $(wildcard lib/*.c)
 CLI_SOURCES := $(wildcard cli/*/*.c)
-CLI_PACKAGES := babeltrace2 json-c libdw libelf libkmod
+CLI_PACKAGES := babeltrace2 glib-2.0 json-c libdw libelf libkmod
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/%.o)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(O)/%.o)
 # Relative to the top of the tree. The module has the C files of all other folders.
@@ -34,7 +34,7 @@ MODULE_FILES = Kbuild Makefile compat/generate $(filter-out $(NOT_MODULE),$(pats
 FLAGS := -std=gnu11 -pthread -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DTALLYTRACE_VERSION='"$(VERSION)"' -I../include/uapi -Ilib/include -Icli
 # Expanded late, so that the library builds where the command's dependencies are missing.
-CLI_FLAGS = $(shell $(PKG_CONFIG) --cflags $(CLI_PACKAGES))
+CLI_FLAGS = $(patsubst -I%,-isystem%,$(shell $(PKG_CONFIG) --cflags $(CLI_PACKAGES)))
 # libpfm4 has no pkg-config file.
 CLI_LIBS = $(shell $(PKG_CONFIG) --libs $(CLI_PACKAGES)) -lpfm -lm
 

@@ -16,7 +16,7 @@ SECONDS ?= 600
 LIBRARY := $(wildcard $(TOP)/tools/lib/*.c)
 OPTIONS := $(addprefix $(TOP)/tools/cli/,machine/module.c machine/names.c record/event-list.c \
 	record/options.c record/plan.c record/targets.c record/values.c sidecar/map-history.c \
-	util/next-option.c util/util.c)
+	util/cpus.c util/memory.c util/next-option.c util/util.c)
 ENGINE := $(wildcard $(TOP)/filter/*.c) $(TOP)/base/pattern.c ../unit/sample.c engine.c
 objects = $(patsubst $(abspath $(TOP))/%.c,$(O)/%.o,$(abspath $1))
 OBJECTS := $(call objects,$(LIBRARY) $(OPTIONS) $(ENGINE))
@@ -25,10 +25,10 @@ FLAGS := -std=gnu11 -O1 -g -pthread -Wall -Werror -fno-sanitize-recover=all \
 	-fsanitize=address,undefined,fuzzer-no-link
 # The tests make up their PMUs in the folder that they run in.
 INCLUDES := -D_GNU_SOURCE -DTT_PMU_FOLDER='"."' -I$(TOP)/include/uapi -I$(TOP)/tools/lib \
-	-I$(TOP)/tools/lib/include -I$(TOP)/tools/cli
+	-I$(TOP)/tools/lib/include -I$(TOP)/tools/cli $(shell pkg-config --cflags glib-2.0)
 $(call objects,$(ENGINE)): INCLUDES := -fno-strict-aliasing -funsigned-char -I../unit/shim \
 	-I../unit -I$(TOP) -I$(TOP)/include/uapi
-LIBS := -lkmod -lpfm
+LIBS := -lkmod -lpfm $(shell pkg-config --libs glib-2.0)
 
 TESTS := $(basename $(wildcard test_*.c))
 FUZZERS := $(basename $(wildcard fuzz_*.c))

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd/options.h"
 #include "record/plan.h"
+#include "record/values.h"
+#include "util/status.h"
 
 static void require(bool truth)
 {
@@ -37,16 +38,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *text = strndup((const char *)data, size), *said;
 	FILE *out = stdout, *errors = stderr;
-	struct list words = {};
+	GPtrArray *words = g_ptr_array_new();
 	struct plan plan;
 	int status;
 
-	list_add(&words, "record");
+	g_ptr_array_add(words, "record");
 	for (char *rest = text; rest;)
-		list_add(&words, strsep(&rest, "\n"));
-	list_add(&words, NULL);
+		g_ptr_array_add(words, strsep(&rest, "\n"));
+	g_ptr_array_add(words, NULL);
 	stdout = stderr = open_memstream(&said, &size);
-	status = plan_parse(&plan, (int)words.count - 1, (char **)words.items);
+	status = plan_parse(&plan, (int)words->len - 1, (char **)words->pdata);
 	fclose(stderr);
 	stdout = out;
 	stderr = errors;
@@ -58,7 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		check_complaint(said, size);
 	}
 	plan_clear(&plan);
-	list_clear(&words, NULL);
+	g_ptr_array_unref(words);
 	free(said);
 	free(text);
 	return 0;

@@ -13,7 +13,7 @@ static char *printed;
 
 static void map(uint64_t time, uint32_t pid, unsigned long page, const char *path)
 {
-	char *text = format_text("%lx000 1000 0 - %s", page, path);
+	char *text = g_strdup_printf("%lx000 1000 0 - %s", page, path);
 
 	map_history_map(history, &(struct map_change){ time, pid, page << 12, 1 << 12,
 						       !strcmp(path, "//anon"), text });

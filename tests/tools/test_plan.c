@@ -5,16 +5,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cmd/options.h"
 #include "record/plan.h"
+#include "util/status.h"
 #include "test.h"
 
 static void describe_samples(FILE *out, const struct plan *plan)
 {
-	if (plan->samples && !plan->samplers.count)
+	if (plan->samples && !plan->samplers->len)
 		fprintf(out, " sample(default%s)", plan->mode);
-	for (size_t i = 0; i < plan->samplers.count; i++) {
-		const struct counter *sampler = plan->samplers.items[i];
+	for (size_t i = 0; i < plan->samplers->len; i++) {
+		const struct counter *sampler = plan->samplers->pdata[i];
 		bool has_own = sampler->period || sampler->frequency;
 		uint64_t period = has_own ? sampler->period : plan->sample_period;
 
@@ -35,21 +35,21 @@ static char *describe(const struct plan *plan)
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	for (size_t i = 0; i < plan->counters.count; i++)
-		fprintf(out, " %s", ((struct counter *)plan->counters.items[i])->spelling);
+	for (size_t i = 0; i < plan->counters->len; i++)
+		fprintf(out, " %s", ((struct counter *)plan->counters->pdata[i])->spelling);
 	describe_samples(out, plan);
-	for (size_t i = 0; i < plan->rules.count; i++) {
-		const struct rule *rule = plan->rules.items[i];
+	for (size_t i = 0; i < plan->rules->len; i++) {
+		const struct rule *rule = plan->rules->pdata[i];
 
 		fprintf(out, " %s(%s)", sources[rule->source], rule->what);
 	}
-	for (size_t i = 0; i < plan->contexts.count; i++)
-		fprintf(out, " %s", (char *)plan->contexts.items[i] + strlen("callstack_"));
+	for (size_t i = 0; i < plan->contexts->len; i++)
+		fprintf(out, " %s", (char *)plan->contexts->pdata[i] + strlen("callstack_"));
 	for (size_t i = 0; i < plan->targets.count; i++)
 		fprintf(out, " pid(%d)", plan->targets.pids[i]);
 	if (plan->buffer_size)
 		fprintf(out, " pages(%" PRIu64 ")", plan->buffer_size / getpagesize());
-	fputs(plan->notes.count ? " note" : "", out);
+	fputs(plan->notes->len ? " note" : "", out);
 	fclose(out);
 	return text;
 }

@@ -3,27 +3,30 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
+#include "analysis/analysis.h"
 #include "analysis/instances.h"
 #include "analysis/readings.h"
 #include "analysis/threads.h"
 #include "sidecar/format.h"
-#include "symbols/resolver.h"
+#include "util/util.h"
 
 const char *const part_names[PARTS] = { "user", "syscall", "unsplit", "kernel-worker",
 					"irq",	"softirq", "idle",    "unattributed" };
 
 static struct cpu *cpu_of(struct analysis *analysis, uint32_t number)
 {
-	while (analysis->cpus.count <= number)
-		list_add(&analysis->cpus, NULL);
-	if (!analysis->cpus.items[number]) {
-		struct cpu *cpu = zeroed(1, sizeof(*cpu));
+	if (analysis->cpus->len <= number)
+		g_ptr_array_set_size(analysis->cpus, (int)number + 1);
+	if (!analysis->cpus->pdata[number]) {
+		struct cpu *cpu = g_malloc0(sizeof(*cpu));
 
 		cpu->number = number;
 		cpu->gaps_unknown = ALL_METRICS;
-		analysis->cpus.items[number] = cpu;
+		analysis->cpus->pdata[number] = cpu;
 	}
-	return analysis->cpus.items[number];
+	return analysis->cpus->pdata[number];
 }
 
 /* A trace says only that events were lost somewhere in a packet, so none of it is trusted. */
@@ -64,7 +67,7 @@ static void charge(struct analysis *analysis, struct step *step)
 	for (size_t i = 0; i < analysis->width; i++) {
 		if (thread && ((step->missing | step->lacking) & METRIC_BIT(i))) {
 			thread->spoiled_at = thread->spoiled_at ?:
-						     zeroed(analysis->width, sizeof(uint64_t));
+						     g_malloc0_n(analysis->width, sizeof(uint64_t));
 			thread->spoiled_at[i] = step->id;
 		}
 		if (!thread || (step->missing & METRIC_BIT(i))) {
@@ -204,7 +207,7 @@ static void note_streamless(struct analysis *analysis)
 		return;
 	cpus = cpus_text(analysis->streamless, CPUS_MAX);
 	add_note(
-		&analysis->notes,
+		analysis->notes,
 		"The trace mentions %s but has no stream from there: a file is gone or empty, or only some CPUs were recorded. What ran there is not counted.",
 		cpus);
 	free(cpus);
@@ -213,7 +216,7 @@ static void note_streamless(struct analysis *analysis)
 static void note_events(struct analysis *analysis)
 {
 	const struct trace_facts *facts = &analysis->facts;
-	struct list *notes = &analysis->notes;
+	GPtrArray *notes = analysis->notes;
 
 	if (!facts->has[EVENT_SWITCH])
 		add_note(
@@ -261,10 +264,10 @@ static void note_events(struct analysis *analysis)
 
 static bool is_within_limits(const struct analysis *analysis)
 {
-	if (analysis->threads.count > THREADS_MAX)
+	if (analysis->threads->len > THREADS_MAX)
 		complain("%s has more than %d threads, which is the limit; record for less time",
 			 analysis->folder, THREADS_MAX);
-	else if (analysis->groups.count > GROUPS_MAX)
+	else if (analysis->groups->len > GROUPS_MAX)
 		complain(
 			"%s has more than %d names of spans, calls and interrupts, which is the limit; put an id into a span's value, not its name",
 			analysis->folder, GROUPS_MAX);
@@ -286,13 +289,13 @@ bool analysis_run(struct analysis *analysis)
 	reader_close(analysis->reader);
 	analysis->reader = NULL;
 	if (!analysis->events) {
-		for (size_t i = 0; i < analysis->notes.count; i++)
-			complain("%s", (char *)analysis->notes.items[i]);
+		for (size_t i = 0; i < analysis->notes->len; i++)
+			complain("%s", (char *)analysis->notes->pdata[i]);
 		complain("%s holds no events", analysis->folder);
 		return false;
 	}
-	for (size_t i = 0; i < analysis->cpus.count; i++) {
-		const struct cpu *cpu = analysis->cpus.items[i];
+	for (size_t i = 0; i < analysis->cpus->len; i++) {
+		const struct cpu *cpu = analysis->cpus->pdata[i];
 
 		if (cpu)
 			counts_add(analysis->totals, cpu->totals, analysis->width);
@@ -310,16 +313,16 @@ static void read_side_files(struct analysis *analysis)
 	struct trace_facts *facts = &analysis->facts;
 	struct side *side = &analysis->side;
 
-	side_read(side, analysis->folder, &facts->metrics, &analysis->notes);
+	side_read(side, analysis->folder, &facts->metrics, analysis->notes);
 	side->calibrated &= ~facts->at_switch;
 	if (facts->manifest.present && !side->info) {
-		add_note(&analysis->notes,
+		add_note(analysis->notes,
 			 "The side file " SIDECAR_INFO
 			 " is missing or of no use, so nothing tells which process was recorded.");
 		facts->cut = true;
 	}
 	if (side->unfinished || (facts->manifest.present && !facts->manifest.complete)) {
-		add_note(&analysis->notes,
+		add_note(analysis->notes,
 			 "The recording was cut short, or still runs: its end is missing.");
 		facts->cut = true;
 	}
@@ -327,13 +330,19 @@ static void read_side_files(struct analysis *analysis)
 
 struct analysis *analysis_open(const char *folder, const struct analysis_options *options)
 {
-	struct analysis *analysis = zeroed(1, sizeof(*analysis));
+	struct analysis *analysis = g_malloc0(sizeof(*analysis));
 	const struct metrics *metrics = &analysis->facts.metrics;
 	int sort = -1;
 
 	analysis->options = *options;
-	analysis->folder = copy_text(folder);
-	analysis->reader = reader_open(folder, &analysis->facts, &analysis->notes);
+	analysis->folder = g_strdup(folder);
+	analysis->notes = g_ptr_array_new_with_free_func(free);
+	analysis->cpus = g_ptr_array_new_with_free_func(free);
+	for (size_t i = 0; i < METRICS_MAX; i++)
+		analysis->gap_reasons[i] = g_ptr_array_new_with_free_func(free);
+	threads_init(analysis);
+	groups_init(analysis);
+	analysis->reader = reader_open(folder, &analysis->facts, analysis->notes);
 	if (analysis->reader)
 		sort = options->sort ? metric_require(metrics, options->sort, folder) :
 				       (int)metric_default(metrics);
@@ -354,14 +363,14 @@ struct analysis *analysis_open(const char *folder, const struct analysis_options
 	}
 	read_side_files(analysis);
 	analysis->samples = samples_create(&analysis->side, &analysis->facts.manifest,
-					   options->symfs, &analysis->notes);
+					   options->symfs, analysis->notes);
 	return analysis;
 }
 
 void analysis_drop_counts(struct analysis *analysis)
 {
-	for (size_t i = 0; i < analysis->threads.count; i++) {
-		struct thread *thread = analysis->threads.items[i];
+	for (size_t i = 0; i < analysis->threads->len; i++) {
+		struct thread *thread = analysis->threads->pdata[i];
 
 		free(thread->own);
 		thread->own = NULL;
@@ -380,9 +389,9 @@ void analysis_destroy(struct analysis *analysis)
 	side_clear(&analysis->side);
 	trace_facts_clear(&analysis->facts);
 	for (size_t i = 0; i < METRICS_MAX; i++)
-		list_clear(&analysis->gap_reasons[i], free);
-	list_clear(&analysis->cpus, free);
-	list_clear(&analysis->notes, free);
+		g_ptr_array_unref(analysis->gap_reasons[i]);
+	g_ptr_array_unref(analysis->cpus);
+	g_ptr_array_unref(analysis->notes);
 	free(analysis->folder);
 	free(analysis);
 }

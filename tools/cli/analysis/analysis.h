@@ -6,8 +6,17 @@
 #ifndef TALLYTRACE_ANALYSIS_ANALYSIS_H
 #define TALLYTRACE_ANALYSIS_ANALYSIS_H
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <glib.h>
+
 #include "sidecar/reader.h"
+#include "symbols/resolver.h"
+#include "trace/metrics.h"
 #include "trace/reader.h"
+#include "util/cpus.h"
 #include "util/histogram.h"
 
 /* Each count belongs to one of these. The first four are a thread's own. */
@@ -169,20 +178,20 @@ struct analysis {
 	char *folder;
 	struct trace_facts facts;
 	struct side side;
-	struct list notes;
+	GPtrArray *notes;
 	size_t width; /* the number of metrics */
 	size_t sort;
 	size_t instance_sort; /* the same, or time if calls have no figure for that */
 	uint64_t events; /* so far; also the id of the present one */
 	uint64_t begin, now;
-	struct list cpus; /* by number, with NULL for those not seen */
-	struct list threads, processes, groups;
+	GPtrArray *cpus; /* by number, with NULL for those not seen */
+	GPtrArray *threads, *processes, *groups;
 	struct group *tracer_calls; /* the writes behind marks and spans; NULL if there are none */
-	struct list worst[RANKINGS]; /* of struct instance, the dearest first */
-	const struct list *hits; /* of struct hit, once it has run */
+	GPtrArray *worst[RANKINGS]; /* of struct instance, the dearest first */
+	const GPtrArray *hits; /* of struct hit, once it has run */
 	uint64_t parts[PARTS][METRICS_MAX], totals[METRICS_MAX];
 	uint64_t gap_time[METRICS_MAX];
-	struct list gap_reasons[METRICS_MAX]; /* the labels that the trace gives them */
+	GPtrArray *gap_reasons[METRICS_MAX]; /* the labels that the trace gives them */
 	uint64_t uncounted; /* the metrics with a gap whose counts are in no total */
 	uint64_t lacked; /* those that some CPU does not have */
 	uint64_t missed_switches, restarts, stray_span_ends, stray_exits;
@@ -191,7 +200,8 @@ struct analysis {
 	/* For its own use. */
 	struct reader *reader;
 	struct samples *samples;
-	void *thread_index, *process_index, *group_index; /* for tsearch() */
+	GHashTable *thread_index, *process_index; /* from a tid or a pid to its latest owner */
+	GHashTable *group_index; /* a set of @groups */
 	struct step step;
 	uint64_t no_counts[METRICS_MAX]; /* the part that a thread does not have */
 	uint64_t switch_counters; /* the metrics that count context switches */

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include <glib.h>
 
 #include "analysis/instances.h"
 
@@ -19,36 +20,44 @@ const char *const group_kind_names[] = { "syscall", "irq", "softirq", "span" };
 static const char *const softirq_names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
 					     "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
 
-static int compare_groups(const void *a, const void *b)
+static guint hash_group(const void *item)
+{
+	const struct group *group = item;
+
+	return g_str_hash(group->name) + (guint)group->number;
+}
+
+static gboolean same_group(const void *a, const void *b)
 {
 	const struct group *first = a, *second = b;
-	int result = order(first->kind, second->kind) ?: order(first->number, second->number);
 
-	return result ?: strcmp(first->name, second->name);
+	return first->kind == second->kind && first->number == second->number &&
+	       !strcmp(first->name, second->name);
 }
 
 static struct group *group_of(struct analysis *analysis, enum group_kind kind, const char *name,
 			      int64_t number)
 {
 	struct group key = { .kind = kind, .name = (char *)name, .number = number };
-	struct group **found = must(tsearch(&key, &analysis->group_index, compare_groups));
+	struct group *group = g_hash_table_lookup(analysis->group_index, &key);
 
-	if (*found == &key) {
-		*found = zeroed(1, sizeof(key) + analysis->width * sizeof(uint64_t));
-		**found = key;
-		(*found)->name = copy_text(name);
+	if (!group) {
+		group = g_malloc0(sizeof(key) + analysis->width * sizeof(uint64_t));
+		*group = key;
+		group->name = g_strdup(name);
 		if (analysis->options.percentiles)
-			(*found)->histograms = zeroed(analysis->width, sizeof(struct histogram));
-		list_add(&analysis->groups, *found);
+			group->histograms = g_malloc0_n(analysis->width, sizeof(struct histogram));
+		g_ptr_array_add(analysis->groups, group);
+		g_hash_table_add(analysis->group_index, group);
 	}
-	return *found;
+	return group;
 }
 
 void instances_clear(struct thread *thread)
 {
 	struct instance *lists[] = { thread->call, thread->interrupt, thread->span };
 
-	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
 		for (struct instance *at = lists[i], *outer; at; at = outer) {
 			outer = at->outer;
 			free(at);
@@ -56,10 +65,18 @@ void instances_clear(struct thread *thread)
 	}
 }
 
+void groups_init(struct analysis *analysis)
+{
+	analysis->groups = g_ptr_array_new_with_free_func(free);
+	analysis->group_index = g_hash_table_new(hash_group, same_group);
+	for (size_t i = 0; i < RANKINGS; i++)
+		analysis->worst[i] = g_ptr_array_new_with_free_func(free);
+}
+
 void groups_clear(struct analysis *analysis)
 {
-	for (size_t i = 0; i < analysis->groups.count; i++) {
-		struct group *group = analysis->groups.items[i];
+	for (size_t i = 0; i < analysis->groups->len; i++) {
+		struct group *group = analysis->groups->pdata[i];
 
 		for (size_t metric = 0; group->histograms && metric < analysis->width; metric++)
 			histogram_clear(&group->histograms[metric]);
@@ -67,9 +84,9 @@ void groups_clear(struct analysis *analysis)
 		free(group->name);
 	}
 	for (size_t i = 0; i < RANKINGS; i++)
-		list_clear(&analysis->worst[i], free);
-	index_clear(analysis->group_index);
-	list_clear(&analysis->groups, free);
+		g_ptr_array_unref(analysis->worst[i]);
+	g_hash_table_unref(analysis->group_index);
+	g_ptr_array_unref(analysis->groups);
 }
 
 static size_t instance_size(const struct analysis *analysis)
@@ -79,7 +96,7 @@ static size_t instance_size(const struct analysis *analysis)
 
 struct instance *instance_copy(const struct analysis *analysis, const struct instance *instance)
 {
-	return memcpy(must(malloc(instance_size(analysis))), instance, instance_size(analysis));
+	return g_memdup2(instance, instance_size(analysis));
 }
 
 /* Puts a new instance at *@innermost. @base is its thread's counts, or NULL for an interrupt. */
@@ -87,7 +104,7 @@ static struct instance *open_instance(struct analysis *analysis, struct thread *
 				      struct instance **innermost, struct group *group,
 				      const uint64_t *base)
 {
-	struct instance *instance = must(malloc(instance_size(analysis)));
+	struct instance *instance = g_malloc(instance_size(analysis));
 
 	*instance = (struct instance){ .outer = *innermost,
 				       .group = group,
@@ -113,10 +130,10 @@ static bool is_dearer(const struct instance *a, const struct instance *b, size_t
 static void rank(struct analysis *analysis, struct instance *instance)
 {
 	struct group *group = instance->group;
-	struct list *worst = &analysis->worst[group->kind == GROUP_CALL ? RANKING_CALLS :
-					      group->kind == GROUP_SPAN ? RANKING_SPANS :
-									  RANKING_INTERRUPTS];
-	size_t metric = analysis->instance_sort, at = worst->count;
+	GPtrArray *worst = analysis->worst[group->kind == GROUP_CALL ? RANKING_CALLS :
+					   group->kind == GROUP_SPAN ? RANKING_SPANS :
+								       RANKING_INTERRUPTS];
+	size_t metric = analysis->instance_sort, at = worst->len;
 	bool ranks = analysis->options.worst && !(instance->missing & METRIC_BIT(metric)) &&
 		     group != analysis->tracer_calls;
 
@@ -124,18 +141,15 @@ static void rank(struct analysis *analysis, struct instance *instance)
 		group->worst_id = instance->id;
 		group->worst_cost = instance->counts[metric];
 	}
-	while (ranks && at && is_dearer(instance, worst->items[at - 1], metric))
+	while (ranks && at && is_dearer(instance, worst->pdata[at - 1], metric))
 		at--;
 	if (!ranks || at >= analysis->options.worst) {
 		free(instance);
 		return;
 	}
-	if (worst->count < analysis->options.worst)
-		list_add(worst, NULL);
-	else
-		free(worst->items[worst->count - 1]);
-	memmove(&worst->items[at + 1], &worst->items[at], (worst->count - 1 - at) * sizeof(void *));
-	worst->items[at] = instance;
+	if (worst->len == analysis->options.worst)
+		g_ptr_array_remove_index(worst, worst->len - 1);
+	g_ptr_array_insert(worst, (int)at, instance);
 }
 
 /* Takes the instance at *@link out of its list. */
@@ -223,7 +237,7 @@ bool never_returns(const struct instance *call)
 {
 	const char *name = call->group->name;
 
-	name += strncmp(name, "compat_", strlen("compat_")) ? 0 : strlen("compat_");
+	name += !g_str_has_prefix(name, "compat_") ? 0 : strlen("compat_");
 	return !strcmp(name, "exit") || !strcmp(name, "exit_group");
 }
 
@@ -399,8 +413,8 @@ void interrupt_enter(struct analysis *analysis, struct thread *thread, const str
 	    analysis->facts.kernel_version < LINUX_VERSION(4, 5))
 		name = "BLOCK_IOPOLL";
 	else if (kind == GROUP_SOFTIRQ)
-		name = (uint64_t)number < COUNT_OF(softirq_names) ? softirq_names[number] :
-								    "softirq";
+		name = (uint64_t)number < G_N_ELEMENTS(softirq_names) ? softirq_names[number] :
+									"softirq";
 	/* A softirq never runs inside another interrupt, nor an interrupt inside itself. */
 	if (kind == GROUP_SOFTIRQ || thread->interrupts == INTERRUPTS_MAX)
 		interrupts_cut(analysis, thread, true);

@@ -3,6 +3,8 @@
 #ifndef TALLYTRACE_ANALYSIS_INSTANCES_H
 #define TALLYTRACE_ANALYSIS_INSTANCES_H
 
+#include <stdbool.h>
+
 #include "analysis/analysis.h"
 
 void call_enter(struct analysis *analysis, struct thread *thread, const struct event *event);
@@ -27,6 +29,7 @@ void span_end(struct analysis *analysis, struct thread *thread, const struct eve
 void instances_cut(struct analysis *analysis, struct thread *thread);
 /* Frees those that are still open, after a reading that was given up. */
 void instances_clear(struct thread *thread);
+void groups_init(struct analysis *analysis);
 void groups_clear(struct analysis *analysis);
 
 #endif

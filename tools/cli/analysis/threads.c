@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include <fnmatch.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "analysis/instances.h"
 #include "analysis/threads.h"
+#include "util/util.h"
 
 /* These are in prev_state. */
 #define STATE_DEAD     (16 | 32) /* dead or zombie */
@@ -16,45 +18,27 @@
 #define STOPPER		   "migration/"
 #define KTHREADD	   2
 
-/* The indexes are keyed by a pointer to the tid or pid. A new owner of a number takes its place. */
-static int compare_ids(const void *a, const void *b)
-{
-	return order((uint32_t) * (const int32_t *)a, (uint32_t) * (const int32_t *)b);
-}
-
-static void index_put(void **index, int32_t *id)
-{
-	*(int32_t **)must(tsearch(id, index, compare_ids)) = id;
-}
-
-static void *index_get(void **index, int32_t id, size_t offset)
-{
-	char **found = tfind(&id, index, compare_ids);
-
-	return found ? *found - offset : NULL;
-}
-
 static struct thread *find_thread(struct analysis *analysis, int32_t tid)
 {
-	return index_get(&analysis->thread_index, tid, offsetof(struct thread, tid));
+	return g_hash_table_lookup(analysis->thread_index, GINT_TO_POINTER(tid));
 }
 
 static struct thread *new_thread(struct analysis *analysis, int32_t tid)
 {
 	size_t width = analysis->width;
-	struct thread *thread = zeroed(1, sizeof(*thread));
+	struct thread *thread = g_malloc0(sizeof(*thread));
 
-	thread->serial = analysis->threads.count;
+	thread->serial = analysis->threads->len;
 	thread->tid = tid;
-	thread->name = copy_text(tid ? "[unknown]" : "[idle]");
+	thread->name = g_strdup(tid ? "[unknown]" : "[idle]");
 	/* One block holds its own counts and each part but the worker's, which few threads have. */
-	thread->own = zeroed(THREAD_PARTS * width, sizeof(uint64_t));
+	thread->own = g_malloc0_n(THREAD_PARTS * width, sizeof(uint64_t));
 	for (size_t part = 0, used = 1; part < THREAD_PARTS; part++)
 		thread->parts[part] = part == PART_WORKER ? analysis->no_counts :
 							    thread->own + used++ * width;
-	list_add(&analysis->threads, thread);
+	g_ptr_array_add(analysis->threads, thread);
 	if (tid > 0)
-		index_put(&analysis->thread_index, &thread->tid);
+		g_hash_table_insert(analysis->thread_index, GINT_TO_POINTER(tid), thread);
 	return thread;
 }
 
@@ -71,25 +55,25 @@ static void set_name(struct thread *thread, const char *name)
 {
 	if (thread->tid && name && strcmp(thread->name, name) != 0) {
 		free(thread->name);
-		thread->name = copy_text(name);
+		thread->name = g_strdup(name);
 	}
 }
 
 static struct process *new_process(struct analysis *analysis, int32_t pid)
 {
-	struct process *process = zeroed(1, sizeof(*process) + analysis->width * sizeof(uint64_t));
+	struct process *process = g_malloc0(sizeof(*process) + analysis->width * sizeof(uint64_t));
 
 	process->pid = pid;
 	process->followed = side_follows(&analysis->side, pid) && !analysis->side.pid_namespace;
-	list_add(&analysis->processes, process);
+	g_ptr_array_add(analysis->processes, process);
 	if (pid > 0)
-		index_put(&analysis->process_index, &process->pid);
+		g_hash_table_insert(analysis->process_index, GINT_TO_POINTER(pid), process);
 	return process;
 }
 
 static struct process *process_of(struct analysis *analysis, int32_t pid)
 {
-	return index_get(&analysis->process_index, pid, offsetof(struct process, pid)) ?:
+	return g_hash_table_lookup(analysis->process_index, GINT_TO_POINTER(pid)) ?:
 		       new_process(analysis, pid);
 }
 
@@ -192,9 +176,9 @@ static bool swapped_by_exec(struct analysis *analysis, struct thread *thread, in
 		       (!other || other->process == thread->process);
 	}
 	if (find_thread(analysis, thread->tid) == thread)
-		tdelete(&thread->tid, &analysis->thread_index, compare_ids);
+		g_hash_table_remove(analysis->thread_index, GINT_TO_POINTER(thread->tid));
 	thread->tid = tid;
-	index_put(&analysis->thread_index, &thread->tid);
+	g_hash_table_insert(analysis->thread_index, GINT_TO_POINTER(tid), thread);
 	if (thread->process)
 		thread->process->main = thread;
 	return true;
@@ -217,7 +201,7 @@ static int32_t running_tid(const struct event *event)
 static bool has_been_offline(const struct analysis *analysis, const struct thread *thread,
 			     int32_t tid, const struct event *event)
 {
-	if (tid == thread->tid || strncmp(thread->name, STOPPER, strlen(STOPPER)) != 0)
+	if (tid == thread->tid || !g_str_has_prefix(thread->name, STOPPER))
 		return false;
 	return tid >= 0 || analysis->step.missing ||
 	       (event->kind == EVENT_WAKEUP && event_number(event, WAKEUP_TID) == thread->tid);
@@ -356,8 +340,8 @@ static bool is_kernel_worker(const struct thread *thread)
 						"iou-mgr-[0-9]*", "vhost-[0-9]*",
 						"kvm-nx-lpage-re*" };
 
-	for (size_t i = 0; !thread->has_call_events && !thread->kernel && i < COUNT_OF(patterns);
-	     i++) {
+	for (size_t i = 0;
+	     !thread->has_call_events && !thread->kernel && i < G_N_ELEMENTS(patterns); i++) {
 		if (!fnmatch(patterns[i], thread->name, 0))
 			return true;
 	}
@@ -402,8 +386,8 @@ void threads_finish(struct analysis *analysis)
 {
 	size_t guessed = 0;
 
-	for (size_t i = 0; i < analysis->threads.count; i++) {
-		struct thread *thread = analysis->threads.items[i];
+	for (size_t i = 0; i < analysis->threads->len; i++) {
+		struct thread *thread = analysis->threads->pdata[i];
 
 		if (thread->same_as)
 			continue;
@@ -418,7 +402,7 @@ void threads_finish(struct analysis *analysis)
 	}
 	if (guessed)
 		add_note(
-			&analysis->notes,
+			analysis->notes,
 			"Threads with no pid context, fork or state dump are shown as processes of their own (%zu).",
 			guessed);
 }
@@ -434,10 +418,18 @@ static void destroy_thread(void *item)
 	free(thread);
 }
 
+void threads_init(struct analysis *analysis)
+{
+	analysis->threads = g_ptr_array_new_with_free_func(destroy_thread);
+	analysis->processes = g_ptr_array_new_with_free_func(free);
+	analysis->thread_index = g_hash_table_new(NULL, NULL);
+	analysis->process_index = g_hash_table_new(NULL, NULL);
+}
+
 void threads_clear(struct analysis *analysis)
 {
-	index_clear(analysis->thread_index);
-	index_clear(analysis->process_index);
-	list_clear(&analysis->threads, destroy_thread);
-	list_clear(&analysis->processes, free);
+	g_hash_table_unref(analysis->thread_index);
+	g_hash_table_unref(analysis->process_index);
+	g_ptr_array_unref(analysis->threads);
+	g_ptr_array_unref(analysis->processes);
 }

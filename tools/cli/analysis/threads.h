@@ -3,6 +3,8 @@
 #ifndef TALLYTRACE_ANALYSIS_THREADS_H
 #define TALLYTRACE_ANALYSIS_THREADS_H
 
+#include <stdbool.h>
+
 #include "analysis/analysis.h"
 
 /*
@@ -18,6 +20,8 @@ void threads_learn(struct analysis *analysis, const struct event *event);
 
 /* Closes what is open, and adds the threads up by process and by part. */
 void threads_finish(struct analysis *analysis);
+
+void threads_init(struct analysis *analysis);
 void threads_clear(struct analysis *analysis);
 
 #endif

@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: MIT
 /* tallytrace explain */
+#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
+#include "analysis/analysis.h"
 #include "cmd/options.h"
-#include "cmd/report.h"
 #include "passes/explain.h"
+#include "render/output.h"
+#include "table/table.h"
 #include "trace/locate.h"
+#include "util/status.h"
+#include "util/util.h"
 
 #define TEXT_EVENTS 50
 
@@ -100,7 +107,7 @@ static bool has_fired(const struct search *search)
 	if (call->group == analysis->tracer_calls)
 		return strstr(name, "write");
 	return !strcmp(name, call->group->name) ||
-	       (!strncmp(call->group->name, "compat_", strlen("compat_")) &&
+	       (g_str_has_prefix(call->group->name, "compat_") &&
 		!strcmp(name, call->group->name + strlen("compat_")));
 }
 
@@ -117,7 +124,7 @@ static void prefer_firing(struct search *search, struct document *document)
 		document_note(document, "This call fired the snapshot.");
 		return;
 	}
-	note = format_text(
+	note = g_strdup_printf(
 		"The call that fired the snapshot, %s in thread %d, is not in it. This is the worst call instead.",
 		manifest->fired_by.call, manifest->fired_by.tid);
 	document_note(document, note);
@@ -127,11 +134,11 @@ static void prefer_firing(struct search *search, struct document *document)
 static void complain_of_search(const struct search *search)
 {
 	const struct analysis *analysis = search->analysis;
-	struct list names = {};
+	GPtrArray *names = g_ptr_array_new();
 	char *hint;
 
-	for (size_t i = 0; analysis->facts.cut && i < analysis->notes.count; i++)
-		complain("note: %s", (char *)analysis->notes.items[i]);
+	for (size_t i = 0; analysis->facts.cut && i < analysis->notes->len; i++)
+		complain("note: %s", (char *)analysis->notes->pdata[i]);
 	if (!search->word) {
 		complain("%s holds no system call; name a span or an interrupt", analysis->folder);
 		return;
@@ -141,41 +148,42 @@ static void complain_of_search(const struct search *search)
 			 analysis->folder, search->word);
 		return;
 	}
-	for (size_t i = 0; i < analysis->groups.count; i++) {
-		const struct group *group = analysis->groups.items[i];
+	for (size_t i = 0; i < analysis->groups->len; i++) {
+		const struct group *group = analysis->groups->pdata[i];
 
 		if (group->count > group->no_entry)
-			list_add(&names, group->name);
+			g_ptr_array_add(names, group->name);
 	}
-	hint = suggestion(search->word, &names);
+	hint = suggestion(search->word, names);
 	complain("no call, span or interrupt called \"%s\" begins in %s; %s", search->word,
 		 analysis->folder, hint);
 	free(hint);
-	list_clear(&names, NULL);
+	g_ptr_array_unref(names);
 }
 
 static bool run_explain(const struct command_line *line)
 {
-	struct search search = { .word = line->operands.count > 1 ? line->operands.items[1] :
-								    NULL };
+	struct search search = { .word = line->operands->len > 1 ? line->operands->pdata[1] :
+								   NULL };
 	struct analysis_options settings = { .sort = line->sort,
 					     .no_symbols = true,
 					     .on_step = on_step,
 					     .on_instance = on_instance,
 					     .observer = &search };
-	struct document document = {};
+	struct document document;
 	struct analysis *analysis;
 	char *folder;
 	bool good;
 
-	if (line->operands.count < 1 || line->operands.count > 2) {
+	if (line->operands->len < 1 || line->operands->len > 2) {
 		complain(
 			"explain takes a trace, and then at most one instance or name; see tallytrace explain --help");
 		return false;
 	}
 	if (search.word && !search.word[strspn(search.word, "0123456789")])
 		search.id = strtoull(search.word, NULL, 10);
-	folder = locate_trace(line->operands.items[0]);
+	document_init(&document);
+	folder = locate_trace(line->operands->pdata[0]);
 	analysis = folder ? analysis_open(folder, &settings) : NULL;
 	search.analysis = analysis;
 	good = analysis && analysis_run(analysis);
@@ -204,6 +212,6 @@ int cmd_explain(int argc, char **argv)
 
 	if (status == KEEP_GOING)
 		status = run_explain(&line) ? 0 : STATUS_ERROR;
-	list_clear(&line.operands, NULL);
+	g_ptr_array_unref(line.operands);
 	return status;
 }

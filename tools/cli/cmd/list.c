@@ -2,14 +2,20 @@
 /* tallytrace list */
 #include <errno.h>
 #include <fnmatch.h>
+#include <getopt.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd/commands.h"
+#include <glib.h>
+#include <tallytrace.h>
+
 #include "cmd/options.h"
 #include "machine/meter.h"
 #include "machine/module.h"
 #include "machine/names.h"
+#include "util/status.h"
+#include "util/util.h"
 
 static const char usage[] =
 	"Usage: tallytrace list [counters|events|syscalls|contexts] [PATTERN]\n"
@@ -20,27 +26,27 @@ static const char usage[] =
 
 static const struct option options[] = { { "help", no_argument, NULL, OPTION_HELP }, {} };
 
-static bool collect_counters(struct list *names)
+static bool collect_counters(GPtrArray *names)
 {
-	struct list generic = {};
+	GPtrArray *generic = g_ptr_array_new_with_free_func(free);
 	bool unchecked = false;
 
-	names_collect(TALLYTRACE_LIST_GENERIC_COUNTERS, &generic);
-	for (size_t i = 0; i < generic.count; i++) {
-		int error = meter_probe_anywhere(generic.items[i]);
+	names_collect(TALLYTRACE_LIST_GENERIC_COUNTERS, generic);
+	for (size_t i = 0; i < generic->len; i++) {
+		int error = meter_probe_anywhere(generic->pdata[i]);
 		bool denied = error == -EACCES || error == -EPERM;
 
 		if (!error || denied)
-			list_add(names, copy_text(generic.items[i]));
+			g_ptr_array_add(names, g_strdup(generic->pdata[i]));
 		unchecked |= denied;
 	}
-	list_clear(&generic, free);
+	g_ptr_array_unref(generic);
 	if (unchecked)
 		complain(
 			"without the right to count, the list includes counters that this machine lacks");
 	names_collect(TALLYTRACE_LIST_PMU_COUNTERS, names);
 	/* libpfm4 goes by the processor's model, even in a guest that has no PMU. */
-	if (names_have(names, "cycles"))
+	if (has_text(names, "cycles"))
 		names_collect_pfm(names);
 	return true;
 }
@@ -51,22 +57,22 @@ static int compare_names(const void *a, const void *b, void *context)
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static bool collect_sorted(enum tallytrace_list_kind kind, struct list *names)
+static bool collect_sorted(enum tallytrace_list_kind kind, GPtrArray *names)
 {
 	if (names_collect(kind, names)) {
 		complain("%s", tallytrace_error());
 		return false;
 	}
-	list_sort(names, compare_names, NULL);
+	g_ptr_array_sort_with_data(names, compare_names, NULL);
 	return true;
 }
 
-static bool collect_perf_names(struct list *names)
+static bool collect_perf_names(GPtrArray *names)
 {
 	if (!names_collect_perf(names))
 		complain("perf's names for events are left out: cannot read " TRACEFS ": %s",
 			 strerror(errno));
-	list_sort(names, compare_names, NULL);
+	g_ptr_array_sort_with_data(names, compare_names, NULL);
 	return true;
 }
 
@@ -86,37 +92,38 @@ struct listing {
 	const struct topic *only; /* which then has no heading, for scripts */
 	char *pattern;
 	size_t shown;
-	struct list others; /* the names that did not match */
+	GPtrArray *others; /* the names that did not match */
 };
 
 static bool show_topic(struct listing *listing, const struct topic *topic)
 {
 	size_t before = listing->shown;
-	struct list names = {};
+	GPtrArray *names;
 	bool good;
 
 	if (topic->needs_module && !module_require())
 		return false;
+	names = g_ptr_array_new_with_free_func(free);
 	if (topic->kind == TALLYTRACE_LIST_GENERIC_COUNTERS)
-		good = collect_counters(&names);
+		good = collect_counters(names);
 	else if (topic->kind == TALLYTRACE_LIST_TRACEPOINTS && strchr(listing->pattern, ':'))
-		good = collect_perf_names(&names);
+		good = collect_perf_names(names);
 	else
-		good = collect_sorted(topic->kind, &names);
-	for (size_t i = 0; i < names.count; i++) {
+		good = collect_sorted(topic->kind, names);
+	for (size_t i = 0; i < names->len; i++) {
 		char *name;
 
-		if (fnmatch(listing->pattern, names.items[i], FNM_CASEFOLD)) {
-			list_add(&listing->others, copy_text(names.items[i]));
+		if (fnmatch(listing->pattern, names->pdata[i], FNM_CASEFOLD)) {
+			g_ptr_array_add(listing->others, g_strdup(names->pdata[i]));
 			continue;
 		}
 		if (listing->shown++ == before && !listing->only)
 			printf("%s%s:\n", before ? "\n" : "", topic->heading);
-		name = printable(names.items[i]);
+		name = printable(names->pdata[i]);
 		printf("%s%s\n", listing->only ? "" : "  ", name);
 		free(name);
 	}
-	list_clear(&names, free);
+	g_ptr_array_unref(names);
 	return good;
 }
 
@@ -124,7 +131,7 @@ static const struct topic *find_topic(const char *word)
 {
 	const char *name = strcmp(word, "tracepoint") ? word : "events";
 
-	for (size_t i = 0; i < COUNT_OF(topics); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(topics); i++) {
 		if (!strcmp(name, topics[i].name))
 			return &topics[i];
 	}
@@ -136,7 +143,7 @@ static void note_perf_kind(const char *word)
 {
 	static const char *const kinds[] = { "hw", "hardware", "sw", "software", "pmu" };
 
-	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
 		if (!strcmp(word, kinds[i]))
 			complain(
 				"\"%s\" is a pattern here; tallytrace list counters has perf's kind",
@@ -144,25 +151,26 @@ static void note_perf_kind(const char *word)
 	}
 }
 
-static int show_topics(const struct list *operands)
+static int show_topics(const GPtrArray *operands)
 {
 	struct listing listing = {};
 	const char *word = "";
 	size_t used = 0;
 	int status = 0;
 
-	listing.only = operands->count ? find_topic(operands->items[0]) : NULL;
+	listing.only = operands->len ? find_topic(operands->pdata[0]) : NULL;
 	used += !!listing.only;
-	if (used < operands->count)
-		word = operands->items[used++];
-	if (used < operands->count) {
+	if (used < operands->len)
+		word = operands->pdata[used++];
+	if (used < operands->len) {
 		complain("list takes a kind and a pattern at most; see tallytrace list --help");
 		return STATUS_ERROR;
 	}
 	if (!listing.only)
 		note_perf_kind(word);
-	listing.pattern = format_text("*%s*", word);
-	for (size_t i = 0; !status && i < COUNT_OF(topics); i++) {
+	listing.others = g_ptr_array_new_with_free_func(free);
+	listing.pattern = g_strdup_printf("*%s*", word);
+	for (size_t i = 0; !status && i < G_N_ELEMENTS(topics); i++) {
 		if ((!listing.only || listing.only == &topics[i]) &&
 		    !show_topic(&listing, &topics[i]))
 			status = STATUS_ERROR;
@@ -170,14 +178,14 @@ static int show_topics(const struct list *operands)
 	if (!status && !listing.shown) {
 		char *hint;
 
-		for (size_t i = 0; !listing.only && i < COUNT_OF(topics); i++)
-			list_add(&listing.others, copy_text(topics[i].name));
-		hint = names_hint(word, &listing.others, "--help");
+		for (size_t i = 0; !listing.only && i < G_N_ELEMENTS(topics); i++)
+			g_ptr_array_add(listing.others, g_strdup(topics[i].name));
+		hint = names_hint(word, listing.others, "--help");
 		complain("nothing matches \"%s\"; %s", word, hint);
 		free(hint);
 		status = 1;
 	}
-	list_clear(&listing.others, free);
+	g_ptr_array_unref(listing.others);
 	free(listing.pattern);
 	return status;
 }
@@ -188,7 +196,7 @@ int cmd_list(int argc, char **argv)
 	int status = parse_command_line(&line, argc, argv);
 
 	if (status == KEEP_GOING)
-		status = show_topics(&line.operands);
-	list_clear(&line.operands, NULL);
+		status = show_topics(line.operands);
+	g_ptr_array_unref(line.operands);
 	return status;
 }

@@ -5,8 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "cmd/commands.h"
 #include "cmd/report.h"
+#include "util/memory.h"
+#include "util/status.h"
 #include "util/util.h"
 
 static int cmd_help(int argc, char **argv);
@@ -59,7 +63,7 @@ static void usage(FILE *out)
 static const struct command *find(const char *word)
 {
 	const char *name = word;
-	struct list names = {};
+	GPtrArray *names;
 	char *hint;
 
 	if (!strcmp(word, "-h") || !strcmp(word, "--help"))
@@ -70,18 +74,19 @@ static const struct command *find(const char *word)
 		if (!strcmp(command->name, name))
 			return command;
 	}
-	for (size_t i = 0; i < COUNT_OF(perf_commands); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(perf_commands); i++) {
 		if (!strcmp(perf_commands[i].name, name)) {
 			complain("there is no command \"%s\"; %s", word, perf_commands[i].instead);
 			return NULL;
 		}
 	}
+	names = g_ptr_array_new();
 	for (const struct command *command = commands; command->name; command++)
-		list_add(&names, (void *)command->name);
-	hint = suggestion(word, &names);
+		g_ptr_array_add(names, (void *)command->name);
+	hint = suggestion(word, names);
 	complain("there is no command \"%s\"; %s", word, hint);
 	free(hint);
-	list_clear(&names, NULL);
+	g_ptr_array_unref(names);
 	return NULL;
 }
 
@@ -105,8 +110,11 @@ static int cmd_version(int argc __attribute__((unused)), char **argv __attribute
 
 int main(int argc, char **argv)
 {
-	const struct command *command = argc > 1 ? find(argv[1]) : NULL;
+	const struct command *command;
 	int status;
+
+	memory_catch_exhaustion();
+	command = argc > 1 ? find(argv[1]) : NULL;
 
 	if (argc < 2)
 		usage(stderr);

@@ -1,14 +1,20 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <glib.h>
+
 #include "cmd/options.h"
 #include "cmd/perf-report.h"
 #include "trace/locate.h"
+#include "util/next-option.h"
+#include "util/status.h"
+#include "util/util.h"
 
 bool parse_number(const char *option, const char *text, size_t max, size_t *number)
 {
@@ -22,7 +28,7 @@ bool parse_number(const char *option, const char *text, size_t max, size_t *numb
 	return false;
 }
 
-static void complain_of_word(const char *what, const char *word, struct list *names)
+static void complain_of_word(const char *what, const char *word, GPtrArray *names)
 {
 	char *hint = suggestion(word, names);
 
@@ -32,26 +38,26 @@ static void complain_of_word(const char *what, const char *word, struct list *na
 
 static bool take_tables(struct command_line *line, const char *argument)
 {
-	char *copy = copy_text(argument), *rest = copy;
-	struct list names = {};
+	char *copy = g_strdup(argument), *rest = copy;
+	GPtrArray *names = g_ptr_array_new();
 	const char *word;
 	bool good = true;
 
-	while (line->table_names[names.count])
-		list_add(&names, (void *)line->table_names[names.count]);
+	while (line->table_names[names->len])
+		g_ptr_array_add(names, (void *)line->table_names[names->len]);
 	while (good && (word = strsep(&rest, ","))) {
 		size_t i = 0;
 
 		word += strspn(word, " ");
-		while (i < names.count && strcmp(names.items[i], word) != 0)
+		while (i < names->len && strcmp(names->pdata[i], word) != 0)
 			i++;
-		good = i < names.count;
+		good = i < names->len;
 		if (good)
 			line->tables |= 1U << i;
 		else
-			complain_of_word("table", word, &names);
+			complain_of_word("table", word, names);
 	}
-	list_clear(&names, NULL);
+	g_ptr_array_unref(names);
 	free(copy);
 	return good;
 }
@@ -106,7 +112,7 @@ static bool take_option(struct command_line *line, int option)
 {
 	switch (option) {
 	case OPTION_OPERAND:
-		list_add(&line->operands, optarg);
+		g_ptr_array_add(line->operands, optarg);
 		return true;
 	case OPTION_LIMIT:
 		line->has_limit = true;
@@ -147,6 +153,7 @@ int parse_command_line(struct command_line *line, int argc, char **argv)
 	const struct perf_option *perf = line->like_perf_report ? perf_report_options : NULL;
 	int option;
 
+	line->operands = g_ptr_array_new();
 	if (perf)
 		spell_out_bare_limit(argc, argv);
 	optind = 0;
@@ -159,7 +166,7 @@ int parse_command_line(struct command_line *line, int argc, char **argv)
 			return STATUS_ERROR;
 	}
 	while (optind < argc)
-		list_add(&line->operands, argv[optind++]);
+		g_ptr_array_add(line->operands, argv[optind++]);
 	line->tables = line->tables ?: UINT32_MAX;
 	return KEEP_GOING;
 }
@@ -173,13 +180,13 @@ size_t row_limit(const struct command_line *line, size_t for_people)
 
 char *operand_trace(const struct command_line *line, const char *command)
 {
-	if (line->operands.count == 1)
-		return locate_trace(line->operands.items[0]);
-	if (!line->operands.count && !access(DEFAULT_TRACE, F_OK))
+	if (line->operands->len == 1)
+		return locate_trace(line->operands->pdata[0]);
+	if (!line->operands->len && !access(DEFAULT_TRACE, F_OK))
 		return locate_trace(DEFAULT_TRACE);
 	complain("%s takes the folder of one trace%s; see tallytrace %s --help", command,
-		 line->operands.count ? ", and -o names the file to write" :
-					", and there is no ./" DEFAULT_TRACE,
+		 line->operands->len ? ", and -o names the file to write" :
+				       ", and there is no ./" DEFAULT_TRACE,
 		 command);
 	return NULL;
 }

@@ -3,8 +3,14 @@
 #ifndef TALLYTRACE_CMD_OPTIONS_H
 #define TALLYTRACE_CMD_OPTIONS_H
 
+#include <getopt.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <glib.h>
+
 #include "render/output.h"
-#include "util/next-option.h"
 
 /* Where record writes, and so where the reports look. */
 #define DEFAULT_TRACE "trace"
@@ -40,10 +46,8 @@ struct command_line {
 	uint32_t tables; /* a bit for each of @table_names that is wanted */
 	size_t limit;
 	bool has_limit;
-	struct list operands;
+	GPtrArray *operands;
 };
-
-#define KEEP_GOING (-1)
 
 /* KEEP_GOING, or the status to exit with after the help or a complaint. */
 int parse_command_line(struct command_line *line, int argc, char **argv);

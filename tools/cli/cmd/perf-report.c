@@ -2,8 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "cmd/options.h"
 #include "cmd/perf-report.h"
+#include "util/util.h"
 
 static const char no_stacks[] =
 	"no table is made from call stacks; babeltrace2 TRACE prints each event's";
@@ -65,7 +68,7 @@ static const struct sort_key {
 
 static const struct sort_key *find_key(const char *name)
 {
-	for (size_t i = 0; i < COUNT_OF(sort_keys); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(sort_keys); i++) {
 		if (!strcmp(sort_keys[i].name, name))
 			return &sort_keys[i];
 	}
@@ -74,7 +77,7 @@ static const struct sort_key *find_key(const char *name)
 
 char *perf_sort_tables(const char *keys)
 {
-	char *copy = copy_text(keys), *tables = NULL, *rest;
+	char *copy = g_strdup(keys), *tables = NULL, *rest;
 	const char *unknown = NULL;
 	bool is_perfs = false;
 
@@ -86,7 +89,8 @@ char *perf_sort_tables(const char *keys)
 		if (!key || !key->table) {
 			unknown = name;
 		} else if (*key->table) {
-			tables = format_text("%s%s%s", before ?: "", before ? "," : "", key->table);
+			tables = g_strdup_printf("%s%s%s", before ?: "", before ? "," : "",
+						 key->table);
 			free(before);
 		}
 	}
@@ -95,9 +99,9 @@ char *perf_sort_tables(const char *keys)
 			"--sort: no table is by %s; give sym, dso, comm, pid or cpu, or one counter",
 			unknown);
 		free(tables);
-		tables = copy_text("");
+		tables = g_strdup("");
 	} else if (is_perfs && !tables) {
-		tables = copy_text("symbols");
+		tables = g_strdup("symbols");
 	}
 	free(copy);
 	return tables;

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* tallytrace report */
+#include <getopt.h>
 #include <stdlib.h>
+
+#include <glib.h>
 
 #include "cmd/options.h"
 #include "cmd/report.h"
+#include "passes/charts.h"
 #include "passes/costs.h"
 #include "render/html.h"
+#include "render/output.h"
+#include "util/status.h"
 
 #define TEXT_ROWS     10
 #define PAGE_ROWS     50
@@ -55,10 +61,11 @@ static bool write_report(const struct command_line *line, const struct rates *ra
 	struct report_shape shape = { .tables = line->tables,
 				      .limit = row_limit(line, page ? PAGE_ROWS : TEXT_ROWS),
 				      .for_people = page || line->format == FORMAT_TEXT };
-	struct document document = {};
+	struct document document;
 	struct output output;
 	bool good = false;
 
+	document_init(&document);
 	build_report(&document, rates->analysis, &shape);
 	if (!page) {
 		good = output_document(line->output, &document, line->format);
@@ -89,6 +96,7 @@ static bool report(const struct command_line *line, size_t worst)
 	folder = operand_trace(line, "report");
 	analysis = folder ? analysis_open(folder, &settings) : NULL;
 	rates.analysis = analysis;
+	rates.cpus = g_ptr_array_new_with_free_func(free);
 	good = analysis && analysis_run(analysis) && write_report(line, &rates);
 	rates_clear(&rates);
 	analysis_destroy(analysis);
@@ -109,6 +117,6 @@ int cmd_report(int argc, char **argv)
 
 	if (status == KEEP_GOING)
 		status = report(&line, worst) ? 0 : STATUS_ERROR;
-	list_clear(&line.operands, NULL);
+	g_ptr_array_unref(line.operands);
 	return status;
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include <math.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "diff/comparison.h"
-#include "symbols/resolver.h"
+#include "util/util.h"
 
 const char *const section_names[] = { "workload",   "summary", "threads", "processes", "syscalls",
 				      "interrupts", "spans",   "symbols", NULL };
@@ -18,15 +19,22 @@ struct run {
 
 struct remark {
 	char *note;
-	struct list folders;
+	GPtrArray *folders;
 };
 
-static int compare_entries(const void *a, const void *b)
+static guint hash_entry(const void *item)
+{
+	const struct subject *entry = item;
+
+	return g_str_hash(entry->name) + g_str_hash(entry->detail) + entry->section;
+}
+
+static gboolean same_entry(const void *a, const void *b)
 {
 	const struct subject *first = a, *second = b;
-	int result = order(first->section, second->section) ?: strcmp(first->name, second->name);
 
-	return result ?: strcmp(first->detail, second->detail);
+	return first->section == second->section && !strcmp(first->name, second->name) &&
+	       !strcmp(first->detail, second->detail);
 }
 
 static size_t stride(const struct comparison *comparison)
@@ -38,22 +46,23 @@ static struct subject *entry_of(struct comparison *comparison, enum section sect
 				const char *name, const char *detail)
 {
 	struct subject key = { .section = section, .name = (char *)name, .detail = (char *)detail };
-	struct subject **found = must(tsearch(&key, &comparison->index, compare_entries));
+	struct subject *entry = g_hash_table_lookup(comparison->index, &key);
 	size_t runs = comparison->runs[BEFORE] + comparison->runs[AFTER];
 
-	if (*found == &key) {
+	if (!entry) {
 		size_t values = runs * stride(comparison);
 
 		/* The two texts follow the values. */
-		*found = zeroed(1, sizeof(key) + values * sizeof(uint64_t) + strlen(name) +
-					   strlen(detail) + 2);
-		(*found)->section = section;
-		(*found)->name = (char *)((*found)->values + values);
-		(*found)->detail = stpcpy((*found)->name, name) + 1;
-		stpcpy((*found)->detail, detail);
-		list_add(&comparison->entries, *found);
+		entry = g_malloc0(sizeof(key) + values * sizeof(uint64_t) + strlen(name) +
+				  strlen(detail) + 2);
+		entry->section = section;
+		entry->name = (char *)(entry->values + values);
+		entry->detail = stpcpy(entry->name, name) + 1;
+		stpcpy(entry->detail, detail);
+		g_ptr_array_add(comparison->entries, entry);
+		g_hash_table_add(comparison->index, entry);
 	}
-	return *found;
+	return entry;
 }
 
 /* The present run's values in an entry. */
@@ -91,8 +100,8 @@ static struct subject *add(const struct run *run, enum section section, const ch
 static void add_threads(const struct run *run, const struct analysis *analysis)
 {
 	entry_of(run->comparison, SECTION_WORKLOAD, "workload", "");
-	for (size_t i = 0; i < analysis->threads.count; i++) {
-		const struct thread *thread = analysis->threads.items[i];
+	for (size_t i = 0; i < analysis->threads->len; i++) {
+		const struct thread *thread = analysis->threads->pdata[i];
 
 		if (!thread_is_listed(thread))
 			continue;
@@ -100,8 +109,8 @@ static void add_threads(const struct run *run, const struct analysis *analysis)
 		if (thread->followed)
 			add(run, SECTION_WORKLOAD, "workload", thread->own, 1, thread->lacked);
 	}
-	for (size_t i = 0; i < analysis->processes.count; i++) {
-		const struct process *process = analysis->processes.items[i];
+	for (size_t i = 0; i < analysis->processes->len; i++) {
+		const struct process *process = analysis->processes->pdata[i];
 
 		if (process->threads)
 			add(run, SECTION_PROCESSES, process->main->name, process->totals, 1,
@@ -116,8 +125,8 @@ static void add_groups(const struct run *run, const struct analysis *analysis)
 						 [GROUP_SOFTIRQ] = SECTION_INTERRUPTS,
 						 [GROUP_SPAN] = SECTION_SPANS };
 
-	for (size_t i = 0; i < analysis->groups.count; i++) {
-		const struct group *group = analysis->groups.items[i];
+	for (size_t i = 0; i < analysis->groups->len; i++) {
+		const struct group *group = analysis->groups->pdata[i];
 
 		add(run, sections[group->kind], group->name, group->totals, group->count,
 		    group->lacked);
@@ -126,9 +135,9 @@ static void add_groups(const struct run *run, const struct analysis *analysis)
 
 static void add_symbols(struct comparison *comparison, const struct analysis *analysis)
 {
-	for (size_t i = 0; i < analysis->hits->count; i++) {
-		const struct hit *hit = analysis->hits->items[i];
-		char *detail = format_text("%s, %s", hit->object, hit->sampler);
+	for (size_t i = 0; i < analysis->hits->len; i++) {
+		const struct hit *hit = analysis->hits->pdata[i];
+		char *detail = g_strdup_printf("%s, %s", hit->object, hit->sampler);
 		uint64_t *values = values_of(comparison, entry_of(comparison, SECTION_SYMBOLS,
 								  hit->symbol, detail));
 
@@ -143,16 +152,17 @@ static void add_remark(struct comparison *comparison, const struct analysis *ana
 {
 	struct remark *remark = NULL;
 
-	for (size_t i = 0; !remark && i < comparison->remarks.count; i++) {
-		if (!strcmp(((struct remark *)comparison->remarks.items[i])->note, note))
-			remark = comparison->remarks.items[i];
+	for (size_t i = 0; !remark && i < comparison->remarks->len; i++) {
+		if (!strcmp(((struct remark *)comparison->remarks->pdata[i])->note, note))
+			remark = comparison->remarks->pdata[i];
 	}
 	if (!remark) {
-		remark = zeroed(1, sizeof(*remark));
-		remark->note = copy_text(note);
-		list_add(&comparison->remarks, remark);
+		remark = g_malloc0(sizeof(*remark));
+		remark->note = g_strdup(note);
+		remark->folders = g_ptr_array_new_with_free_func(free);
+		g_ptr_array_add(comparison->remarks, remark);
 	}
-	list_add(&remark->folders, copy_text(analysis->folder));
+	g_ptr_array_add(remark->folders, g_strdup(analysis->folder));
 	free(note);
 }
 
@@ -164,7 +174,7 @@ static void match_metrics(struct run *run, const struct analysis *analysis)
 
 	if (!comparison->added) {
 		for (; metrics->count < own->count; metrics->count++)
-			metrics->names[metrics->count] = copy_text(own->names[metrics->count]);
+			metrics->names[metrics->count] = g_strdup(own->names[metrics->count]);
 		comparison->shared = ALL_METRICS;
 	}
 	for (size_t i = 0; i < metrics->count; i++) {
@@ -173,14 +183,14 @@ static void match_metrics(struct run *run, const struct analysis *analysis)
 			continue;
 		comparison->shared &= ~METRIC_BIT(i);
 		add_remark(comparison, analysis,
-			   format_text("%s is not counted there, and so not compared.",
-				       metrics->names[i]));
+			   g_strdup_printf("%s is not counted there, and so not compared.",
+					   metrics->names[i]));
 	}
 	for (size_t i = 0; i < own->count; i++) {
 		if (metric_find(metrics, own->names[i]) < 0)
 			add_remark(comparison, analysis,
-				   format_text("%s is not compared: the first trace lacks it.",
-					       own->names[i]));
+				   g_strdup_printf("%s is not compared: the first trace lacks it.",
+						   own->names[i]));
 	}
 }
 
@@ -200,8 +210,8 @@ void comparison_add(struct comparison *comparison, const struct analysis *analys
 	add_threads(&run, analysis);
 	add_groups(&run, analysis);
 	add_symbols(comparison, analysis);
-	for (size_t i = 0; i < analysis->notes.count; i++)
-		add_remark(comparison, analysis, copy_text(analysis->notes.items[i]));
+	for (size_t i = 0; i < analysis->notes->len; i++)
+		add_remark(comparison, analysis, g_strdup(analysis->notes->pdata[i]));
 	for (size_t cpu = 0; cpu < CPUS_MAX; cpu++) {
 		comparison->has_stream[cpu] |= analysis->facts.has_stream[cpu];
 		comparison->streamless[cpu] |= analysis->streamless[cpu];
@@ -216,12 +226,12 @@ void comparison_add(struct comparison *comparison, const struct analysis *analys
 
 void comparison_finish(struct comparison *comparison)
 {
-	for (size_t i = 0; i < comparison->remarks.count; i++) {
-		const struct remark *remark = comparison->remarks.items[i];
-		char *folders = join_texts(&remark->folders, ", ");
+	for (size_t i = 0; i < comparison->remarks->len; i++) {
+		const struct remark *remark = comparison->remarks->pdata[i];
+		char *folders = join_texts(remark->folders, ", ");
 
-		add_note(&comparison->notes, "%s: %s",
-			 remark->folders.count == comparison->added ? "Every trace" : folders,
+		add_note(comparison->notes, "%s: %s",
+			 remark->folders->len == comparison->added ? "Every trace" : folders,
 			 remark->note);
 		free(folders);
 	}
@@ -231,17 +241,15 @@ void comparison_finish(struct comparison *comparison)
 		comparison->cpus_differ |= comparison->left_out[cpu] && comparison->has_stream[cpu];
 	}
 	if (comparison->cpus_differ)
-		add_note(&comparison->notes,
-			 "Some traces leave out CPUs (--cpu) that others have.");
+		add_note(comparison->notes, "Some traces leave out CPUs (--cpu) that others have.");
 }
 
 const struct subject *comparison_find(const struct comparison *comparison, enum section section,
 				      const char *name)
 {
 	struct subject key = { .section = section, .name = (char *)name, .detail = "" };
-	struct subject **found = tfind(&key, &comparison->index, compare_entries);
 
-	return found ? *found : NULL;
+	return g_hash_table_lookup(comparison->index, &key);
 }
 
 uint64_t comparison_unknown(const struct comparison *comparison, const struct subject *entry)
@@ -256,7 +264,7 @@ static double student(size_t freedom)
 				    2.306,  2.262, 2.228, 2.201, 2.179, 2.160, 2.145,
 				    2.131,  2.120, 2.110, 2.101, 2.093, 2.086 };
 
-	return t[freedom - 1 < COUNT_OF(t) ? freedom - 1 : COUNT_OF(t) - 1];
+	return t[freedom - 1 < G_N_ELEMENTS(t) ? freedom - 1 : G_N_ELEMENTS(t) - 1];
 }
 
 struct change comparison_change(const struct comparison *comparison, const struct subject *entry,
@@ -292,16 +300,24 @@ static void destroy_remark(void *item)
 {
 	struct remark *remark = item;
 
-	list_clear(&remark->folders, free);
+	g_ptr_array_unref(remark->folders);
 	free(remark->note);
 	free(remark);
 }
 
+void comparison_init(struct comparison *comparison)
+{
+	comparison->entries = g_ptr_array_new_with_free_func(free);
+	comparison->index = g_hash_table_new(hash_entry, same_entry);
+	comparison->notes = g_ptr_array_new_with_free_func(free);
+	comparison->remarks = g_ptr_array_new_with_free_func(destroy_remark);
+}
+
 void comparison_clear(struct comparison *comparison)
 {
-	list_clear(&comparison->remarks, destroy_remark);
-	index_clear(comparison->index);
-	list_clear(&comparison->entries, free);
-	list_clear(&comparison->notes, free);
+	g_ptr_array_unref(comparison->remarks);
+	g_hash_table_unref(comparison->index);
+	g_ptr_array_unref(comparison->entries);
+	g_ptr_array_unref(comparison->notes);
 	metrics_clear(&comparison->metrics);
 }

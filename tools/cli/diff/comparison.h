@@ -3,6 +3,12 @@
 #ifndef TALLYTRACE_DIFF_COMPARISON_H
 #define TALLYTRACE_DIFF_COMPARISON_H
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <glib.h>
+
 #include "analysis/analysis.h"
 
 enum {
@@ -54,10 +60,10 @@ struct comparison {
 	bool cut; /* some run lacks counts that are not even unattributed */
 	size_t followed; /* how many runs followed a process */
 	bool workload_unknown; /* a run does not show which threads were followed */
-	struct list entries;
-	void *index; /* for tsearch() */
-	struct list notes;
-	struct list remarks; /* the runs' own notes, each with the runs that have it */
+	GPtrArray *entries;
+	GHashTable *index; /* a set of @entries */
+	GPtrArray *notes;
+	GPtrArray *remarks; /* the runs' own notes, each with the runs that have it */
 	bool has_stream[CPUS_MAX], streamless[CPUS_MAX]; /* in some run */
 	bool left_out[CPUS_MAX]; /* some run by --cpu has no stream from there */
 	bool cpus_differ; /* and another run has one */
@@ -69,6 +75,7 @@ struct change {
 	double noise; /* what the means could differ by, at 95%, by chance; NAN if it is not known */
 };
 
+void comparison_init(struct comparison *comparison);
 /* The runs come in order, those of BEFORE first. */
 void comparison_add(struct comparison *comparison, const struct analysis *analysis);
 /* Call it after the last run. */

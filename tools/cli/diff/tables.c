@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: MIT
 /* tallytrace diff */
+#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "cmd/options.h"
-#include "cmd/report.h"
+#include "diff/comparison.h"
 #include "diff/thresholds.h"
 #include "passes/about.h"
 #include "passes/costs.h"
+#include "render/output.h"
 #include "trace/locate.h"
+#include "util/status.h"
+#include "util/util.h"
 
 #define TEXT_ROWS 10
 
@@ -52,7 +58,7 @@ struct diff {
 	struct command_line line;
 	bool has_versus;
 	size_t versus; /* the operands before --vs */
-	struct list gates;
+	GPtrArray *gates;
 	struct comparison comparison;
 	size_t sort;
 	struct document document;
@@ -76,43 +82,43 @@ static bool take_option(void *context, int option, const char *argument)
 			return false;
 		}
 		diff->has_versus = true;
-		diff->versus = diff->line.operands.count;
+		diff->versus = diff->line.operands->len;
 		return true;
 	}
 	gate = gate_parse(argument);
 	if (gate)
-		list_add(&diff->gates, gate);
+		g_ptr_array_add(diff->gates, gate);
 	return gate;
 }
 
-static bool find_runs(struct diff *diff, struct list *folders)
+static bool find_runs(struct diff *diff, GPtrArray *folders)
 {
-	const struct list *operands = &diff->line.operands;
+	const GPtrArray *operands = diff->line.operands;
 	size_t split = diff->has_versus ? diff->versus : 1;
 
-	if (diff->has_versus ? !split || split == operands->count : operands->count != 2) {
+	if (diff->has_versus ? !split || split == operands->len : operands->len != 2) {
 		complain(
 			"diff takes two traces, or some on each side of --vs; see tallytrace diff --help");
 		return false;
 	}
-	for (size_t i = 0; i < operands->count; i++) {
-		if (!locate_traces(operands->items[i], folders))
+	for (size_t i = 0; i < operands->len; i++) {
+		if (!locate_traces(operands->pdata[i], folders))
 			return false;
 		if (i < split)
-			diff->comparison.runs[BEFORE] = folders->count;
+			diff->comparison.runs[BEFORE] = folders->len;
 	}
-	diff->comparison.runs[AFTER] = folders->count - diff->comparison.runs[BEFORE];
+	diff->comparison.runs[AFTER] = folders->len - diff->comparison.runs[BEFORE];
 	return true;
 }
 
 static bool read_runs(struct diff *diff)
 {
 	struct analysis_options settings = { .symfs = diff->line.symfs };
-	struct list folders = {};
-	bool good = find_runs(diff, &folders);
+	GPtrArray *folders = g_ptr_array_new_with_free_func(free);
+	bool good = find_runs(diff, folders);
 
-	for (size_t i = 0; good && i < folders.count; i++) {
-		struct analysis *analysis = analysis_open(folders.items[i], &settings);
+	for (size_t i = 0; good && i < folders->len; i++) {
+		struct analysis *analysis = analysis_open(folders->pdata[i], &settings);
 
 		good = analysis && analysis_run(analysis);
 		if (good)
@@ -120,7 +126,7 @@ static bool read_runs(struct diff *diff)
 		analysis_destroy(analysis);
 	}
 	comparison_finish(&diff->comparison);
-	list_clear(&folders, free);
+	g_ptr_array_unref(folders);
 	return good;
 }
 
@@ -172,8 +178,8 @@ static void build_workload(struct diff *diff)
 	const struct subject *entry = comparison_find(comparison, SECTION_WORKLOAD, "workload");
 	struct table *table = document_table(
 		&diff->document, "workload",
-		format_text("Workload (%s, without interrupts)",
-			    comparison->followed ? "the recorded processes" : "all threads"));
+		g_strdup_printf("Workload (%s, without interrupts)",
+				comparison->followed ? "the recorded processes" : "all threads"));
 
 	for (size_t i = 0; i < comparison->metrics.count; i++) {
 		if (!(comparison->shared & METRIC_BIT(i)))
@@ -200,7 +206,7 @@ static void add_entry(const struct ranking *ranking, struct table *table,
 	}
 	for (size_t i = 0; entry->section != SECTION_SYMBOLS && i < comparison->metrics.count;
 	     i++) {
-		char *prefix = format_text("%s.", comparison->metrics.names[i]);
+		char *prefix = g_strdup_printf("%s.", comparison->metrics.names[i]);
 
 		if (known & METRIC_BIT(i))
 			put_change(table, comparison_change(comparison, entry, i), prefix,
@@ -231,21 +237,21 @@ static int compare_entries(const void *a, const void *b, void *ranking)
 static void fill_section(struct table *table, void *context)
 {
 	const struct ranking *ranking = context;
-	const struct list *all = &ranking->comparison->entries;
-	struct list entries = {};
+	const GPtrArray *all = ranking->comparison->entries;
+	GPtrArray *entries = g_ptr_array_new();
 
-	for (size_t i = 0; i < all->count; i++) {
-		if (((struct subject *)all->items[i])->section == ranking->section)
-			list_add(&entries, all->items[i]);
+	for (size_t i = 0; i < all->len; i++) {
+		if (((struct subject *)all->pdata[i])->section == ranking->section)
+			g_ptr_array_add(entries, all->pdata[i]);
 	}
 	if (ranking->section != SECTION_SUMMARY) {
-		list_sort(&entries, compare_entries, ranking);
+		g_ptr_array_sort_with_data(entries, compare_entries, context);
 		table_begin_limit(table, ranking->limit);
 	}
-	for (size_t i = 0; i < entries.count; i++)
-		add_entry(ranking, table, entries.items[i]);
+	for (size_t i = 0; i < entries->len; i++)
+		add_entry(ranking, table, entries->pdata[i]);
 	table_end_limit(table);
-	list_clear(&entries, NULL);
+	g_ptr_array_unref(entries);
 }
 
 static void build_section(struct diff *diff, enum section section)
@@ -260,10 +266,11 @@ static void build_section(struct diff *diff, enum section section)
 	size_t metric = by_time ? METRIC_TIME : diff->sort;
 	struct ranking ranking = { comparison, section, symbols ? QUANTITY_PERIOD : metric,
 				   row_limit(&diff->line, TEXT_ROWS) };
-	struct table *table = document_table(
-		&diff->document, section_names[section],
-		format_text("%s: %s", titles[section],
-			    symbols ? "the samples' periods" : comparison->metrics.names[metric]));
+	struct table *table =
+		document_table(&diff->document, section_names[section],
+			       g_strdup_printf("%s: %s", titles[section],
+					       symbols ? "the samples' periods" :
+							 comparison->metrics.names[metric]));
 
 	table_fill(table, fill_section, &ranking, sizeof(ranking));
 }
@@ -275,9 +282,9 @@ static void describe(struct diff *diff)
 	struct document *document = &diff->document;
 
 	if (comparison->added == SIDES)
-		document->title = copy_text("One run a side, so the noise is not known");
+		document->title = g_strdup("One run a side, so the noise is not known");
 	else
-		document->title = format_text(
+		document->title = g_strdup_printf(
 			"The means of %zu and %zu runs; chance explains a change as large as the noise (95%%)",
 			runs[BEFORE], runs[AFTER]);
 	table_row(&document->facts);
@@ -285,8 +292,8 @@ static void describe(struct diff *diff)
 	table_put(&document->facts, STYLE_COUNT, count_cell(runs[AFTER]), "runs-after");
 	table_put(&document->facts, STYLE_TEXT, text_cell(comparison->metrics.names[diff->sort]),
 		  "sort");
-	for (size_t i = 0; i < comparison->notes.count; i++)
-		document_note(document, comparison->notes.items[i]);
+	for (size_t i = 0; i < comparison->notes->len; i++)
+		document_note(document, comparison->notes->pdata[i]);
 }
 
 static int run_diff(struct diff *diff)
@@ -305,14 +312,14 @@ static int run_diff(struct diff *diff)
 	}
 	if (diff->line.tables != UINT32_MAX)
 		note_empty_tables(&diff->document);
-	limits = document_table(&diff->document, "limits", copy_text("Limits"));
-	for (size_t i = 0; i < diff->gates.count; i++) {
-		int verdict = gate_judge(diff->gates.items[i], &diff->comparison, limits);
+	limits = document_table(&diff->document, "limits", g_strdup("Limits"));
+	for (size_t i = 0; i < diff->gates->len; i++) {
+		int verdict = gate_judge(diff->gates->pdata[i], &diff->comparison, limits);
 
 		if (limits->count <= i) {
 			for (size_t at = 0;
-			     diff->comparison.cut && at < diff->comparison.notes.count; at++)
-				complain("note: %s", (char *)diff->comparison.notes.items[at]);
+			     diff->comparison.cut && at < diff->comparison.notes->len; at++)
+				complain("note: %s", (char *)diff->comparison.notes->pdata[at]);
 			return STATUS_ERROR;
 		}
 		status = verdict > status ? verdict : status;
@@ -329,13 +336,18 @@ int cmd_diff(int argc, char **argv)
 				       .table_names = section_names,
 				       .take = take_option,
 				       .context = &diff } };
-	int status = parse_command_line(&diff.line, argc, argv);
+	int status;
+
+	diff.gates = g_ptr_array_new_with_free_func(gate_destroy);
+	comparison_init(&diff.comparison);
+	document_init(&diff.document);
+	status = parse_command_line(&diff.line, argc, argv);
 
 	if (status == KEEP_GOING)
 		status = run_diff(&diff);
 	document_clear(&diff.document);
 	comparison_clear(&diff.comparison);
-	list_clear(&diff.gates, gate_destroy);
-	list_clear(&diff.line.operands, NULL);
+	g_ptr_array_unref(diff.gates);
+	g_ptr_array_unref(diff.line.operands);
 	return status;
 }

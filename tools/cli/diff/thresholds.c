@@ -4,7 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "diff/thresholds.h"
+#include "util/status.h"
+#include "util/util.h"
 
 struct gate {
 	const char *text;
@@ -55,11 +59,11 @@ static bool parse_subject(struct gate *gate)
 
 struct gate *gate_parse(const char *text)
 {
-	struct gate *gate = zeroed(1, sizeof(*gate));
+	struct gate *gate = g_malloc0(sizeof(*gate));
 	char *equals;
 
 	gate->text = text;
-	gate->parts = copy_text(text);
+	gate->parts = g_strdup(text);
 	equals = strrchr(gate->parts, '=');
 	if (equals)
 		*equals = '\0';
@@ -92,22 +96,23 @@ static const struct subject *find_subject(const struct gate *gate,
 					  const struct comparison *comparison)
 {
 	const struct subject *found = comparison_find(comparison, gate->section, gate->name);
-	struct list names = {};
+	GPtrArray *names;
 	char *hint;
 
 	if (found)
 		return found;
-	for (size_t i = 0; i < comparison->entries.count; i++) {
-		const struct subject *entry = comparison->entries.items[i];
+	names = g_ptr_array_new();
+	for (size_t i = 0; i < comparison->entries->len; i++) {
+		const struct subject *entry = comparison->entries->pdata[i];
 
 		if (entry->section == gate->section)
-			list_add(&names, entry->name);
+			g_ptr_array_add(names, entry->name);
 	}
-	hint = suggestion(gate->name, &names);
+	hint = suggestion(gate->name, names);
 	complain("no trace has \"%s\" among its %s; %s", gate->name, section_names[gate->section],
 		 hint);
 	free(hint);
-	list_clear(&names, NULL);
+	g_ptr_array_unref(names);
 	return NULL;
 }
 

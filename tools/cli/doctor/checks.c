@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* tallytrace doctor */
 #include <errno.h>
+#include <getopt.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/perf_event.h>
@@ -8,7 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/commands.h"
+#include <glib.h>
+#include <tallytrace.h>
+
 #include "cmd/options.h"
 #include "doctor/known-work.h"
 #include "doctor/platform.h"
@@ -17,6 +20,9 @@
 #include "machine/meter.h"
 #include "machine/module.h"
 #include "machine/names.h"
+#include "util/cpus.h"
+#include "util/status.h"
+#include "util/util.h"
 
 #define SLOTS_WANTED 2
 #define NO_PMU                                                                                \
@@ -147,8 +153,8 @@ static void tell_failure(const char *name, unsigned int cpu, int error, bool ask
 static void tell_counts(const char *name, const struct known_work *work, uint64_t least,
 			uint64_t most)
 {
-	char *range = least == most ? format_text("%" PRIu64, least) :
-				      format_text("%" PRIu64 " to %" PRIu64, least, most);
+	char *range = least == most ? g_strdup_printf("%" PRIu64, least) :
+				      g_strdup_printf("%" PRIu64 " to %" PRIu64, least, most);
 
 	tell(work->field ? FINE : NOTE, name, "%s for %s%s", range, work->what,
 	     work->field ? "" : "; the right count is not known");
@@ -225,7 +231,7 @@ static void check_counter(const char *name, const char *spelling, bool asked_for
 		check_read_time(name, spelling);
 }
 
-static void examine(const struct list *names, const struct list *spellings, bool asked_for)
+static void examine(const GPtrArray *names, const GPtrArray *spellings, bool asked_for)
 {
 	bool have_module;
 
@@ -233,28 +239,28 @@ static void examine(const struct list *names, const struct list *spellings, bool
 	check_lockdown();
 	have_module = check_module();
 	check_slots();
-	for (size_t i = 0; i < names->count; i++)
-		check_counter(names->items[i], spellings->items[i], asked_for, have_module);
+	for (size_t i = 0; i < names->len; i++)
+		check_counter(names->pdata[i], spellings->pdata[i], asked_for, have_module);
 	check_own_counters();
 }
 
 /* Only these are sure to overflow in the long loop, and one register stands for all. */
-static const char *counter_to_overflow(const struct list *spellings)
+static const char *counter_to_overflow(const GPtrArray *spellings)
 {
-	if (names_have(spellings, "instructions") && !meter_probe_anywhere("instructions"))
+	if (has_text(spellings, "instructions") && !meter_probe_anywhere("instructions"))
 		return "instructions";
 	return "cycles";
 }
 
-static void verify(const struct list *spellings, bool asked_for)
+static void verify(const GPtrArray *spellings, bool asked_for)
 {
 	platform_tell();
 	check_permissions();
 	if (!check_module())
 		return;
-	for (size_t i = 0; i < spellings->count; i++)
-		verify_counter(spellings->items[i], asked_for,
-			       !strcmp(spellings->items[i], counter_to_overflow(spellings)));
+	for (size_t i = 0; i < spellings->len; i++)
+		verify_counter(spellings->pdata[i], asked_for,
+			       !strcmp(spellings->pdata[i], counter_to_overflow(spellings)));
 }
 
 /* The module's values come from captures, which can name these counters alone. */
@@ -275,27 +281,27 @@ static bool can_verify(const char *name, const char *spelling)
 	return false;
 }
 
-static int run(struct list *names, bool verifying)
+static int run(GPtrArray *names, bool verifying)
 {
-	bool asked_for = names->count;
-	struct list spellings = {};
+	bool asked_for = names->len;
+	GPtrArray *spellings = g_ptr_array_new_with_free_func(free);
 	int status = 0;
 
 	for (size_t i = 0; !asked_for && i < NR_DEFAULT_COUNTERS; i++)
-		list_add(names, (char *)default_counters[i]);
-	for (size_t i = 0; !status && i < names->count; i++) {
-		char *spelling = counter_require(names->items[i]);
+		g_ptr_array_add(names, (char *)default_counters[i]);
+	for (size_t i = 0; !status && i < names->len; i++) {
+		char *spelling = counter_require(names->pdata[i]);
 
 		if (spelling)
-			list_add(&spellings, spelling);
-		if (!spelling || (verifying && !can_verify(names->items[i], spelling)))
+			g_ptr_array_add(spellings, spelling);
+		if (!spelling || (verifying && !can_verify(names->pdata[i], spelling)))
 			status = STATUS_ERROR;
 	}
 	if (!status && verifying)
-		verify(&spellings, asked_for);
+		verify(spellings, asked_for);
 	else if (!status)
-		examine(names, &spellings, asked_for);
-	list_clear(&spellings, free);
+		examine(names, spellings, asked_for);
+	g_ptr_array_unref(spellings);
 	return status ?: found_problem();
 }
 
@@ -315,7 +321,7 @@ int cmd_doctor(int argc, char **argv)
 	int status = parse_command_line(&line, argc, argv);
 
 	if (status == KEEP_GOING)
-		status = run(&line.operands, verifying);
-	list_clear(&line.operands, NULL);
+		status = run(line.operands, verifying);
+	g_ptr_array_unref(line.operands);
 	return status;
 }

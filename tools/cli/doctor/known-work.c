@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -7,7 +6,7 @@
 #include <tallytrace.h>
 
 #include "doctor/known-work.h"
-#include "util/util.h"
+#include "util/memory.h"
 
 #define TURNS 1000000UL
 #define PAGES 256UL

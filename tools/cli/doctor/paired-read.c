@@ -9,11 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <glib.h>
 #include <tallytrace.h>
 
 #include "doctor/paired-read.h"
 #include "machine/meter.h"
-#include "util/util.h"
+#include "util/cpus.h"
 
 struct witness {
 	const char *counter;
@@ -35,8 +36,8 @@ static uintmax_t own_pid_namespace(void)
 static int open_notifier(struct witness *witness)
 {
 	char names[NR_VIEWS][TALLYTRACE_NAME_SIZE + 8], field[TALLYTRACE_NAME_SIZE];
-	char *condition = format_text("$ctx.vtid == %d && $ctx.pid_ns == %ju", gettid(),
-				      own_pid_namespace());
+	char *condition = g_strdup_printf("$ctx.vtid == %d && $ctx.pid_ns == %ju", gettid(),
+					  own_pid_namespace());
 	struct tallytrace_filter *filter = NULL;
 	const char *captures[NR_VIEWS];
 	int error = 0;
@@ -58,8 +59,8 @@ static int open_notifier(struct witness *witness)
 
 int witness_open(const char *counter, struct witness **result)
 {
-	struct witness *witness = zeroed(1, sizeof(*witness));
-	char *both_modes = format_text("%s:uk", counter);
+	struct witness *witness = g_malloc0(sizeof(*witness));
+	char *both_modes = g_strdup_printf("%s:uk", counter);
 	struct rlimit files;
 	int error;
 

@@ -3,7 +3,6 @@
 #ifndef TALLYTRACE_DOCTOR_PAIRED_READ_H
 #define TALLYTRACE_DOCTOR_PAIRED_READ_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #define NR_VIEWS 3

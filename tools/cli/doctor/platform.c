@@ -8,10 +8,12 @@
 #include <cpuid.h>
 #endif
 
+#include <glib.h>
+
 #include "doctor/platform.h"
 #include "doctor/verdict.h"
 #include "machine/module.h"
-#include "machine/names.h"
+#include "util/util.h"
 
 /* Each distinct value is given once, so both kinds of core show. */
 static void tell_cpu(void)
@@ -20,24 +22,24 @@ static void tell_cpu(void)
 					    "stepping",	 "CPU implementer", "CPU part" };
 	FILE *file = fopen("/proc/cpuinfo", "re");
 	char line[256], key[64], value[128], *all;
-	struct list facts = {};
+	GPtrArray *facts = g_ptr_array_new_with_free_func(free);
 
 	while (file && fgets(line, sizeof(line), file)) {
 		if (sscanf(line, "%63[^\t:]%*[\t :]%127[^\n]", key, value) != 2)
 			continue;
 		snprintf(line, sizeof(line), "%s %s", key, value);
-		for (size_t i = 0; i < COUNT_OF(keys); i++) {
-			if (!strcmp(key, keys[i]) && !names_have(&facts, line))
-				list_add(&facts, copy_text(line));
+		for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+			if (!strcmp(key, keys[i]) && !has_text(facts, line))
+				g_ptr_array_add(facts, g_strdup(line));
 		}
 	}
 	if (file)
 		fclose(file);
-	list_add(&facts, format_text("%ld online", sysconf(_SC_NPROCESSORS_ONLN)));
-	all = join_texts(&facts, ", ");
+	g_ptr_array_add(facts, g_strdup_printf("%ld online", sysconf(_SC_NPROCESSORS_ONLN)));
+	all = join_texts(facts, ", ");
 	tell(NOTE, "CPU", "%s", all);
 	free(all);
-	list_clear(&facts, free);
+	g_ptr_array_unref(facts);
 }
 
 #ifdef __x86_64__

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: MIT
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <glib.h>
+
 #include "doctor/verdict.h"
+#include "util/util.h"
 
 static bool problem_told;
 
@@ -13,9 +17,9 @@ void tell(enum verdict verdict, const char *subject, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	text = format_list(format, arguments);
+	text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	line = format_text("%-8s %s: %s", words[verdict], subject, text);
+	line = g_strdup_printf("%-8s %s: %s", words[verdict], subject, text);
 	safe = printable(line);
 	puts(safe);
 	/* If a check brings the machine down, those before it have been shown. */

@@ -3,7 +3,9 @@
 #ifndef TALLYTRACE_DOCTOR_VERDICT_H
 #define TALLYTRACE_DOCTOR_VERDICT_H
 
-#include "util/util.h"
+#include <stdbool.h>
+
+#include <glib.h>
 
 enum verdict {
 	FINE,
@@ -11,7 +13,7 @@ enum verdict {
 	PROBLEM,
 };
 
-PRINTS(3) void tell(enum verdict verdict, const char *subject, const char *format, ...);
+G_GNUC_PRINTF(3, 4) void tell(enum verdict verdict, const char *subject, const char *format, ...);
 /* A sentence under the last line. */
 void remedy(const char *text);
 bool found_problem(void);

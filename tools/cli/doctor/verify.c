@@ -5,12 +5,14 @@
  */
 #include <errno.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <glib.h>
 #include <tallytrace.h>
 
 #include "doctor/known-work.h"
@@ -18,6 +20,7 @@
 #include "doctor/verdict.h"
 #include "doctor/verify.h"
 #include "machine/meter.h"
+#include "util/cpus.h"
 
 /* In instructions. perf sets a 32-bit register to overflow after 2^31 events. */
 #define LONG_LOOP  2300000000UL
@@ -227,7 +230,7 @@ static int run_long_loops(const struct trial *trial)
 
 static int check_overflow(struct trial *trial)
 {
-	struct reading *from = zeroed(trial->nr_cpus, sizeof(*from)), to;
+	struct reading *from = g_malloc0_n(trial->nr_cpus, sizeof(*from)), to;
 	unsigned int last = trial->nr_cpus - 1;
 	long switches = count_switches();
 	int error = 0;
@@ -275,7 +278,7 @@ static void run(struct trial *trial, int (*check)(struct trial *trial), const ch
 
 static int find_cpus(struct trial *trial)
 {
-	trial->cpus = zeroed(CPUS_MAX, sizeof(*trial->cpus));
+	trial->cpus = g_malloc0_n(CPUS_MAX, sizeof(*trial->cpus));
 	for (unsigned int cpu = 0; visit_cpu(&cpu); cpu++) {
 		int error = witness_visit(trial->witness, cpu);
 

@@ -7,25 +7,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The most that Linux can be built for. */
-#define CPUS_MAX 8192
+#include "util/cpus.h"
 
 /* A read that takes this long costs more than all else that a record does. */
 #define SLOW_READ_NS 500
-
-struct cpus {
-	cpu_set_t sets[CPUS_MAX / CPU_SETSIZE];
-};
-
-static inline bool cpus_have(const struct cpus *cpus, unsigned int cpu)
-{
-	return CPU_ISSET_S(cpu, sizeof(*cpus), cpus->sets);
-}
-
-static inline void cpus_add(struct cpus *cpus, unsigned int cpu)
-{
-	CPU_SET_S(cpu, sizeof(*cpus), cpus->sets);
-}
 
 /* Those that the calling thread may run on. */
 void cpus_get_own(struct cpus *cpus);

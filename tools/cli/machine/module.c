@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <libkmod.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <glib.h>
+#include <libkmod.h>
 #include <tallytrace.h>
 
 #include "machine/module.h"
+#include "util/memory.h"
 #include "util/util.h"
 
 #define MODULE	   "lttng-tracer"
@@ -66,29 +68,29 @@ static char *explain_refusal(int error)
 
 	uname(&system);
 	if (error == -ENOPKG)
-		return format_text(
+		return g_strdup_printf(
 			"the module " MODULE
 			" is not installed for Linux %s; install tallytrace-dkms and linux-headers-%s, or run make modules_install",
 			system.release, system.release);
 	if (geteuid())
-		return copy_text(NEEDS_ROOT);
+		return g_strdup(NEEDS_ROOT);
 	if (error == -EKEYREJECTED || error == -ENOKEY)
-		return copy_text("the kernel loads only signed modules, and refuses " MODULE
-				 "; " SIGN_IT);
+		return g_strdup("the kernel loads only signed modules, and refuses " MODULE
+				"; " SIGN_IT);
 	if (error != -EPERM)
-		return format_text(
+		return g_strdup_printf(
 			"cannot load " MODULE
 			": %s; dmesg has the reason, and it may need rebuilding for Linux %s",
 			strerror(-error), system.release);
 	if (!strcmp(read_setting("/proc/sys/kernel/modules_disabled", value), "1"))
-		return copy_text("kernel.modules_disabled is set until the next boot; load " MODULE
-				 " before that is done");
+		return g_strdup("kernel.modules_disabled is set until the next boot; load " MODULE
+				" before that is done");
 	mode = lockdown_mode(value);
 	if (*mode && strcmp(mode, "none") != 0)
-		return format_text(
+		return g_strdup_printf(
 			"the kernel is locked down (%s), and refuses " MODULE "; " SIGN_IT, mode);
-	return copy_text("the kernel does not permit loading " MODULE
-			 "; in a container, load it on the host, and under lockdown, " SIGN_IT);
+	return g_strdup("the kernel does not permit loading " MODULE
+			"; in a container, load it on the host, and under lockdown, " SIGN_IT);
 }
 
 static int try_session(void)
@@ -111,8 +113,8 @@ char *module_problem(void)
 		error = try_session();
 	}
 	if (error == -EACCES && geteuid())
-		return copy_text(NEEDS_ROOT);
-	return error ? copy_text(tallytrace_error()) : NULL;
+		return g_strdup(NEEDS_ROOT);
+	return error ? g_strdup(tallytrace_error()) : NULL;
 }
 
 bool module_require(void)

@@ -4,24 +4,27 @@
 #include <glob.h>
 #include <inttypes.h>
 #include <libgen.h>
-#include <perfmon/pfmlib_perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+#include <perfmon/pfmlib_perf_event.h>
+
 #include "machine/module.h"
 #include "machine/names.h"
+#include "util/util.h"
 
 const char *const default_counters[NR_DEFAULT_COUNTERS] = { "cycles", "instructions",
 							    "page-faults" };
 
 static int collect(const char *name, void *names)
 {
-	list_add(names, copy_text(name));
+	g_ptr_array_add(names, g_strdup(name));
 	return 0;
 }
 
-int names_collect(enum tallytrace_list_kind kind, struct list *names)
+int names_collect(enum tallytrace_list_kind kind, GPtrArray *names)
 {
 	return tallytrace_list(kind, collect, names);
 }
@@ -32,10 +35,10 @@ static bool is_core_pmu(pfm_pmu_t id, pfm_pmu_info_t *pmu)
 	return !pfm_get_pmu_info(id, pmu) && pmu->is_present && pmu->type == PFM_PMU_TYPE_CORE;
 }
 
-static void collect_pfm_event(int index, struct list *names)
+static void collect_pfm_event(int index, GPtrArray *names)
 {
 	pfm_event_info_t event = { .size = sizeof(event) };
-	size_t before = names->count;
+	size_t before = names->len;
 
 	if (pfm_get_event_info(index, PFM_OS_NONE, &event))
 		return;
@@ -44,13 +47,13 @@ static void collect_pfm_event(int index, struct list *names)
 
 		if (!pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) &&
 		    mask.type == PFM_ATTR_UMASK)
-			list_add(names, format_text("%s:%s", event.name, mask.name));
+			g_ptr_array_add(names, g_strdup_printf("%s:%s", event.name, mask.name));
 	}
-	if (names->count == before)
-		list_add(names, copy_text(event.name));
+	if (names->len == before)
+		g_ptr_array_add(names, g_strdup(event.name));
 }
 
-void names_collect_pfm(struct list *names)
+void names_collect_pfm(GPtrArray *names)
 {
 	if (pfm_initialize())
 		return;
@@ -64,25 +67,16 @@ void names_collect_pfm(struct list *names)
 	}
 }
 
-bool names_have(const struct list *names, const char *name)
-{
-	for (size_t i = 0; i < names->count; i++) {
-		if (!strcmp(names->items[i], name))
-			return true;
-	}
-	return false;
-}
-
-char *names_hint(const char *word, struct list *names, const char *topic)
+char *names_hint(const char *word, GPtrArray *names, const char *topic)
 {
 	char *hint = suggestion(word, names);
 
-	list_clear(names, free);
+	g_ptr_array_unref(names);
 	/* The start of a list of hundreds would not help. */
 	if (strchr(hint, '?'))
 		return hint;
 	free(hint);
-	return format_text("see tallytrace list %s", topic);
+	return g_strdup_printf("see tallytrace list %s", topic);
 }
 
 char *names_next(char **rest)
@@ -98,21 +92,10 @@ char *names_next(char **rest)
 	}
 	*rest = *end ? end + 1 : NULL;
 	*end = '\0';
-	return names_trim(name);
+	return g_strstrip(name);
 }
 
-char *names_trim(char *name)
-{
-	size_t length = strlen(name);
-
-	while (length && isspace((unsigned char)name[length - 1]))
-		name[--length] = '\0';
-	while (isspace((unsigned char)*name))
-		name++;
-	return name;
-}
-
-bool names_collect_perf(struct list *names)
+bool names_collect_perf(GPtrArray *names)
 {
 	FILE *file = fopen(TRACEFS "/available_events", "re");
 	char *line = NULL;
@@ -122,7 +105,7 @@ bool names_collect_perf(struct list *names)
 		return false;
 	while (getline(&line, &size, file) > 0) {
 		if (strchr(line, ':'))
-			list_add(names, copy_text(names_trim(line)));
+			g_ptr_array_add(names, g_strdup(g_strstrip(line)));
 	}
 	free(line);
 	fclose(file);
@@ -138,7 +121,7 @@ static char *pmu_of_type(uint32_t type)
 		return NULL;
 	for (size_t i = 0; !name && i < found.gl_pathc; i++) {
 		if (strtoul(read_setting(found.gl_pathv[i], value), NULL, 10) == type)
-			name = copy_text(basename(dirname(found.gl_pathv[i])));
+			name = g_strdup(basename(dirname(found.gl_pathv[i])));
 	}
 	globfree(&found);
 	return name;
@@ -148,7 +131,7 @@ static char *pmu_of_type(uint32_t type)
 static char *spell_encoding(const char *name, const struct perf_event_attr *attr)
 {
 	const char *mode = attr->exclude_kernel ? ":u" : attr->exclude_user ? ":k" : "";
-	char *label = copy_text(name), *pmu = pmu_of_type(attr->type), *spelling = NULL;
+	char *label = g_strdup(name), *pmu = pmu_of_type(attr->type), *spelling = NULL;
 	size_t length = strlen(label);
 
 	if (*mode && length > 2 && !strcmp(label + length - 2, mode))
@@ -156,12 +139,13 @@ static char *spell_encoding(const char *name, const struct perf_event_attr *attr
 	for (char *at = label; *at; at++)
 		*at = isalnum((unsigned char)*at) ? *at : '_';
 	if (pmu)
-		spelling = format_text("%s/config=0x%" PRIx64 ",config1=0x%" PRIx64 ",name=%s/%s",
-				       pmu, (uint64_t)attr->config, (uint64_t)attr->config1, label,
-				       mode);
+		spelling = g_strdup_printf("%s/config=0x%" PRIx64 ",config1=0x%" PRIx64
+					   ",name=%s/%s",
+					   pmu, (uint64_t)attr->config, (uint64_t)attr->config1,
+					   label, mode);
 	else if (attr->type == PERF_TYPE_RAW && !attr->config1)
-		spelling = format_text("perf:cpu:raw:r%" PRIx64 ":%s%s", (uint64_t)attr->config,
-				       label, mode);
+		spelling = g_strdup_printf("perf:cpu:raw:r%" PRIx64 ":%s%s", (uint64_t)attr->config,
+					   label, mode);
 	free(pmu);
 	free(label);
 	return spelling;
@@ -214,13 +198,13 @@ static int check_spelling(const char *name)
 
 char *counter_find(const char *name)
 {
-	return check_spelling(name) ? find_with_pfm(name) : copy_text(name);
+	return check_spelling(name) ? find_with_pfm(name) : g_strdup(name);
 }
 
 char *counter_require(const char *name)
 {
 	char *spelling = counter_find(name), *reason, *word, *hint;
-	struct list names = {};
+	GPtrArray *names;
 	int error;
 
 	if (spelling)
@@ -230,13 +214,14 @@ char *counter_require(const char *name)
 		complain("%s", tallytrace_error());
 		return NULL;
 	}
-	reason = copy_text(tallytrace_error());
-	word = copy_text(name + (strncmp(name, "perf:cpu:", 9) ? 0 : 9));
+	reason = g_strdup(tallytrace_error());
+	word = g_strdup(name + (strncmp(name, "perf:cpu:", 9) ? 0 : 9));
 	word[strcspn(word, ":")] = '\0';
-	names_collect(TALLYTRACE_LIST_GENERIC_COUNTERS, &names);
-	names_collect(TALLYTRACE_LIST_PMU_COUNTERS, &names);
-	names_collect_pfm(&names);
-	hint = names_hint(word, &names, "counters");
+	names = g_ptr_array_new_with_free_func(free);
+	names_collect(TALLYTRACE_LIST_GENERIC_COUNTERS, names);
+	names_collect(TALLYTRACE_LIST_PMU_COUNTERS, names);
+	names_collect_pfm(names);
+	hint = names_hint(word, names, "counters");
 	complain("%s; %s", reason, hint);
 	free(hint);
 	free(word);

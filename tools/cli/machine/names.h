@@ -3,9 +3,10 @@
 #ifndef TALLYTRACE_MACHINE_NAMES_H
 #define TALLYTRACE_MACHINE_NAMES_H
 
-#include <tallytrace.h>
+#include <stdbool.h>
 
-#include "util/util.h"
+#include <glib.h>
+#include <tallytrace.h>
 
 #define TRACEFS "/sys/kernel/tracing"
 
@@ -13,22 +14,19 @@
 extern const char *const default_counters[NR_DEFAULT_COUNTERS];
 
 /* These add copies to @names. The first gives the library's error. */
-int names_collect(enum tallytrace_list_kind kind, struct list *names);
-void names_collect_pfm(struct list *names);
+int names_collect(enum tallytrace_list_kind kind, GPtrArray *names);
+void names_collect_pfm(GPtrArray *names);
 /* The tracepoints as perf names them, SYSTEM:NAME. False if TRACEFS cannot be read. */
-bool names_collect_perf(struct list *names);
+bool names_collect_perf(GPtrArray *names);
 
-bool names_have(const struct list *names, const char *name);
-/* 'did you mean "X"?', or else where to look: 'see tallytrace list @topic'. Empties @names. */
-char *names_hint(const char *word, struct list *names, const char *topic);
+/* 'did you mean "X"?', or else where to look: 'see tallytrace list @topic'. Frees @names. */
+char *names_hint(const char *word, GPtrArray *names, const char *topic);
 
 /*
  * Cuts the first name off a list with commas; those in PMU/TERMS/ and in {GROUP} stay. NULL after
  * the last.
  */
 char *names_next(char **rest);
-/* Cuts the white space off both ends. */
-char *names_trim(char *name);
 
 /* A spelling of the counter that the library takes, to be freed; or NULL. */
 char *counter_find(const char *name);

@@ -3,16 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "passes/about.h"
+#include "util/util.h"
 
 void describe_trace(struct document *document, const struct analysis *analysis)
 {
 	const struct trace_facts *facts = &analysis->facts;
 	struct table *about = &document->facts;
 	uint64_t duration = analysis->now - analysis->begin;
-	char *title = format_text("%s: %" PRIu64 " events in %.3f s, by %s on %s (Linux %s)",
-				  analysis->folder, analysis->events, (double)duration / 1e9,
-				  facts->tracer, facts->host, facts->kernel);
+	char *title = g_strdup_printf("%s: %" PRIu64 " events in %.3f s, by %s on %s (Linux %s)",
+				      analysis->folder, analysis->events, (double)duration / 1e9,
+				      facts->tracer, facts->host, facts->kernel);
 
 	document->title = printable(title);
 	free(title);
@@ -23,7 +26,7 @@ void describe_trace(struct document *document, const struct analysis *analysis)
 	table_put(about, STYLE_TEXT, text_cell(facts->kernel), "kernel");
 	table_put(about, STYLE_TEXT, text_cell(facts->metrics.names[analysis->sort]), "sort");
 	if (facts->manifest.options) {
-		title = format_text("Recorded by: tallytrace %s", facts->manifest.options);
+		title = g_strdup_printf("Recorded by: tallytrace %s", facts->manifest.options);
 		document->subtitle = printable(title);
 		free(title);
 		table_put(about, STYLE_TEXT, text_cell(facts->manifest.options), "options");
@@ -40,8 +43,8 @@ void describe_trace(struct document *document, const struct analysis *analysis)
 	for (size_t i = METRIC_COUNTERS; i < analysis->width; i++)
 		table_put(about, STYLE_TIME, count_cell(analysis->gap_time[i]), "%s.gap-time",
 			  facts->metrics.names[i]);
-	for (size_t i = 0; i < analysis->notes.count; i++)
-		document_note(document, analysis->notes.items[i]);
+	for (size_t i = 0; i < analysis->notes->len; i++)
+		document_note(document, analysis->notes->pdata[i]);
 	if (!analysis->side.calibrated &&
 	    (metrics_below(analysis->width) & ~facts->at_switch) >> METRIC_COUNTERS)
 		document_note(
@@ -60,12 +63,12 @@ void note_empty_tables(struct document *document)
 		{ "worst", "whole call, span or interrupt" },
 	};
 
-	for (size_t i = 0; i < document->tables.count; i++) {
-		const struct table *table = document->tables.items[i];
+	for (size_t i = 0; i < document->tables->len; i++) {
+		const struct table *table = document->tables->pdata[i];
 
-		for (size_t at = 0; !table->count && at < COUNT_OF(reasons); at++) {
-			char *note = format_text("The table %s is empty: the trace has no %s.",
-						 table->name, reasons[at][1]);
+		for (size_t at = 0; !table->count && at < G_N_ELEMENTS(reasons); at++) {
+			char *note = g_strdup_printf("The table %s is empty: the trace has no %s.",
+						     table->name, reasons[at][1]);
 
 			if (!strcmp(table->name, reasons[at][0]))
 				document_note(document, note);

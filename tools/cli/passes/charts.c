@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: MIT
-#include <stdlib.h>
+#include <stdbool.h>
 #include <string.h>
+
+#include <glib.h>
 
 #include "passes/charts.h"
 
 static void widen(struct rates *rates)
 {
 	rates->bin_time *= 2;
-	for (size_t cpu = 0; cpu < rates->cpus.count; cpu++) {
-		double *bins = rates->cpus.items[cpu];
+	for (size_t cpu = 0; cpu < rates->cpus->len; cpu++) {
+		double *bins = rates->cpus->pdata[cpu];
 
 		for (size_t i = 0; bins && i < rates->analysis->width; i++, bins += RATE_BINS) {
 			for (size_t bin = 0; bin < RATE_BINS / 2; bin++)
@@ -20,11 +22,12 @@ static void widen(struct rates *rates)
 
 static double *bins_of(struct rates *rates, size_t cpu)
 {
-	while (rates->cpus.count <= cpu)
-		list_add(&rates->cpus, NULL);
-	if (!rates->cpus.items[cpu])
-		rates->cpus.items[cpu] = zeroed(RATE_BINS * rates->analysis->width, sizeof(double));
-	return rates->cpus.items[cpu];
+	if (rates->cpus->len <= cpu)
+		g_ptr_array_set_size(rates->cpus, (int)cpu + 1);
+	if (!rates->cpus->pdata[cpu])
+		rates->cpus->pdata[cpu] = g_malloc0_n(RATE_BINS * rates->analysis->width,
+						      sizeof(double));
+	return rates->cpus->pdata[cpu];
 }
 
 /* Nothing tells when in the last @length the counts came, so they are spread evenly. */
@@ -63,8 +66,8 @@ void rates_add(void *observer, const struct step *step)
 
 const double *rates_of(const struct rates *rates, size_t cpu, size_t metric)
 {
-	const double *bins = cpu < rates->cpus.count ? rates->cpus.items[cpu] : NULL;
-	const struct cpu *state = bins ? rates->analysis->cpus.items[cpu] : NULL;
+	const double *bins = cpu < rates->cpus->len ? rates->cpus->pdata[cpu] : NULL;
+	const struct cpu *state = bins ? rates->analysis->cpus->pdata[cpu] : NULL;
 
 	if (!state || ((state->lacked & METRIC_BIT(metric)) && !state->totals[metric]))
 		return NULL;
@@ -73,5 +76,5 @@ const double *rates_of(const struct rates *rates, size_t cpu, size_t metric)
 
 void rates_clear(struct rates *rates)
 {
-	list_clear(&rates->cpus, free);
+	g_ptr_array_unref(rates->cpus);
 }

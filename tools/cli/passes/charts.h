@@ -3,6 +3,11 @@
 #ifndef TALLYTRACE_PASSES_CHARTS_H
 #define TALLYTRACE_PASSES_CHARTS_H
 
+#include <stddef.h>
+#include <stdint.h>
+
+#include <glib.h>
+
 #include "analysis/analysis.h"
 
 #define RATE_BINS 320
@@ -10,7 +15,7 @@
 struct rates {
 	const struct analysis *analysis;
 	uint64_t bin_time;
-	struct list cpus; /* by number: RATE_BINS doubles for each metric; or NULL */
+	GPtrArray *cpus; /* by number: RATE_BINS doubles for each metric; or NULL */
 };
 
 /* For analysis_options.on_step. The time that is charged is the time outside the idle task. */

@@ -4,9 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "passes/about.h"
 #include "passes/costs.h"
-#include "symbols/resolver.h"
+#include "util/util.h"
 
 #define KIND_BIT(kind) (1U << (kind))
 #define INTERRUPTS     (KIND_BIT(GROUP_IRQ) | KIND_BIT(GROUP_SOFTIRQ))
@@ -33,7 +35,7 @@ struct builder {
 
 static int find_in_mode(const struct builder *builder, const char *counter, const char *mode)
 {
-	char *name = format_text("%s%s", counter, mode);
+	char *name = g_strdup_printf("%s%s", counter, mode);
 	int metric = metric_find(&builder->analysis->facts.metrics, name);
 
 	free(name);
@@ -70,10 +72,10 @@ static void find_ratios(struct builder *builder)
 		{ "backend-stall-rate", "stalled-cycles-backend", "cycles" },
 	};
 
-	_Static_assert(NR_METRIC_MODIFIERS * (1 + COUNT_OF(misses)) <= RATIOS_MAX,
+	_Static_assert(NR_METRIC_MODIFIERS * (1 + G_N_ELEMENTS(misses)) <= RATIOS_MAX,
 		       "RATIOS_MAX is too low");
 	add_ratio(builder, "IPC", "instructions", "cycles", false);
-	for (size_t i = 0; i < COUNT_OF(misses); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(misses); i++)
 		add_ratio(builder, misses[i][0], misses[i][1], misses[i][2], true);
 }
 
@@ -175,7 +177,7 @@ static void add_rest(const struct builder *builder)
 {
 	table_end_limit(builder->table);
 	for (size_t part = PART_IRQ; part < PARTS; part++) {
-		char *name = format_text("[%s]", part_names[part]);
+		char *name = g_strdup_printf("[%s]", part_names[part]);
 
 		start_row(builder, name, part_names[part]);
 		put_part(builder, part);
@@ -186,7 +188,8 @@ static void add_rest(const struct builder *builder)
 
 static void build_summary(struct builder *builder)
 {
-	table_title(builder->table, format_text("Summary (shares are of all %s)", builder->sort));
+	table_title(builder->table,
+		    g_strdup_printf("Summary (shares are of all %s)", builder->sort));
 	for (size_t part = 0; part < PARTS; part++) {
 		start_row(builder, part_names[part], part_names[part]);
 		put_part(builder, part);
@@ -199,7 +202,7 @@ static void build_tracer(struct builder *builder)
 	const struct analysis *analysis = builder->analysis;
 
 	table_title(builder->table,
-		    copy_text("The tracer's own cost, estimated (it is part of every figure)"));
+		    g_strdup("The tracer's own cost, estimated (it is part of every figure)"));
 	for (size_t i = 0; i < analysis->width; i++) {
 		uint64_t cost = side_tracer_cost(&analysis->side, analysis->totals, i);
 
@@ -216,14 +219,14 @@ static void build_tracer(struct builder *builder)
 
 static void build_cpus(struct builder *builder)
 {
-	start_ranking(builder, copy_text("CPUs"));
-	for (size_t i = 0; i < builder->analysis->cpus.count; i++) {
-		const struct cpu *cpu = builder->analysis->cpus.items[i];
+	start_ranking(builder, g_strdup("CPUs"));
+	for (size_t i = 0; i < builder->analysis->cpus->len; i++) {
+		const struct cpu *cpu = builder->analysis->cpus->pdata[i];
 		char *name;
 
 		if (!cpu || !cpu->started)
 			continue;
-		name = format_text("CPU %zu", i);
+		name = g_strdup_printf("CPU %zu", i);
 		start_row(builder, name, "cpu");
 		table_put(builder->table, STYLE_ID | DETAIL, count_cell(i), "cpu");
 		put_costs(builder, cpu->totals, 0, cpu->lacked);
@@ -245,13 +248,13 @@ static int compare_threads(const void *a, const void *b, void *metric)
 		       order(first->serial, second->serial);
 }
 
-void rank_threads(struct list *threads, const struct analysis *analysis, size_t metric)
+void rank_threads(GPtrArray *threads, const struct analysis *analysis, size_t metric)
 {
-	for (size_t i = 0; i < analysis->threads.count; i++) {
-		if (thread_is_listed(analysis->threads.items[i]))
-			list_add(threads, analysis->threads.items[i]);
+	for (size_t i = 0; i < analysis->threads->len; i++) {
+		if (thread_is_listed(analysis->threads->pdata[i]))
+			g_ptr_array_add(threads, analysis->threads->pdata[i]);
 	}
-	list_sort(threads, compare_threads, &metric);
+	g_ptr_array_sort_with_data(threads, compare_threads, &metric);
 }
 
 static struct cell id_cell(int32_t id)
@@ -292,13 +295,13 @@ static void add_thread(const struct builder *builder, const struct thread *threa
 
 static void build_threads(struct builder *builder)
 {
-	struct list threads = {};
+	GPtrArray *threads = g_ptr_array_new();
 
-	start_ranking(builder, format_text("Threads, by %s", builder->sort));
-	rank_threads(&threads, builder->analysis, builder->analysis->sort);
-	for (size_t i = 0; i < threads.count; i++)
-		add_thread(builder, threads.items[i]);
-	list_clear(&threads, NULL);
+	start_ranking(builder, g_strdup_printf("Threads, by %s", builder->sort));
+	rank_threads(threads, builder->analysis, builder->analysis->sort);
+	for (size_t i = 0; i < threads->len; i++)
+		add_thread(builder, threads->pdata[i]);
+	g_ptr_array_unref(threads);
 	add_rest(builder);
 }
 
@@ -313,16 +316,16 @@ static int compare_processes(const void *a, const void *b, void *metric)
 static void build_processes(struct builder *builder)
 {
 	const struct analysis *analysis = builder->analysis;
-	struct list processes = {};
+	GPtrArray *processes = g_ptr_array_new();
 
-	start_ranking(builder, format_text("Processes, by %s", builder->sort));
-	for (size_t i = 0; i < analysis->processes.count; i++) {
-		if (((struct process *)analysis->processes.items[i])->threads)
-			list_add(&processes, analysis->processes.items[i]);
+	start_ranking(builder, g_strdup_printf("Processes, by %s", builder->sort));
+	for (size_t i = 0; i < analysis->processes->len; i++) {
+		if (((struct process *)analysis->processes->pdata[i])->threads)
+			g_ptr_array_add(processes, analysis->processes->pdata[i]);
 	}
-	list_sort(&processes, compare_processes, &analysis->sort);
-	for (size_t i = 0; i < processes.count; i++) {
-		const struct process *process = processes.items[i];
+	g_ptr_array_sort_with_data(processes, compare_processes, (void *)&analysis->sort);
+	for (size_t i = 0; i < processes->len; i++) {
+		const struct process *process = processes->pdata[i];
 
 		start_row(builder, process->main->name, "process");
 		table_put(builder->table, STYLE_ID, id_cell(process->pid), "pid");
@@ -330,7 +333,7 @@ static void build_processes(struct builder *builder)
 			  "threads");
 		put_costs(builder, process->totals, 0, process->lacked);
 	}
-	list_clear(&processes, NULL);
+	g_ptr_array_unref(processes);
 	add_rest(builder);
 }
 
@@ -355,7 +358,7 @@ static void put_percentiles(const struct builder *builder, const struct group *g
 	const struct histogram *histogram = &group->histograms[metric];
 	unsigned int style = metric_style(metric) | (metric == builder->metric ? 0 : DETAIL);
 
-	for (size_t i = 0; i < COUNT_OF(points); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(points); i++)
 		table_put(builder->table, style | points[i].flags,
 			  histogram->count ?
 				  count_cell(histogram_percentile(histogram, points[i].percent)) :
@@ -369,8 +372,8 @@ static void add_group(const struct builder *builder, const struct group *group)
 
 	start_row(builder, group->name, group_kind_names[group->kind]);
 	if (KIND_BIT(group->kind) & INTERRUPTS) {
-		char *label = format_text("%s %" PRId64, group_kind_names[group->kind],
-					  group->number);
+		char *label = g_strdup_printf("%s %" PRId64, group_kind_names[group->kind],
+					      group->number);
 
 		table_put(table, STYLE_TEXT, text_cell(label), "source");
 		free(label);
@@ -407,24 +410,24 @@ static void build_groups(struct builder *builder, const char *title, unsigned in
 {
 	const struct analysis *analysis = builder->analysis;
 	uint64_t totals[METRICS_MAX] = {};
-	struct list groups = {};
+	GPtrArray *groups = g_ptr_array_new();
 
 	rank_by(builder, analysis->instance_sort);
-	start_ranking(builder, format_text("%s, by %s (p50, p99 and max are of one instance)",
-					   title, builder->sort));
-	for (size_t i = 0; i < analysis->groups.count; i++) {
-		struct group *group = analysis->groups.items[i];
+	start_ranking(builder, g_strdup_printf("%s, by %s (p50, p99 and max are of one instance)",
+					       title, builder->sort));
+	for (size_t i = 0; i < analysis->groups->len; i++) {
+		struct group *group = analysis->groups->pdata[i];
 
 		if ((KIND_BIT(group->kind) & kinds) &&
 		    (group->count || group->totals[METRIC_EVENTS]))
-			list_add(&groups, group);
+			g_ptr_array_add(groups, group);
 	}
-	list_sort(&groups, compare_groups, &builder->metric);
-	for (size_t i = 0; i < groups.count; i++) {
-		add_group(builder, groups.items[i]);
-		counts_add(totals, ((struct group *)groups.items[i])->totals, analysis->width);
+	g_ptr_array_sort_with_data(groups, compare_groups, &builder->metric);
+	for (size_t i = 0; i < groups->len; i++) {
+		add_group(builder, groups->pdata[i]);
+		counts_add(totals, ((struct group *)groups->pdata[i])->totals, analysis->width);
 	}
-	list_clear(&groups, NULL);
+	g_ptr_array_unref(groups);
 	table_end_limit(builder->table);
 	/* Spans can nest, so their sum means nothing. */
 	if (kinds != KIND_BIT(GROUP_SPAN))
@@ -474,14 +477,14 @@ static void build_worst(struct builder *builder)
 	rank_by(builder, builder->analysis->instance_sort);
 	table_title(
 		builder->table,
-		format_text(
+		g_strdup_printf(
 			"The worst calls, spans and interrupts, by %s (tallytrace explain TRACE INSTANCE)",
 			builder->sort));
 	for (size_t kind = 0; kind < RANKINGS; kind++) {
-		const struct list *worst = &builder->analysis->worst[kind];
+		const GPtrArray *worst = builder->analysis->worst[kind];
 
-		for (size_t i = 0; i < worst->count; i++)
-			add_instance(builder, worst->items[i]);
+		for (size_t i = 0; i < worst->len; i++)
+			add_instance(builder, worst->pdata[i]);
 	}
 }
 
@@ -507,10 +510,10 @@ static void add_sampler(const struct builder *builder, struct hit *const *hits, 
 
 static void build_symbols(struct builder *builder)
 {
-	struct hit *const *hits = (struct hit *const *)builder->analysis->hits->items;
-	size_t count = builder->analysis->hits->count;
+	struct hit *const *hits = (struct hit *const *)builder->analysis->hits->pdata;
+	size_t count = builder->analysis->hits->len;
 
-	table_title(builder->table, copy_text("Sampled symbols"));
+	table_title(builder->table, g_strdup("Sampled symbols"));
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && !strcmp(hits[end]->sampler, hits[first]->sampler))
 			end++;
@@ -543,7 +546,7 @@ void build_report(struct document *document, const struct analysis *analysis,
 	describe_trace(document, analysis);
 	find_ratios(&builder);
 	rank_by(&builder, analysis->sort);
-	for (size_t i = 0; i < COUNT_OF(builders); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(builders); i++) {
 		builder.build = builders[i];
 		if (shape->tables & (1U << i))
 			table_fill(document_table(document, report_table_names[i], NULL), fill,

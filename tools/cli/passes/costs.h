@@ -3,6 +3,12 @@
 #ifndef TALLYTRACE_PASSES_COSTS_H
 #define TALLYTRACE_PASSES_COSTS_H
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <glib.h>
+
 #include "analysis/analysis.h"
 #include "table/table.h"
 
@@ -19,7 +25,7 @@ void build_report(struct document *document, const struct analysis *analysis,
 		  const struct report_shape *shape);
 
 /* The threads that have a row, the dearest first. */
-void rank_threads(struct list *threads, const struct analysis *analysis, size_t metric);
+void rank_threads(GPtrArray *threads, const struct analysis *analysis, size_t metric);
 
 static inline unsigned int metric_style(size_t metric)
 {

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
-#include <search.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include <glib.h>
 
 #include "passes/costs.h"
 #include "passes/explain.h"
+#include "util/status.h"
+#include "util/util.h"
 
 /* A preempted thread has none of these in prev_state. Its own bit, above them, has moved with time. */
 #define STATE_NOT_RUNNABLE 0xff
@@ -25,8 +27,8 @@ struct story {
 	struct table *events;
 	size_t limit;
 	uint64_t omitted, omitted_counts[METRICS_MAX];
-	struct list rivals;
-	void *rival_index; /* for tsearch() */
+	GPtrArray *rivals;
+	GHashTable *rival_index; /* from an interrupt or a thread to its entry in @rivals */
 	uint64_t hit_by[2][METRICS_MAX]; /* IRQs, softirqs */
 	uint64_t recorded[METRICS_MAX], recorded_metrics; /* perf_call_X at a call's exit */
 	enum {
@@ -54,31 +56,25 @@ struct telling {
 static const struct thread *identity(const struct story *story, const struct thread *thread)
 {
 	/* The trace may have grown between the two readings. */
-	if (!thread || thread->serial >= story->first->threads.count)
+	if (!thread || thread->serial >= story->first->threads->len)
 		return NULL;
-	return thread_identity(story->first->threads.items[thread->serial]);
-}
-
-static int compare_identities(const void *a, const void *b)
-{
-	const struct rival *first = a, *second = b;
-
-	return order((uintptr_t)first->interrupt, (uintptr_t)second->interrupt) ?:
-		       order((uintptr_t)first->thread, (uintptr_t)second->thread);
+	return thread_identity(story->first->threads->pdata[thread->serial]);
 }
 
 static struct rival *rival_of(struct story *story, const struct group *interrupt,
 			      const struct thread *thread)
 {
-	struct rival key = { .interrupt = interrupt, .thread = thread };
-	struct rival **found = must(tsearch(&key, &story->rival_index, compare_identities));
+	void *key = interrupt ? (void *)interrupt : (void *)thread;
+	struct rival *rival = g_hash_table_lookup(story->rival_index, key);
 
-	if (*found == &key) {
-		*found = zeroed(1, sizeof(key) + story->first->width * sizeof(uint64_t));
-		**found = key;
-		list_add(&story->rivals, *found);
+	if (!rival) {
+		rival = g_malloc0(sizeof(*rival) + story->first->width * sizeof(uint64_t));
+		rival->interrupt = interrupt;
+		rival->thread = thread;
+		g_ptr_array_add(story->rivals, rival);
+		g_hash_table_insert(story->rival_index, key, rival);
 	}
-	return *found;
+	return rival;
 }
 
 static void put_figures(struct table *table, const struct story *story, const uint64_t *counts,
@@ -102,15 +98,15 @@ static const struct group *interrupter(const struct story *story, const struct s
 static char *charged_to(const struct story *story, const struct step *step)
 {
 	if (step->missing == ALL_METRICS)
-		return copy_text("unattributed");
+		return g_strdup("unattributed");
 	if (step->interrupt)
-		return format_text("%s %s", group_kind_names[step->interrupt->kind],
-				   step->interrupt->name);
+		return g_strdup_printf("%s %s", group_kind_names[step->interrupt->kind],
+				       step->interrupt->name);
 	if (story->instance->group->kind == GROUP_CALL)
-		return copy_text(story->instance->group->name);
-	return copy_text(step->call			? step->call->name :
-			 story->thread->has_call_events ? "user" :
-							  "thread");
+		return g_strdup(story->instance->group->name);
+	return g_strdup(step->call		       ? step->call->name :
+			story->thread->has_call_events ? "user" :
+							 "thread");
 }
 
 /* With @charged, the row has what the CPU counted since its event before. Takes @remark. */
@@ -128,7 +124,7 @@ static void add_event(struct story *story, const struct step *step, bool charged
 		return;
 	}
 	if (story->omitted) {
-		text = format_text("[%" PRIu64 " more; --limit 0 shows all]", story->omitted);
+		text = g_strdup_printf("[%" PRIu64 " more; --limit 0 shows all]", story->omitted);
 		table_row(table);
 		table_put(table, STYLE_TEXT, text_cell(text), "event");
 		put_figures(table, story, story->omitted_counts, 0);
@@ -158,8 +154,8 @@ static void change_state(struct story *story, unsigned int state, uint64_t time)
 static char *name_thread(const char *what, const struct thread *thread)
 {
 	if (!thread || thread->tid <= 0)
-		return format_text("%s %s", what, thread ? thread->name : "[unknown]");
-	return format_text("%s %s (%d)", what, thread->name, thread->tid);
+		return g_strdup_printf("%s %s", what, thread ? thread->name : "[unknown]");
+	return g_strdup_printf("%s %s (%d)", what, thread->name, thread->tid);
 }
 
 static char *switch_out(struct story *story, const struct step *step)
@@ -220,9 +216,9 @@ static void other_step(struct story *story, const struct step *step)
 		   event_number(event, WAKEUP_TID) == story->thread->tid) {
 		change_state(story, WOKEN, event->time);
 		add_event(story, step, false,
-			  step->interrupt ? format_text("woken by %s %s",
-							group_kind_names[step->interrupt->kind],
-							step->interrupt->name) :
+			  step->interrupt ? g_strdup_printf("woken by %s %s",
+							    group_kind_names[step->interrupt->kind],
+							    step->interrupt->name) :
 					    name_thread("woken by", thread));
 	}
 }
@@ -301,9 +297,10 @@ static int compare_rivals(const void *a, const void *b, void *metric)
 
 static void fill_rivals(struct table *interrupts, struct table *threads, struct story *story)
 {
-	list_sort(&story->rivals, compare_rivals, &story->first->instance_sort);
-	for (size_t i = 0; i < story->rivals.count; i++) {
-		const struct rival *rival = story->rivals.items[i];
+	g_ptr_array_sort_with_data(story->rivals, compare_rivals,
+				   (void *)&story->first->instance_sort);
+	for (size_t i = 0; i < story->rivals->len; i++) {
+		const struct rival *rival = story->rivals->pdata[i];
 		struct table *table = rival->interrupt ? interrupts : threads;
 
 		if (!rival->interrupt && !rival->thread)
@@ -330,9 +327,9 @@ static void describe(struct document *document, const struct story *story)
 	uint64_t start = instance->begin - story->first->begin;
 	struct table *about = &document->facts;
 	char *thread = name_thread("in", story->thread);
-	char *title = format_text("Instance %" PRIu64 ": %s %s %s, at %.6f s", instance->id,
-				  group_kind_names[group->kind], group->name, thread,
-				  (double)start / 1e9);
+	char *title = g_strdup_printf("Instance %" PRIu64 ": %s %s %s, at %.6f s", instance->id,
+				      group_kind_names[group->kind], group->name, thread,
+				      (double)start / 1e9);
 
 	document->title = printable(title);
 	free(title);
@@ -353,8 +350,8 @@ static void describe(struct document *document, const struct story *story)
 		document_note(
 			document,
 			"Its figures are too low: a loss, a gap or the end of the trace cuts into it.");
-	for (size_t i = 0; i < story->first->notes.count; i++)
-		document_note(document, story->first->notes.items[i]);
+	for (size_t i = 0; i < story->first->notes->len; i++)
+		document_note(document, story->first->notes->pdata[i]);
 }
 
 /* Each call reads the trace, so a long list of events is never in memory. */
@@ -366,6 +363,8 @@ static void fill_events(struct table *table, void *context)
 			       .instance = instance,
 			       .thread = thread_identity(instance->thread),
 			       .events = table,
+			       .rivals = g_ptr_array_new_with_free_func(free),
+			       .rival_index = g_hash_table_new(NULL, NULL),
 			       .limit = telling->limit,
 			       .since = instance->begin,
 			       .times[RUNNING] = 1 };
@@ -387,8 +386,8 @@ static void fill_events(struct table *table, void *context)
 		fill_rivals(telling->interrupts, telling->threads, &story);
 		telling->told = true;
 	}
-	index_clear(story.rival_index);
-	list_clear(&story.rivals, free);
+	g_hash_table_unref(story.rival_index);
+	g_ptr_array_unref(story.rivals);
 	analysis_destroy(second);
 }
 
@@ -402,12 +401,12 @@ void tell_story(struct document *document, const struct analysis *first,
 
 	telling.cost =
 		document_table(document, "cost",
-			       copy_text("Cost (record --when tests the figure with interrupts)"));
-	telling.states = document_table(document, "states", copy_text("Elapsed time"));
-	telling.interrupts = document_table(document, "interrupts", copy_text("Interrupted by"));
-	telling.threads = document_table(document, "preemptions", copy_text("Preempted by"));
+			       g_strdup("Cost (record --when tests the figure with interrupts)"));
+	telling.states = document_table(document, "states", g_strdup("Elapsed time"));
+	telling.interrupts = document_table(document, "interrupts", g_strdup("Interrupted by"));
+	telling.threads = document_table(document, "preemptions", g_strdup("Preempted by"));
 	events = document_table(
 		document, "events",
-		copy_text("Events (each with what was counted since the one before)"));
+		g_strdup("Events (each with what was counted since the one before)"));
 	table_fill(events, fill_events, &telling, sizeof(telling));
 }

@@ -3,6 +3,8 @@
 #ifndef TALLYTRACE_PASSES_EXPLAIN_H
 #define TALLYTRACE_PASSES_EXPLAIN_H
 
+#include <stddef.h>
+
 #include "analysis/analysis.h"
 #include "table/table.h"
 

@@ -3,14 +3,21 @@
  * tallytrace export: the Trace Event Format, which Perfetto opens. Each record is written as soon
  * as it is known, so a first reading finds out who each thread is.
  */
+#include <getopt.h>
 #include <inttypes.h>
-#include <json-c/json.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+#include <json-c/json.h>
+
 #include "analysis/analysis.h"
 #include "cmd/options.h"
-#include "cmd/report.h"
+#include "render/output.h"
+#include "util/memory.h"
+#include "util/status.h"
+#include "util/util.h"
 
 /* The tracks of CPUs need ids that no task has: those end at 2^22. */
 #define CPU_PID_BASE   (1 << 23)
@@ -146,9 +153,9 @@ static struct track cpu_track(size_t cpu, bool interrupts)
 static const struct thread *identity(const struct timeline *timeline, const struct thread *thread)
 {
 	/* The trace may have grown between the two readings. */
-	if (!thread || thread->serial >= timeline->first->threads.count)
+	if (!thread || thread->serial >= timeline->first->threads->len)
 		return NULL;
-	return thread_identity(timeline->first->threads.items[thread->serial]);
+	return thread_identity(timeline->first->threads->pdata[thread->serial]);
 }
 
 static struct track thread_track(const struct timeline *timeline, const struct thread *thread)
@@ -176,22 +183,22 @@ static int compare_tids(const void *a, const void *b, void *context)
 static void name_tracks(struct timeline *timeline)
 {
 	const struct analysis *analysis = timeline->first;
-	struct list threads = {};
+	GPtrArray *threads = g_ptr_array_new();
 	int32_t previous = 0;
 
-	for (size_t i = 0; i < analysis->threads.count; i++)
-		list_add(&threads, analysis->threads.items[i]);
-	list_sort(&threads, compare_tids, NULL);
-	for (size_t i = 0; i < threads.count; i++) {
-		const struct thread *thread = threads.items[i];
+	for (size_t i = 0; i < analysis->threads->len; i++)
+		g_ptr_array_add(threads, analysis->threads->pdata[i]);
+	g_ptr_array_sort_with_data(threads, compare_tids, NULL);
+	for (size_t i = 0; i < threads->len; i++) {
+		const struct thread *thread = threads->pdata[i];
 		bool spare = thread->tid <= 0 || thread->tid == previous;
 
 		timeline->tids[thread->serial] = spare ? SPARE_TID_BASE + (int64_t)thread->serial :
 							 thread->tid;
 		previous = thread->tid;
 	}
-	for (size_t i = 0; i < threads.count; i++) {
-		const struct thread *thread = threads.items[i];
+	for (size_t i = 0; i < threads->len; i++) {
+		const struct thread *thread = threads->pdata[i];
 
 		if (!thread_is_listed(thread))
 			continue;
@@ -199,11 +206,11 @@ static void name_tracks(struct timeline *timeline)
 		write_name(timeline, "process_name", thread_track(timeline, thread),
 			   thread->process->main->name);
 	}
-	list_clear(&threads, NULL);
-	for (size_t cpu = 0; cpu < analysis->cpus.count; cpu++) {
+	g_ptr_array_unref(threads);
+	for (size_t cpu = 0; cpu < analysis->cpus->len; cpu++) {
 		char name[32];
 
-		if (!analysis->cpus.items[cpu])
+		if (!analysis->cpus->pdata[cpu])
 			continue;
 		snprintf(name, sizeof(name), "CPU %zu", cpu);
 		write_name(timeline, "process_name", cpu_track(cpu, false), name);
@@ -377,7 +384,7 @@ static void on_step(void *observer, const struct step *step)
 	size_t cpu = step->cpu->number;
 	struct cpu_state *state;
 
-	if (cpu >= timeline->first->cpus.count)
+	if (cpu >= timeline->first->cpus->len)
 		return;
 	state = &timeline->cpus[cpu];
 	if (owner != state->thread)
@@ -397,8 +404,9 @@ static bool write_timeline(FILE *out, const struct analysis *first)
 {
 	struct timeline timeline = { .out = out,
 				     .first = first,
-				     .cpus = zeroed(first->cpus.count, sizeof(struct cpu_state)),
-				     .tids = zeroed(first->threads.count, sizeof(int64_t)) };
+				     .cpus = g_malloc0_n(first->cpus->len,
+							 sizeof(struct cpu_state)),
+				     .tids = g_malloc0_n(first->threads->len, sizeof(int64_t)) };
 	struct analysis_options settings = { .no_symbols = true,
 					     .on_step = on_step,
 					     .on_instance = on_instance,
@@ -410,7 +418,7 @@ static bool write_timeline(FILE *out, const struct analysis *first)
 		fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
 		name_tracks(&timeline);
 		good = analysis_run(second);
-		for (size_t cpu = 0; cpu < first->cpus.count; cpu++)
+		for (size_t cpu = 0; cpu < first->cpus->len; cpu++)
 			end_cpu(&timeline, cpu);
 		fputs("\n]}\n", out);
 	}
@@ -428,8 +436,8 @@ static bool export(const struct command_line *line)
 	struct output output;
 	bool good = analysis && analysis_run(analysis) && output_open(&output, line->output);
 
-	for (size_t i = 0; good && i < analysis->notes.count; i++)
-		complain("note: %s", (char *)analysis->notes.items[i]);
+	for (size_t i = 0; good && i < analysis->notes->len; i++)
+		complain("note: %s", (char *)analysis->notes->pdata[i]);
 	if (good)
 		analysis_drop_counts(analysis);
 	if (good && write_timeline(output.file, analysis)) {
@@ -466,6 +474,6 @@ int cmd_export(int argc, char **argv)
 	if (status == KEEP_GOING)
 		status = !refuse_terminal(&line, "the timeline") && export(&line) ? 0 :
 										    STATUS_ERROR;
-	list_clear(&line.operands, NULL);
+	g_ptr_array_unref(line.operands);
 	return status;
 }

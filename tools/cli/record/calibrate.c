@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: MIT
 /* The cheapest system call is run with and without a session that has the recording's fields. */
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <glib.h>
+#include <tallytrace.h>
+
+#include "machine/meter.h"
 #include "record/calibrate.h"
 #include "record/fields.h"
+#include "util/util.h"
 
 #define CALLS	    500
 #define PACKET_SIZE (64 << 10)
@@ -81,14 +87,14 @@ static unsigned int choose_cpu(const struct measurement *all, size_t count)
 
 void calibrate(const struct plan *plan, struct sidecar *sidecar)
 {
-	struct measurement *all = zeroed(plan->counters.count + 1, sizeof(*all));
+	struct measurement *all = g_malloc0_n(plan->counters->len + 1, sizeof(*all));
 	size_t count = 1;
 	struct tallytrace_session *session;
 	struct cpus allowed;
 
 	all[0].name = all[0].field = "time";
-	for (size_t i = 0; i < plan->counters.count; i++) {
-		const struct counter *counter = plan->counters.items[i];
+	for (size_t i = 0; i < plan->counters->len; i++) {
+		const struct counter *counter = plan->counters->pdata[i];
 
 		if (!fields_read_at_switch(plan, counter->spelling))
 			all[count++] = (struct measurement){ .name = counter->name,

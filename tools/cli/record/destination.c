@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <glib.h>
+
 #include "record/destination.h"
 #include "sidecar/format.h"
 #include "sidecar/writer.h"
@@ -31,15 +33,15 @@ static int open_folder(int parent, const char *name)
 	return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static struct list entries_of(int folder)
+static GPtrArray *entries_of(int folder)
 {
-	struct list names = {};
+	GPtrArray *names = g_ptr_array_new_with_free_func(free);
 	struct dirent **entries;
 	int count = scandirat(folder, ".", &entries, NULL, NULL);
 
 	for (int i = 0; i < count; i++) {
 		if (strcmp(entries[i]->d_name, ".") != 0 && strcmp(entries[i]->d_name, "..") != 0)
-			list_add(&names, copy_text(entries[i]->d_name));
+			g_ptr_array_add(names, g_strdup(entries[i]->d_name));
 		free(entries[i]);
 	}
 	if (count >= 0)
@@ -81,11 +83,11 @@ static void walk(int parent, const char *name, action *act, int depth)
 	int folder = open_folder(parent, name);
 
 	if (folder >= 0) {
-		struct list names = entries_of(folder);
+		GPtrArray *names = entries_of(folder);
 
-		for (size_t i = 0; depth && i < names.count; i++)
-			walk(folder, names.items[i], act, depth - 1);
-		list_clear(&names, free);
+		for (size_t i = 0; depth && i < names->len; i++)
+			walk(folder, names->pdata[i], act, depth - 1);
+		g_ptr_array_unref(names);
 		close(folder);
 	}
 	act(parent, name, folder >= 0);
@@ -93,26 +95,26 @@ static void walk(int parent, const char *name, action *act, int depth)
 
 static void walk_trace(int folder, action *act)
 {
-	struct list names = entries_of(folder);
+	GPtrArray *names = entries_of(folder);
 
-	for (size_t i = 0; i < names.count; i++) {
-		if (is_part_of_trace(names.items[i]))
-			walk(folder, names.items[i], act, 1);
+	for (size_t i = 0; i < names->len; i++) {
+		if (is_part_of_trace(names->pdata[i]))
+			walk(folder, names->pdata[i], act, 1);
 	}
-	list_clear(&names, free);
+	g_ptr_array_unref(names);
 }
 
 static int move_trace(int from, int to)
 {
-	struct list names = entries_of(from);
+	GPtrArray *names = entries_of(from);
 	int error = 0;
 
-	for (size_t i = 0; !error && i < names.count; i++) {
-		if (is_part_of_trace(names.items[i]) &&
-		    renameat(from, names.items[i], to, names.items[i]))
+	for (size_t i = 0; !error && i < names->len; i++) {
+		if (is_part_of_trace(names->pdata[i]) &&
+		    renameat(from, names->pdata[i], to, names->pdata[i]))
 			error = errno;
 	}
-	list_clear(&names, free);
+	g_ptr_array_unref(names);
 	return error;
 }
 
@@ -140,17 +142,17 @@ static bool set_aside(struct destination *destination)
 static bool make_room(struct destination *destination, bool replace)
 {
 	bool ours = !faccessat(destination->fd, SIDECAR_FOLDER "/" SIDECAR_INFO, F_OK, 0);
-	struct list names = entries_of(destination->fd);
+	GPtrArray *names = entries_of(destination->fd);
 	bool good = true;
 
-	for (size_t i = 0; good && !ours && i < names.count; i++) {
-		good = !strcmp(names.items[i], "lost+found");
+	for (size_t i = 0; good && !ours && i < names->len; i++) {
+		good = !strcmp(names->pdata[i], "lost+found");
 		if (!good)
 			complain(
 				"%s is not empty (it holds \"%s\"), and is no trace by tallytrace record; name another folder with -o",
-				destination->path, (char *)names.items[i]);
+				destination->path, (char *)names->pdata[i]);
 	}
-	list_clear(&names, free);
+	g_ptr_array_unref(names);
 	if (!ours)
 		return good;
 	if (replace)
@@ -170,8 +172,8 @@ struct destination *destination_open(const char *path, bool replace)
 			"a trace is a folder, so it cannot go to the standard output; name one with -o, and pack it with tar afterwards");
 		return NULL;
 	}
-	destination = zeroed(1, sizeof(*destination));
-	*destination = (struct destination){ .path = copy_text(path), .fd = -1, .replaced = -1 };
+	destination = g_malloc0(sizeof(*destination));
+	*destination = (struct destination){ .path = g_strdup(path), .fd = -1, .replaced = -1 };
 	destination->is_new = !mkdir(path, 0700);
 	if (destination->is_new || errno == EEXIST)
 		destination->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -207,7 +209,7 @@ const char *destination_path(struct destination *destination)
 
 	if (leads_to(destination->path, destination->fd))
 		return destination->path;
-	link = format_text("/proc/self/fd/%d", destination->fd);
+	link = g_strdup_printf("/proc/self/fd/%d", destination->fd);
 	path = realpath(link, NULL);
 	free(link);
 	if (path) {

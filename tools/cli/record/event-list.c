@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#include <glib.h>
 
 #include "machine/names.h"
 #include "record/event-list.h"
 #include "record/values.h"
+#include "util/util.h"
 
 #define LIBRARY_MODIFIERS "ukGH"
 /* D and W change nothing, since counters are always pinned and never share a slot. */
@@ -14,7 +18,7 @@
 struct source {
 	const char *text, *mode;
 	bool only_counters;
-	struct list *specs;
+	GPtrArray *specs;
 };
 
 /* One event, cut up in place. */
@@ -106,21 +110,21 @@ static bool cut(struct parts *parts)
 /* Takes the terms that are about sampling, and leaves the others in place. */
 static bool take_terms(char *terms, struct event_spec *spec)
 {
-	char *copy = copy_text(terms), *rest = copy, *end = terms;
+	char *copy = g_strdup(terms), *rest = copy, *end = terms;
 	bool good = true;
 
 	*end = '\0';
 	while (good && rest) {
-		const char *term = names_trim(strsep(&rest, ","));
+		const char *term = g_strstrip(strsep(&rest, ","));
 		const char *value = strchr(term, '=') ? strchr(term, '=') + 1 : "";
 
-		if (!strncmp(term, "period=", strlen("period="))) {
+		if (g_str_has_prefix(term, "period=")) {
 			spec->frequency = 0;
 			good = parse_count("period", value, 1, INT64_MAX, &spec->period);
-		} else if (!strncmp(term, "freq=", strlen("freq="))) {
+		} else if (g_str_has_prefix(term, "freq=")) {
 			spec->period = 0;
 			good = parse_frequency("freq", value, &spec->frequency);
-		} else if (!strncmp(term, "call-graph=", strlen("call-graph="))) {
+		} else if (g_str_has_prefix(term, "call-graph=")) {
 			spec->stacks = !strcmp(value, "fp");
 			good = check_call_graph(value);
 		} else {
@@ -160,7 +164,7 @@ static bool name_tracepoint(const struct parts *parts, const char *modifiers,
 		return refuse(parts->whole, "the only term for an event is call-graph");
 	if (strchr(modifiers, 'u') && !strchr(modifiers, 'k'))
 		return refuse(parts->whole, "an event happens in the kernel; leave out u");
-	spec->name = copy_text(parts->base);
+	spec->name = g_strdup(parts->base);
 	return true;
 }
 
@@ -181,9 +185,9 @@ static bool name_counter(const struct parts *parts, const char *modifiers, const
 			kept[length++] = *letter;
 	}
 	if (has_pmu && (*parts->terms || !(spec->period || spec->frequency || spec->stacks)))
-		spec->name = format_text("%s/%s/%s", parts->base, parts->terms, kept);
+		spec->name = g_strdup_printf("%s/%s/%s", parts->base, parts->terms, kept);
 	else
-		spec->name = format_text("%s%s%s", parts->base, length ? ":" : "", kept);
+		spec->name = g_strdup_printf("%s%s%s", parts->base, length ? ":" : "", kept);
 	spec->precise = strchr(modifiers, 'p') || strchr(modifiers, 'P');
 	return true;
 }
@@ -191,7 +195,7 @@ static bool name_counter(const struct parts *parts, const char *modifiers, const
 /* A tracepoint has terms or modifiers only under perf's name for it, SYSTEM:NAME. */
 static bool names_counter(const struct parts *parts)
 {
-	if (is_counter(parts->base) || !strncmp(parts->base, "perf:", strlen("perf:")))
+	if (is_counter(parts->base) || g_str_has_prefix(parts->base, "perf:"))
 		return true;
 	return (parts->terms || *parts->modifiers) && !strchr(parts->base, ':');
 }
@@ -209,17 +213,17 @@ static struct event_spec *parse_event(const struct source *source, const char *t
 		complain("a name is missing in \"%s\"", source->text);
 		return NULL;
 	}
-	for (size_t i = 0; i < COUNT_OF(unsupported); i++) {
-		if (!strncmp(text, unsupported[i].prefix, strlen(unsupported[i].prefix))) {
+	for (size_t i = 0; i < G_N_ELEMENTS(unsupported); i++) {
+		if (g_str_has_prefix(text, unsupported[i].prefix)) {
 			refuse(text, unsupported[i].reason);
 			return NULL;
 		}
 	}
-	spec = zeroed(1, sizeof(*spec));
-	list_add(source->specs, spec);
-	parts.base = copy_text(text);
+	spec = g_malloc0(sizeof(*spec));
+	g_ptr_array_add(source->specs, spec);
+	parts.base = g_strdup(text);
 	good = cut(&parts) && (!parts.terms || take_terms(parts.terms, spec));
-	modifiers = format_text("%s%s", parts.modifiers, of_group);
+	modifiers = g_strdup_printf("%s%s", parts.modifiers, of_group);
 	spec->is_counter = source->only_counters || names_counter(&parts);
 	spec->leads = strchr(modifiers, 'S');
 	good = good && check_modifiers(text, modifiers) &&
@@ -256,10 +260,10 @@ static bool parse_group(const struct source *source, char *text)
 	return true;
 }
 
-bool event_list_parse(const char *text, const char *mode, bool only_counters, struct list *specs)
+bool event_list_parse(const char *text, const char *mode, bool only_counters, GPtrArray *specs)
 {
 	const struct source source = { text, mode, only_counters, specs };
-	char *copy = copy_text(text), *rest = copy, *item;
+	char *copy = g_strdup(text), *rest = copy, *item;
 	bool good = true;
 
 	while (good && (item = names_next(&rest)))

@@ -3,7 +3,10 @@
 #ifndef TALLYTRACE_RECORD_EVENT_LIST_H
 #define TALLYTRACE_RECORD_EVENT_LIST_H
 
-#include "util/util.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <glib.h>
 
 struct event_spec {
 	char *name; /* a counter keeps the terms and modifiers that are the library's to read */
@@ -17,7 +20,7 @@ struct event_spec {
  * Adds a struct event_spec for each event. @mode is the modifier for a counter that has neither u
  * nor k. With @only_counters, no name is taken for a tracepoint. False after a complaint.
  */
-bool event_list_parse(const char *text, const char *mode, bool only_counters, struct list *specs);
+bool event_list_parse(const char *text, const char *mode, bool only_counters, GPtrArray *specs);
 void event_spec_destroy(void *spec);
 
 /* For the value of perf's --call-graph. False after a complaint. */

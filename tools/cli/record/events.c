@@ -4,8 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+#include <tallytrace.h>
+
+#include "machine/meter.h"
+#include "machine/names.h"
 #include "record/events.h"
 #include "record/user-probe.h"
+#include "util/util.h"
 
 static const char *const default_events[] = {
 	"sched_switch",
@@ -33,52 +39,54 @@ static const char *kernel_name(const char *event)
 {
 	static const char vectors[] = "x86_irq_vectors_";
 
-	if (!strncmp(event, vectors, strlen(vectors)))
+	if (g_str_has_prefix(event, vectors))
 		return event + strlen(vectors);
-	return strncmp(event, "irq_softirq_", strlen("irq_softirq_")) ? event :
-									event + strlen("irq_");
+	return !g_str_has_prefix(event, "irq_softirq_") ? event : event + strlen("irq_");
 }
 
 static char *perf_name_hint(const char *what)
 {
-	struct list names = {};
+	GPtrArray *names;
 
-	if (!strncmp(what, "probe", strlen("probe")))
-		return copy_text(
+	if (g_str_has_prefix(what, "probe"))
+		return g_strdup(
 			"in place of perf probe, use --probe SYMBOL or --probe PATH:SYMBOL");
-	if (!names_collect_perf(&names))
-		return copy_text("perf's names need tracefs at " TRACEFS
-				 "; see tallytrace list events for ours");
-	return names_hint(what, &names, "events");
+	names = g_ptr_array_new_with_free_func(free);
+	if (names_collect_perf(names))
+		return names_hint(what, names, "events");
+	g_ptr_array_unref(names);
+	return g_strdup("perf's names need tracefs at " TRACEFS
+			"; see tallytrace list events for ours");
 }
 
 static char *name_hint(bool is_event, const char *what)
 {
-	struct list names = {};
+	GPtrArray *names;
 
 	if (is_event && strchr(what, ':'))
 		return perf_name_hint(what);
-	names_collect(TALLYTRACE_LIST_SYSCALLS, &names);
+	names = g_ptr_array_new_with_free_func(free);
+	names_collect(TALLYTRACE_LIST_SYSCALLS, names);
 	if (!is_event)
-		return names_hint(what, &names, "syscalls");
-	if (names_have(&names, what)) {
-		list_clear(&names, free);
-		return format_text("did you mean --syscall %s?", what);
+		return names_hint(what, names, "syscalls");
+	if (has_text(names, what)) {
+		g_ptr_array_unref(names);
+		return g_strdup_printf("did you mean --syscall %s?", what);
 	}
-	list_clear(&names, free);
-	names_collect(TALLYTRACE_LIST_TRACEPOINTS, &names);
-	names_collect(TALLYTRACE_LIST_GENERIC_COUNTERS, &names);
-	return names_hint(what, &names, "events");
+	g_ptr_array_set_size(names, 0);
+	names_collect(TALLYTRACE_LIST_TRACEPOINTS, names);
+	names_collect(TALLYTRACE_LIST_GENERIC_COUNTERS, names);
+	return names_hint(what, names, "events");
 }
 
 void events_complain(enum tallytrace_source source, const char *what, int error)
 {
-	char *reason = copy_text(tallytrace_error()), *hint = NULL;
+	char *reason = g_strdup(tallytrace_error()), *hint = NULL;
 
 	if (error == -ENOENT && source <= TALLYTRACE_SYSCALL_EXIT)
 		hint = name_hint(source == TALLYTRACE_TRACEPOINT, what);
 	else if (strstr(reason, "pid' is not a field"))
-		hint = copy_text(
+		hint = g_strdup(
 			"a thread's id is tid here, as in prev_tid, and the running process is $ctx.pid");
 	complain("%s%s%s", reason, hint ? "; " : "", hint ?: "");
 	free(hint);
@@ -86,29 +94,30 @@ void events_complain(enum tallytrace_source source, const char *what, int error)
 }
 
 /* Adds the names or patterns that the module knows a rule's tracepoints by. */
-static void expand(const char *what, struct list *events)
+static void expand(const char *what, GPtrArray *events)
 {
 	size_t length = strcspn(what, ":");
 	const char *name = what + length + 1;
-	struct list known = {};
+	GPtrArray *known;
 
 	if (!what[length]) {
-		list_add(events, copy_text(what));
+		g_ptr_array_add(events, g_strdup(what));
 		return;
 	}
-	names_collect_perf(&known);
-	for (size_t i = 0; i < known.count; i++) {
-		if (!fnmatch(what, known.items[i], 0))
-			list_add(events, copy_text(strchr(known.items[i], ':') + 1));
+	known = g_ptr_array_new_with_free_func(free);
+	names_collect_perf(known);
+	for (size_t i = 0; i < known->len; i++) {
+		if (!fnmatch(what, known->pdata[i], 0))
+			g_ptr_array_add(events, g_strdup(strchr(known->pdata[i], ':') + 1));
 	}
-	list_clear(&known, free);
-	if (events->count)
+	g_ptr_array_unref(known);
+	if (events->len)
 		return;
 	/* Our own events are not in tracefs, and most names begin with their system's. */
 	if (!strncmp(name, what, length) && (name[length] == '_' || name[length] == '*'))
-		list_add(events, copy_text(name));
+		g_ptr_array_add(events, g_strdup(name));
 	else
-		list_add(events, format_text("%.*s_%s", (int)length, what, name));
+		g_ptr_array_add(events, g_strdup_printf("%.*s_%s", (int)length, what, name));
 }
 
 static bool enable(struct tallytrace_channel *channel, enum tallytrace_source source,
@@ -124,18 +133,18 @@ static bool enable(struct tallytrace_channel *channel, enum tallytrace_source so
 /* As with a pattern, it is enough that one event exists and fits the filter. */
 static bool enable_tracepoints(struct tallytrace_channel *channel, const struct rule *rule)
 {
-	struct list events = {};
+	GPtrArray *events = g_ptr_array_new_with_free_func(free);
 	bool any = false, failed = false;
 	const char *misfit = NULL;
 
-	expand(rule->what, &events);
-	for (size_t i = 0; !failed && i < events.count; i++) {
-		int error = tallytrace_channel_enable(channel, rule->source, events.items[i],
+	expand(rule->what, events);
+	for (size_t i = 0; !failed && i < events->len; i++) {
+		int error = tallytrace_channel_enable(channel, rule->source, events->pdata[i],
 						      rule->filter);
 
 		any |= !error;
 		if (error == -EINVAL && rule->filter)
-			misfit = misfit ?: events.items[i];
+			misfit = misfit ?: events->pdata[i];
 		else if (error && error != -ENOENT)
 			failed = true;
 	}
@@ -150,7 +159,7 @@ static bool enable_tracepoints(struct tallytrace_channel *channel, const struct 
 		complain("no event matches '%s'; %s", rule->what, hint);
 		free(hint);
 	}
-	list_clear(&events, free);
+	g_ptr_array_unref(events);
 	return any && !failed;
 }
 
@@ -162,23 +171,23 @@ static bool enable_rule(struct tallytrace_channel *channel, const struct rule *r
 	if (rule->source == TALLYTRACE_TRACEPOINT)
 		return enable_tracepoints(channel, rule);
 	what = rule->source == TALLYTRACE_UPROBE ? user_probe_resolve(rule->what) :
-						   copy_text(rule->what);
+						   g_strdup(rule->what);
 	good = what && enable(channel, rule->source, what, rule->filter);
 	free(what);
 	return good;
 }
 
-static void collect_filtered(const struct plan *plan, struct list *filtered)
+static void collect_filtered(const struct plan *plan, GPtrArray *filtered)
 {
-	for (size_t i = 0; i < plan->rules.count; i++) {
-		const struct rule *rule = plan->rules.items[i];
-		struct list events = {};
+	for (size_t i = 0; i < plan->rules->len; i++) {
+		const struct rule *rule = plan->rules->pdata[i];
+		GPtrArray *events = g_ptr_array_new();
 
 		if (rule->source == TALLYTRACE_TRACEPOINT && rule->filter)
-			expand(rule->what, &events);
-		for (size_t j = 0; j < events.count; j++)
-			list_add(filtered, events.items[j]);
-		list_clear(&events, NULL);
+			expand(rule->what, events);
+		for (size_t j = 0; j < events->len; j++)
+			g_ptr_array_add(filtered, events->pdata[j]);
+		g_ptr_array_unref(events);
 	}
 }
 
@@ -188,11 +197,11 @@ static bool overlap(const char *a, const char *b)
 }
 
 /* An event is recorded if any rule takes it, so the default rule would undo the user's filter. */
-static bool is_filtered(const struct list *filtered, const char *event)
+static bool is_filtered(const GPtrArray *filtered, const char *event)
 {
-	for (size_t i = 0; i < filtered->count; i++) {
-		if (overlap(filtered->items[i], event) ||
-		    overlap(filtered->items[i], kernel_name(event)))
+	for (size_t i = 0; i < filtered->len; i++) {
+		if (overlap(filtered->pdata[i], event) ||
+		    overlap(filtered->pdata[i], kernel_name(event)))
 			return true;
 	}
 	return false;
@@ -205,31 +214,32 @@ static void enable_default(struct tallytrace_channel *channel, const char *what)
 }
 
 /* A filter on some of a pattern's events leaves the others as they were. */
-static void enable_unfiltered(struct tallytrace_channel *channel, const struct list *filtered,
+static void enable_unfiltered(struct tallytrace_channel *channel, const GPtrArray *filtered,
 			      const char *pattern)
 {
-	struct list names = {};
+	GPtrArray *names = g_ptr_array_new_with_free_func(free);
 
-	names_collect(TALLYTRACE_LIST_TRACEPOINTS, &names);
-	for (size_t i = 0; i < names.count; i++) {
-		if (!fnmatch(pattern, names.items[i], 0) && !is_filtered(filtered, names.items[i]))
-			enable_default(channel, names.items[i]);
+	names_collect(TALLYTRACE_LIST_TRACEPOINTS, names);
+	for (size_t i = 0; i < names->len; i++) {
+		if (!fnmatch(pattern, names->pdata[i], 0) &&
+		    !is_filtered(filtered, names->pdata[i]))
+			enable_default(channel, names->pdata[i]);
 	}
-	list_clear(&names, free);
+	g_ptr_array_unref(names);
 }
 
 static void enable_defaults(struct tallytrace_channel *channel, const struct plan *plan)
 {
-	struct list filtered = {};
+	GPtrArray *filtered = g_ptr_array_new_with_free_func(free);
 
-	collect_filtered(plan, &filtered);
-	for (size_t i = 0; i < COUNT_OF(default_events); i++) {
-		if (!is_filtered(&filtered, default_events[i]))
+	collect_filtered(plan, filtered);
+	for (size_t i = 0; i < G_N_ELEMENTS(default_events); i++) {
+		if (!is_filtered(filtered, default_events[i]))
 			enable_default(channel, default_events[i]);
 		else if (strchr(default_events[i], '*'))
-			enable_unfiltered(channel, &filtered, default_events[i]);
+			enable_unfiltered(channel, filtered, default_events[i]);
 	}
-	list_clear(&filtered, free);
+	g_ptr_array_unref(filtered);
 }
 
 bool events_have_all_calls(const struct plan *plan)
@@ -239,8 +249,8 @@ bool events_have_all_calls(const struct plan *plan)
 
 bool events_enable(struct tallytrace_channel *channel, const struct plan *plan)
 {
-	for (size_t i = 0; i < plan->rules.count; i++) {
-		if (!enable_rule(channel, plan->rules.items[i]))
+	for (size_t i = 0; i < plan->rules->len; i++) {
+		if (!enable_rule(channel, plan->rules->pdata[i]))
 			return false;
 	}
 	if (!plan->no_defaults)
@@ -250,7 +260,7 @@ bool events_enable(struct tallytrace_channel *channel, const struct plan *plan)
 
 char *sample_event_name(const struct counter *sampler)
 {
-	return format_text("sample_%s", sampler->field + strlen("perf_cpu_"));
+	return g_strdup_printf("sample_%s", sampler->field + strlen("perf_cpu_"));
 }
 
 static int sample(struct tallytrace_channel *channel, const struct plan *plan,
@@ -271,19 +281,19 @@ static int sample(struct tallytrace_channel *channel, const struct plan *plan,
 
 static void add_default_sampler(struct plan *plan)
 {
-	char *name = format_text("%s%s%s", meter_probe("cycles") ? "cpu-clock" : "cycles",
-				 *plan->mode ? ":" : "", plan->mode);
+	char *name = g_strdup_printf("%s%s%s", meter_probe("cycles") ? "cpu-clock" : "cycles",
+				     *plan->mode ? ":" : "", plan->mode);
 
-	plan_add_counter(&plan->samplers, name);
+	plan_add_counter(plan->samplers, name);
 	free(name);
 }
 
 bool events_sample(struct tallytrace_channel *channel, struct plan *plan, bool follows)
 {
-	if (plan->samples && !plan->samplers.count)
+	if (plan->samples && !plan->samplers->len)
 		add_default_sampler(plan);
-	for (size_t i = 0; i < plan->samplers.count; i++) {
-		int error = sample(channel, plan, plan->samplers.items[i], follows);
+	for (size_t i = 0; i < plan->samplers->len; i++) {
+		int error = sample(channel, plan, plan->samplers->pdata[i], follows);
 
 		if (!error)
 			continue;
@@ -297,7 +307,7 @@ bool events_sample(struct tallytrace_channel *channel, struct plan *plan, bool f
 		if (!plan->samples_optional)
 			return false;
 	}
-	for (size_t i = 0; !plan->quiet && i < plan->notes.count; i++)
-		complain("%s", (const char *)plan->notes.items[i]);
+	for (size_t i = 0; !plan->quiet && i < plan->notes->len; i++)
+		complain("%s", (const char *)plan->notes->pdata[i]);
 	return true;
 }

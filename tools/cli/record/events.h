@@ -3,6 +3,10 @@
 #ifndef TALLYTRACE_RECORD_EVENTS_H
 #define TALLYTRACE_RECORD_EVENTS_H
 
+#include <stdbool.h>
+
+#include <tallytrace.h>
+
 #include "record/plan.h"
 
 /* These are false after a complaint. */

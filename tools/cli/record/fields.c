@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include <tallytrace.h>
+
+#include "machine/meter.h"
+#include "machine/names.h"
 #include "record/fields.h"
+#include "util/util.h"
 
 static bool add_context(struct tallytrace_channel *channel, const char *name)
 {
@@ -45,10 +49,10 @@ bool fields_add(struct tallytrace_channel *channel, const struct plan *plan)
 	/* Elsewhere the state dump names the threads, at no cost to each event. */
 	if (plan->flight || plan->cpus)
 		good = good && add_context(channel, "procname");
-	for (size_t i = 0; good && i < plan->contexts.count; i++)
-		good = add_context(channel, plan->contexts.items[i]);
-	for (size_t i = 0; good && i < plan->counters.count; i++) {
-		const struct counter *counter = plan->counters.items[i];
+	for (size_t i = 0; good && i < plan->contexts->len; i++)
+		good = add_context(channel, plan->contexts->pdata[i]);
+	for (size_t i = 0; good && i < plan->counters->len; i++) {
+		const struct counter *counter = plan->counters->pdata[i];
 
 		good = add_counter(channel, plan, counter, TALLYTRACE_VIEW_CPU) &&
 		       (!counter->per_call ||
@@ -67,7 +71,7 @@ void fields_add_default_counters(struct tallytrace_channel *channel, struct plan
 		int error = try_counter(channel, plan, name, TALLYTRACE_VIEW_CPU);
 
 		if (!error || error == -EEXIST)
-			plan_add_counter(&plan->counters, name);
+			plan_add_counter(plan->counters, name);
 		else if (error == -EOPNOTSUPP)
 			lacking[count++] = name;
 		else
@@ -83,8 +87,8 @@ void fields_tell_of_slow_reads(struct tallytrace_channel *channel, const struct 
 	uint64_t total = 0, slowest = 0;
 	const char *name = NULL;
 
-	for (size_t i = 0; i < plan->counters.count; i++) {
-		const struct counter *counter = plan->counters.items[i];
+	for (size_t i = 0; i < plan->counters->len; i++) {
+		const struct counter *counter = plan->counters->pdata[i];
 		uint64_t ns;
 
 		if (meter_is_software(counter->spelling) ||

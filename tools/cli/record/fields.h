@@ -3,6 +3,10 @@
 #ifndef TALLYTRACE_RECORD_FIELDS_H
 #define TALLYTRACE_RECORD_FIELDS_H
 
+#include <stdbool.h>
+
+#include <tallytrace.h>
+
 #include "record/plan.h"
 
 /* False after a complaint. */

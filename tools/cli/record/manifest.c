@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: MIT
-#include <json-c/json.h>
 #include <stdlib.h>
+
+#include <glib.h>
+#include <json-c/json.h>
+#include <tallytrace.h>
 
 #include "record/manifest.h"
 #include "sidecar/format.h"
+#include "util/memory.h"
+#include "util/util.h"
 
 #define FORMAT 1
 
@@ -24,7 +29,7 @@ static struct json_object *list_side_files(const struct sidecar *sidecar)
 	static const char *const names[] = { SIDECAR_MAPPINGS, SIDECAR_KERNEL_SYMBOLS };
 	struct json_object *files = must(json_object_new_object());
 
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		uint64_t size = sidecar_size(sidecar, names[i]);
 
 		if (size)

@@ -3,6 +3,10 @@
 #ifndef TALLYTRACE_RECORD_MANIFEST_H
 #define TALLYTRACE_RECORD_MANIFEST_H
 
+#include <stdbool.h>
+
+#include <tallytrace.h>
+
 #include "record/trigger.h"
 #include "sidecar/writer.h"
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
+#include <getopt.h>
+
 #include "record/options.h"
+#include "util/next-option.h"
 
 const char record_usage[] =
 	"Usage: tallytrace record [OPTION...] [[--] COMMAND [ARGUMENT...]]\n"

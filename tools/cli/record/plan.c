@@ -1,12 +1,23 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <getopt.h>
 #include <linux/perf_event.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+#include <tallytrace.h>
+
+#include "cmd/options.h"
+#include "machine/names.h"
 #include "record/event-list.h"
 #include "record/options.h"
 #include "record/plan.h"
+#include "record/values.h"
+#include "util/next-option.h"
+#include "util/status.h"
+#include "util/util.h"
 
 #define DEFAULT_FREQUENCY 1000
 #define DEFAULT_SNAPSHOTS 10
@@ -34,7 +45,7 @@ struct parser {
 	struct plan *plan;
 	size_t unfiltered; /* the first rule of the option that a --filter would be for */
 	bool has_buffer, has_after, has_max;
-	struct list counted; /* of struct event_spec: the counters that -e names */
+	GPtrArray *counted; /* of struct event_spec: the counters that -e names */
 	bool names_events; /* -e names something else */
 	bool names_samplers; /* by --sample */
 	bool stacks, perf_stacks; /* the latter by perf's spellings, which ask for samples too */
@@ -53,7 +64,7 @@ static bool same_event(const struct perf_event_attr *a, const struct perf_event_
 		 a->config2 != b->config2);
 }
 
-struct counter *plan_add_counter(struct list *counters, const char *name)
+struct counter *plan_add_counter(GPtrArray *counters, const char *name)
 {
 	char *spelling = counter_require(name), field[TALLYTRACE_NAME_SIZE];
 	struct counter *counter;
@@ -65,10 +76,10 @@ struct counter *plan_add_counter(struct list *counters, const char *name)
 		free(spelling);
 		return NULL;
 	}
-	for (size_t i = 0; i < counters->count; i++) {
+	for (size_t i = 0; i < counters->len; i++) {
 		struct perf_event_attr known, added;
 
-		counter = counters->items[i];
+		counter = counters->pdata[i];
 		if (strcmp(counter->field, field) != 0)
 			continue;
 		tallytrace_counter_describe(counter->spelling, &known, sizeof(known));
@@ -80,11 +91,11 @@ struct counter *plan_add_counter(struct list *counters, const char *name)
 			 field);
 		return NULL;
 	}
-	counter = zeroed(1, sizeof(*counter));
-	counter->name = copy_text(name);
+	counter = g_malloc0(sizeof(*counter));
+	counter->name = g_strdup(name);
 	counter->spelling = spelling;
 	memcpy(counter->field, field, sizeof(field));
-	list_add(counters, counter);
+	g_ptr_array_add(counters, counter);
 	return counter;
 }
 
@@ -95,17 +106,17 @@ static bool take_counter(struct parser *parser, struct event_spec *spec)
 		return false;
 	}
 	parser->plan->names_counters = true;
-	return plan_add_counter(&parser->plan->counters, spec->name);
+	return plan_add_counter(parser->plan->counters, spec->name);
 }
 
 static struct counter *add_sampler(struct plan *plan, const struct event_spec *spec)
 {
-	size_t before = plan->samplers.count;
-	struct counter *sampler = plan_add_counter(&plan->samplers, spec->name);
+	size_t before = plan->samplers->len;
+	struct counter *sampler = plan_add_counter(plan->samplers, spec->name);
 
 	if (!sampler)
 		return NULL;
-	if (plan->samplers.count == before &&
+	if (plan->samplers->len == before &&
 	    (sampler->period != spec->period || sampler->frequency != spec->frequency)) {
 		complain("%s can be sampled at one rate only", spec->name);
 		return NULL;
@@ -113,7 +124,7 @@ static struct counter *add_sampler(struct plan *plan, const struct event_spec *s
 	sampler->period = spec->period;
 	sampler->frequency = spec->frequency;
 	if (spec->precise)
-		add_note(&plan->notes,
+		add_note(plan->notes,
 			 "samples of %s are not precise: an address may be a few instructions late",
 			 spec->name);
 	return sampler;
@@ -129,11 +140,11 @@ static bool take_sampler(struct parser *parser, struct event_spec *spec)
 
 static bool add_rule(struct plan *plan, enum tallytrace_source source, char *what)
 {
-	struct rule *rule = zeroed(1, sizeof(*rule));
+	struct rule *rule = g_malloc0(sizeof(*rule));
 
 	rule->source = source;
 	rule->what = what;
-	list_add(&plan->rules, rule);
+	g_ptr_array_add(plan->rules, rule);
 	return true;
 }
 
@@ -143,49 +154,49 @@ static bool take_event(struct parser *parser, struct event_spec *spec)
 	const char *name = spec->name;
 
 	if (spec->is_counter) {
-		struct event_spec *kept = zeroed(1, sizeof(*kept));
+		struct event_spec *kept = g_malloc0(sizeof(*kept));
 
 		*kept = *spec;
 		spec->name = NULL;
-		list_add(&parser->counted, kept);
+		g_ptr_array_add(parser->counted, kept);
 		plan->names_counters = true;
-		return plan_add_counter(&plan->counters, name);
+		return plan_add_counter(plan->counters, name);
 	}
 	parser->names_events = true;
-	for (size_t i = 0; i < COUNT_OF(syscall_events); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(syscall_events); i++) {
 		size_t length = strlen(syscall_events[i].prefix);
 
 		if (!strncmp(name, syscall_events[i].prefix, length))
-			return add_rule(plan, syscall_events[i].source, copy_text(name + length));
+			return add_rule(plan, syscall_events[i].source, g_strdup(name + length));
 	}
-	return add_rule(plan, TALLYTRACE_TRACEPOINT, copy_text(name));
+	return add_rule(plan, TALLYTRACE_TRACEPOINT, g_strdup(name));
 }
 
 static bool take_specs(struct parser *parser, const char *text,
 		       bool (*take)(struct parser *parser, struct event_spec *spec))
 {
-	struct list specs = {};
-	bool good = event_list_parse(text, parser->plan->mode, take != take_event, &specs);
+	GPtrArray *specs = g_ptr_array_new_with_free_func(event_spec_destroy);
+	bool good = event_list_parse(text, parser->plan->mode, take != take_event, specs);
 
-	for (size_t i = 0; good && i < specs.count; i++) {
-		struct event_spec *spec = specs.items[i];
+	for (size_t i = 0; good && i < specs->len; i++) {
+		struct event_spec *spec = specs->pdata[i];
 
 		parser->stacks |= spec->stacks;
 		parser->perf_stacks |= spec->stacks;
 		good = take(parser, spec);
 	}
-	list_clear(&specs, event_spec_destroy);
+	g_ptr_array_unref(specs);
 	return good;
 }
 
 static bool take_syscall(struct plan *plan, const char *name)
 {
-	return add_rule(plan, TALLYTRACE_SYSCALL, copy_text(name));
+	return add_rule(plan, TALLYTRACE_SYSCALL, g_strdup(name));
 }
 
 static bool take_probe(struct plan *plan, const char *text)
 {
-	char *place = copy_text(text), *suffix = strrchr(place, '%');
+	char *place = g_strdup(text), *suffix = strrchr(place, '%');
 	bool returns = suffix && !strcmp(suffix, RETURN_SUFFIX), in_file = strchr(place, '/');
 
 	if (returns)
@@ -205,16 +216,16 @@ static bool take_probe(struct plan *plan, const char *text)
 
 static bool take_context(struct plan *plan, const char *name)
 {
-	struct list names = {};
+	GPtrArray *names = g_ptr_array_new_with_free_func(free);
 	char *hint;
 
-	names_collect(TALLYTRACE_LIST_CONTEXTS, &names);
-	if (names_have(&names, name)) {
-		list_add(&plan->contexts, copy_text(name));
-		list_clear(&names, free);
+	names_collect(TALLYTRACE_LIST_CONTEXTS, names);
+	if (has_text(names, name)) {
+		g_ptr_array_add(plan->contexts, g_strdup(name));
+		g_ptr_array_unref(names);
 		return true;
 	}
-	hint = names_hint(name, &names, "contexts");
+	hint = names_hint(name, names, "contexts");
 	complain("there is no context \"%s\"; %s", name, hint);
 	free(hint);
 	return false;
@@ -223,7 +234,7 @@ static bool take_context(struct plan *plan, const char *name)
 static bool take_each(struct plan *plan, const char *text,
 		      bool (*take)(struct plan *plan, const char *name))
 {
-	char *copy = copy_text(text), *rest = copy;
+	char *copy = g_strdup(text), *rest = copy;
 	const char *name;
 	bool good = true;
 
@@ -241,17 +252,18 @@ static bool compile(const char *option, const char *text, struct tallytrace_filt
 {
 	int error = tallytrace_filter_create(text, filter);
 	char *reason, *word, *hint;
-	struct list names = {};
+	GPtrArray *names;
 
 	if (error != -ENOENT) {
 		if (error)
 			complain("%s: %s", option, tallytrace_error());
 		return !error;
 	}
-	reason = copy_text(tallytrace_error());
-	word = must(strndup(reason, strlen(reason) - 1));
-	names_collect(TALLYTRACE_LIST_GENERIC_COUNTERS, &names);
-	hint = names_hint(strrchr(word, '\'') ? strrchr(word, '\'') + 1 : word, &names, "counters");
+	names = g_ptr_array_new_with_free_func(free);
+	reason = g_strdup(tallytrace_error());
+	word = g_strndup(reason, strlen(reason) - 1);
+	names_collect(TALLYTRACE_LIST_GENERIC_COUNTERS, names);
+	hint = names_hint(strrchr(word, '\'') ? strrchr(word, '\'') + 1 : word, names, "counters");
 	complain("%s: %s; %s", option, reason, hint);
 	free(hint);
 	free(word);
@@ -261,15 +273,15 @@ static bool compile(const char *option, const char *text, struct tallytrace_filt
 
 static bool take_filter(struct parser *parser, const char *text)
 {
-	const struct list *rules = &parser->plan->rules;
+	const GPtrArray *rules = parser->plan->rules;
 
-	if (parser->unfiltered == rules->count)
+	if (parser->unfiltered == rules->len)
 		return refuse(
-			parser->counted.count ?
+			parser->counted->len ?
 				"each --filter comes after its own --event, --syscall or --probe; counters and samples take none" :
 				"each --filter comes after its own --event, --syscall or --probe");
-	for (; parser->unfiltered < rules->count; parser->unfiltered++) {
-		struct rule *rule = rules->items[parser->unfiltered];
+	for (; parser->unfiltered < rules->len; parser->unfiltered++) {
+		struct rule *rule = rules->pdata[parser->unfiltered];
 
 		if (!compile("--filter", text, &rule->filter))
 			return false;
@@ -328,7 +340,7 @@ static bool take_option(struct parser *parser, int option, const char *text)
 	struct plan *plan = parser->plan;
 
 	if (option == 'e' || option == OPTION_SYSCALL || option == OPTION_PROBE)
-		parser->unfiltered = plan->rules.count;
+		parser->unfiltered = plan->rules->len;
 	switch (option) {
 	case 'o':
 		plan->output = text;
@@ -340,7 +352,7 @@ static bool take_option(struct parser *parser, int option, const char *text)
 	case 'a':
 		return plan->all_processes = true;
 	case 'C':
-		plan->cpus = plan->cpus ?: zeroed(1, sizeof(*plan->cpus));
+		plan->cpus = plan->cpus ?: g_malloc0(sizeof(*plan->cpus));
 		return parse_cpus("--cpu", text, plan->cpus);
 	case 'd':
 		return take_duration(plan, text);
@@ -401,24 +413,24 @@ static bool asks_for_samples(const struct event_spec *spec)
 /* perf samples what -e names. Here that takes a sign of sampling, since -e alone counts. */
 static bool sample_counted(const struct parser *parser, bool has_rate)
 {
-	const struct list *specs = &parser->counted;
+	const GPtrArray *specs = parser->counted;
 	struct plan *plan = parser->plan;
 	bool asked = has_rate;
 
-	for (size_t i = 0; i < specs->count; i++)
-		asked |= asks_for_samples(specs->items[i]);
-	for (size_t i = 0; i < specs->count; i++) {
-		const struct event_spec *spec = specs->items[i];
+	for (size_t i = 0; i < specs->len; i++)
+		asked |= asks_for_samples(specs->pdata[i]);
+	for (size_t i = 0; i < specs->len; i++) {
+		const struct event_spec *spec = specs->pdata[i];
 		bool wanted = parser->names_samplers ? asks_for_samples(spec) :
 						       asked || parser->perf_stacks;
 
 		if (wanted && !spec->follows_leader && !add_sampler(plan, spec))
 			return false;
 	}
-	if (!plan->samplers.count)
-		add_note(&plan->notes,
+	if (!plan->samplers->len)
+		add_note(plan->notes,
 			 "-e counts %s in each event; to sample it as perf does, add -F 4000",
-			 ((const struct event_spec *)specs->items[0])->name);
+			 ((const struct event_spec *)specs->pdata[0])->name);
 	plan->samples_optional = !asked && !parser->names_samplers;
 	return true;
 }
@@ -428,20 +440,20 @@ static bool choose_samples(const struct parser *parser)
 	struct plan *plan = parser->plan;
 	bool has_rate = plan->sample_period || plan->sample_frequency;
 
-	if (parser->counted.count && !sample_counted(parser, has_rate))
+	if (parser->counted->len && !sample_counted(parser, has_rate))
 		return false;
-	if (parser->counted.count || parser->names_samplers) {
-		plan->samples = plan->samplers.count;
+	if (parser->counted->len || parser->names_samplers) {
+		plan->samples = plan->samplers->len;
 	} else if (parser->names_events) {
 		/* To perf, -c 1 asks for every occurrence of those events, which is what we record. */
 		plan->samples = has_rate && plan->sample_period != 1;
 		if (plan->samples)
 			add_note(
-				&plan->notes,
+				plan->notes,
 				"every occurrence of an event is recorded; %s is for samples of the CPU",
 				plan->sample_period ? "-c" : "-F");
 	} else {
-		plan->samples = has_rate || (parser->perf_stacks && !plan->rules.count);
+		plan->samples = has_rate || (parser->perf_stacks && !plan->rules->len);
 		plan->samples_optional = !has_rate;
 	}
 	return true;
@@ -454,11 +466,11 @@ static bool add_implied(const struct parser *parser)
 	if (parser->no_user_stacks && parser->no_kernel_stacks)
 		return refuse("give --user-callchains or --kernel-callchains, not both");
 	if (parser->stacks && !parser->no_kernel_stacks)
-		list_add(&plan->contexts, copy_text("callstack_kernel"));
+		g_ptr_array_add(plan->contexts, g_strdup("callstack_kernel"));
 	if (parser->stacks && !parser->no_user_stacks)
-		list_add(&plan->contexts, copy_text("callstack_user"));
+		g_ptr_array_add(plan->contexts, g_strdup("callstack_user"));
 	if (parser->switches && plan->no_defaults)
-		add_rule(plan, TALLYTRACE_TRACEPOINT, copy_text("sched_switch"));
+		add_rule(plan, TALLYTRACE_TRACEPOINT, g_strdup("sched_switch"));
 	return true;
 }
 
@@ -475,7 +487,7 @@ static bool check_together(const struct parser *parser)
 		return refuse("--flight sets the buffer's size, so leave out --buffer");
 	if (!plan->flight && (plan->when || parser->has_after || parser->has_max))
 		return refuse("--when, --after and --max need --flight SIZE");
-	if (plan->no_defaults && !plan->rules.count && !plan->samples)
+	if (plan->no_defaults && !plan->rules->len && !plan->samples)
 		return refuse(
 			"--no-defaults leaves nothing to record; add --event, --syscall, --probe or --sample");
 	return true;
@@ -489,9 +501,9 @@ static bool add_tested_counters(struct plan *plan)
 	for (unsigned int i = 0; (field = tallytrace_filter_context(plan->condition, i)); i++) {
 		struct counter *counter;
 
-		if (strncmp(field, CALL_VIEW, strlen(CALL_VIEW)) != 0)
+		if (!g_str_has_prefix(field, CALL_VIEW))
 			continue;
-		counter = plan_add_counter(&plan->counters, field + strlen(CALL_VIEW));
+		counter = plan_add_counter(plan->counters, field + strlen(CALL_VIEW));
 		if (!counter)
 			return false;
 		counter->per_call = true;
@@ -545,21 +557,6 @@ static bool take_options(struct parser *parser, int argc, char **argv)
 	return true;
 }
 
-int plan_parse(struct plan *plan, int argc, char **argv)
-{
-	struct parser parser = { .plan = plan };
-	int status;
-
-	*plan = (struct plan){ .output = DEFAULT_TRACE,
-			       .max_snapshots = DEFAULT_SNAPSHOTS,
-			       .mode = "" };
-	status = find_mode(plan, argc, argv);
-	if (status == KEEP_GOING && !take_options(&parser, argc, argv))
-		status = STATUS_RECORD_FAILED;
-	list_clear(&parser.counted, event_spec_destroy);
-	return status;
-}
-
 static void destroy_rule(void *item)
 {
 	struct rule *rule = item;
@@ -580,21 +577,42 @@ static void destroy_counter(void *item)
 
 void plan_clear(struct plan *plan)
 {
-	list_clear(&plan->rules, destroy_rule);
-	list_clear(&plan->contexts, free);
-	list_clear(&plan->counters, destroy_counter);
-	list_clear(&plan->samplers, destroy_counter);
+	g_ptr_array_unref(plan->rules);
+	g_ptr_array_unref(plan->contexts);
+	g_ptr_array_unref(plan->counters);
+	g_ptr_array_unref(plan->samplers);
 	tallytrace_filter_destroy(plan->condition);
-	list_clear(&plan->notes, free);
+	g_ptr_array_unref(plan->notes);
 	targets_clear(&plan->targets);
 	free(plan->cpus);
 }
 
 bool plan_names_calls(const struct plan *plan)
 {
-	for (size_t i = 0; i < plan->rules.count; i++) {
-		if (rule_is_syscall(plan->rules.items[i]))
+	for (size_t i = 0; i < plan->rules->len; i++) {
+		if (rule_is_syscall(plan->rules->pdata[i]))
 			return true;
 	}
 	return false;
+}
+
+int plan_parse(struct plan *plan, int argc, char **argv)
+{
+	struct parser parser = { .plan = plan,
+				 .counted = g_ptr_array_new_with_free_func(event_spec_destroy) };
+	int status;
+
+	*plan = (struct plan){ .output = DEFAULT_TRACE,
+			       .max_snapshots = DEFAULT_SNAPSHOTS,
+			       .rules = g_ptr_array_new_with_free_func(destroy_rule),
+			       .contexts = g_ptr_array_new_with_free_func(free),
+			       .counters = g_ptr_array_new_with_free_func(destroy_counter),
+			       .samplers = g_ptr_array_new_with_free_func(destroy_counter),
+			       .notes = g_ptr_array_new_with_free_func(free),
+			       .mode = "" };
+	status = find_mode(plan, argc, argv);
+	if (status == KEEP_GOING && !take_options(&parser, argc, argv))
+		status = STATUS_RECORD_FAILED;
+	g_ptr_array_unref(parser.counted);
+	return status;
 }

@@ -3,9 +3,14 @@
 #ifndef TALLYTRACE_RECORD_PLAN_H
 #define TALLYTRACE_RECORD_PLAN_H
 
-#include "machine/names.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <glib.h>
+#include <tallytrace.h>
+
 #include "record/targets.h"
-#include "record/values.h"
+#include "util/cpus.h"
 
 /* As for env(1) and timeout(1), which also pass on a command's status. */
 #define STATUS_RECORD_FAILED 125
@@ -34,16 +39,16 @@ struct plan {
 	struct cpus *cpus; /* or NULL for all */
 	uint64_t duration_ns; /* or 0 */
 	uint64_t buffer_size; /* of each CPU; 0 for the default */
-	struct list rules; /* of struct rule */
-	struct list contexts; /* of strings */
-	struct list counters, samplers; /* of struct counter */
+	GPtrArray *rules; /* of struct rule */
+	GPtrArray *contexts; /* of strings */
+	GPtrArray *counters, *samplers; /* of struct counter */
 	bool names_counters; /* which then replace the default ones */
 	bool at_switch; /* hardware counters are read only at context switches */
 	uint64_t sample_period, sample_frequency; /* at most one is not 0 */
 	bool samples; /* with the default counter, if @samplers is empty */
 	bool samples_optional; /* only -g asks for them, so the recording can do without */
 	const char *mode; /* "u", "k" or "": the modifier for counters that have neither */
-	struct list notes; /* of strings: where the options mean something else than in perf */
+	GPtrArray *notes; /* of strings: where the options mean something else than in perf */
 
 	bool flight;
 	const char *when; /* or NULL */
@@ -57,7 +62,7 @@ int plan_parse(struct plan *plan, int argc, char **argv);
 void plan_clear(struct plan *plan);
 
 /* Adds it to a list of struct counter, unless that has it. NULL after a complaint. */
-struct counter *plan_add_counter(struct list *counters, const char *name);
+struct counter *plan_add_counter(GPtrArray *counters, const char *name);
 
 static inline bool rule_is_syscall(const struct rule *rule)
 {

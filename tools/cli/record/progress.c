@@ -6,7 +6,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <glib.h>
+
+#include "machine/meter.h"
 #include "record/progress.h"
+#include "record/values.h"
+#include "util/util.h"
 
 #define DEFAULT_COLUMNS 80
 
@@ -49,13 +54,14 @@ void progress_show(const struct recording *recording)
 	char *size, *text;
 
 	if (recording->plan->flight) {
-		text = format_text("[recording: %.1f s, %" PRIu64 " snapshot%s]",
-				   seconds(recording), recording->snapshots,
-				   plural(recording->snapshots));
+		text = g_strdup_printf("[recording: %.1f s, %" PRIu64 " snapshot%s]",
+				       seconds(recording), recording->snapshots,
+				       plural(recording->snapshots));
 	} else {
 		size = size_text(bytes + recording_stat(recording, TALLYTRACE_STAT_BYTES_BUFFERED));
-		text = format_text("[recording: %.1f s, %s, %" PRIu64 " lost]", seconds(recording),
-				   size, recording_stat(recording, TALLYTRACE_STAT_EVENTS_LOST));
+		text = g_strdup_printf("[recording: %.1f s, %s, %" PRIu64 " lost]",
+				       seconds(recording), size,
+				       recording_stat(recording, TALLYTRACE_STAT_EVENTS_LOST));
 		free(size);
 	}
 	draw(text);
@@ -99,9 +105,9 @@ void progress_summarize(const struct recording *recording, bool complete)
 	const char *path = destination_path(recording->destination);
 	const struct plan *plan = recording->plan;
 	char *amount = plan->flight ?
-			       format_text("%" PRIu64 " snapshot%s, %s,", recording->snapshots,
-					   plural(recording->snapshots), size) :
-			       copy_text(size);
+			       g_strdup_printf("%" PRIu64 " snapshot%s, %s,", recording->snapshots,
+					       plural(recording->snapshots), size) :
+			       g_strdup(size);
 
 	if (recording->is_removed) {
 		complain("the recording has failed");

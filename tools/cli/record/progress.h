@@ -3,6 +3,9 @@
 #ifndef TALLYTRACE_RECORD_PROGRESS_H
 #define TALLYTRACE_RECORD_PROGRESS_H
 
+#include <stdbool.h>
+
+#include "record/plan.h"
 #include "record/recording.h"
 
 #define PROGRESS_INTERVAL_NS 500000000

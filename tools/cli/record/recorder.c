@@ -4,19 +4,25 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cmd/commands.h"
-#include "cmd/options.h"
+#include <glib.h>
+#include <tallytrace.h>
+
+#include "machine/meter.h"
 #include "record/child.h"
+#include "record/plan.h"
 #include "record/progress.h"
+#include "record/recording.h"
 #include "record/snapshots.h"
+#include "record/targets.h"
+#include "record/trigger.h"
+#include "util/status.h"
+#include "util/util.h"
 
 /* So that a workload that keeps every CPU busy does not starve its recorder. */
 #define NICENESS (-10)
@@ -65,9 +71,9 @@ static void choose_signals(sigset_t *set)
 		if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN)
 			sigdelset(set, number);
 	}
-	for (size_t i = 0; i < COUNT_OF(harmless); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(harmless); i++)
 		sigdelset(set, harmless[i]);
-	for (size_t i = 0; i < COUNT_OF(always); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(always); i++)
 		sigaddset(set, always[i]);
 }
 

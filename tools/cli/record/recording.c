@@ -6,6 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <glib.h>
+#include <tallytrace.h>
+
+#include "machine/meter.h"
 #include "machine/module.h"
 #include "machine/namespace.h"
 #include "record/calibrate.h"
@@ -14,6 +18,8 @@
 #include "record/manifest.h"
 #include "record/recording.h"
 #include "record/resources.h"
+#include "record/values.h"
+#include "util/util.h"
 
 #define BUFFER_DEFAULT (UINT64_C(8) << 20)
 /* The default buffers take at most this share of the memory, and any others half. */
@@ -121,11 +127,11 @@ static bool follow(struct recording *recording)
 
 static bool store_samplers(const struct recording *recording)
 {
-	const struct list *samplers = &recording->plan->samplers;
+	const GPtrArray *samplers = recording->plan->samplers;
 	int error = 0;
 
-	for (size_t i = 0; !error && i < samplers->count; i++) {
-		const struct counter *sampler = samplers->items[i];
+	for (size_t i = 0; !error && i < samplers->len; i++) {
+		const struct counter *sampler = samplers->pdata[i];
 		char *event = sample_event_name(sampler);
 
 		error = sidecar_add_sampler(recording->sidecar, event, sampler->name);
@@ -137,12 +143,12 @@ static bool store_samplers(const struct recording *recording)
 /* The default events hold no code address, and symbols take megabytes. */
 static bool may_hold_addresses(const struct plan *plan)
 {
-	for (size_t i = 0; i < plan->rules.count; i++) {
-		if (!rule_is_syscall(plan->rules.items[i]))
+	for (size_t i = 0; i < plan->rules->len; i++) {
+		if (!rule_is_syscall(plan->rules->pdata[i]))
 			return true;
 	}
-	return plan->samples || names_have(&plan->contexts, "callstack_kernel") ||
-	       names_have(&plan->contexts, "callstack_user");
+	return plan->samples || has_text(plan->contexts, "callstack_kernel") ||
+	       has_text(plan->contexts, "callstack_user");
 }
 
 static void store_symbols(const struct recording *recording)
@@ -187,8 +193,8 @@ bool recording_prepare(struct recording *recording)
 		return false;
 	/* In a container, the mappings go by these and not by the kernel's own pids. */
 	if (may_hold_addresses(plan) && own_pid_namespace() != INITIAL_PID_NS) {
-		list_add(&plan->contexts, copy_text("vpid"));
-		list_add(&plan->contexts, copy_text("pid_ns"));
+		g_ptr_array_add(plan->contexts, g_strdup("vpid"));
+		g_ptr_array_add(plan->contexts, g_strdup("pid_ns"));
 	}
 	recording->destination = destination_open(plan->output, plan->force);
 	if (!recording->destination ||

@@ -3,7 +3,14 @@
 #ifndef TALLYTRACE_RECORD_RECORDING_H
 #define TALLYTRACE_RECORD_RECORDING_H
 
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include <tallytrace.h>
+
 #include "record/destination.h"
+#include "record/plan.h"
 #include "record/trigger.h"
 #include "sidecar/writer.h"
 

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "record/resources.h"
+#include "record/values.h"
+#include "util/util.h"
 
 /* Three folders, four for the session and its channel, four for a trace, and three in passing. */
 #define FILES_ALWAYS 14
@@ -23,7 +25,7 @@ static uint64_t files_needed(const struct plan *plan, uint64_t cpus, bool has_ma
 
 	if (has_mappings)
 		count += FILES_FOR_MAPPINGS + (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
-	return plan->when ? count + FILES_FOR_TRIGGER + plan->rules.count : count;
+	return plan->when ? count + FILES_FOR_TRIGGER + plan->rules->len : count;
 }
 
 static bool check_open_files(uint64_t needed)

@@ -3,6 +3,9 @@
 #ifndef TALLYTRACE_RECORD_RESOURCES_H
 #define TALLYTRACE_RECORD_RESOURCES_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
 #include "record/plan.h"
 
 /*

@@ -3,12 +3,16 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
+#include <glib.h>
+#include <tallytrace.h>
+
+#include "machine/meter.h"
 #include "record/manifest.h"
 #include "record/progress.h"
 #include "record/snapshots.h"
+#include "util/util.h"
 
 /* After a failure, calls ask less and less often, so that a full disk is not written nonstop. */
 #define PAUSE_MIN_NS UINT64_C(1000000000)
@@ -49,7 +53,7 @@ static int note_events(const char *name, uint64_t size, void *data)
 
 static char *side_file_problem(int error)
 {
-	return error ? format_text("cannot write its manifest: %s", strerror(-error)) : NULL;
+	return error ? g_strdup_printf("cannot write its manifest: %s", strerror(-error)) : NULL;
 }
 
 /* Returns NULL, or else what went wrong; to be freed. */
@@ -62,7 +66,7 @@ static char *write_snapshot(struct recording *recording, struct manifest *manife
 		return problem;
 	if (tallytrace_session_snapshot_at(
 		    recording->session, destination_fd(recording->destination), manifest->snapshot))
-		problem = copy_text(tallytrace_error());
+		problem = g_strdup(tallytrace_error());
 	manifest->session = recording->session;
 	manifest->complete = !problem;
 	recording->has_partial = tallytrace_session_files(recording->session, note_events, NULL);
@@ -83,7 +87,8 @@ static char *choose_name(struct snapshots *snapshots)
 	struct recording *recording = snapshots->recording;
 
 	for (;; snapshots->names_taken++) {
-		char *name = format_text(SNAPSHOT_PREFIX "%" PRIu64, snapshots->names_taken + 1);
+		char *name = g_strdup_printf(SNAPSHOT_PREFIX "%" PRIu64,
+					     snapshots->names_taken + 1);
 
 		if (recording->has_partial)
 			destination_remove(recording->destination, name);

@@ -3,7 +3,11 @@
 #ifndef TALLYTRACE_RECORD_SNAPSHOTS_H
 #define TALLYTRACE_RECORD_SNAPSHOTS_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
 #include "record/recording.h"
+#include "record/trigger.h"
 
 #define NEVER UINT64_MAX
 

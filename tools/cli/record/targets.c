@@ -8,8 +8,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <glib.h>
+
 #include "record/targets.h"
 #include "record/values.h"
+#include "util/util.h"
 
 #define SEPARATORS ", \t\r\n"
 
@@ -31,7 +34,7 @@ static void add(struct targets *targets, pid_t pid)
 
 	if (targets_have(targets, pid))
 		return;
-	targets->pids = must(reallocarray(targets->pids, ++targets->count, sizeof(pid)));
+	targets->pids = g_realloc_n(targets->pids, ++targets->count, sizeof(pid));
 	for (; at && targets->pids[at - 1] > pid; at--)
 		targets->pids[at] = targets->pids[at - 1];
 	targets->pids[at] = pid;
@@ -39,7 +42,7 @@ static void add(struct targets *targets, pid_t pid)
 
 static bool add_ids(struct targets *targets, const char *option, const char *text)
 {
-	char *copy = copy_text(text), *rest;
+	char *copy = g_strdup(text), *rest;
 	const char *word = strtok_r(copy, SEPARATORS, &rest) ?: text;
 	uint64_t id;
 
@@ -64,13 +67,13 @@ bool targets_add_pids(struct targets *targets, const char *text)
 /* The first number after @key in a thread's status, or -1. */
 static long read_status(pid_t tid, const char *key)
 {
-	char *path = format_text("/proc/%d/status", tid), *line = NULL;
+	char *path = g_strdup_printf("/proc/%d/status", tid), *line = NULL;
 	FILE *file = fopen(path, "re");
 	long value = -1;
 	size_t size = 0;
 
 	while (file && value < 0 && getline(&line, &size, file) > 0) {
-		if (!strncmp(line, key, strlen(key)))
+		if (g_str_has_prefix(line, key))
 			value = strtol(line + strlen(key), NULL, 10);
 	}
 	if (file)
@@ -140,7 +143,7 @@ bool targets_refuse_threads(const char *text)
 {
 	struct targets threads = {}, processes = {};
 	bool good = add_ids(&threads, "--tid", text) && check_proc();
-	char *pids = copy_text("");
+	GString *pids = g_string_new(NULL);
 
 	for (size_t i = 0; good && i < threads.count; i++) {
 		long pid = read_status(threads.pids[i], "Tgid:");
@@ -151,17 +154,13 @@ bool targets_refuse_threads(const char *text)
 		else
 			complain("there is no thread %d", threads.pids[i]);
 	}
-	for (size_t i = 0; i < processes.count; i++) {
-		char *before = pids;
-
-		pids = format_text("%s%s%d", before, i ? "," : "", processes.pids[i]);
-		free(before);
-	}
+	for (size_t i = 0; i < processes.count; i++)
+		g_string_append_printf(pids, "%s%d", i ? "," : "", processes.pids[i]);
 	if (good)
 		complain(
 			"--tid: a recording follows whole processes; use -p %s, and see tallytrace report -t threads",
-			pids);
-	free(pids);
+			pids->str);
+	g_string_free(pids, true);
 	targets_clear(&processes);
 	targets_clear(&threads);
 	return false;
@@ -181,7 +180,7 @@ bool targets_watch(struct targets *targets)
 {
 	if (!targets->count)
 		return true;
-	targets->fds = zeroed(targets->count, sizeof(*targets->fds));
+	targets->fds = g_malloc0_n(targets->count, sizeof(*targets->fds));
 	for (size_t i = 0; i < targets->count; i++) {
 		pid_t pid = targets->pids[i];
 		int fd = (int)syscall(SYS_pidfd_open, pid, 0);

@@ -3,10 +3,11 @@
 #ifndef TALLYTRACE_RECORD_TARGETS_H
 #define TALLYTRACE_RECORD_TARGETS_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <sys/types.h>
-#include <tallytrace.h>
 
-#include "util/util.h"
+#include <tallytrace.h>
 
 /* All zeros is an empty set. */
 struct targets {

@@ -8,9 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <glib.h>
+#include <tallytrace.h>
+
 #include "machine/namespace.h"
 #include "record/events.h"
 #include "record/trigger.h"
+#include "util/util.h"
 
 #define PID_LIMIT (4 << 20)
 /* So that a flood cannot keep us from signals and deadlines. */
@@ -30,7 +34,7 @@ enum {
 
 struct trigger {
 	struct tallytrace_notifier *calls, *forks;
-	struct list values; /* the counters that the condition tests */
+	GPtrArray *values; /* the counters that the condition tests */
 	const struct cpus *cpus; /* NULL if all are recorded */
 	pid_t root;
 	const struct targets *other_roots;
@@ -59,13 +63,15 @@ static bool watch_forks(struct trigger *trigger)
 	struct tallytrace_filter *filter = NULL;
 	int error = tallytrace_filter_create("child_pid == child_tid", &filter);
 
-	trigger->followed = zeroed(PID_LIMIT, sizeof(*trigger->followed));
+	trigger->followed = g_malloc0_n(PID_LIMIT, sizeof(*trigger->followed));
 	if (trigger->namespace == INITIAL_PID_NS && trigger->root < PID_LIMIT)
 		trigger->followed[trigger->root] = true;
 	for (size_t i = 0; trigger->namespace == INITIAL_PID_NS && i < trigger->other_roots->count;
 	     i++)
 		trigger->followed[trigger->other_roots->pids[i]] = true;
-	error = error ?: tallytrace_notifier_create(captures, COUNT_OF(captures), &trigger->forks);
+	error = error ?:
+			tallytrace_notifier_create(captures, G_N_ELEMENTS(captures),
+						   &trigger->forks);
 	error = error ?:
 			tallytrace_notifier_add(trigger->forks, TALLYTRACE_TRACEPOINT,
 						"sched_process_fork", filter, 0);
@@ -85,14 +91,14 @@ static int open_calls(struct trigger *trigger, const struct plan *plan)
 	const char *field;
 
 	for (unsigned int i = 0; (field = tallytrace_filter_context(plan->condition, i)); i++) {
-		char *value = format_text("$ctx.%s", field);
+		char *value = g_strdup_printf("$ctx.%s", field);
 
-		if (count == COUNT_OF(captures) || strncmp(field, "perf_", 5) != 0 ||
-		    names_have(&trigger->values, value)) {
+		if (count == G_N_ELEMENTS(captures) || strncmp(field, "perf_", 5) != 0 ||
+		    has_text(trigger->values, value)) {
 			free(value);
 			continue;
 		}
-		list_add(&trigger->values, value);
+		g_ptr_array_add(trigger->values, value);
 		captures[count++] = value;
 	}
 	return tallytrace_notifier_create(captures, count, &trigger->calls);
@@ -102,8 +108,9 @@ static int open_calls(struct trigger *trigger, const struct plan *plan)
 static bool watch(struct trigger *trigger, const char *call, const char *filter, const char *when)
 {
 	/* Writing a snapshot must not ask for the next. */
-	char *text = format_text("(%s) && (%s) && ($ctx.vpid != %d || $ctx.pid_ns != %" PRIu64 ")",
-				 when, filter ?: "1", (int)getpid(), trigger->namespace);
+	char *text = g_strdup_printf("(%s) && (%s) && ($ctx.vpid != %d || $ctx.pid_ns != %" PRIu64
+				     ")",
+				     when, filter ?: "1", (int)getpid(), trigger->namespace);
 	struct tallytrace_filter *condition = NULL;
 	int error = tallytrace_filter_create(text, &condition);
 
@@ -123,8 +130,8 @@ static bool watch_calls(struct trigger *trigger, const struct plan *plan)
 
 	if (!good)
 		complain("--when: %s", tallytrace_error());
-	for (size_t i = 0; good && i < plan->rules.count; i++) {
-		const struct rule *rule = plan->rules.items[i];
+	for (size_t i = 0; good && i < plan->rules->len; i++) {
+		const struct rule *rule = plan->rules->pdata[i];
 
 		if (rule_is_syscall(rule))
 			good = watch(trigger, rule->what, rule->filter_text, plan->when);
@@ -137,8 +144,8 @@ bool trigger_record_exits(struct tallytrace_channel *channel, const struct plan 
 {
 	int error = 0;
 
-	for (size_t i = 0; !error && i < plan->rules.count; i++) {
-		const struct rule *rule = plan->rules.items[i];
+	for (size_t i = 0; !error && i < plan->rules->len; i++) {
+		const struct rule *rule = plan->rules->pdata[i];
 
 		if (rule->source == TALLYTRACE_SYSCALL && rule->filter)
 			error = tallytrace_channel_enable(channel, TALLYTRACE_SYSCALL_EXIT,
@@ -151,9 +158,10 @@ bool trigger_record_exits(struct tallytrace_channel *channel, const struct plan 
 
 struct trigger *trigger_create(const struct plan *plan, pid_t followed)
 {
-	struct trigger *trigger = zeroed(1, sizeof(*trigger));
+	struct trigger *trigger = g_malloc0(sizeof(*trigger));
 
 	trigger->cpus = plan->cpus;
+	trigger->values = g_ptr_array_new_with_free_func(free);
 	trigger->root = followed;
 	trigger->other_roots = &plan->targets;
 	trigger->namespace = own_pid_namespace();
@@ -185,23 +193,20 @@ static int read_forks(struct trigger *trigger)
 
 static void describe(const struct trigger *trigger, const int64_t *captures, struct firing *firing)
 {
-	char *text;
+	GString *text = g_string_new(NULL);
 
 	*firing = (struct firing){ .call = "unknown",
 				   .tid = captures[SUBJECT],
 				   .cpu = captures[CPU],
 				   .time = captures[TIME] };
 	tallytrace_notifier_text(trigger->calls, CALL, firing->call, sizeof(firing->call));
-	text = format_text("a call of %s by thread %" PRId64, firing->call, firing->tid);
-	for (size_t i = 0; i < trigger->values.count; i++) {
-		const char *field = (const char *)trigger->values.items[i] + strlen("$ctx.");
-		char *longer = format_text("%s, %s = %" PRId64, text, field,
-					   captures[FIRST_VALUE + i]);
+	g_string_printf(text, "a call of %s by thread %" PRId64, firing->call, firing->tid);
+	for (size_t i = 0; i < trigger->values->len; i++) {
+		const char *field = (const char *)trigger->values->pdata[i] + strlen("$ctx.");
 
-		free(text);
-		text = longer;
+		g_string_append_printf(text, ", %s = %" PRId64, field, captures[FIRST_VALUE + i]);
 	}
-	firing->description = text;
+	firing->description = g_string_free(text, false);
 }
 
 int trigger_read(struct trigger *trigger, struct firing *first)
@@ -243,7 +248,7 @@ void trigger_destroy(struct trigger *trigger)
 		return;
 	close_notifier(trigger->calls, "matching calls");
 	close_notifier(trigger->forks, "forks");
-	list_clear(&trigger->values, free);
+	g_ptr_array_unref(trigger->values);
 	free(trigger->followed);
 	free(trigger);
 }

@@ -3,6 +3,11 @@
 #ifndef TALLYTRACE_RECORD_TRIGGER_H
 #define TALLYTRACE_RECORD_TRIGGER_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <tallytrace.h>
+
 #include "record/plan.h"
 
 #define TRIGGER_FDS 2

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* checkpatch: ignore SPACING: it takes libelf's types for operands */
 #include <ctype.h>
-#include <gelf.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include <gelf.h>
+#include <glib.h>
 
 #include "record/user-probe.h"
 #include "util/elf-file.h"
@@ -14,7 +16,7 @@ struct search {
 	Elf *elf;
 	const char *path, *symbol;
 	uint64_t offset, other_offset; /* 0 until found: a file begins with its header */
-	struct list functions;
+	GPtrArray *functions;
 };
 
 static uint64_t file_offset(Elf *elf, uint64_t address)
@@ -39,7 +41,7 @@ static void search_table(struct search *search, Elf_Data *table, size_t strings)
 		if (!name || GELF_ST_TYPE(symbol.st_info) != STT_FUNC ||
 		    symbol.st_shndx == SHN_UNDEF)
 			continue;
-		list_add(&search->functions, name);
+		g_ptr_array_add(search->functions, name);
 		if (strcmp(name, search->symbol) != 0)
 			continue;
 		offset = file_offset(search->elf, symbol.st_value);
@@ -60,13 +62,14 @@ static bool find_function(struct search *search)
 		complain("cannot probe %s: it is missing, or is not an ELF file", search->path);
 		return false;
 	}
+	search->functions = g_ptr_array_new();
 	while ((section = elf_nextscn(search->elf, section))) {
 		if (gelf_getshdr(section, &header) &&
 		    (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
 			search_table(search, elf_getdata(section, NULL), header.sh_link);
 	}
 	if (!search->offset) {
-		char *hint = suggestion(search->symbol, &search->functions);
+		char *hint = suggestion(search->symbol, search->functions);
 
 		complain("%s has no function \"%s\"; %s", search->path, search->symbol, hint);
 		free(hint);
@@ -75,14 +78,14 @@ static bool find_function(struct search *search)
 			 " or 0x%" PRIx64,
 			 search->path, search->symbol, search->offset, search->other_offset);
 	}
-	list_clear(&search->functions, NULL);
+	g_ptr_array_unref(search->functions);
 	elf_end(search->elf);
 	return search->offset && !search->other_offset;
 }
 
 char *user_probe_resolve(const char *place)
 {
-	char *copy = copy_text(place), *colon = strrchr(copy, ':'), *resolved = NULL;
+	char *copy = g_strdup(place), *colon = strrchr(copy, ':'), *resolved = NULL;
 	size_t length = strcspn(copy, "=/");
 	struct search search = { .path = copy };
 	const char *name;
@@ -98,7 +101,7 @@ char *user_probe_resolve(const char *place)
 		search.path += length + 1;
 	}
 	if (find_function(&search))
-		resolved = format_text("%s=%s:0x%" PRIx64, name, search.path, search.offset);
+		resolved = g_strdup_printf("%s=%s:0x%" PRIx64, name, search.path, search.offset);
 	free(copy);
 	return resolved;
 }

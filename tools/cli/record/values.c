@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <glib.h>
+
 #include "machine/module.h"
 #include "record/values.h"
 #include "util/util.h"
@@ -166,6 +168,6 @@ char *size_text(uint64_t bytes)
 {
 	unsigned int shift = bytes >> 30 ? 30 : bytes >> 20 ? 20 : 10;
 
-	return format_text("%.1f %ciB", (double)bytes / (double)(UINT64_C(1) << shift),
-			   "KMG"[shift / 10 - 1]);
+	return g_strdup_printf("%.1f %ciB", (double)bytes / (double)(UINT64_C(1) << shift),
+			       "KMG"[shift / 10 - 1]);
 }

@@ -3,7 +3,10 @@
 #ifndef TALLYTRACE_RECORD_VALUES_H
 #define TALLYTRACE_RECORD_VALUES_H
 
-#include "machine/meter.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/cpus.h"
 
 #define BUFFER_MIN (UINT64_C(64) << 10)
 #define BUFFER_MAX (UINT64_C(1) << 30)

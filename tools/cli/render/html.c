@@ -2,8 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "passes/costs.h"
 #include "render/html.h"
+#include "util/util.h"
 
 #define BARS_MAX     15
 #define CHART_HEIGHT 100
@@ -81,14 +84,14 @@ static void write_row(const struct table *table, const struct row *row, void *co
 
 static void write_table(FILE *out, struct table *table)
 {
-	struct table_writer writer = { .out = out, .count = table->columns.count };
+	struct table_writer writer = { .out = out, .count = table->columns->len };
 
 	writer.columns = table_widths(table);
 	fprintf(out, "<section id=\"%s\">", table->name);
 	put_element(out, "h2", NULL, table->title);
 	fputs("<div class=\"scroll\"><table><thead><tr>", out);
 	for (size_t i = 0; i < writer.count; i++) {
-		const struct column *column = table->columns.items[i];
+		const struct column *column = table->columns->pdata[i];
 
 		if (writer.columns[i])
 			put_element(out, "th", column->style == STYLE_TEXT ? "text" : NULL,
@@ -141,28 +144,28 @@ static void write_bars(FILE *out, const struct analysis *analysis, size_t metric
 		"user code",	  "system calls",     "unsplit",
 		"kernel workers", "IRQs that hit it", "softirqs that hit it"
 	};
-	struct list threads = {};
+	GPtrArray *threads = g_ptr_array_new();
 	double longest = 0;
 	size_t count = 0;
 
-	rank_threads(&threads, analysis, metric);
-	for (; count < threads.count && count < BARS_MAX; count++) {
-		double length = bar_length(threads.items[count], metric);
+	rank_threads(threads, analysis, metric);
+	for (; count < threads->len && count < BARS_MAX; count++) {
+		double length = bar_length(threads->pdata[count], metric);
 
 		if (length == 0)
 			break;
 		longest = length > longest ? length : longest;
 	}
-	fprintf(out, "<h2>Each thread's %s (the top %zu of %zu)</h2><p class=\"legend\">",
-		analysis->facts.metrics.names[metric], count, threads.count);
+	fprintf(out, "<h2>Each thread's %s (the top %zu of %u)</h2><p class=\"legend\">",
+		analysis->facts.metrics.names[metric], count, threads->len);
 	for (size_t part = 0; part < THREAD_PARTS; part++)
 		fprintf(out, "<span><i class=\"%s\"></i>%s</span>", part_names[part],
 			legends[part]);
 	fputs("(the figures leave interrupts out)</p><div class=\"rows\">\n", out);
 	for (size_t i = 0; i < count; i++)
-		write_bar(out, threads.items[i], metric, longest);
+		write_bar(out, threads->pdata[i], metric, longest);
 	fputs("</div>\n", out);
-	list_clear(&threads, NULL);
+	g_ptr_array_unref(threads);
 }
 
 /* A bin's count per nanosecond. The last bin ends with the trace. */
@@ -191,7 +194,7 @@ static void put_rate(FILE *out, double rate, size_t metric)
 		put_value(out, 100 * rate, STYLE_PERCENT);
 		return;
 	}
-	for (rate *= 1e9; rate >= 999.5 && prefix < COUNT_OF(prefixes) - 1; prefix++)
+	for (rate *= 1e9; rate >= 999.5 && prefix < G_N_ELEMENTS(prefixes) - 1; prefix++)
 		rate /= 1000;
 	fprintf(out, "%.3g %s/s", rate, prefixes[prefix]);
 }
@@ -204,7 +207,7 @@ static void write_rates(FILE *out, const struct rates *rates, size_t metric)
 
 	/* The last events may be in a channel that is not charged. */
 	count = count < RATE_BINS ? count : RATE_BINS;
-	for (size_t cpu = 0; cpu < rates->cpus.count; cpu++) {
+	for (size_t cpu = 0; cpu < rates->cpus->len; cpu++) {
 		double peak = peak_of(rates, rates_of(rates, cpu, metric), count);
 
 		top = peak > top ? peak : top;
@@ -215,7 +218,7 @@ static void write_rates(FILE *out, const struct rates *rates, size_t metric)
 		fprintf(out, "<h2>Rate of %s on each CPU</h2>",
 			rates->analysis->facts.metrics.names[metric]);
 	fputs("<div class=\"rows\">\n", out);
-	for (size_t cpu = 0; count && cpu < rates->cpus.count; cpu++) {
+	for (size_t cpu = 0; count && cpu < rates->cpus->len; cpu++) {
 		const double *bins = rates_of(rates, cpu, metric);
 
 		if (!bins)
@@ -276,19 +279,19 @@ void write_page(FILE *out, const struct document *document, const struct rates *
 	if (document->subtitle)
 		put_element(out, "p", "dim", document->subtitle);
 	fputs("\n<nav>", out);
-	for (size_t i = 0; i < document->tables.count; i++) {
-		const struct table *table = document->tables.items[i];
+	for (size_t i = 0; i < document->tables->len; i++) {
+		const struct table *table = document->tables->pdata[i];
 
 		if (table->count)
 			fprintf(out, "<a href=\"#%s\">%s</a> ", table->name, table->name);
 	}
 	fputs("</nav>\n", out);
-	for (size_t i = 0; i < document->notes.count; i++)
-		put_element(out, "p", "note", document->notes.items[i]);
+	for (size_t i = 0; i < document->notes->len; i++)
+		put_element(out, "p", "note", document->notes->pdata[i]);
 	write_charts(out, rates);
-	for (size_t i = 0; i < document->tables.count; i++) {
-		if (((const struct table *)document->tables.items[i])->count)
-			write_table(out, document->tables.items[i]);
+	for (size_t i = 0; i < document->tables->len; i++) {
+		if (((const struct table *)document->tables->pdata[i])->count)
+			write_table(out, document->tables->pdata[i]);
 	}
 	fputs("</body></html>\n", out);
 }

@@ -1,21 +1,25 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <inttypes.h>
-#include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <glib.h>
+#include <json-c/json.h>
+
 #include "render/output.h"
+#include "util/memory.h"
 #include "util/scratch.h"
+#include "util/util.h"
 
 static FILE *open_partial(struct output *output, mode_t mode)
 {
 	FILE *file = NULL;
 	int fd;
 
-	output->partial = format_text("%s.XXXXXX", output->path);
+	output->partial = g_strdup_printf("%s.XXXXXX", output->path);
 	fd = mkstemp(output->partial);
 	if (fd >= 0) {
 		scratch_add(output->partial);
@@ -92,7 +96,7 @@ bool output_close(struct output *output)
 
 static const struct column *column_at(const struct table *table, size_t column)
 {
-	return table->columns.items[column];
+	return table->columns->pdata[column];
 }
 
 /* @row is NULL for the heading. */
@@ -110,7 +114,7 @@ static void write_text_row(const struct table *table, const struct row *row, voi
 		if (!widths[i])
 			continue;
 		text = row ? cell_text(row_cell(row, i)) :
-			     copy_text(column_title(column_at(table, i)));
+			     g_strdup(column_title(column_at(table, i)));
 		padding = widths[i] > text_width(text) ? widths[i] - text_width(text) : 0;
 		owed += 2 + (left ? 0 : padding);
 		if (*text) {
@@ -125,7 +129,7 @@ static void write_text_row(const struct table *table, const struct row *row, voi
 
 static void write_text_table(FILE *out, struct table *table)
 {
-	struct table_writer writer = { .out = out, .count = table->columns.count };
+	struct table_writer writer = { .out = out, .count = table->columns->len };
 
 	writer.columns = table_widths(table);
 	fprintf(out, "\n%s\n", table->title);
@@ -139,10 +143,10 @@ static void write_text(FILE *out, const struct document *document)
 	fprintf(out, "%s\n", document->title);
 	if (document->subtitle)
 		fprintf(out, "%s\n", document->subtitle);
-	for (size_t i = 0; i < document->notes.count; i++)
-		fprintf(out, "Note: %s\n", (char *)document->notes.items[i]);
-	for (size_t i = 0; i < document->tables.count; i++) {
-		struct table *table = document->tables.items[i];
+	for (size_t i = 0; i < document->notes->len; i++)
+		fprintf(out, "Note: %s\n", (char *)document->notes->pdata[i]);
+	for (size_t i = 0; i < document->tables->len; i++) {
+		struct table *table = document->tables->pdata[i];
 
 		if (table->count)
 			write_text_table(out, table);
@@ -178,11 +182,11 @@ static void write_csv_cell(FILE *out, const struct cell *cell)
 	fputc('"', out);
 }
 
-static size_t place_of(const struct list *columns, const char *key)
+static size_t place_of(const GPtrArray *columns, const char *key)
 {
 	size_t at = 0;
 
-	while (at < columns->count && strcmp(((struct column *)columns->items[at])->key, key) != 0)
+	while (at < columns->len && strcmp(((struct column *)columns->pdata[at])->key, key) != 0)
 		at++;
 	return at;
 }
@@ -201,34 +205,34 @@ static void write_csv_row(const struct table *table, const struct row *row, void
 static void write_csv(FILE *out, const struct document *document)
 {
 	struct table_writer writer = { .out = out };
-	struct list all = {};
+	GPtrArray *all = g_ptr_array_new();
 
-	for (size_t i = 0; i < document->notes.count; i++)
-		fprintf(stderr, "tallytrace: note: %s\n", (char *)document->notes.items[i]);
+	for (size_t i = 0; i < document->notes->len; i++)
+		fprintf(stderr, "tallytrace: note: %s\n", (char *)document->notes->pdata[i]);
 	fputs("table", out);
-	for (size_t i = 0; i < document->tables.count; i++) {
-		const struct table *table = document->tables.items[i];
+	for (size_t i = 0; i < document->tables->len; i++) {
+		const struct table *table = document->tables->pdata[i];
 
-		for (size_t column = 0; column < table->columns.count; column++) {
-			if (place_of(&all, column_at(table, column)->key) < all.count)
+		for (size_t column = 0; column < table->columns->len; column++) {
+			if (place_of(all, column_at(table, column)->key) < all->len)
 				continue;
-			list_add(&all, table->columns.items[column]);
+			g_ptr_array_add(all, table->columns->pdata[column]);
 			fprintf(out, ",%s", column_at(table, column)->key);
 		}
 	}
 	fputc('\n', out);
-	writer.count = all.count;
-	writer.columns = zeroed(all.count, sizeof(size_t));
-	for (size_t i = 0; i < document->tables.count; i++) {
-		struct table *table = document->tables.items[i];
+	writer.count = all->len;
+	writer.columns = g_malloc0_n(all->len, sizeof(size_t));
+	for (size_t i = 0; i < document->tables->len; i++) {
+		struct table *table = document->tables->pdata[i];
 
-		for (size_t at = 0; at < all.count; at++)
-			writer.columns[at] = place_of(&table->columns,
-						      ((struct column *)all.items[at])->key);
+		for (size_t at = 0; at < all->len; at++)
+			writer.columns[at] = place_of(table->columns,
+						      ((struct column *)all->pdata[at])->key);
 		table_walk(table, write_csv_row, &writer);
 	}
 	free(writer.columns);
-	list_clear(&all, NULL);
+	g_ptr_array_unref(all);
 }
 
 void json_put(struct json_object *object, const char *key, struct json_object *value)
@@ -292,12 +296,12 @@ static void write_json(FILE *out, struct document *document)
 	fprintf(out, "{\n  \"format\": %d", JSON_FORMAT);
 	table_walk(&document->facts, write_json_facts, out);
 	fputs(",\n  \"notes\": [", out);
-	for (size_t i = 0; i < document->notes.count; i++) {
+	for (size_t i = 0; i < document->notes->len; i++) {
 		fputs(i ? ",\n    " : "\n    ", out);
-		write_json_text(out, document->notes.items[i]);
+		write_json_text(out, document->notes->pdata[i]);
 	}
-	for (size_t i = 0; i < document->tables.count; i++) {
-		struct table *table = document->tables.items[i];
+	for (size_t i = 0; i < document->tables->len; i++) {
+		struct table *table = document->tables->pdata[i];
 		struct table_writer writer = { .out = out };
 
 		fprintf(out, "\n  ],\n  \"%s\": [", table->name);

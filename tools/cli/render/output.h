@@ -3,6 +3,7 @@
 #ifndef TALLYTRACE_RENDER_OUTPUT_H
 #define TALLYTRACE_RENDER_OUTPUT_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "table/table.h"

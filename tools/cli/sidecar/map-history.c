@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* A child gets its own lines for what it inherits, so that its parent can be forgotten first. */
 #include <inttypes.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
-#include <sys/queue.h>
+
+#include <glib.h>
 
 #include "sidecar/map-history.h"
-#include "util/util.h"
 
 /* The longest "map TIME PID " with a newline, and a space's own line with its memory. */
 #define LINE_BYTES  40
@@ -29,12 +27,12 @@ struct line {
 
 /* A process's address space, from a fork or an exec to the next exec or the exit. */
 struct space {
-	TAILQ_ENTRY(space) link;
+	GList link; /* in the queue of its rank */
 	uint32_t pid;
 	uint64_t begin; /* 0 if it was there before we looked */
 	bool followed, ended, saved;
-	struct line *lines; /* the oldest first */
-	size_t count, bytes;
+	GArray *lines; /* of struct line, the oldest first */
+	size_t bytes;
 };
 
 /* Each has a queue, from which the oldest space is forgotten first. */
@@ -46,12 +44,10 @@ enum rank {
 	RANKS
 };
 
-TAILQ_HEAD(queue, space);
-
 struct map_history {
 	pid_t root;
-	void *newest; /* for tsearch(): each pid's last space */
-	struct queue queues[RANKS];
+	GHashTable *newest; /* from each pid to its last space */
+	GQueue queues[RANKS];
 	size_t bytes[RANKS];
 	bool unsure; /* a process may be followed without our knowing it */
 	uint64_t now, lost, lost_time;
@@ -64,17 +60,14 @@ static enum rank rank_of(const struct space *space)
 	return space->ended ? OTHER_ENDED : OTHER_RUNNING;
 }
 
-static int compare_pids(const void *a, const void *b)
-{
-	return order(((const struct space *)a)->pid, ((const struct space *)b)->pid);
-}
-
 static struct space *find(const struct map_history *history, uint32_t pid)
 {
-	struct space *const *found = tfind(&(struct space){ .pid = pid }, &history->newest,
-					   compare_pids);
+	return g_hash_table_lookup(history->newest, GUINT_TO_POINTER(pid));
+}
 
-	return found ? *found : NULL;
+static struct line *line_at(const struct space *space, size_t index)
+{
+	return &g_array_index(space->lines, struct line, index);
 }
 
 static bool is_wanted(const struct map_history *history, const struct space *space)
@@ -84,31 +77,29 @@ static bool is_wanted(const struct map_history *history, const struct space *spa
 
 static void enqueue(struct map_history *history, struct space *space)
 {
-	TAILQ_INSERT_TAIL(&history->queues[rank_of(space)], space, link);
+	g_queue_push_tail_link(&history->queues[rank_of(space)], &space->link);
 	history->bytes[rank_of(space)] += space->bytes;
 }
 
 static void dequeue(struct map_history *history, struct space *space)
 {
-	TAILQ_REMOVE(&history->queues[rank_of(space)], space, link);
+	g_queue_unlink(&history->queues[rank_of(space)], &space->link);
 	history->bytes[rank_of(space)] -= space->bytes;
 }
 
 /* This and the next are for a space that is in no queue. */
 static void add_line(struct space *space, uint64_t time, struct mapping *mapping)
 {
-	/* The array doubles when its length is a power of two. */
-	if (powerof2(space->count))
-		space->lines = must(
-			reallocarray(space->lines, 2 * space->count ?: 1, sizeof(*space->lines)));
-	space->lines[space->count++] = (struct line){ .time = time, .mapping = mapping };
+	struct line line = { .time = time, .mapping = mapping };
+
+	g_array_append_val(space->lines, line);
 	space->bytes += LINE_BYTES + strlen(mapping->text);
 	mapping->users++;
 }
 
 static void drop_line(struct map_history *history, struct space *space, size_t index)
 {
-	struct line *line = &space->lines[index];
+	struct line *line = line_at(space, index);
 
 	if (!line->saved && is_wanted(history, space)) {
 		history->lost++;
@@ -117,20 +108,20 @@ static void drop_line(struct map_history *history, struct space *space, size_t i
 	space->bytes -= LINE_BYTES + strlen(line->mapping->text);
 	if (!--line->mapping->users)
 		free(line->mapping);
-	memmove(line, line + 1, (--space->count - index) * sizeof(*line));
+	g_array_remove_index(space->lines, index);
 }
 
 static void forget_oldest(struct map_history *history, enum rank rank)
 {
-	struct space *space = TAILQ_FIRST(&history->queues[rank]);
+	struct space *space = g_queue_peek_head(&history->queues[rank]);
 
 	dequeue(history, space);
 	if (find(history, space->pid) == space)
-		tdelete(space, &history->newest, compare_pids);
-	while (space->count)
-		drop_line(history, space, space->count - 1);
+		g_hash_table_remove(history->newest, GUINT_TO_POINTER(space->pid));
+	while (space->lines->len)
+		drop_line(history, space, space->lines->len - 1);
 	history->unsure |= rank == FOLLOWED_RUNNING;
-	free(space->lines);
+	g_array_unref(space->lines);
 	free(space);
 }
 
@@ -159,9 +150,11 @@ static void end_space(struct map_history *history, struct space *space)
 static struct space *begin_space(struct map_history *history, uint64_t time, uint32_t pid,
 				 const struct space *origin)
 {
-	struct space *space = zeroed(1, sizeof(*space)), **slot;
+	struct space *space = g_malloc0(sizeof(*space));
 
 	*space = (struct space){
+		.link.data = space,
+		.lines = g_array_new(false, false, sizeof(struct line)),
 		.pid = pid,
 		.begin = time,
 		.followed = history->root < 0 || (pid_t)pid == history->root ||
@@ -169,16 +162,15 @@ static struct space *begin_space(struct map_history *history, uint64_t time, uin
 		.bytes = SPACE_BYTES,
 	};
 	end_space(history, find(history, pid));
-	slot = must(tsearch(space, &history->newest, compare_pids));
-	*slot = space;
+	g_hash_table_insert(history->newest, GUINT_TO_POINTER(pid), space);
 	return space;
 }
 
 /* A program that makes the same range executable again and again adds nothing. */
 static bool has_already(const struct space *space, const struct map_change *change)
 {
-	for (size_t i = space->count; i--;) {
-		const struct mapping *old = space->lines[i].mapping;
+	for (size_t i = space->lines->len; i--;) {
+		const struct mapping *old = line_at(space, i)->mapping;
 
 		if (old->start < change->start + change->length &&
 		    change->start < old->start + old->length)
@@ -189,8 +181,8 @@ static bool has_already(const struct space *space, const struct map_change *chan
 
 static size_t least_useful(const struct space *space)
 {
-	for (size_t i = 0; i < space->count; i++) {
-		if (space->lines[i].mapping->is_anonymous)
+	for (size_t i = 0; i < space->lines->len; i++) {
+		if (line_at(space, i)->mapping->is_anonymous)
 			return i;
 	}
 	return 0;
@@ -209,9 +201,9 @@ void map_history_map(struct map_history *history, const struct map_change *chang
 		dequeue(history, space);
 	else
 		space = begin_space(history, 0, change->pid, NULL);
-	if (space->count == MAP_HISTORY_MAPPINGS)
+	if (space->lines->len == MAP_HISTORY_MAPPINGS)
 		drop_line(history, space, least_useful(space));
-	mapping = zeroed(1, sizeof(*mapping) + size);
+	mapping = g_malloc0(sizeof(*mapping) + size);
 	mapping->start = change->start;
 	mapping->length = change->length;
 	mapping->is_anonymous = change->is_anonymous;
@@ -227,8 +219,8 @@ void map_history_fork(struct map_history *history, uint64_t time, uint32_t pid, 
 	struct space *space = begin_space(history, time, pid, origin);
 
 	history->now = time;
-	for (size_t i = 0; origin && i < origin->count; i++)
-		add_line(space, time, origin->lines[i].mapping);
+	for (size_t i = 0; origin && i < origin->lines->len; i++)
+		add_line(space, time, line_at(origin, i)->mapping);
 	enqueue(history, space);
 	trim(history);
 }
@@ -257,8 +249,8 @@ static void print_space(const struct space *space, FILE *file)
 {
 	if (space->begin && !space->saved)
 		fprintf(file, "exec %" PRIu64 " %" PRIu32 "\n", space->begin, space->pid);
-	for (size_t i = 0; i < space->count; i++) {
-		const struct line *line = &space->lines[i];
+	for (size_t i = 0; i < space->lines->len; i++) {
+		const struct line *line = line_at(space, i);
 
 		if (!line->saved)
 			fprintf(file, "map %" PRIu64 " %" PRIu32 " %s\n", line->time, space->pid,
@@ -268,11 +260,10 @@ static void print_space(const struct space *space, FILE *file)
 
 void map_history_print(const struct map_history *history, FILE *file)
 {
-	const struct space *space;
-
 	for (enum rank rank = 0; rank < RANKS; rank++) {
-		for (space = TAILQ_FIRST(&history->queues[rank]); space;
-		     space = TAILQ_NEXT(space, link)) {
+		for (const GList *link = history->queues[rank].head; link; link = link->next) {
+			struct space *space = link->data;
+
 			if (is_wanted(history, space))
 				print_space(space, file);
 		}
@@ -283,14 +274,13 @@ void map_history_print(const struct map_history *history, FILE *file)
 
 void map_history_mark_saved(struct map_history *history)
 {
-	struct space *space;
-
 	for (enum rank rank = 0; rank < RANKS; rank++) {
-		for (space = TAILQ_FIRST(&history->queues[rank]); space;
-		     space = TAILQ_NEXT(space, link)) {
+		for (const GList *link = history->queues[rank].head; link; link = link->next) {
+			struct space *space = link->data;
+
 			space->saved = is_wanted(history, space);
-			for (size_t i = 0; i < space->count; i++)
-				space->lines[i].saved = space->saved;
+			for (size_t i = 0; i < space->lines->len; i++)
+				line_at(space, i)->saved = space->saved;
 		}
 	}
 	history->lost = 0;
@@ -298,19 +288,21 @@ void map_history_mark_saved(struct map_history *history)
 
 struct map_history *map_history_create(pid_t root)
 {
-	struct map_history *history = zeroed(1, sizeof(*history));
+	struct map_history *history = g_malloc0(sizeof(*history));
 
 	history->root = root;
-	for (enum rank rank = 0; rank < RANKS; rank++)
-		TAILQ_INIT(&history->queues[rank]);
+	history->newest = g_hash_table_new(NULL, NULL);
 	return history;
 }
 
 void map_history_destroy(struct map_history *history)
 {
-	for (enum rank rank = 0; history && rank < RANKS; rank++) {
+	if (!history)
+		return;
+	for (enum rank rank = 0; rank < RANKS; rank++) {
 		while (history->bytes[rank])
 			forget_oldest(history, rank);
 	}
+	g_hash_table_unref(history->newest);
 	free(history);
 }

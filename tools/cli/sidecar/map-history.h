@@ -7,6 +7,7 @@
 #define TALLYTRACE_SIDECAR_MAP_HISTORY_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "sidecar/map-scan.h"
+#include "util/elf-file.h"
 
 struct scan {
 	mapping_visitor *visit;

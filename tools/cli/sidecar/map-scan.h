@@ -3,7 +3,9 @@
 #ifndef TALLYTRACE_SIDECAR_MAP_SCAN_H
 #define TALLYTRACE_SIDECAR_MAP_SCAN_H
 
-#include "util/elf-file.h"
+#include <stdint.h>
+
+#include "sidecar/format.h"
 
 struct found_mapping {
 	uint32_t pid; /* in our PID namespace */

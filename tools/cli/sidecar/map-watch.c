@@ -12,20 +12,21 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
+#include <glib.h>
+
+#include "sidecar/format.h"
 #include "sidecar/map-history.h"
 #include "sidecar/map-scan.h"
 #include "sidecar/map-watch.h"
+#include "util/elf-file.h"
 
 #define RING_BYTES ((size_t)256 << 10)
 /* Room for a mapping's three numbers and its build id. */
@@ -316,7 +317,7 @@ static void follow_hotplug(struct map_watch *watch)
 	long cpu;
 
 	if (recv(watch->polls[POLL_HOTPLUG].fd, message, sizeof(message) - 1, 0) <= 0 ||
-	    strncmp(message, CPU_ONLINE, strlen(CPU_ONLINE)) != 0)
+	    !g_str_has_prefix(message, CPU_ONLINE))
 		return;
 	cpu = strtol(message + strlen(CPU_ONLINE), NULL, 10);
 	if (cpu >= 0 && cpu < watch->cpus) {

@@ -1,21 +1,24 @@
 // SPDX-License-Identifier: MIT
-#include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include <glib.h>
+#include <json-c/json.h>
 
 #include "sidecar/format.h"
 #include "sidecar/reader.h"
 #include "sidecar/writer.h"
+#include "util/util.h"
 
 static char *find_info(struct side *side, const char *trace)
 {
 	static const char *const levels[] = { "", "../", "../../" };
 
-	for (size_t i = 0; i < COUNT_OF(levels); i++) {
-		char *folder = format_text("%s/%s" SIDECAR_FOLDER, trace, levels[i]);
-		char *info = format_text("%s/" SIDECAR_INFO, folder);
+	for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
+		char *folder = g_strdup_printf("%s/%s" SIDECAR_FOLDER, trace, levels[i]);
+		char *info = g_strdup_printf("%s/" SIDECAR_INFO, folder);
 
-		if (is_file(info)) {
+		if (g_file_test(info, G_FILE_TEST_IS_REGULAR)) {
 			side->folder = folder;
 			return info;
 		}
@@ -48,9 +51,10 @@ static void read_calibration(struct side *side, const struct metrics *metrics)
 static bool is_unfinished(const struct side *side, const char *trace)
 {
 	char *real = realpath(trace, NULL);
-	char *whole = format_text("%s/" SIDECAR_UNFINISHED, side->folder);
-	char *snapshot = format_text("%s-%s", whole, basename(real ?: trace));
-	bool found = is_file(whole) || is_file(snapshot);
+	char *whole = g_strdup_printf("%s/" SIDECAR_UNFINISHED, side->folder);
+	char *snapshot = g_strdup_printf("%s-%s", whole, basename(real ?: trace));
+	bool found = g_file_test(whole, G_FILE_TEST_IS_REGULAR) ||
+		     g_file_test(snapshot, G_FILE_TEST_IS_REGULAR);
 
 	free(snapshot);
 	free(whole);
@@ -64,7 +68,7 @@ static bool has_flag(const struct side *side, const char *key)
 }
 
 void side_read(struct side *side, const char *trace, const struct metrics *metrics,
-	       struct list *notes)
+	       GPtrArray *notes)
 {
 	char *path = find_info(side, trace);
 	int version;
@@ -136,8 +140,8 @@ FILE *side_open(const struct side *side, const char *name)
 
 	if (!side->folder)
 		return NULL;
-	path = format_text("%s/%s", side->folder, name);
-	file = is_file(path) ? fopen(path, "re") : NULL;
+	path = g_build_filename(side->folder, name, NULL);
+	file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
 	free(path);
 	return file;
 }

@@ -3,7 +3,12 @@
 #ifndef TALLYTRACE_SIDECAR_READER_H
 #define TALLYTRACE_SIDECAR_READER_H
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
+
+#include <glib.h>
 
 #include "trace/metrics.h"
 
@@ -22,7 +27,7 @@ struct side {
 
 /* Files that cannot be used give a note, not an error. */
 void side_read(struct side *side, const char *trace, const struct metrics *metrics,
-	       struct list *notes);
+	       GPtrArray *notes);
 void side_clear(struct side *side);
 
 /* Whether the recording began by following @pid. */

@@ -12,6 +12,7 @@
 #define TALLYTRACE_SIDECAR_WRITER_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 

@@ -6,6 +6,8 @@
  */
 #include <stdlib.h>
 
+#include <glib.h>
+
 #include "symbols/address-space.h"
 
 #define LISTED_MAX 32
@@ -46,7 +48,7 @@ static struct boundary *unshare_node(struct boundary *node)
 
 	if (node->users == 1)
 		return node;
-	copy = zeroed(1, sizeof(*copy));
+	copy = g_malloc0(sizeof(*copy));
 	*copy = *node;
 	copy->users = 1;
 	hold(copy->children[BELOW]);
@@ -90,7 +92,7 @@ static struct boundary *join(struct boundary *below, struct boundary *above)
 
 static struct boundary *new_boundary(uint64_t address, const struct mapping *mapping)
 {
-	struct boundary *node = zeroed(1, sizeof(*node));
+	struct boundary *node = g_malloc0(sizeof(*node));
 
 	*node = (struct boundary){ address, mapping, .priority = (uint32_t)random(), .users = 1 };
 	return node;

@@ -3,7 +3,7 @@
 #ifndef TALLYTRACE_SYMBOLS_ADDRESS_SPACE_H
 #define TALLYTRACE_SYMBOLS_ADDRESS_SPACE_H
 
-#include "util/util.h"
+#include <stdint.h>
 
 struct mapping {
 	uint64_t start, length;

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
-#include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+
+#include <glib.h>
 
 #include "sidecar/format.h"
 #include "symbols/address-space.h"
 #include "symbols/resolver.h"
 #include "symbols/symbol-table.h"
+#include "util/util.h"
 
 #define MODE_KERNEL	 0
 #define UNKNOWN		 "[unknown]"
@@ -38,73 +41,63 @@ struct change {
 	uint32_t source; /* a fork's parent, or a mapping's place among the mapped objects */
 };
 
-struct space {
-	uint32_t pid;
-	struct address_space mappings;
-};
-
 struct samples {
 	const struct side *side;
 	const struct stored_manifest *manifest;
 	const char *symfs;
-	struct list *notes;
+	GPtrArray *notes;
 	bool kernel_read, changes_read, has_mappings;
 	struct symbol_table kernel;
 	/* Each process has several of both, so they are in arrays and not allocated one by one. */
-	struct mapped_object *mapped;
-	struct change *changes; /* those that are still to come, the latest first */
-	size_t mapped_count, change_count;
-	void *objects, *spaces, *hit_index; /* for tsearch() */
-	struct list hits;
+	GArray *mapped; /* of struct mapped_object */
+	GArray *changes; /* of struct change: those that are still to come, the latest first */
+	GHashTable *objects; /* a set of struct object */
+	GHashTable *spaces; /* from each pid to its struct address_space */
+	GHashTable *hit_index; /* a set of @hits */
+	GPtrArray *hits;
 	uint64_t throttled, objects_missing, outside, unmapped;
 };
 
-static int compare_objects(const void *a, const void *b)
+static guint hash_object(const void *object)
+{
+	return g_str_hash(((const struct object *)object)->path);
+}
+
+static gboolean same_object(const void *a, const void *b)
 {
 	const struct object *first = a, *second = b;
 
-	return strcmp(first->id, second->id) ?: strcmp(first->path, second->path);
+	return !strcmp(first->id, second->id) && !strcmp(first->path, second->path);
 }
 
 static struct object *object_of(struct samples *samples, char *path, char *id)
 {
 	struct object key = { .path = path, .id = id };
-	struct object **found = must(tsearch(&key, &samples->objects, compare_objects));
+	struct object *object = g_hash_table_lookup(samples->objects, &key);
 
-	if (*found == &key) {
-		*found = zeroed(1, sizeof(key));
-		(*found)->path = copy_text(path);
-		(*found)->id = copy_text(id);
+	if (!object) {
+		object = g_malloc0(sizeof(key));
+		object->path = g_strdup(path);
+		object->id = g_strdup(id);
+		g_hash_table_add(samples->objects, object);
 	}
-	return *found;
+	return object;
 }
 
-static int compare_spaces(const void *a, const void *b)
+static struct address_space *space_of(struct samples *samples, uint32_t pid)
 {
-	return order(((const struct space *)a)->pid, ((const struct space *)b)->pid);
-}
+	struct address_space *space = g_hash_table_lookup(samples->spaces, GUINT_TO_POINTER(pid));
 
-static struct space *space_of(struct samples *samples, uint32_t pid)
-{
-	struct space key = { .pid = pid };
-	struct space **found = must(tsearch(&key, &samples->spaces, compare_spaces));
-
-	if (*found == &key) {
-		*found = zeroed(1, sizeof(key));
-		(*found)->pid = pid;
+	if (!space) {
+		space = g_malloc0(sizeof(*space));
+		g_hash_table_insert(samples->spaces, GUINT_TO_POINTER(pid), space);
 	}
-	return *found;
+	return space;
 }
 
 static uint64_t take_number(char **rest, int base)
 {
 	return strtoull(strsep(rest, " ") ?: "", NULL, base);
-}
-
-/* Gives @array room for one more than its @count items. It doubles at each power of two. */
-static void *grow(void *array, size_t count, size_t size)
-{
-	return powerof2(count) ? must(reallocarray(array, 2 * count ?: 1, size)) : array;
 }
 
 static bool read_mapping(struct samples *samples, char *rest)
@@ -119,8 +112,7 @@ static bool read_mapping(struct samples *samples, char *rest)
 	if (!id || !rest)
 		return false;
 	mapped.object = object_of(samples, rest, id);
-	samples->mapped = grow(samples->mapped, samples->mapped_count, sizeof(mapped));
-	samples->mapped[samples->mapped_count++] = mapped;
+	g_array_append_val(samples->mapped, mapped);
 	return true;
 }
 
@@ -128,14 +120,14 @@ static bool read_mapping(struct samples *samples, char *rest)
 static uint64_t read_change(struct samples *samples, char *rest)
 {
 	const char *kind = strsep(&rest, " ");
-	struct change change = { .line = (uint32_t)samples->change_count };
+	struct change change = { .line = (uint32_t)samples->changes->len };
 
 	change.time = take_number(&rest, 10);
 	if (!strcmp(kind, "lost"))
 		return take_number(&rest, 10);
 	change.pid = (uint32_t)take_number(&rest, 10);
 	if (!strcmp(kind, "map")) {
-		change.source = (uint32_t)samples->mapped_count;
+		change.source = (uint32_t)samples->mapped->len;
 		if (!read_mapping(samples, rest))
 			return 0;
 	} else if (!strcmp(kind, "fork")) {
@@ -146,8 +138,7 @@ static uint64_t read_change(struct samples *samples, char *rest)
 	} else {
 		return 0;
 	}
-	samples->changes = grow(samples->changes, samples->change_count, sizeof(change));
-	samples->changes[samples->change_count++] = change;
+	g_array_append_val(samples->changes, change);
 	return 0;
 }
 
@@ -184,9 +175,7 @@ static void read_changes(struct samples *samples)
 					 " is truncated, so some symbols may be missing or wrong.");
 	free(line);
 	fclose(file);
-	if (samples->change_count)
-		qsort(samples->changes, samples->change_count, sizeof(*samples->changes),
-		      compare_latest_first);
+	g_array_sort(samples->changes, compare_latest_first);
 	if (lost)
 		add_note(samples->notes,
 			 "%" PRIu64
@@ -194,21 +183,32 @@ static void read_changes(struct samples *samples)
 			 lost);
 }
 
+static const struct change *next_change(const struct samples *samples)
+{
+	return &g_array_index(samples->changes, struct change, samples->changes->len - 1);
+}
+
 static void apply_next_change(struct samples *samples)
 {
-	const struct change *change = &samples->changes[--samples->change_count];
-	struct address_space *space = &space_of(samples, change->pid)->mappings;
+	const struct change *change = next_change(samples);
+	struct address_space *space = space_of(samples, change->pid);
+	GArray *changes = samples->changes;
 
 	if (change->kind == CHANGE_MAP)
-		address_space_add(space, &samples->mapped[change->source].mapping);
+		address_space_add(space, &g_array_index(samples->mapped, struct mapped_object,
+							change->source)
+						  .mapping);
 	else if (change->kind == CHANGE_FORK)
-		address_space_inherit(space, &space_of(samples, change->source)->mappings);
+		address_space_inherit(space, space_of(samples, change->source));
 	else
 		address_space_clear(space);
-	/* The threads take more memory as the trace goes on, and can use what this gives back. */
-	if (samples->change_count && powerof2(samples->change_count))
-		samples->changes = must(
-			reallocarray(samples->changes, samples->change_count, sizeof(*change)));
+	g_array_set_size(changes, changes->len - 1);
+	if (!powerof2(changes->len))
+		return;
+	/* A GArray never shrinks, and the threads that come later can use what a copy frees. */
+	samples->changes = g_array_new(false, false, sizeof(*change));
+	g_array_append_vals(samples->changes, changes->data, changes->len);
+	g_array_unref(changes);
 }
 
 static const struct mapped_object *find_mapping(struct samples *samples, uint64_t time,
@@ -216,10 +216,9 @@ static const struct mapped_object *find_mapping(struct samples *samples, uint64_
 {
 	if (!samples->changes_read)
 		read_changes(samples);
-	while (samples->change_count && samples->changes[samples->change_count - 1].time <= time)
+	while (samples->changes->len && next_change(samples)->time <= time)
 		apply_next_change(samples);
-	return (const struct mapped_object *)address_space_find(&space_of(samples, pid)->mappings,
-								address);
+	return (const struct mapped_object *)address_space_find(space_of(samples, pid), address);
 }
 
 static bool is_anonymous(const struct object *object)
@@ -299,6 +298,16 @@ static int compare_names(const void *a, const void *b)
 	return result ?: strcmp(first->sampler, second->sampler);
 }
 
+static guint hash_hit(const void *hit)
+{
+	return g_str_hash(((const struct hit *)hit)->symbol);
+}
+
+static gboolean same_hit(const void *a, const void *b)
+{
+	return !compare_names(a, b);
+}
+
 void samples_add(struct samples *samples, const struct event *event, int32_t pid)
 {
 	const char *object = UNKNOWN;
@@ -308,17 +317,18 @@ void samples_add(struct samples *samples, const struct event *event, int32_t pid
 	struct hit key = { .sampler = (char *)side_sampler(samples->side, event->type->name),
 			   .object = (char *)object,
 			   .symbol = (char *)(symbol ? symbol->name : UNKNOWN) };
-	struct hit **found = must(tsearch(&key, &samples->hit_index, compare_names));
+	struct hit *hit = g_hash_table_lookup(samples->hit_index, &key);
 
-	if (*found == &key) {
-		*found = zeroed(1, sizeof(key));
-		(*found)->sampler = copy_text(key.sampler);
-		(*found)->object = copy_text(key.object);
-		(*found)->symbol = copy_text(key.symbol);
-		list_add(&samples->hits, *found);
+	if (!hit) {
+		hit = g_malloc0(sizeof(key));
+		hit->sampler = g_strdup(key.sampler);
+		hit->object = g_strdup(key.object);
+		hit->symbol = g_strdup(key.symbol);
+		g_ptr_array_add(samples->hits, hit);
+		g_hash_table_add(samples->hit_index, hit);
 	}
-	(*found)->samples++;
-	(*found)->period += (uint64_t)event_number(event, SAMPLE_PERIOD);
+	hit->samples++;
+	hit->period += (uint64_t)event_number(event, SAMPLE_PERIOD);
 	samples->throttled += event_number(event, SAMPLE_THROTTLED) != 0;
 }
 
@@ -332,7 +342,7 @@ static int compare_hits(const void *a, const void *b, void *context)
 	return result ?: compare_names(first, second);
 }
 
-const struct list *samples_finish(struct samples *samples)
+const GPtrArray *samples_finish(struct samples *samples)
 {
 	if (samples->objects_missing > OBJECT_NOTES_MAX)
 		add_note(samples->notes, "%" PRIu64 " more files have no symbols.",
@@ -353,20 +363,8 @@ const struct list *samples_finish(struct samples *samples)
 			 "The kernel throttled sampling at %" PRIu64
 			 " samples, so the periods add up to less than the counter.",
 			 samples->throttled);
-	list_sort(&samples->hits, compare_hits, NULL);
-	return &samples->hits;
-}
-
-struct samples *samples_create(const struct side *side, const struct stored_manifest *manifest,
-			       const char *symfs, struct list *notes)
-{
-	struct samples *samples = zeroed(1, sizeof(*samples));
-
-	samples->side = side;
-	samples->manifest = manifest;
-	samples->symfs = symfs;
-	samples->notes = notes;
-	return samples;
+	g_ptr_array_sort_with_data(samples->hits, compare_hits, NULL);
+	return samples->hits;
 }
 
 static void destroy_object(void *item)
@@ -381,7 +379,7 @@ static void destroy_object(void *item)
 
 static void destroy_space(void *item)
 {
-	address_space_clear(&((struct space *)item)->mappings);
+	address_space_clear(item);
 	free(item);
 }
 
@@ -395,16 +393,34 @@ static void destroy_hit(void *item)
 	free(hit);
 }
 
+struct samples *samples_create(const struct side *side, const struct stored_manifest *manifest,
+			       const char *symfs, GPtrArray *notes)
+{
+	struct samples *samples = g_malloc0(sizeof(*samples));
+
+	samples->side = side;
+	samples->manifest = manifest;
+	samples->symfs = symfs;
+	samples->notes = notes;
+	samples->mapped = g_array_new(false, false, sizeof(struct mapped_object));
+	samples->changes = g_array_new(false, false, sizeof(struct change));
+	samples->objects = g_hash_table_new_full(hash_object, same_object, destroy_object, NULL);
+	samples->spaces = g_hash_table_new_full(NULL, NULL, NULL, destroy_space);
+	samples->hit_index = g_hash_table_new(hash_hit, same_hit);
+	samples->hits = g_ptr_array_new_with_free_func(destroy_hit);
+	return samples;
+}
+
 void samples_destroy(struct samples *samples)
 {
 	if (!samples)
 		return;
-	index_clear(samples->hit_index);
-	list_clear(&samples->hits, destroy_hit);
-	tdestroy(samples->objects, destroy_object);
-	tdestroy(samples->spaces, destroy_space);
-	free(samples->changes);
-	free(samples->mapped);
+	g_hash_table_unref(samples->hit_index);
+	g_ptr_array_unref(samples->hits);
+	g_hash_table_unref(samples->objects);
+	g_hash_table_unref(samples->spaces);
+	g_array_unref(samples->changes);
+	g_array_unref(samples->mapped);
 	symbol_table_clear(&samples->kernel);
 	free(samples);
 }

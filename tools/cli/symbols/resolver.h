@@ -3,8 +3,13 @@
 #ifndef TALLYTRACE_SYMBOLS_RESOLVER_H
 #define TALLYTRACE_SYMBOLS_RESOLVER_H
 
+#include <stdint.h>
+
+#include <glib.h>
+
 #include "sidecar/reader.h"
 #include "trace/reader.h"
+#include "trace/stored-manifest.h"
 
 /* One function, as one sampler saw it. */
 struct hit {
@@ -17,12 +22,12 @@ struct samples;
 
 /* Files are read at the first sample that needs them. @symfs may be NULL. */
 struct samples *samples_create(const struct side *side, const struct stored_manifest *manifest,
-			       const char *symfs, struct list *notes);
+			       const char *symfs, GPtrArray *notes);
 void samples_destroy(struct samples *samples);
 
 /* Samples come in the order of time. @pid may be NO_TID. */
 void samples_add(struct samples *samples, const struct event *event, int32_t pid);
 /* Adds the last notes, and returns the hits: by sampler, and the greatest period first. */
-const struct list *samples_finish(struct samples *samples);
+const GPtrArray *samples_finish(struct samples *samples);
 
 #endif

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: MIT
-#include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <gelf.h>
+#include <glib.h>
+
+#include "sidecar/format.h"
 #include "symbols/symbol-table.h"
 #include "util/elf-file.h"
+#include "util/util.h"
 
 /*
  * The kernel does not give sizes, so a function ends where the next begins. This bounds the last
@@ -20,8 +24,8 @@ static void add_symbol(struct symbol_table *table, const char *name, const char 
 		       uint64_t start, uint64_t size, bool global)
 {
 	size_t room = strlen(name) + 1;
-	struct symbol *symbol = zeroed(1,
-				       sizeof(*symbol) + room + (module ? strlen(module) + 1 : 0));
+	struct symbol *symbol =
+		g_malloc0(sizeof(*symbol) + room + (module ? strlen(module) + 1 : 0));
 
 	symbol->start = start;
 	symbol->end = start + size;
@@ -29,7 +33,7 @@ static void add_symbol(struct symbol_table *table, const char *name, const char 
 	memcpy(symbol->name, name, room);
 	if (module)
 		symbol->module = memcpy(symbol->name + room, module, strlen(module) + 1);
-	list_add(&table->symbols, symbol);
+	g_ptr_array_add(table->symbols, symbol);
 }
 
 static int compare_symbols(const void *a, const void *b, void *context)
@@ -42,12 +46,19 @@ static int compare_symbols(const void *a, const void *b, void *context)
 						    strcmp(second->name, first->name);
 }
 
+static void init(struct symbol_table *table)
+{
+	table->symbols = g_ptr_array_new_with_free_func(free);
+	table->segments = g_ptr_array_new_with_free_func(free);
+}
+
 bool symbol_table_read_kernel(struct symbol_table *table, FILE *file)
 {
 	char *line = NULL;
 	size_t size = 0;
 	ssize_t length;
 
+	init(table);
 	while ((length = getline(&line, &size, file)) > 0 && line[length - 1] == '\n') {
 		char *rest;
 		uint64_t start = strtoull(line, &rest, 16);
@@ -60,8 +71,8 @@ bool symbol_table_read_kernel(struct symbol_table *table, FILE *file)
 			add_symbol(table, name, module, start, KERNEL_FUNCTION_MAX, *type == 'T');
 	}
 	free(line);
-	list_sort(&table->symbols, compare_symbols, NULL);
-	return length < 0 && table->symbols.count;
+	g_ptr_array_sort_with_data(table->symbols, compare_symbols, NULL);
+	return length < 0 && table->symbols->len;
 }
 
 static void read_section(struct symbol_table *table, struct Elf *elf, struct Elf_Scn *section)
@@ -102,21 +113,21 @@ static void read_segments(struct symbol_table *table, struct Elf *elf)
 
 		if (header.p_type != PT_LOAD)
 			continue;
-		segment = zeroed(1, sizeof(*segment));
+		segment = g_malloc0(sizeof(*segment));
 		*segment = (struct segment){ header.p_offset, header.p_filesz, header.p_vaddr };
-		list_add(&table->segments, segment);
+		g_ptr_array_add(table->segments, segment);
 	}
 }
 
 /* Opens the first of @paths that has the build id, and clears the list. */
-static struct Elf *open_match(struct list *paths, const char *id, bool *differs)
+static struct Elf *open_match(GPtrArray *paths, const char *id, bool *differs)
 {
 	struct Elf *elf = NULL;
 
-	for (size_t i = 0; !elf && i < paths->count; i++) {
+	for (size_t i = 0; !elf && i < paths->len; i++) {
 		char found[BUILD_ID_TEXT_SIZE];
 
-		elf = elf_open(paths->items[i]);
+		elf = elf_open(paths->pdata[i]);
 		build_id_of(elf, found);
 		if (elf && strcmp(id, "-") != 0 && strcmp(id, found) != 0) {
 			*differs = true;
@@ -124,7 +135,7 @@ static struct Elf *open_match(struct list *paths, const char *id, bool *differs)
 			elf = NULL;
 		}
 	}
-	list_clear(paths, free);
+	g_ptr_array_set_size(paths, 0);
 	return elf;
 }
 
@@ -132,42 +143,46 @@ const char *symbol_table_read_elf(struct symbol_table *table, const char *path, 
 				  const char *symfs)
 {
 	bool has_id = strlen(id) > 2, differs = false;
-	struct list paths = {};
+	GPtrArray *paths = g_ptr_array_new_with_free_func(free);
 	struct Elf *elf;
 
+	init(table);
 	if (symfs) {
-		list_add(&paths, format_text("%s%s", symfs, path));
-		list_add(&paths, format_text("%s/%s", symfs, basename(path)));
+		g_ptr_array_add(paths, g_strdup_printf("%s%s", symfs, path));
+		g_ptr_array_add(paths, g_strdup_printf("%s/%s", symfs, basename(path)));
 	}
-	list_add(&paths, copy_text(path));
+	g_ptr_array_add(paths, g_strdup(path));
 	if (has_id && getenv("HOME"))
-		list_add(&paths, format_text("%s/.debug/.build-id/%.2s/%s/elf", getenv("HOME"), id,
-					     id + 2));
-	elf = open_match(&paths, id, &differs);
-	if (!elf)
+		g_ptr_array_add(paths, g_strdup_printf("%s/.debug/.build-id/%.2s/%s/elf",
+						       getenv("HOME"), id, id + 2));
+	elf = open_match(paths, id, &differs);
+	if (!elf) {
+		g_ptr_array_unref(paths);
 		return differs ? "the file here has another build id" : "the file is not here";
+	}
 	read_segments(table, elf);
 	read_symbols(table, elf);
 	elf_end(elf);
 
 	for (int i = !symfs; has_id && i < 2; i++)
-		list_add(&paths, format_text("%s/usr/lib/debug/.build-id/%.2s/%s.debug",
-					     i ? "" : symfs, id, id + 2));
-	elf = open_match(&paths, id, &differs);
+		g_ptr_array_add(paths, g_strdup_printf("%s/usr/lib/debug/.build-id/%.2s/%s.debug",
+						       i ? "" : symfs, id, id + 2));
+	elf = open_match(paths, id, &differs);
+	g_ptr_array_unref(paths);
 	read_symbols(table, elf);
 	elf_end(elf);
-	list_sort(&table->symbols, compare_symbols, NULL);
-	return table->symbols.count ? NULL : "the file is stripped";
+	g_ptr_array_sort_with_data(table->symbols, compare_symbols, NULL);
+	return table->symbols->len ? NULL : "the file is stripped";
 }
 
 const struct symbol *symbol_at_address(const struct symbol_table *table, uint64_t address)
 {
-	size_t low = 0, high = table->symbols.count;
+	size_t low = 0, high = table->symbols ? table->symbols->len : 0;
 	const struct symbol *symbol = NULL;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
-		const struct symbol *candidate = table->symbols.items[middle];
+		const struct symbol *candidate = table->symbols->pdata[middle];
 
 		if (candidate->start <= address) {
 			symbol = candidate;
@@ -181,8 +196,8 @@ const struct symbol *symbol_at_address(const struct symbol_table *table, uint64_
 
 const struct symbol *symbol_at_offset(const struct symbol_table *table, uint64_t offset)
 {
-	for (size_t i = 0; i < table->segments.count; i++) {
-		const struct segment *segment = table->segments.items[i];
+	for (size_t i = 0; table->segments && i < table->segments->len; i++) {
+		const struct segment *segment = table->segments->pdata[i];
 
 		if (offset - segment->offset < segment->size)
 			return symbol_at_address(table,
@@ -193,6 +208,6 @@ const struct symbol *symbol_at_offset(const struct symbol_table *table, uint64_t
 
 void symbol_table_clear(struct symbol_table *table)
 {
-	list_clear(&table->symbols, free);
-	list_clear(&table->segments, free);
+	g_clear_pointer(&table->symbols, g_ptr_array_unref);
+	g_clear_pointer(&table->segments, g_ptr_array_unref);
 }

@@ -3,9 +3,11 @@
 #ifndef TALLYTRACE_SYMBOLS_SYMBOL_TABLE_H
 #define TALLYTRACE_SYMBOLS_SYMBOL_TABLE_H
 
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
-#include "util/util.h"
+#include <glib.h>
 
 struct symbol {
 	uint64_t start, end;
@@ -16,8 +18,8 @@ struct symbol {
 
 /* All zeros is an empty one. */
 struct symbol_table {
-	struct list symbols;
-	struct list segments; /* from offsets in the file to addresses */
+	GPtrArray *symbols;
+	GPtrArray *segments; /* from offsets in the file to addresses */
 };
 
 /* @file is in the form of /proc/kallsyms. False if it is empty, or ends inside a line. */

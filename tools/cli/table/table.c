@@ -6,7 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "table/table.h"
+#include "util/util.h"
 
 #define ROWS_KEPT 1000
 /* A longer cell pushes the rest of its own row to the right, and not that of every row. */
@@ -19,22 +22,6 @@ void table_title(struct table *table, char *title)
 	free(table->title);
 	table->title = printable(title);
 	free(title);
-}
-
-struct table *document_table(struct document *document, const char *name, char *title)
-{
-	struct table *table = zeroed(1, sizeof(*table));
-
-	table->name = name;
-	if (title)
-		table_title(table, title);
-	list_add(&document->tables, table);
-	return table;
-}
-
-void document_note(struct document *document, const char *note)
-{
-	list_add(&document->notes, printable(note));
 }
 
 static void destroy_row(void *item)
@@ -51,12 +38,46 @@ static void destroy_row(void *item)
 	free(row);
 }
 
+static void destroy_column(void *column)
+{
+	free(((struct column *)column)->key);
+	free(column);
+}
+
+static void init_table(struct table *table)
+{
+	table->columns = g_ptr_array_new_with_free_func(destroy_column);
+	table->rows = g_ptr_array_new_with_free_func(destroy_row);
+}
+
+void document_init(struct document *document)
+{
+	*document = (struct document){ .notes = g_ptr_array_new_with_free_func(free),
+				       .tables = g_ptr_array_new_with_free_func(free) };
+	init_table(&document->facts);
+}
+
+struct table *document_table(struct document *document, const char *name, char *title)
+{
+	struct table *table = g_malloc0(sizeof(*table));
+
+	init_table(table);
+	table->name = name;
+	if (title)
+		table_title(table, title);
+	g_ptr_array_add(document->tables, table);
+	return table;
+}
+
+void document_note(struct document *document, const char *note)
+{
+	g_ptr_array_add(document->notes, printable(note));
+}
+
 static void clear_table(struct table *table)
 {
-	for (size_t i = 0; i < table->columns.count; i++)
-		free(((struct column *)table->columns.items[i])->key);
-	list_clear(&table->columns, free);
-	list_clear(&table->rows, destroy_row);
+	g_ptr_array_unref(table->columns);
+	g_ptr_array_unref(table->rows);
 	destroy_row(table->open);
 	free(table->context);
 	free(table->title);
@@ -64,21 +85,21 @@ static void clear_table(struct table *table)
 
 void document_clear(struct document *document)
 {
-	for (size_t i = 0; i < document->tables.count; i++)
-		clear_table(document->tables.items[i]);
+	for (size_t i = 0; i < document->tables->len; i++)
+		clear_table(document->tables->pdata[i]);
 	clear_table(&document->facts);
-	list_clear(&document->tables, free);
-	list_clear(&document->notes, free);
+	g_ptr_array_unref(document->tables);
+	g_ptr_array_unref(document->notes);
 	free(document->title);
 	free(document->subtitle);
 }
 
 static struct cell *cell_to_set(const struct table *table, struct row *row, size_t column)
 {
-	size_t count = table->columns.count;
+	size_t count = table->columns->len;
 
 	if (row->count < count) {
-		row->cells = must(reallocarray(row->cells, count, sizeof(struct cell)));
+		row->cells = g_renew(struct cell, row->cells, count);
 		memset(row->cells + row->count, 0, (count - row->count) * sizeof(struct cell));
 		row->count = count;
 	}
@@ -104,9 +125,9 @@ static void add_cell(struct cell *sum, const struct cell *cell)
 
 static void fold(struct table *table, const struct row *row)
 {
-	table->sum = table->sum ?: zeroed(1, sizeof(struct row));
+	table->sum = table->sum ?: g_malloc0(sizeof(struct row));
 	for (size_t i = 0; i < row->count; i++) {
-		if (((struct column *)table->columns.items[i])->style & SUMS)
+		if (((struct column *)table->columns->pdata[i])->style & SUMS)
 			add_cell(cell_to_set(table, table->sum, i), &row->cells[i]);
 	}
 	table->folded++;
@@ -120,8 +141,8 @@ static void close_row(struct table *table)
 	table->open = NULL;
 	if (!row)
 		return;
-	if (table->fill && table->rows.count == ROWS_KEPT) {
-		list_clear(&table->rows, destroy_row);
+	if (table->fill && table->rows->len == ROWS_KEPT) {
+		g_ptr_array_set_size(table->rows, 0);
 		table->streams = true;
 	}
 	if (table->limit && table->count > table->limit) {
@@ -129,7 +150,7 @@ static void close_row(struct table *table)
 	} else if (table->visit) {
 		table->visit(table, row, table->visitor);
 	} else if (!table->streams) {
-		list_add(&table->rows, row);
+		g_ptr_array_add(table->rows, row);
 		return;
 	}
 	destroy_row(row);
@@ -145,15 +166,15 @@ static void run_filler(struct table *table)
 void table_fill(struct table *table, table_filler *fill, const void *context, size_t size)
 {
 	table->fill = fill;
-	table->context = memcpy(zeroed(1, size), context, size);
+	table->context = g_memdup2(context, size);
 	run_filler(table);
 }
 
 void table_walk(struct table *table, row_visitor *visit, void *context)
 {
 	close_row(table);
-	for (size_t i = 0; i < table->rows.count; i++)
-		visit(table, table->rows.items[i], context);
+	for (size_t i = 0; i < table->rows->len; i++)
+		visit(table, table->rows->pdata[i], context);
 	if (!table->streams)
 		return;
 	table->visit = visit;
@@ -165,24 +186,24 @@ void table_walk(struct table *table, row_visitor *visit, void *context)
 void table_row(struct table *table)
 {
 	close_row(table);
-	table->open = zeroed(1, sizeof(struct row));
+	table->open = g_malloc0(sizeof(struct row));
 	table->count++;
 }
 
 static size_t find_column(struct table *table, const char *key, unsigned int style)
 {
-	size_t count = table->columns.count;
+	size_t count = table->columns->len;
 	struct column *column;
 
 	for (size_t tried = 0; tried < count; tried++) {
 		size_t at = (table->next + tried) % count;
 
-		if (!strcmp(((struct column *)table->columns.items[at])->key, key))
+		if (!strcmp(((struct column *)table->columns->pdata[at])->key, key))
 			return at;
 	}
-	column = zeroed(1, sizeof(*column));
-	*column = (struct column){ copy_text(key), style };
-	list_add(&table->columns, column);
+	column = g_malloc0(sizeof(*column));
+	*column = (struct column){ g_strdup(key), style };
+	g_ptr_array_add(table->columns, column);
 	return count;
 }
 
@@ -261,7 +282,7 @@ static void measure_row(const struct table *table, const struct row *row, void *
 	const struct widths *widths = context;
 
 	for (size_t i = 0; i < row->count && i < widths->count; i++) {
-		const struct column *column = table->columns.items[i];
+		const struct column *column = table->columns->pdata[i];
 		size_t width;
 		char *text;
 
@@ -278,8 +299,8 @@ static void measure_row(const struct table *table, const struct row *row, void *
 
 size_t *table_widths(struct table *table)
 {
-	struct widths widths = { zeroed(table->columns.count, sizeof(size_t)),
-				 table->columns.count };
+	struct widths widths = { g_malloc0_n(table->columns->len, sizeof(size_t)),
+				 table->columns->len };
 
 	table_walk(table, measure_row, &widths);
 	return widths.of;
@@ -303,7 +324,7 @@ static char *grouped(const char *sign, uint64_t count)
 		*end++ = digits[i];
 	}
 	*end = '\0';
-	return format_text("%s%s", sign, text);
+	return g_strdup_printf("%s%s", sign, text);
 }
 
 static char *duration(const char *sign, double time)
@@ -311,13 +332,13 @@ static char *duration(const char *sign, double time)
 	static const char *const units[] = { "ns", "us", "ms", "s" };
 	size_t unit = 0;
 
-	for (; time >= 999.5 && unit < COUNT_OF(units) - 1; unit++)
+	for (; time >= 999.5 && unit < G_N_ELEMENTS(units) - 1; unit++)
 		time /= 1000;
-	return format_text("%s%.*f %s", sign,
-			   !unit || time >= 99.95 ? 0 :
-			   time >= 9.995	  ? 1 :
-						    2,
-			   time, units[unit]);
+	return g_strdup_printf("%s%.*f %s", sign,
+			       !unit || time >= 99.95 ? 0 :
+			       time >= 9.995	      ? 1 :
+							2,
+			       time, units[unit]);
 }
 
 char *cell_text(const struct cell *cell)
@@ -326,26 +347,26 @@ char *cell_text(const struct cell *cell)
 	const char *sign;
 
 	if (cell->type == CELL_NONE || cell->type == CELL_TEXT)
-		return copy_text(cell->type == CELL_TEXT ? cell->text : "");
+		return g_strdup(cell->type == CELL_TEXT ? cell->text : "");
 	if (cell->type == CELL_SIGNED)
-		return format_text("%" PRId64, cell->number);
+		return g_strdup_printf("%" PRId64, cell->number);
 	sign = value < 0 ? "-" : value > 0 && (cell->style & SIGNED) ? "+" : "";
 	value = fabs(value);
 	switch (cell->style & STYLE_MASK) {
 	case STYLE_ID:
-		return format_text("%" PRIu64, cell->count);
+		return g_strdup_printf("%" PRIu64, cell->count);
 	case STYLE_TIME:
 		return duration(sign, value);
 	case STYLE_INSTANT:
-		return format_text("%.6f s", value / 1e9);
+		return g_strdup_printf("%.6f s", value / 1e9);
 	case STYLE_PERCENT:
-		return format_text("%s%.1f%%", sign, value);
+		return g_strdup_printf("%s%.1f%%", sign, value);
 	case STYLE_RATIO:
-		return format_text("%s%.2f", sign, value);
+		return g_strdup_printf("%s%.2f", sign, value);
 	default:
 		if (cell->type == CELL_UNSIGNED)
 			return grouped(sign, cell->count);
 		return value < 1e19 ? grouped(sign, (uint64_t)(value + 0.5)) :
-				      format_text("%s%.3g", sign, value);
+				      g_strdup_printf("%s%.3g", sign, value);
 	}
 }

@@ -3,9 +3,12 @@
 #ifndef TALLYTRACE_TABLE_TABLE_H
 #define TALLYTRACE_TABLE_TABLE_H
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
-#include "util/util.h"
+#include <glib.h>
 
 enum cell_style {
 	STYLE_TEXT,
@@ -70,11 +73,11 @@ typedef void row_visitor(const struct table *table, const struct row *row, void 
 struct table {
 	const char *name;
 	char *title;
-	struct list columns;
+	GPtrArray *columns;
 	size_t count; /* of its rows */
 
 	/* For its own use. */
-	struct list rows;
+	GPtrArray *rows;
 	struct row *open; /* the one that takes cells */
 	size_t next; /* the column that the next cell is likely to be in */
 	table_filler *fill;
@@ -91,10 +94,11 @@ struct document {
 	char *title;
 	char *subtitle; /* or NULL */
 	struct table facts; /* one row */
-	struct list notes; /* printable() */
-	struct list tables;
+	GPtrArray *notes; /* printable() */
+	GPtrArray *tables;
 };
 
+void document_init(struct document *document);
 /* Takes @title, which may come later. Tables without rows are shown only in JSON. */
 struct table *document_table(struct document *document, const char *name, char *title);
 void document_note(struct document *document, const char *note);
@@ -112,7 +116,7 @@ void table_walk(struct table *table, row_visitor *visit, void *context);
 void table_row(struct table *table);
 /* Sets a cell of the last row. A column is made at the first use of its key. */
 void table_put(struct table *table, unsigned int style, struct cell cell, const char *key, ...)
-	PRINTS(4);
+	G_GNUC_PRINTF(4, 5);
 /* Of the rows between these two calls, keeps @limit (0: all), and adds the others up into one. */
 void table_begin_limit(struct table *table, size_t limit);
 void table_end_limit(struct table *table);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include <babeltrace2/babeltrace.h>
+#include <glib.h>
 
 #include "trace/event-copy.h"
 
@@ -48,38 +50,37 @@ static const char *label(const struct bt_field *field)
 	return labels[0];
 }
 
-static void print_value(FILE *out, const struct bt_field *field)
+static void print_value(GString *out, const struct bt_field *field)
 {
 	bt_field_class_type type = bt_field_get_class_type(field);
 
 	if (type == BT_FIELD_CLASS_TYPE_STRING)
-		fprintf(out, "\"%s\"", string(field));
+		g_string_append_printf(out, "\"%s\"", string(field));
 	else if (!bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_INTEGER))
-		fputs("...", out);
+		g_string_append(out, "...");
 	else if (bt_field_class_integer_get_preferred_display_base(
 			 bt_field_borrow_class_const(field)) == 16)
-		fprintf(out, "0x%" PRIx64, integer(field));
+		g_string_append_printf(out, "0x%" PRIx64, integer(field));
 	else if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
-		fprintf(out, "%" PRId64, (int64_t)integer(field));
+		g_string_append_printf(out, "%" PRId64, (int64_t)integer(field));
 	else
-		fprintf(out, "%" PRIu64, integer(field));
+		g_string_append_printf(out, "%" PRIu64, integer(field));
 }
 
 static char *describe(const struct bt_field *payload)
 {
 	const struct bt_field_class *class = payload ? bt_field_borrow_class_const(payload) : NULL;
 	uint64_t count = class ? bt_field_class_structure_get_member_count(class) : 0;
-	char *text = NULL;
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
+	GString *out = g_string_new(NULL);
 
 	for (uint64_t i = 0; i < count; i++) {
-		fprintf(out, "%s%s=", i ? " " : "",
+		g_string_append_printf(
+			out, "%s%s=", i ? " " : "",
 			bt_field_class_structure_member_get_name(
 				bt_field_class_structure_borrow_member_by_index_const(class, i)));
 		print_value(out, member(payload, (int)i));
 	}
-	return must(fclose(out) ? NULL : text);
+	return g_string_free(out, false);
 }
 
 static int32_t id_at(const struct bt_field *context, int place)
@@ -98,7 +99,7 @@ static struct event_copy *allocate(size_t values, const char *const *texts)
 		sizes[i] = texts[i] ? strlen(texts[i]) + 1 : 0;
 		size += sizes[i];
 	}
-	copy = must(malloc(size));
+	copy = g_malloc(size);
 	*copy = (struct event_copy){};
 	end = (char *)(copy->values + values);
 	for (size_t i = 0; i < TEXTS; i++) {

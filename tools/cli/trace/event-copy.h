@@ -6,6 +6,13 @@
 #ifndef TALLYTRACE_TRACE_EVENT_COPY_H
 #define TALLYTRACE_TRACE_EVENT_COPY_H
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <babeltrace2/babeltrace.h>
+
+#include "trace/reader.h"
 #include "trace/schema.h"
 
 /* One allocation, with the texts at its end. */

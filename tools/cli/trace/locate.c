@@ -7,9 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <glib.h>
+
 #include "trace/locate.h"
 #include "trace/packet.h"
 #include "trace/stored-manifest.h"
+#include "util/util.h"
 
 /* A relay daemon's archived chunk is at HOST/SESSION/archives/CHUNK/kernel. */
 #define DEPTH_MAX 5
@@ -41,7 +44,7 @@ static void complain_of_file(const char *path, const struct stat *status)
 	char head[HEAD_SIZE];
 	size_t size = S_ISREG(status->st_mode) ? read_head(path, head) : 0;
 
-	for (size_t i = 0; i < COUNT_OF(formats); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
 		size_t length = strlen(formats[i].magic);
 
 		if (size >= length && !memcmp(head, formats[i].magic, length))
@@ -57,10 +60,11 @@ static bool holds_stream(const char *folder)
 	bool found = false;
 
 	while (stream && !found && (entry = readdir(stream))) {
-		char *path = format_text("%s/%s", folder, entry->d_name);
+		char *path = g_build_filename(folder, entry->d_name, NULL);
 		struct packet first;
 
-		found = stream_name_cpu(entry->d_name) && is_file(path) &&
+		found = stream_name_cpu(entry->d_name) &&
+			g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
 			packet_read_first(path, &first);
 		free(path);
 	}
@@ -80,12 +84,12 @@ static bool is_remains(const char *folder)
 }
 
 /* Adds @folder to one of the lists if it is a trace. */
-static bool classify(const char *folder, struct list *kernel, struct list *others)
+static bool classify(const char *folder, GPtrArray *kernel, GPtrArray *others)
 {
 	static const char kernel_domain[] = "domain = \"kernel\"";
 	static const char ust_domain[] = "domain = \"ust\"";
-	char *metadata = format_text("%s/metadata", folder);
-	bool found = is_file(metadata);
+	char *metadata = g_build_filename(folder, "metadata", NULL);
+	bool found = g_file_test(metadata, G_FILE_TEST_IS_REGULAR);
 
 	if (found) {
 		char head[HEAD_SIZE];
@@ -95,17 +99,17 @@ static bool classify(const char *folder, struct list *kernel, struct list *other
 			       (memmem(head, size, ust_domain, strlen(ust_domain)) ||
 				!is_remains(folder));
 
-		list_add(foreign ? others : kernel, copy_text(folder));
+		g_ptr_array_add(foreign ? others : kernel, g_strdup(folder));
 	} else if (is_remains(folder)) {
 		/* A run whose metadata is gone must be refused, and not drop out of its set. */
-		list_add(kernel, copy_text(folder));
+		g_ptr_array_add(kernel, g_strdup(folder));
 		found = true;
 	}
 	free(metadata);
 	return found;
 }
 
-static void add_subfolders(const char *folder, struct list *found)
+static void add_subfolders(const char *folder, GPtrArray *found)
 {
 	const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
 	DIR *stream = opendir(folder);
@@ -118,7 +122,8 @@ static void add_subfolders(const char *folder, struct list *found)
 
 		if (entry->d_name[0] != '.' && !fstatat(dirfd(stream), entry->d_name, &status, 0) &&
 		    S_ISDIR(status.st_mode))
-			list_add(found, format_text("%s%s%s", folder, slash, entry->d_name));
+			g_ptr_array_add(found,
+					g_strdup_printf("%s%s%s", folder, slash, entry->d_name));
 	}
 	closedir(stream);
 }
@@ -129,10 +134,9 @@ static int compare_paths(const void *a, const void *b, void *context)
 	return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-bool locate_traces(const char *path, struct list *folders)
+bool locate_traces(const char *path, GPtrArray *folders)
 {
-	struct list level = {}, kernel = {}, others = {};
-	struct list *chosen;
+	GPtrArray *level, *kernel, *others, *chosen;
 	struct stat status;
 	bool found;
 
@@ -144,44 +148,50 @@ bool locate_traces(const char *path, struct list *folders)
 		complain_of_file(path, &status);
 		return false;
 	}
-	list_add(&level, copy_text(path));
-	for (int depth = 0; level.count; depth++) {
-		struct list next = {};
+	level = g_ptr_array_new_with_free_func(free);
+	kernel = g_ptr_array_new_with_free_func(free);
+	others = g_ptr_array_new_with_free_func(free);
+	g_ptr_array_add(level, g_strdup(path));
+	for (int depth = 0; level->len; depth++) {
+		GPtrArray *next = g_ptr_array_new_with_free_func(free);
 
-		for (size_t i = 0; i < level.count; i++) {
-			if (!classify(level.items[i], &kernel, &others) && depth < DEPTH_MAX)
-				add_subfolders(level.items[i], &next);
+		for (size_t i = 0; i < level->len; i++) {
+			if (!classify(level->pdata[i], kernel, others) && depth < DEPTH_MAX)
+				add_subfolders(level->pdata[i], next);
 		}
-		list_clear(&level, free);
+		g_ptr_array_unref(level);
 		level = next;
 	}
-	chosen = kernel.count ? &kernel : &others;
-	found = chosen->count;
-	list_sort(chosen, compare_paths, NULL);
-	for (size_t i = 0; i < chosen->count; i++)
-		list_add(folders, copy_text(chosen->items[i]));
+	g_ptr_array_unref(level);
+	chosen = kernel->len ? kernel : others;
+	found = chosen->len;
+	g_ptr_array_sort_with_data(chosen, compare_paths, NULL);
+	for (size_t i = 0; i < chosen->len; i++)
+		g_ptr_array_add(folders, g_strdup(chosen->pdata[i]));
 	if (!found)
 		complain("%s holds no CTF trace: no file called metadata is in it or below it",
 			 path);
-	list_clear(&kernel, free);
-	list_clear(&others, free);
+	g_ptr_array_unref(kernel);
+	g_ptr_array_unref(others);
 	return found;
 }
 
 char *locate_trace(const char *path)
 {
-	struct list folders = {};
+	GPtrArray *folders = g_ptr_array_new_with_free_func(free);
 	char *folder = NULL;
 
-	if (!locate_traces(path, &folders))
+	if (!locate_traces(path, folders)) {
+		g_ptr_array_unref(folders);
 		return NULL;
-	if (folders.count == 1) {
-		folder = copy_text(folders.items[0]);
-	} else {
-		complain("%s holds %zu traces; name one of them:", path, folders.count);
-		for (size_t i = 0; i < folders.count; i++)
-			complain("  %s", (char *)folders.items[i]);
 	}
-	list_clear(&folders, free);
+	if (folders->len == 1) {
+		folder = g_strdup(folders->pdata[0]);
+	} else {
+		complain("%s holds %u traces; name one of them:", path, folders->len);
+		for (size_t i = 0; i < folders->len; i++)
+			complain("  %s", (char *)folders->pdata[i]);
+	}
+	g_ptr_array_unref(folders);
 	return folder;
 }

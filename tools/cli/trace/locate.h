@@ -3,13 +3,15 @@
 #ifndef TALLYTRACE_TRACE_LOCATE_H
 #define TALLYTRACE_TRACE_LOCATE_H
 
-#include "util/util.h"
+#include <stdbool.h>
+
+#include <glib.h>
 
 /*
  * Adds to @folders each kernel trace in or below @path, or each other CTF trace if there is no
  * kernel trace. If there is none at all, it complains of what @path is instead and returns false.
  */
-bool locate_traces(const char *path, struct list *folders);
+bool locate_traces(const char *path, GPtrArray *folders);
 
 /* The one trace at @path, or NULL after a complaint. */
 char *locate_trace(const char *path);

@@ -2,12 +2,16 @@
 #include <byteswap.h>
 #include <ctype.h>
 #include <errno.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "trace/metadata.h"
-#include "util/util.h"
+#include "util/memory.h"
 
 #define PACKET_MAGIC 0x75D11D57
 #define SIGNATURE    "/* CTF 1.8"
@@ -84,7 +88,7 @@ static char *remains_of(FILE *file)
 	FILE *out;
 
 	if (fread(&magic, sizeof(magic), 1, file) != 1 || fseeko(file, 0, SEEK_SET))
-		return copy_text("");
+		return g_strdup("");
 	out = must(open_memstream(&text, &size));
 	if (magic == PACKET_MAGIC || magic == bswap_32(PACKET_MAGIC)) {
 		fputs(SIGNATURE " */\n", out);
@@ -106,9 +110,9 @@ static char *remains_of(FILE *file)
 
 char *metadata_remains(const char *folder)
 {
-	char *path = format_text("%s/metadata", folder);
+	char *path = g_build_filename(folder, "metadata", NULL);
 	FILE *file = fopen(path, "re");
-	char *text = file ? remains_of(file) : errno == ENOENT ? copy_text("") : NULL;
+	char *text = file ? remains_of(file) : errno == ENOENT ? g_strdup("") : NULL;
 
 	if (file)
 		fclose(file);

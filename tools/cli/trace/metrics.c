@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "trace/metrics.h"
+#include "util/util.h"
 
 static const struct {
 	const char *alias, *name;
@@ -21,8 +24,8 @@ static const struct {
 
 void metrics_init(struct metrics *metrics)
 {
-	metrics->names[METRIC_TIME] = copy_text("time");
-	metrics->names[METRIC_EVENTS] = copy_text("events");
+	metrics->names[METRIC_TIME] = g_strdup("time");
+	metrics->names[METRIC_EVENTS] = g_strdup("events");
 	metrics->count = METRIC_COUNTERS;
 }
 
@@ -52,7 +55,7 @@ char *metric_name(const char *spelling)
 {
 	static const char *const prefixes[] = { "perf-cpu-", "perf-thread-", "perf-call-",
 						"perf-" };
-	char *copy = copy_text(spelling);
+	char *copy = g_strdup(spelling);
 	const char *name = copy, *modifiers;
 	size_t length = strlen(copy);
 	char *result;
@@ -66,15 +69,15 @@ char *metric_name(const char *spelling)
 	while (length > 1 && copy[length - 1] == '-')
 		length--;
 	copy[length] = '\0';
-	for (size_t i = 0; name == copy && i < COUNT_OF(prefixes); i++) {
-		if (!strncmp(copy, prefixes[i], strlen(prefixes[i])))
+	for (size_t i = 0; name == copy && i < G_N_ELEMENTS(prefixes); i++) {
+		if (g_str_has_prefix(copy, prefixes[i]))
 			name += strlen(prefixes[i]);
 	}
-	for (size_t i = 0; i < COUNT_OF(aliases); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++) {
 		if (!strcmp(name, aliases[i].alias))
 			name = aliases[i].name;
 	}
-	result = format_text("%s%s", name, modifiers);
+	result = g_strdup_printf("%s%s", name, modifiers);
 	free(copy);
 	return result;
 }
@@ -94,7 +97,7 @@ int metric_find(const struct metrics *metrics, const char *spelling)
 
 int metric_require(const struct metrics *metrics, const char *spelling, const char *trace)
 {
-	const struct list names = { .items = (void **)metrics->names, .count = metrics->count };
+	const GPtrArray names = { .pdata = (void **)metrics->names, .len = metrics->count };
 	int found = metric_find(metrics, spelling);
 
 	if (found < 0) {
@@ -111,7 +114,7 @@ size_t metric_default(const struct metrics *metrics)
 	static const char *const preferred[] = { "instructions", "instructions:u", "cycles",
 						 "cycles:u" };
 
-	for (size_t i = 0; i < COUNT_OF(preferred); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(preferred); i++) {
 		int found = metric_find(metrics, preferred[i]);
 
 		if (found >= 0)

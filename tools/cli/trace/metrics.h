@@ -3,7 +3,8 @@
 #ifndef TALLYTRACE_TRACE_METRICS_H
 #define TALLYTRACE_TRACE_METRICS_H
 
-#include "util/util.h"
+#include <stddef.h>
+#include <stdint.h>
 
 enum {
 	METRIC_TIME,

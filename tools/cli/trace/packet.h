@@ -3,9 +3,9 @@
 #ifndef TALLYTRACE_TRACE_PACKET_H
 #define TALLYTRACE_TRACE_PACKET_H
 
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
-
-#include "util/util.h"
 
 /* A header with all its context is no longer than this. */
 #define PACKET_HEADER_MAX 92

@@ -2,8 +2,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include <babeltrace2/babeltrace.h>
+#include <glib.h>
+
 #include "trace/event-copy.h"
+#include "trace/reader.h"
+#include "trace/schema.h"
 #include "trace/source.h"
+#include "util/util.h"
 
 struct stream_state {
 	const struct channel *channel; /* NULL until a packet has named its CPU */
@@ -16,7 +22,7 @@ struct reader {
 	struct source *source;
 	struct schema schema;
 	struct trace_facts *facts;
-	struct list *notes;
+	GPtrArray *notes;
 	struct stream_state *streams;
 	struct stream_state *last; /* of @event */
 	struct event event;
@@ -231,20 +237,20 @@ const struct event *reader_next(struct reader *reader)
 	return NULL;
 }
 
-struct reader *reader_open(const char *folder, struct trace_facts *facts, struct list *notes)
+struct reader *reader_open(const char *folder, struct trace_facts *facts, GPtrArray *notes)
 {
-	struct reader *reader = zeroed(1, sizeof(*reader));
+	struct reader *reader = g_malloc0(sizeof(*reader));
 
 	reader->facts = facts;
 	reader->notes = notes;
 	stored_manifest_read(&facts->manifest, folder, notes);
-	reader->source = source_open(folder, &facts->manifest.shortened, notes);
+	reader->source = source_open(folder, facts->manifest.shortened, notes);
 	if (!reader->source ||
 	    !schema_read(&reader->schema, source_trace(reader->source), folder, facts, notes)) {
 		reader_close(reader);
 		return NULL;
 	}
-	reader->streams = zeroed(source_streams(reader->source), sizeof(*reader->streams));
+	reader->streams = g_malloc0_n(source_streams(reader->source), sizeof(*reader->streams));
 	source_set_copier(reader->source, copy_event, reader);
 	facts->late_start = source_late_start(reader->source);
 	facts->cut = source_is_damaged(reader->source) || facts->manifest.differs;

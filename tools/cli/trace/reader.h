@@ -3,12 +3,19 @@
 #ifndef TALLYTRACE_TRACE_READER_H
 #define TALLYTRACE_TRACE_READER_H
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <babeltrace2/babeltrace.h>
+#include <glib.h>
+
 #include "trace/metrics.h"
 #include "trace/stored-manifest.h"
+#include "util/cpus.h"
 
 #define NO_TID	    (-1)
 #define EVENT_SLOTS 5
-#define CPUS_MAX    8192
 
 enum event_kind {
 	EVENT_OTHER,
@@ -98,6 +105,9 @@ enum slot_form {
 	FORM_LABEL /* of an enumeration's value, or "unknown" */
 };
 
+struct channel;
+struct event_copy;
+
 struct event_type {
 	const struct bt_event_class *class;
 	const struct channel *channel;
@@ -144,7 +154,7 @@ struct trace_facts {
 struct reader;
 
 /* NULL after a complaint. It fills in @facts, which the caller clears in either case. */
-struct reader *reader_open(const char *folder, struct trace_facts *facts, struct list *notes);
+struct reader *reader_open(const char *folder, struct trace_facts *facts, GPtrArray *notes);
 void reader_close(struct reader *reader);
 /* NULL at the end. The event is valid until the next call. */
 const struct event *reader_next(struct reader *reader);

@@ -9,9 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <glib.h>
+
 #include "trace/packet.h"
 #include "trace/salvage.h"
 #include "util/scratch.h"
+#include "util/util.h"
 
 #define INDEX_FOLDER "index"
 #define INDEX_MAGIC  0xC1F1DCC1
@@ -45,7 +48,7 @@ static struct remains inspect(int fd, off_t size)
 
 static const char *add_path(struct salvage *salvage, char *path)
 {
-	list_add(&salvage->files, path);
+	g_ptr_array_add(salvage->files, path);
 	scratch_add(path);
 	return path;
 }
@@ -58,9 +61,9 @@ static bool write_index(struct salvage *salvage, const char *name, int fd, off_t
 {
 	const uint32_t header[] = { htobe32(INDEX_MAGIC), htobe32(1), 0,
 				    htobe32(sizeof(struct index_entry)) };
-	FILE *file = fopen(
-		add_path(salvage, format_text("%s/" INDEX_FOLDER "/%s.idx", salvage->folder, name)),
-		"wxe");
+	FILE *file = fopen(add_path(salvage, g_strdup_printf("%s/" INDEX_FOLDER "/%s.idx",
+							     salvage->folder, name)),
+			   "wxe");
 	bool good = file && fwrite(header, sizeof(header), 1, file) == 1;
 	struct packet packet;
 
@@ -91,7 +94,7 @@ static bool write_text(const char *path, const char *text)
 }
 
 static bool add_file(struct salvage *salvage, const char *original, const char *name,
-		     struct list *notes)
+		     GPtrArray *notes)
 {
 	struct remains remains;
 	struct stat status;
@@ -104,7 +107,7 @@ static bool add_file(struct salvage *salvage, const char *original, const char *
 	fd = open(original, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return false;
-	path = add_path(salvage, format_text("%s/%s", salvage->folder, name));
+	path = add_path(salvage, g_build_filename(salvage->folder, name, NULL));
 	remains = inspect(fd, status.st_size);
 	if (!strcmp(name, "metadata") && salvage->metadata) {
 		add_note(
@@ -134,7 +137,7 @@ static bool add_file(struct salvage *salvage, const char *original, const char *
 				name, (intmax_t)remains.whole, (intmax_t)status.st_size);
 		salvage->damaged = true;
 		salvage->lacks_stream |= !usable;
-		list_add(&salvage->cut, copy_text(name));
+		g_ptr_array_add(salvage->cut, g_strdup(name));
 		good = !usable || (!symlink(original, path) &&
 				   write_index(salvage, name, fd, usable, status.st_size));
 	}
@@ -142,7 +145,7 @@ static bool add_file(struct salvage *salvage, const char *original, const char *
 	return good;
 }
 
-static bool add_files(struct salvage *salvage, const char *folder, struct list *notes)
+static bool add_files(struct salvage *salvage, const char *folder, GPtrArray *notes)
 {
 	char *absolute = realpath(folder, NULL);
 	struct dirent **entries;
@@ -150,7 +153,7 @@ static bool add_files(struct salvage *salvage, const char *folder, struct list *
 	bool good = count >= 0;
 
 	for (int i = 0; i < count; i++) {
-		char *original = format_text("%s/%s", absolute, entries[i]->d_name);
+		char *original = g_build_filename(absolute, entries[i]->d_name, NULL);
 
 		if (good && !add_file(salvage, original, entries[i]->d_name, notes)) {
 			complain("cannot make a stand-in for %s in %s: %s", original,
@@ -167,10 +170,10 @@ static bool add_files(struct salvage *salvage, const char *folder, struct list *
 }
 
 bool salvage_make(struct salvage *salvage, const char *folder, const char *metadata,
-		  struct list *notes)
+		  GPtrArray *notes)
 {
 	char *parent = realpath(getenv("TMPDIR") ?: "/tmp", NULL);
-	char *path = format_text("%s/tallytrace-XXXXXX", parent ?: "/tmp");
+	char *path = g_strdup_printf("%s/tallytrace-XXXXXX", parent ?: "/tmp");
 
 	free(parent);
 	if (!mkdtemp(path)) {
@@ -181,23 +184,36 @@ bool salvage_make(struct salvage *salvage, const char *folder, const char *metad
 	salvage->folder = path;
 	scratch_add(path);
 	/* If this fails, so does the first index that is written. */
-	mkdir(add_path(salvage, format_text("%s/" INDEX_FOLDER, path)), 0700);
+	mkdir(add_path(salvage, g_strdup_printf("%s/" INDEX_FOLDER, path)), 0700);
 	salvage->metadata = metadata;
 	salvage->damaged = metadata;
 	if (add_files(salvage, folder, notes) && (salvage->damaged || salvage->has_strays))
 		return true;
-	salvage_clear(salvage);
+	salvage_undo(salvage);
 	return false;
+}
+
+void salvage_undo(struct salvage *salvage)
+{
+	for (size_t i = salvage->files->len; i-- > 0;)
+		scratch_drop(salvage->files->pdata[i], false);
+	if (salvage->folder)
+		scratch_drop(salvage->folder, false);
+	g_ptr_array_set_size(salvage->cut, 0);
+	g_ptr_array_set_size(salvage->files, 0);
+	free(salvage->folder);
+	salvage->folder = NULL;
+}
+
+void salvage_init(struct salvage *salvage)
+{
+	*salvage = (struct salvage){ .files = g_ptr_array_new_with_free_func(free),
+				     .cut = g_ptr_array_new_with_free_func(free) };
 }
 
 void salvage_clear(struct salvage *salvage)
 {
-	for (size_t i = salvage->files.count; i-- > 0;)
-		scratch_drop(salvage->files.items[i], false);
-	if (salvage->folder)
-		scratch_drop(salvage->folder, false);
-	list_clear(&salvage->cut, free);
-	list_clear(&salvage->files, free);
-	free(salvage->folder);
-	salvage->folder = NULL;
+	salvage_undo(salvage);
+	g_ptr_array_unref(salvage->cut);
+	g_ptr_array_unref(salvage->files);
 }

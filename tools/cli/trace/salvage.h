@@ -6,7 +6,9 @@
 #ifndef TALLYTRACE_TRACE_SALVAGE_H
 #define TALLYTRACE_TRACE_SALVAGE_H
 
-#include "util/util.h"
+#include <stdbool.h>
+
+#include <glib.h>
 
 struct salvage {
 	char *folder; /* NULL if there is no stand-in */
@@ -14,8 +16,8 @@ struct salvage {
 	bool whole_packets; /* set by the caller, to leave out a packet that is cut */
 	bool damaged, has_strays;
 	bool lacks_stream; /* nothing is left of some stream */
-	struct list files; /* the paths in it */
-	struct list cut; /* the names of the streams that are cut */
+	GPtrArray *files; /* the paths in it */
+	GPtrArray *cut; /* the names of the streams that are cut */
 };
 
 /*
@@ -23,7 +25,11 @@ struct salvage {
  * if it cannot be made, of which it complains.
  */
 bool salvage_make(struct salvage *salvage, const char *folder, const char *metadata,
-		  struct list *notes);
+		  GPtrArray *notes);
+/* Removes the stand-in, so that another can be made. */
+void salvage_undo(struct salvage *salvage);
+
+void salvage_init(struct salvage *salvage);
 void salvage_clear(struct salvage *salvage);
 
 #endif

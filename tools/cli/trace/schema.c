@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "trace/schema.h"
+#include "util/util.h"
 
 /*
  * The first rule that fits an event gives its kind, and what "*" matches is the subject. A field
@@ -93,11 +96,6 @@ static int find_member(const struct bt_field_class *structure, const char *wante
 	return -1;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-	return text && !strncmp(text, start, strlen(start));
-}
-
 static bool apply_rule(struct event_type *type, const struct rule *rule)
 {
 	const struct bt_field_class *payload =
@@ -118,26 +116,26 @@ static bool apply_rule(struct event_type *type, const struct rule *rule)
 	}
 	type->kind = rule->kind;
 	if (star && star != rule->pattern)
-		type->subject = format_text("%s%.*s",
-					    starts_with(type->name, "compat_") ? "compat_" : "",
-					    (int)(strlen(type->name) - strlen(rule->pattern) + 1),
-					    type->name + (star - rule->pattern));
+		type->subject = g_strdup_printf(
+			"%s%.*s", g_str_has_prefix(type->name, "compat_") ? "compat_" : "",
+			(int)(strlen(type->name) - strlen(rule->pattern) + 1),
+			type->name + (star - rule->pattern));
 	return true;
 }
 
 static struct event_type *read_type(const struct channel *channel,
-				    const struct bt_event_class *class, struct list *notes)
+				    const struct bt_event_class *class, GPtrArray *notes)
 {
-	struct event_type *type = zeroed(1, sizeof(*type));
+	struct event_type *type = g_malloc0(sizeof(*type));
 
 	type->class = class;
 	type->channel = channel;
 	type->name = bt_event_class_get_name(class) ?: "";
-	for (size_t i = 0; channel->old_calls && i < COUNT_OF(old_call_rules); i++) {
+	for (size_t i = 0; channel->old_calls && i < G_N_ELEMENTS(old_call_rules); i++) {
 		if (apply_rule(type, &old_call_rules[i]))
 			return type;
 	}
-	for (size_t i = 0; i < COUNT_OF(rules); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
 		if (apply_rule(type, &rules[i]))
 			return type;
 		if (!strcmp(rules[i].pattern, type->name))
@@ -150,11 +148,11 @@ static struct event_type *read_type(const struct channel *channel,
 
 /* With only one end of an interrupt, all that follows its entry would be charged to it. */
 static void require_partner(struct event_type *type, struct event_type *const *others, size_t count,
-			    struct list *notes)
+			    GPtrArray *notes)
 {
 	const char *end = strrchr(type->name, '_');
-	char *partner = format_text("%.*s%s", (int)(end - type->name), type->name,
-				    strcmp(end, "_entry") ? "_entry" : "_exit");
+	char *partner = g_strdup_printf("%.*s%s", (int)(end - type->name), type->name,
+					strcmp(end, "_entry") ? "_entry" : "_exit");
 	bool found = false;
 
 	for (size_t i = 0; !found && i < count; i++)
@@ -189,22 +187,22 @@ static int find_context(const struct bt_field_class *context, const char *wanted
 
 static bool is_cpu_view(const char *field)
 {
-	return starts_with(field, "perf_") && !starts_with(field, "perf_thread_") &&
-	       !starts_with(field, "perf_call_");
+	return field && g_str_has_prefix(field, "perf_") &&
+	       !g_str_has_prefix(field, "perf_thread_") && !g_str_has_prefix(field, "perf_call_");
 }
 
 static void read_channel(struct schema *schema, const struct bt_stream_class *class,
-			 struct list *notes)
+			 GPtrArray *notes)
 {
 	const struct bt_field_class *packet =
 		bt_stream_class_borrow_packet_context_field_class_const(class);
 	const struct bt_field_class *context =
 		bt_stream_class_borrow_event_common_context_field_class_const(class);
 	uint64_t count = bt_stream_class_get_event_class_count(class);
-	struct channel *channel = zeroed(1, sizeof(*channel));
-	size_t first = schema->types.count;
+	struct channel *channel = g_malloc0(sizeof(*channel));
+	size_t first = schema->types->len;
 
-	list_add(&schema->channels, channel);
+	g_ptr_array_add(schema->channels, channel);
 	channel->class = class;
 	channel->cpu_id = find_member(packet, "cpu_id");
 	channel->counter_gaps = find_member(packet, "counter_gaps");
@@ -222,17 +220,19 @@ static void read_channel(struct schema *schema, const struct bt_stream_class *cl
 		channel->old_calls |= name && !strcmp(name, ANY_CALL_EXIT);
 	}
 	for (uint64_t i = 0; i < count; i++)
-		list_add(&schema->types,
-			 read_type(channel,
-				   bt_stream_class_borrow_event_class_by_index_const(class, i),
-				   notes));
-	for (size_t i = first; i < schema->types.count; i++) {
-		struct event_type *type = schema->types.items[i];
+		g_ptr_array_add(
+			schema->types,
+			read_type(channel,
+				  bt_stream_class_borrow_event_class_by_index_const(class, i),
+				  notes));
+	for (size_t i = first; i < schema->types->len; i++) {
+		struct event_type *type = schema->types->pdata[i];
 
 		if (type->kind >= EVENT_IRQ_ENTRY && type->kind <= EVENT_SOFTIRQ_EXIT)
-			require_partner(type, (struct event_type **)schema->types.items + first,
+			require_partner(type, (struct event_type **)schema->types->pdata + first,
 					count, notes);
 		channel->has[type->kind] = true;
+		g_hash_table_insert(schema->type_index, (void *)type->class, type);
 	}
 }
 
@@ -246,7 +246,7 @@ static size_t merit(const struct channel *channel)
 	       channel->has[EVENT_CALL_ENTRY];
 }
 
-static void read_counters(struct channel *channel, struct metrics *metrics, struct list *notes)
+static void read_counters(struct channel *channel, struct metrics *metrics, GPtrArray *notes)
 {
 	const struct bt_field_class *context =
 		bt_stream_class_borrow_event_common_context_field_class_const(channel->class);
@@ -273,13 +273,15 @@ static void read_counters(struct channel *channel, struct metrics *metrics, stru
 	}
 	for (uint64_t place = 0; place < member_count(context); place++) {
 		const char *field = counter_name(context, place);
-		int metric = starts_with(field, "perf_") ? metric_find(metrics, field) : -1;
+		int metric = field && g_str_has_prefix(field, "perf_") ?
+				     metric_find(metrics, field) :
+				     -1;
 
 		if (field && metric < 0 && !is_cpu_view(field))
 			add_note(notes,
 				 "%s was left out: a report needs the counter's perf_cpu field.",
 				 field);
-		else if (metric >= 0 && starts_with(field, "perf_call_"))
+		else if (metric >= 0 && g_str_has_prefix(field, "perf_call_"))
 			channel->call_views[metric] = (int)place;
 	}
 }
@@ -290,8 +292,8 @@ static char *environment(const struct bt_trace *trace, const char *name)
 											     name);
 
 	if (value && bt_value_is_signed_integer(value))
-		return format_text("%" PRId64, bt_value_integer_signed_get(value));
-	return value && bt_value_is_string(value) ? copy_text(bt_value_string_get(value)) : NULL;
+		return g_strdup_printf("%" PRId64, bt_value_integer_signed_get(value));
+	return value && bt_value_is_string(value) ? g_strdup(bt_value_string_get(value)) : NULL;
 }
 
 static unsigned int kernel_version(const char *release)
@@ -310,12 +312,12 @@ static bool read_environment(const struct bt_trace *trace, const char *folder,
 	char *minor = environment(trace, "tracer_minor");
 	bool known = tracer && !strcmp(tracer, "lttng-modules");
 
-	facts->host = environment(trace, "hostname") ?: copy_text("unknown");
-	facts->kernel = environment(trace, "kernel_release") ?: copy_text("unknown");
+	facts->host = environment(trace, "hostname") ?: g_strdup("unknown");
+	facts->kernel = environment(trace, "kernel_release") ?: g_strdup("unknown");
 	facts->kernel_version = kernel_version(facts->kernel);
 	facts->tracer = environment(trace, "tracer_implementation");
 	if (!facts->tracer)
-		facts->tracer = format_text("lttng-modules %s.%s", major ?: "?", minor ?: "?");
+		facts->tracer = g_strdup_printf("lttng-modules %s.%s", major ?: "?", minor ?: "?");
 	if (!known)
 		complain(
 			"%s was made by %s, not by Tallytrace or lttng-modules; babeltrace2 can print it",
@@ -349,29 +351,29 @@ static uint64_t read_at_switch(const struct bt_trace *trace, const struct channe
 	return metrics;
 }
 
-static int compare_types(const void *a, const void *b, void *context)
+static void destroy_type(void *type)
 {
-	const struct event_type *const *first = a, *const *second = b;
-
-	(void)context;
-	return order((uintptr_t)(*first)->class, (uintptr_t)(*second)->class);
+	free(((struct event_type *)type)->subject);
+	free(type);
 }
 
 bool schema_read(struct schema *schema, const struct bt_trace *trace, const char *folder,
-		 struct trace_facts *facts, struct list *notes)
+		 struct trace_facts *facts, GPtrArray *notes)
 {
 	const struct bt_trace_class *class = bt_trace_borrow_class_const(trace);
 	size_t best = 0;
 
+	schema->channels = g_ptr_array_new_with_free_func(free);
+	schema->types = g_ptr_array_new_with_free_func(destroy_type);
+	schema->type_index = g_hash_table_new(NULL, NULL);
 	if (!read_environment(trace, folder, facts))
 		return false;
 	for (uint64_t i = 0; i < bt_trace_class_get_stream_class_count(class); i++)
 		read_channel(schema, bt_trace_class_borrow_stream_class_by_index_const(class, i),
 			     notes);
-	list_sort(&schema->types, compare_types, NULL);
-	for (size_t i = 0; i < schema->channels.count; i++) {
-		if (merit(schema->channels.items[i]) > best) {
-			schema->charged = schema->channels.items[i];
+	for (size_t i = 0; i < schema->channels->len; i++) {
+		if (merit(schema->channels->pdata[i]) > best) {
+			schema->charged = schema->channels->pdata[i];
 			best = merit(schema->charged);
 		}
 	}
@@ -389,17 +391,16 @@ bool schema_read(struct schema *schema, const struct bt_trace *trace, const char
 
 void schema_clear(struct schema *schema)
 {
-	for (size_t i = 0; i < schema->types.count; i++)
-		free(((struct event_type *)schema->types.items[i])->subject);
-	list_clear(&schema->types, free);
-	list_clear(&schema->channels, free);
+	g_clear_pointer(&schema->type_index, g_hash_table_unref);
+	g_clear_pointer(&schema->types, g_ptr_array_unref);
+	g_clear_pointer(&schema->channels, g_ptr_array_unref);
 }
 
 const struct channel *schema_channel(const struct schema *schema,
 				     const struct bt_stream_class *class)
 {
-	for (size_t i = 0; i < schema->channels.count; i++) {
-		const struct channel *channel = schema->channels.items[i];
+	for (size_t i = 0; i < schema->channels->len; i++) {
+		const struct channel *channel = schema->channels->pdata[i];
 
 		if (channel->class == class)
 			return channel;
@@ -409,18 +410,5 @@ const struct channel *schema_channel(const struct schema *schema,
 
 struct event_type *schema_type(const struct schema *schema, const struct bt_event_class *class)
 {
-	size_t low = 0, high = schema->types.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		struct event_type *type = schema->types.items[middle];
-
-		if (type->class == class)
-			return type;
-		if ((uintptr_t)type->class < (uintptr_t) class)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return NULL;
+	return g_hash_table_lookup(schema->type_index, class);
 }

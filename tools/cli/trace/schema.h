@@ -3,8 +3,13 @@
 #ifndef TALLYTRACE_TRACE_SCHEMA_H
 #define TALLYTRACE_TRACE_SCHEMA_H
 
-#include <babeltrace2/babeltrace.h>
+#include <stdbool.h>
+#include <stddef.h>
 
+#include <babeltrace2/babeltrace.h>
+#include <glib.h>
+
+#include "trace/metrics.h"
 #include "trace/reader.h"
 
 /* Each int is a field's place in its structure, or -1. */
@@ -23,15 +28,16 @@ struct channel {
 };
 
 struct schema {
-	struct list channels;
-	struct list types; /* in the order of their classes' addresses */
+	GPtrArray *channels;
+	GPtrArray *types; /* of struct event_type */
+	GHashTable *type_index; /* from an event's class to its type */
 	/* Each channel of lttng-modules has counters of its own, so only one can be charged. */
 	struct channel *charged;
 };
 
 /* False after a complaint, if this is not a trace of a kernel that we can read. */
 bool schema_read(struct schema *schema, const struct bt_trace *trace, const char *folder,
-		 struct trace_facts *facts, struct list *notes);
+		 struct trace_facts *facts, GPtrArray *notes);
 void schema_clear(struct schema *schema);
 
 /* The metric that is read from the field of exactly this name, or -1. */

@@ -3,11 +3,15 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include <glib.h>
+
 #include "trace/metadata.h"
 #include "trace/packet.h"
 #include "trace/salvage.h"
 #include "trace/source.h"
+#include "util/memory.h"
 #include "util/scratch.h"
+#include "util/util.h"
 
 #define NS_PER_SECOND 1000000000
 
@@ -42,8 +46,8 @@ struct source {
 	event_copier *copy;
 	void *copier;
 	struct salvage salvage;
-	const struct list *shortened;
-	struct list *notes;
+	const GPtrArray *shortened;
+	GPtrArray *notes;
 };
 
 /* libbabeltrace2 meets some kinds of damage with a failed assertion, or worse. */
@@ -58,7 +62,7 @@ static char *reason_of(const struct bt_error *error)
 
 	if (error && bt_error_get_cause_count(error))
 		text = bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, 0));
-	reason = must(strndup(text, strcspn(text, strchr(text, '=') ? ":\n" : "\n")));
+	reason = g_strndup(text, strcspn(text, strchr(text, '=') ? ":\n" : "\n"));
 	if (*reason && reason[strlen(reason) - 1] == '.')
 		reason[strlen(reason) - 1] = '\0';
 	if (error)
@@ -77,7 +81,7 @@ static bt_component_class_initialize_method_status sink_initialize(
 	(void)parameters;
 	bt_self_component_set_data(bt_self_component_sink_as_self_component(sink), data);
 	for (size_t i = 0; i < source->count; i++) {
-		char *name = format_text("%zu", i);
+		char *name = g_strdup_printf("%zu", i);
 		bool failed = bt_self_component_sink_add_input_port(sink, name, NULL, NULL);
 
 		free(name);
@@ -114,7 +118,7 @@ static const char *stream_path(const struct stream *stream)
 static void end_stream(struct source *source, struct stream *stream, const char *fault)
 {
 	const char *name = basename(stream_path(stream));
-	bool cut = has_text(&source->salvage.cut, name) || has_text(source->shortened, name);
+	bool cut = has_text(source->salvage.cut, name) || has_text(source->shortened, name);
 
 	stream->ended = true;
 	stream->incomplete = cut || fault;
@@ -175,8 +179,8 @@ static bool add_sink(struct source *source, const struct bt_component_source *re
 	bool failed;
 
 	source->count = bt_component_source_get_output_port_count(reader);
-	source->streams = zeroed(source->count, sizeof(*source->streams));
-	source->heap = zeroed(source->count, sizeof(struct stream *));
+	source->streams = g_malloc0_n(source->count, sizeof(*source->streams));
+	source->heap = g_malloc0_n(source->count, sizeof(struct stream *));
 	bt_component_class_sink_set_initialize_method(class, sink_initialize);
 	bt_component_class_sink_set_graph_is_configured_method(class, sink_connect);
 	failed = bt_graph_add_sink_component_with_initialize_method_data(
@@ -202,21 +206,21 @@ static const struct bt_component_source *add_salvaged(struct source *source, con
 {
 	const struct bt_component_source *reader = NULL;
 	struct salvage *salvage = &source->salvage;
-	struct list notes = {};
+	GPtrArray *notes = g_ptr_array_new_with_free_func(free);
 
-	while (salvage_make(salvage, folder, metadata, &notes)) {
+	while (salvage_make(salvage, folder, metadata, notes)) {
 		reader = add_reader(source, salvage->folder, class);
 		bt_current_thread_clear_error();
-		if (reader || salvage->whole_packets || !salvage->cut.count)
+		if (reader || salvage->whole_packets || !salvage->cut->len)
 			break;
 		/* For LTTng before 2.11, the library reads each stream's last packet to its end at once. */
-		salvage_clear(salvage);
-		list_clear(&notes, free);
+		salvage_undo(salvage);
+		g_ptr_array_set_size(notes, 0);
 		salvage->whole_packets = true;
 	}
-	for (size_t i = 0; i < notes.count; i++)
-		add_note(source->notes, "%s", (char *)notes.items[i]);
-	list_clear(&notes, free);
+	for (size_t i = 0; i < notes->len; i++)
+		add_note(source->notes, "%s", (char *)notes->pdata[i]);
+	g_ptr_array_unref(notes);
 	return reader;
 }
 
@@ -226,7 +230,7 @@ static const struct bt_component_source *open_reader(struct source *source, cons
 {
 	const struct bt_component_source *reader = NULL;
 	char *remains = metadata_remains(folder), *reason = NULL;
-	char *path = format_text("%s/metadata", folder);
+	char *path = g_build_filename(folder, "metadata", NULL);
 
 	if (!remains)
 		reader = add_reader(source, folder, class);
@@ -236,7 +240,9 @@ static const struct bt_component_source *open_reader(struct source *source, cons
 		reader = add_salvaged(source, folder, remains, class);
 	if (!reader && (!reason || blames_metadata(reason)))
 		complain("cannot read %s: its file metadata is %s", folder,
-			 is_file(path) ? "truncated, damaged or not CTF 1.8" : "missing");
+			 g_file_test(path, G_FILE_TEST_IS_REGULAR) ?
+				 "truncated, damaged or not CTF 1.8" :
+				 "missing");
 	else if (!reader)
 		complain("cannot read %s (libbabeltrace2: %s)", folder, reason);
 	free(reason);
@@ -325,8 +331,7 @@ static void copy_batch(const struct source *source, struct stream *stream)
 {
 	if (stream->room < stream->count) {
 		stream->room = stream->count;
-		stream->copies =
-			must(reallocarray(stream->copies, stream->room, sizeof(struct copied)));
+		stream->copies = g_renew(struct copied, stream->copies, stream->room);
 	}
 	for (uint64_t i = stream->taken; i < stream->count; i++) {
 		struct source_item item = { .message = stream->batch[i] };
@@ -458,7 +463,7 @@ static const struct bt_component_class_source *find_reader_class(void)
 	return bt_plugin_borrow_source_component_class_by_name_const(plugin, "fs");
 }
 
-struct source *source_open(const char *folder, const struct list *shortened, struct list *notes)
+struct source *source_open(const char *folder, const GPtrArray *shortened, GPtrArray *notes)
 {
 	const struct bt_component_class_source *class = find_reader_class();
 	struct source *source;
@@ -469,9 +474,10 @@ struct source *source_open(const char *folder, const struct list *shortened, str
 			"libbabeltrace2 cannot find its plugin for CTF; reinstall it, or set BABELTRACE_PLUGIN_PATH");
 		return NULL;
 	}
-	source = zeroed(1, sizeof(*source));
+	source = g_malloc0(sizeof(*source));
 	source->shortened = shortened;
 	source->notes = notes;
+	salvage_init(&source->salvage);
 	raise_file_limit();
 	scratch_excuse_crash(library_crash);
 	built = build_graph(source, folder, class);
@@ -482,8 +488,8 @@ struct source *source_open(const char *folder, const struct list *shortened, str
 			return source;
 		complain("%s holds no events: it has no stream file with a packet", folder);
 	}
-	for (size_t i = 0; i < notes->count; i++)
-		complain("%s", (char *)notes->items[i]);
+	for (size_t i = 0; i < notes->len; i++)
+		complain("%s", (char *)notes->pdata[i]);
 	source_close(source);
 	return NULL;
 }

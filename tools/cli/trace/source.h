@@ -6,9 +6,12 @@
 #ifndef TALLYTRACE_TRACE_SOURCE_H
 #define TALLYTRACE_TRACE_SOURCE_H
 
-#include <babeltrace2/babeltrace.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
-#include "util/util.h"
+#include <babeltrace2/babeltrace.h>
+#include <glib.h>
 
 struct source;
 
@@ -25,7 +28,7 @@ struct source_item {
  * NULL after a complaint. Damage that it gets round is added to @notes. @shortened names the
  * files that are known to have lost their ends, and must outlive the source.
  */
-struct source *source_open(const char *folder, const struct list *shortened, struct list *notes);
+struct source *source_open(const char *folder, const GPtrArray *shortened, GPtrArray *notes);
 void source_close(struct source *source);
 
 size_t source_streams(const struct source *source);

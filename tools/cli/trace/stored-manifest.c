@@ -1,40 +1,43 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
 #include <inttypes.h>
-#include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+#include <glib.h>
+#include <json-c/json.h>
 
 #include "sidecar/format.h"
 #include "sidecar/writer.h"
 #include "trace/packet.h"
 #include "trace/stored-manifest.h"
+#include "util/util.h"
 
 #define MANIFEST_VERSION 1
 
 /* A snapshot's manifest is named after its folder, and is kept beside the other snapshots'. */
 char *stored_manifest_find(const char *trace)
 {
-	char *path = format_text("%s/" SIDECAR_FOLDER "/manifest.json", trace), *real;
+	char *path = g_strdup_printf("%s/" SIDECAR_FOLDER "/manifest.json", trace), *real;
 
-	if (is_file(path))
+	if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return path;
 	free(path);
 	real = realpath(trace, NULL);
-	path = format_text("%s/../" SIDECAR_FOLDER "/manifest-%s.json", trace,
-			   basename(real ?: trace));
+	path = g_strdup_printf("%s/../" SIDECAR_FOLDER "/manifest-%s.json", trace,
+			       basename(real ?: trace));
 	free(real);
-	if (is_file(path))
+	if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return path;
 	free(path);
 	return NULL;
 }
 
 static void check_file(struct stored_manifest *manifest, const char *trace, const char *name,
-		       uint64_t written, struct list *notes)
+		       uint64_t written, GPtrArray *notes)
 {
-	char *path = format_text("%s/%s", trace, name);
+	char *path = g_build_filename(trace, name, NULL);
 	const char *cpu = stream_name_cpu(name);
 	struct stat status;
 	bool exists = !stat(path, &status) && S_ISREG(status.st_mode);
@@ -45,7 +48,7 @@ static void check_file(struct stored_manifest *manifest, const char *trace, cons
 	/* Until the recording has ended, a stream may have grown since it was listed. */
 	if (exists && (size == written || (size > written && !manifest->complete)))
 		return;
-	what = cpu ? format_text("%s, the stream of CPU %s,", name, cpu) : copy_text(name);
+	what = cpu ? g_strdup_printf("%s, the stream of CPU %s,", name, cpu) : g_strdup(name);
 	if (!size)
 		add_note(notes, "The file %s is %s. Nothing that it held is counted.", what,
 			 exists ? "empty" : "missing");
@@ -55,7 +58,7 @@ static void check_file(struct stored_manifest *manifest, const char *trace, cons
 			 what, size, written,
 			 size < written ? "its end is missing" : "it has been changed");
 	if (size < written)
-		list_add(&manifest->shortened, copy_text(name));
+		g_ptr_array_add(manifest->shortened, g_strdup(name));
 	manifest->differs |= written || size || !manifest->complete;
 	manifest->lacks_stream |= cpu && written && !size;
 	free(what);
@@ -64,7 +67,7 @@ static void check_file(struct stored_manifest *manifest, const char *trace, cons
 /* The recorder has made the word printable(), and the report will do so again. */
 static char *unescape(const char *word)
 {
-	char *text = copy_text(word), *end = text;
+	char *text = g_strdup(word), *end = text;
 
 	while (*word) {
 		if (!strncmp(word, "\\x", 2) && isxdigit((uint8_t)word[2]) &&
@@ -82,7 +85,7 @@ static char *unescape(const char *word)
 
 static char *quote(const char *word)
 {
-	char *text = zeroed(5 * strlen(word) + 3, 1), *end = text;
+	char *text = g_malloc0_n(5 * strlen(word) + 3, 1), *end = text;
 	bool plain = *word;
 
 	for (const char *at = word; *at; at++)
@@ -96,20 +99,21 @@ static char *quote(const char *word)
 
 static char *read_options(struct json_object *options)
 {
-	struct list words = {};
+	GPtrArray *words;
 	char *line;
 
 	if (!json_object_is_type(options, json_type_array))
 		return NULL;
+	words = g_ptr_array_new_with_free_func(free);
 	for (size_t i = 0; i < json_object_array_length(options); i++) {
 		char *word = unescape(
 			json_object_get_string(json_object_array_get_idx(options, i)) ?: "");
 
-		list_add(&words, quote(word));
+		g_ptr_array_add(words, quote(word));
 		free(word);
 	}
-	line = join_texts(&words, " ");
-	list_clear(&words, free);
+	line = join_texts(words, " ");
+	g_ptr_array_unref(words);
 	return line;
 }
 
@@ -117,7 +121,7 @@ static void read_firing(struct stored_manifest *manifest, struct json_object *fi
 {
 	const char *call = json_object_get_string(json_object_object_get(firing, "call"));
 
-	manifest->fired_by.call = call ? copy_text(call) : NULL;
+	manifest->fired_by.call = call ? g_strdup(call) : NULL;
 	manifest->fired_by.tid = json_object_get_int(json_object_object_get(firing, "tid"));
 	manifest->fired_by.time = json_object_get_uint64(json_object_object_get(firing, "time"));
 }
@@ -130,13 +134,14 @@ static void read_side_sizes(struct stored_manifest *manifest, struct json_object
 		json_object_get_uint64(json_object_object_get(files, SIDECAR_KERNEL_SYMBOLS));
 }
 
-void stored_manifest_read(struct stored_manifest *manifest, const char *trace, struct list *notes)
+void stored_manifest_read(struct stored_manifest *manifest, const char *trace, GPtrArray *notes)
 {
 	char *path = stored_manifest_find(trace);
 	struct json_object *all = path ? json_object_from_file(path) : NULL;
 	struct json_object *files = json_object_object_get(all, "files");
 	int version = json_object_get_int(json_object_object_get(all, "format"));
 
+	manifest->shortened = g_ptr_array_new_with_free_func(free);
 	if (version == MANIFEST_VERSION && json_object_is_type(files, json_type_object)) {
 		struct json_object_iterator at = json_object_iter_begin(files);
 		struct json_object_iterator end = json_object_iter_end(files);
@@ -162,7 +167,7 @@ void stored_manifest_read(struct stored_manifest *manifest, const char *trace, s
 
 void stored_manifest_clear(struct stored_manifest *manifest)
 {
-	list_clear(&manifest->shortened, free);
+	g_ptr_array_unref(manifest->shortened);
 	free(manifest->options);
 	free(manifest->fired_by.call);
 }

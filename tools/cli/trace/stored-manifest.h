@@ -3,14 +3,17 @@
 #ifndef TALLYTRACE_TRACE_STORED_MANIFEST_H
 #define TALLYTRACE_TRACE_STORED_MANIFEST_H
 
-#include "util/util.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <glib.h>
 
 struct stored_manifest {
 	bool present; /* the trace has one that can be used */
 	bool complete;
 	bool differs; /* some file is not as it was written */
 	bool lacks_stream; /* one that had packets is missing or empty */
-	struct list shortened; /* the names of the files that have lost their ends */
+	GPtrArray *shortened; /* the names of the files that have lost their ends */
 	uint64_t mappings_size,
 		kernel_symbols_size; /* the least that these side files should have */
 	char *options; /* the command line, quoted for a shell; or NULL */
@@ -24,7 +27,7 @@ struct stored_manifest {
 /* Its path, to be freed; or NULL. */
 char *stored_manifest_find(const char *trace);
 /* Whatever is amiss gives a note. A trace with no manifest gives none. */
-void stored_manifest_read(struct stored_manifest *manifest, const char *trace, struct list *notes);
+void stored_manifest_read(struct stored_manifest *manifest, const char *trace, GPtrArray *notes);
 void stored_manifest_clear(struct stored_manifest *manifest);
 
 #endif

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <elfutils/libdwelf.h>
 
 #include "util/elf-file.h"
 

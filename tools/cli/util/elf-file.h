@@ -4,8 +4,10 @@
 #ifndef TALLYTRACE_UTIL_ELF_FILE_H
 #define TALLYTRACE_UTIL_ELF_FILE_H
 
-#include <libelf.h>
+#include <stddef.h>
 #include <stdint.h>
+
+#include <libelf.h>
 
 #include "sidecar/format.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include <stdlib.h>
-#include <string.h>
+#include <stdbool.h>
+
+#include <glib.h>
 
 #include "util/histogram.h"
-#include "util/util.h"
 
 /* Octave 0 holds the values below BUCKETS, and each other one those of one bit length. */
 #define BUCKET_BITS 7
@@ -27,41 +27,36 @@ static uint64_t middle(uint64_t bucket)
 	return (octave ? BUCKETS + bucket % BUCKETS : bucket) * size + size / 2;
 }
 
-/* The place of the first entry that is not below @key. No branch depends on the values. */
-static size_t place_of(const struct histogram *histogram, uint64_t key)
+/* Finds the first entry that is not below @key, without the branches that bsearch() mispredicts. */
+static size_t place_of(const GArray *array, uint64_t key)
 {
+	const uint64_t *entries = (const uint64_t *)array->data;
 	size_t at = 0;
 
-	for (size_t left = histogram->used; left > 1; left -= left / 2)
-		at += histogram->entries[at + left / 2 - 1] < key ? left / 2 : 0;
-	return at + (histogram->used && histogram->entries[at] < key);
+	for (size_t left = array->len; left > 1; left -= left / 2)
+		at += entries[at + left / 2 - 1] < key ? left / 2 : 0;
+	return at + (array->len && entries[at] < key);
 }
 
 static void add_to_bucket(struct histogram *histogram, uint64_t value, uint64_t count)
 {
+	GArray *entries = histogram->entries ?: g_array_new(false, false, sizeof(uint64_t));
 	uint64_t key = bucket_of(value) << COUNT_BITS;
-	size_t at = place_of(histogram, key), used = histogram->used;
+	size_t at = place_of(entries, key);
 
-	if (at < used && (histogram->entries[at] & ~COUNT_MASK) == key) {
-		histogram->entries[at] += count;
-		return;
-	}
-	/* The capacity is the next power of two. */
-	if (!(used & (used - 1)))
-		histogram->entries =
-			must(reallocarray(histogram->entries, 2 * used ?: 1, sizeof(key)));
-	memmove(&histogram->entries[at + 1], &histogram->entries[at], (used - at) * sizeof(key));
-	histogram->entries[at] = key + count;
-	histogram->used++;
+	if (at == entries->len || (g_array_index(entries, uint64_t, at) & ~COUNT_MASK) != key)
+		g_array_insert_val(entries, at, key);
+	g_array_index(entries, uint64_t, at) += count;
+	histogram->entries = entries;
 }
 
 void histogram_add(struct histogram *histogram, uint64_t value)
 {
 	if (!histogram->count)
 		histogram->min = value;
-	else if (!histogram->used && value != histogram->min)
+	else if (!histogram->entries && value != histogram->min)
 		add_to_bucket(histogram, histogram->min, histogram->count);
-	if (histogram->used)
+	if (histogram->entries)
 		add_to_bucket(histogram, value, 1);
 	histogram->count++;
 	if (value < histogram->min)
@@ -75,12 +70,13 @@ uint64_t histogram_percentile(const struct histogram *histogram, unsigned int pe
 	uint64_t rank = (histogram->count * percent + 99) / 100;
 	uint64_t seen = 0;
 
-	if (rank <= 1)
+	if (rank <= 1 || !histogram->entries)
 		return histogram->min;
-	for (size_t i = 0; rank < histogram->count && i < histogram->used; i++) {
-		uint64_t value = middle(histogram->entries[i] >> COUNT_BITS);
+	for (size_t i = 0; rank < histogram->count && i < histogram->entries->len; i++) {
+		uint64_t entry = g_array_index(histogram->entries, uint64_t, i);
+		uint64_t value = middle(entry >> COUNT_BITS);
 
-		seen += histogram->entries[i] & COUNT_MASK;
+		seen += entry & COUNT_MASK;
 		if (seen < rank)
 			continue;
 		if (value < histogram->min)
@@ -92,5 +88,5 @@ uint64_t histogram_percentile(const struct histogram *histogram, unsigned int pe
 
 void histogram_clear(struct histogram *histogram)
 {
-	free(histogram->entries);
+	g_clear_pointer(&histogram->entries, g_array_unref);
 }

@@ -3,15 +3,15 @@
 #ifndef TALLYTRACE_UTIL_HISTOGRAM_H
 #define TALLYTRACE_UTIL_HISTOGRAM_H
 
-#include <stddef.h>
 #include <stdint.h>
+
+#include <glib.h>
 
 /* All zeros is an empty one. */
 struct histogram {
 	uint64_t count, min, max;
 	/* Each bucket with a value has one. There are none while all values are the same. */
-	uint64_t *entries;
-	size_t used;
+	GArray *entries; /* of uint64_t */
 };
 
 void histogram_add(struct histogram *histogram, uint64_t value);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "util/next-option.h"
 #include "util/util.h"
 
@@ -43,27 +45,28 @@ static const struct perf_option *find(const struct perf_option *perf, int letter
 /* The names are compared without their dashes, which would make any two short ones seem alike. */
 static void complain_of_name(const struct option *own, const char *name)
 {
-	char *word = must(strndup(name, strcspn(name, "="))), *hint, *quote;
-	struct list names = {}, begun = {};
+	char *word = g_strndup(name, strcspn(name, "=")), *hint, *quote;
+	GPtrArray *names = g_ptr_array_new();
+	GPtrArray *begun = g_ptr_array_new();
 
 	for (; own->name; own++) {
-		list_add(&names, (void *)own->name);
-		if (!strncmp(own->name, word, strlen(word)))
-			list_add(&begun, (void *)own->name);
+		g_ptr_array_add(names, (void *)own->name);
+		if (g_str_has_prefix(own->name, word))
+			g_ptr_array_add(begun, (void *)own->name);
 	}
-	hint = suggestion(word, &names);
+	hint = suggestion(word, names);
 	quote = strchr(hint, '"');
 	if (optopt)
 		complain("--%s takes no value", word);
-	else if (begun.count > 1)
-		complain("--%s could be --%s or --%s", word, (char *)begun.items[0],
-			 (char *)begun.items[1]);
+	else if (begun->len > 1)
+		complain("--%s could be --%s or --%s", word, (char *)begun->pdata[0],
+			 (char *)begun->pdata[1]);
 	else if (quote)
 		complain("there is no option \"--%s\"; did you mean \"--%s", word, quote + 1);
 	else
 		complain("there is no option \"--%s\"; --help lists them", word);
-	list_clear(&begun, NULL);
-	list_clear(&names, NULL);
+	g_ptr_array_unref(begun);
+	g_ptr_array_unref(names);
 	free(hint);
 	free(word);
 }

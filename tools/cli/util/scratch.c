@@ -1,30 +1,37 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include <glib.h>
+
+#include "util/memory.h"
 #include "util/scratch.h"
-#include "util/util.h"
+#include "util/status.h"
 
 /* It changes only while signals are blocked. */
-static struct list paths;
+static GPtrArray *paths;
 static const char *volatile excuse;
 
 static void remove_all(void)
 {
-	for (size_t i = paths.count; i-- > 0;) {
-		if (unlink(paths.items[i]))
-			rmdir(paths.items[i]);
+	for (size_t i = paths ? paths->len : 0; i-- > 0;) {
+		if (unlink(paths->pdata[i]))
+			rmdir(paths->pdata[i]);
 	}
 }
 
 static void on_signal(int number)
 {
 	bool crash = number == SIGABRT || number == SIGSEGV || number == SIGBUS || number == SIGFPE;
+	int error = errno;
 
 	remove_all();
+	if (number == SIGABRT)
+		memory_check_abort(error);
 	if (crash && excuse && write(STDERR_FILENO, excuse, strlen(excuse)) > 0)
 		_exit(STATUS_ERROR);
 	raise(number);
@@ -42,7 +49,7 @@ static void catch_endings(void)
 		return;
 	caught = true;
 	atexit(remove_all);
-	for (size_t i = 0; i < COUNT_OF(fatal); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++) {
 		if (!sigaction(fatal[i], NULL, &old) && old.sa_handler != SIG_IGN)
 			sigaction(fatal[i], &action, NULL);
 	}
@@ -62,23 +69,20 @@ void scratch_add(const char *path)
 
 	block_signals(&old);
 	catch_endings();
-	list_add(&paths, (void *)path);
+	paths = paths ?: g_ptr_array_new();
+	g_ptr_array_add(paths, (void *)path);
 	sigprocmask(SIG_SETMASK, &old, NULL);
 }
 
 void scratch_drop(const char *path, bool keep)
 {
-	size_t kept = 0;
 	sigset_t old;
 
 	block_signals(&old);
 	if (!keep)
 		remove(path);
-	for (size_t i = 0; i < paths.count; i++) {
-		if (paths.items[i] != path)
-			paths.items[kept++] = paths.items[i];
-	}
-	paths.count = kept;
+	if (paths)
+		g_ptr_array_remove(paths, (void *)path);
 	sigprocmask(SIG_SETMASK, &old, NULL);
 }
 

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* Sets of CPUs. */
+#ifndef TALLYTRACE_UTIL_CPUS_H
+#define TALLYTRACE_UTIL_CPUS_H
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The most that Linux can be built for. */
+#define CPUS_MAX 8192
+
+struct cpus {
+	cpu_set_t sets[CPUS_MAX / CPU_SETSIZE];
+};
+
+static inline bool cpus_have(const struct cpus *cpus, unsigned int cpu)
+{
+	return CPU_ISSET_S(cpu, sizeof(*cpus), cpus->sets);
+}
+
+static inline void cpus_add(struct cpus *cpus, unsigned int cpu)
+{
+	CPU_SET_S(cpu, sizeof(*cpus), cpus->sets);
+}
+
+/* "CPU 1" or "CPUs 1,4-7", for those of @count that are @chosen. */
+char *cpus_text(const bool *chosen, size_t count);
+
+#endif
