@@ -143,7 +143,8 @@ static void unlink_dead(struct cpu_pool *cpu_pool)
 	queue_work(compat_unbound_wq, &reap_work);
 }
 
-static void maintain(struct work_struct *work)
+/* Refills the pools and unlinks the entries of ended threads. It never waits for a grace period. */
+static void tend(struct work_struct *work)
 {
 	unsigned int cpu;
 
@@ -155,11 +156,11 @@ static void maintain(struct work_struct *work)
 	mutex_unlock(&table_lock);
 }
 
-static DECLARE_DELAYED_WORK(maintain_work, maintain);
+static DECLARE_DELAYED_WORK(tend_work, tend);
 
-static void maintain_soon(struct lttng_deferred *unused)
+static void tend_soon(struct lttng_deferred *unused)
 {
-	queue_delayed_work(compat_unbound_wq, &maintain_work, 0);
+	queue_delayed_work(compat_unbound_wq, &tend_work, 0);
 }
 
 static struct lttng_thread *take(struct pool *pool, struct lttng_deferred *call)
@@ -225,7 +226,7 @@ int lttng_thread_table_create(void)
 
 		cpu_pool->pool = (struct pool){ .entries = cpu_pool->entries,
 						.size = CPU_POOL_SIZE };
-		lttng_deferred_init(&cpu_pool->call, maintain_soon);
+		lttng_deferred_init(&cpu_pool->call, tend_soon);
 	}
 	return 0;
 }
@@ -268,7 +269,7 @@ void lttng_thread_table_destroy(void)
 
 	for_each_possible_cpu(cpu)
 		lttng_deferred_sync(&per_cpu_ptr(cpu_pools, cpu)->call);
-	cancel_delayed_work_sync(&maintain_work);
+	cancel_delayed_work_sync(&tend_work);
 	flush_work(&reap_work);
 	/* The other dead are still in their chains. */
 	for (unsigned int i = 0; i < NR_BUCKETS; i++) {
