@@ -28,7 +28,9 @@ static __always_inline const struct lttng_event *lttng_next_event(struct hlist_n
 								  unsigned int *flags)
 {
 	/* The walk goes without lockdep's check, which could itself be traced. */
-	for (const struct hlist_node *node = READ_ONCE(*link); node; node = READ_ONCE(node->next)) {
+	const struct hlist_node *node = READ_ONCE(*link);
+
+	while (node) {
 		const struct lttng_event *event = hlist_entry(node, struct lttng_event,
 							      source_node);
 
@@ -38,6 +40,7 @@ static __always_inline const struct lttng_event *lttng_next_event(struct hlist_n
 		if (likely(*flags - 1 < (LTTNG_EVENT_LIVE | LTTNG_EVENT_FILTERED)) ||
 		    (*flags && lttng_event_wants_payload(event, *flags, frame)))
 			return event;
+		node = READ_ONCE(node->next);
 	}
 	return NULL;
 }
@@ -72,13 +75,16 @@ static __always_inline struct lttng_frame *lttng_enter(const struct lttng_source
 	return frame && lttng_offer(source, frame) ? frame : NULL;
 }
 
-/* The same for the handler of a breakpoint. */
-static inline struct lttng_frame *lttng_enter_trap(const struct lttng_source *source,
-						   struct pt_regs *regs)
+/* The same for a source with LTTNG_SOURCE_REGS. A sink that takes no payload needs @regs too. */
+static __always_inline struct lttng_frame *lttng_enter_regs(const struct lttng_source *source,
+							    struct pt_regs *regs)
 {
-	struct lttng_frame *frame = lttng_take_trap_frame(source, regs);
+	struct lttng_frame *frame = lttng_take_frame(source);
 
-	return frame && lttng_offer(source, frame) ? frame : NULL;
+	if (!frame)
+		return NULL;
+	frame->regs = regs;
+	return lttng_offer(source, frame) ? frame : NULL;
 }
 
 /* Whether one of the filters of an event with LTTNG_EVENT_FILTERED accepts the payload. */
@@ -106,7 +112,10 @@ static __always_inline void lttng_emit_from(const struct lttng_event *event,
 	lttng_leave(frame);
 }
 
-/* Hands @size bytes of payload to all who want them, and ends the frame. */
+/*
+ * Hands @size bytes of payload to all who want them, and ends the frame. It starts from the event
+ * that lttng_offer() found, so a frame from lttng_take_frame() must go through that first.
+ */
 void lttng_emit(struct lttng_frame *frame, size_t size);
 /* Counts the occurrence as lost, and ends the frame. */
 void lttng_lose(const struct lttng_source *source, struct lttng_frame *frame);

@@ -50,7 +50,8 @@ static void hit(struct kernel_probe *probe, unsigned int side, struct pt_regs *r
 	if (!frame)
 		return;
 	count_misses(probe);
-	lttng_emit_ips(source, frame, (unsigned long)probe->returns.kp.addr, parent_ip);
+	if (lttng_offer(source, frame))
+		lttng_emit_ips(source, frame, (unsigned long)probe->returns.kp.addr, parent_ip);
 }
 
 static int on_hit(struct kprobe *kprobe, struct pt_regs *regs)

@@ -32,12 +32,11 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 		container_of((struct lttng_cpu_event *)event->overflow_handler_context,
 			     struct sampler, cpu_event);
 	const struct lttng_source *source = sampler->dynamic.probe.sources;
-	struct lttng_frame *frame = lttng_enter(source);
+	struct lttng_frame *frame = lttng_enter_regs(source, regs);
 	u8 *out;
 
 	if (!frame)
 		return;
-	frame->regs = regs;
 	out = lttng_put_u64(frame->payload, instruction_pointer(regs));
 	*out++ = !!user_mode(regs);
 	out = lttng_put_u64(out, data->period);

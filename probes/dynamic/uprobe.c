@@ -27,11 +27,10 @@ struct site {
 static void on_hit(struct compat_uprobe *uprobe, struct pt_regs *regs)
 {
 	const struct lttng_source *source = container_of(uprobe, struct site, uprobe)->source;
-	struct lttng_frame *frame = lttng_enter(source);
+	struct lttng_frame *frame = lttng_enter_regs(source, regs);
 
 	if (!frame)
 		return;
-	frame->regs = regs;
 	lttng_emit_ips(source, frame, instruction_pointer(regs), 0);
 }
 
