@@ -55,7 +55,7 @@ $(typed:%=$(obj)/generated/typed-%.c): $(obj)/generated/typed-%.c: $(src)/compat
 		$(src)/probes/typed/%.c $(obj)/generated/features.h FORCE
 	$(call if_changed,generate)
 
-$(stubs:%=$(obj)/generated/stub-%.c):
+$(stubs:%=$(obj)/generated/stub-%.c): $(src)/Kbuild
 	$(Q)mkdir -p $(@D); echo '#include "module/stub.c"' >$@
 
 $(addprefix $(obj)/,$(lttng-tracer-y) $(lttng-test-y)) $(obj)/tests/module: $(obj)/generated/features.h
