@@ -14,9 +14,10 @@ RUNS ?= 50000
 SECONDS ?= 600
 
 LIBRARY := $(wildcard $(TOP)/tools/lib/*.c)
-OPTIONS := $(addprefix $(TOP)/tools/cli/,machine/module.c machine/names.c record/event-list.c \
-	record/options.c record/plan.c record/targets.c record/values.c sidecar/map-history.c \
-	util/cpus.c util/memory.c util/next-option.c util/util.c)
+OPTIONS := $(addprefix $(TOP)/tools/cli/,machine/names.c machine/pfm.c machine/settings.c \
+	record/event-list.c record/options.c record/parse.c record/plan.c record/targets.c \
+	record/values.c sidecar/map-history.c util/message.c util/next-option.c util/suggest.c \
+	util/text.c)
 ENGINE := $(wildcard $(TOP)/filter/*.c) $(TOP)/base/pattern.c ../unit/sample.c engine.c
 objects = $(patsubst $(abspath $(TOP))/%.c,$(O)/%.o,$(abspath $1))
 OBJECTS := $(call objects,$(LIBRARY) $(OPTIONS) $(ENGINE))
@@ -28,7 +29,7 @@ INCLUDES := -D_GNU_SOURCE -DTT_PMU_FOLDER='"."' -I$(TOP)/include/uapi -I$(TOP)/t
 	-I$(TOP)/tools/lib/include -I$(TOP)/tools/cli $(shell pkg-config --cflags glib-2.0)
 $(call objects,$(ENGINE)): INCLUDES := -fno-strict-aliasing -funsigned-char -I../unit/shim \
 	-I../unit -I$(TOP) -I$(TOP)/include/uapi
-LIBS := -lkmod -lpfm $(shell pkg-config --libs glib-2.0)
+LIBS := -lpfm $(shell pkg-config --libs glib-2.0)
 
 TESTS := $(basename $(wildcard test_*.c))
 FUZZERS := $(basename $(wildcard fuzz_*.c))

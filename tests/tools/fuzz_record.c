@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "record/plan.h"
+#include "record/parse.h"
 #include "record/values.h"
 #include "util/status.h"
 

@@ -2,9 +2,10 @@
 /* A flight recording's mappings stay bounded, and the followed processes' outlast any flood. */
 #include <stdlib.h>
 
+#include <glib.h>
+
 #include "sidecar/map-history.h"
 #include "test.h"
-#include "util/util.h"
 
 #define ROOT 10
 

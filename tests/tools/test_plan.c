@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "record/plan.h"
-#include "util/status.h"
+#include "record/parse.h"
 #include "test.h"
+#include "util/status.h"
 
 static void describe_samples(FILE *out, const struct plan *plan)
 {

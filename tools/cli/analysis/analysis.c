@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: MIT
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <glib.h>
 
 #include "analysis/analysis.h"
+#include "analysis/calls.h"
 #include "analysis/instances.h"
+#include "analysis/interrupts.h"
+#include "analysis/notes.h"
 #include "analysis/readings.h"
+#include "analysis/spans.h"
+#include "analysis/thread-totals.h"
 #include "analysis/threads.h"
 #include "sidecar/format.h"
-#include "util/util.h"
+#include "util/message.h"
 
 const char *const part_names[PARTS] = { "user", "syscall", "unsplit", "kernel-worker",
 					"irq",	"softirq", "idle",    "unattributed" };
@@ -195,73 +199,6 @@ static void handle(struct analysis *analysis, const struct event *event)
 		threads_learn(analysis, event);
 }
 
-/* A complete manifest tells what the streams should hold. Otherwise only the events give a hint. */
-static void note_streamless(struct analysis *analysis)
-{
-	const struct trace_facts *facts = &analysis->facts;
-	char *cpus;
-
-	for (size_t cpu = 0; cpu < CPUS_MAX; cpu++)
-		analysis->streamless[cpu] &= !facts->has_stream[cpu] && !facts->manifest.complete;
-	if (!memchr(analysis->streamless, true, CPUS_MAX))
-		return;
-	cpus = cpus_text(analysis->streamless, CPUS_MAX);
-	add_note(
-		analysis->notes,
-		"The trace mentions %s but has no stream from there: a file is gone or empty, or only some CPUs were recorded. What ran there is not counted.",
-		cpus);
-	free(cpus);
-}
-
-static void note_events(struct analysis *analysis)
-{
-	const struct trace_facts *facts = &analysis->facts;
-	GPtrArray *notes = analysis->notes;
-
-	if (!facts->has[EVENT_SWITCH])
-		add_note(
-			notes,
-			"The trace has no sched_switch, so nothing tells whose the counts are: all are unattributed.");
-	if (facts->discarded_events || facts->discarded_packets)
-		add_note(
-			notes,
-			"%" PRIu64 " events and %" PRIu64
-			" packets were lost. The counts of each packet with a loss are unattributed.",
-			facts->discarded_events, facts->discarded_packets);
-	if (facts->losses_fell)
-		add_note(
-			notes,
-			"A stream's count of lost events or packets falls, so more may be lost than it says. The counts of that packet are unattributed.");
-	if (facts->late_start > analysis->begin)
-		add_note(
-			notes,
-			"Older events were overwritten: only from %.6f s on does the trace cover every CPU.",
-			(double)(facts->late_start - analysis->begin) / 1e9);
-	if (analysis->missed_switches)
-		add_note(
-			notes,
-			"Context switches are missing (%" PRIu64
-			"), as with a filter or a tracker. Counts before each may be charged to the wrong thread.",
-			analysis->missed_switches);
-	if (facts->left_out)
-		add_note(
-			notes,
-			"%" PRIu64
-			" events were not used: only one channel is charged, and they are in another.",
-			facts->left_out);
-	if (analysis->stray_exits)
-		add_note(notes,
-			 "Exits of calls have no entry (%" PRIu64
-			 "), as with a filter. They are counted, but what they cost is unsplit.",
-			 analysis->stray_exits);
-	if (analysis->stray_span_ends)
-		add_note(
-			notes,
-			"Ends of spans with no beginning in the same thread were left out (%" PRIu64
-			").",
-			analysis->stray_span_ends);
-}
-
 static bool is_within_limits(const struct analysis *analysis)
 {
 	if (analysis->threads->len > THREADS_MAX)
@@ -302,7 +239,7 @@ bool analysis_run(struct analysis *analysis)
 	}
 	note_streamless(analysis);
 	note_events(analysis);
-	readings_finish(analysis);
+	note_counters(analysis);
 	threads_finish(analysis);
 	analysis->hits = samples_finish(analysis->samples);
 	return true;
@@ -313,8 +250,11 @@ static void read_side_files(struct analysis *analysis)
 	struct trace_facts *facts = &analysis->facts;
 	struct side *side = &analysis->side;
 
-	side_read(side, analysis->folder, &facts->metrics, analysis->notes);
-	side->calibrated &= ~facts->at_switch;
+	side_read(side, analysis->folder, analysis->notes);
+	side->mappings_size = facts->manifest.mappings_size;
+	side->kernel_symbols_size = facts->manifest.kernel_symbols_size;
+	calibration_read(&analysis->calibration, side, &facts->metrics);
+	analysis->calibration.metrics &= ~facts->at_switch;
 	if (facts->manifest.present && !side->info) {
 		add_note(analysis->notes,
 			 "The side file " SIDECAR_INFO

@@ -12,8 +12,11 @@
 
 #include <glib.h>
 
+#include "analysis/calibration.h"
 #include "sidecar/reader.h"
 #include "symbols/resolver.h"
+#include "trace/event.h"
+#include "trace/facts.h"
 #include "trace/metrics.h"
 #include "trace/reader.h"
 #include "util/cpus.h"
@@ -178,6 +181,7 @@ struct analysis {
 	char *folder;
 	struct trace_facts facts;
 	struct side side;
+	struct calibration calibration;
 	GPtrArray *notes;
 	size_t width; /* the number of metrics */
 	size_t sort;

@@ -1,32 +1,26 @@
 /* SPDX-License-Identifier: MIT */
-/* Opens and closes a thread's calls, interrupts and spans, and adds them up by group. */
+/*
+ * An instance is one system call, interrupt or span, and its group is all those of the same name.
+ * These functions open and close instances, and add them up by group.
+ */
 #ifndef TALLYTRACE_ANALYSIS_INSTANCES_H
 #define TALLYTRACE_ANALYSIS_INSTANCES_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "analysis/analysis.h"
 
-void call_enter(struct analysis *analysis, struct thread *thread, const struct event *event);
-void call_exit(struct analysis *analysis, struct thread *thread, const struct event *event);
-/* The thread has written a mark or an end of a span, so its present call is the tracer's. */
-void call_mark(struct analysis *analysis, struct thread *thread);
-bool never_returns(const struct instance *call);
-/* The thread has left the CPU for the last time, in a call that does not return. */
-void call_die(struct analysis *analysis, struct thread *thread);
+/* Finds the group with this kind, name and number, and makes it if there is none. */
+struct group *group_of(struct analysis *analysis, enum group_kind kind, const char *name,
+		       int64_t number);
+/* Puts a new instance at *@innermost. @base is its thread's counts, or NULL for an interrupt. */
+struct instance *open_instance(struct analysis *analysis, struct thread *thread,
+			       struct instance **innermost, struct group *group,
+			       const uint64_t *base);
+/* Ends the instance at *@link, and frees it. It is @whole if both of its ends were seen. */
+void close_instance(struct analysis *analysis, struct instance **link, bool whole);
 
-void interrupt_enter(struct analysis *analysis, struct thread *thread, const struct event *event);
-/* Whether the innermost open interrupt is the one that this exit ends. */
-bool interrupt_matches(const struct thread *thread, const struct event *event);
-void interrupt_exit(struct analysis *analysis, struct thread *thread, const struct event *event);
-/* Gives up on the open hard interrupts, and on softirqs too if @all. */
-void interrupts_cut(struct analysis *analysis, struct thread *thread, bool all);
-
-void span_begin(struct analysis *analysis, struct thread *thread, const struct event *event);
-void span_end(struct analysis *analysis, struct thread *thread, const struct event *event);
-
-/* Events of the thread may be missing from here on: closes all that is open, as partial. */
-void instances_cut(struct analysis *analysis, struct thread *thread);
 /* Frees those that are still open, after a reading that was given up. */
 void instances_clear(struct thread *thread);
 void groups_init(struct analysis *analysis);

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include <inttypes.h>
-#include <stdlib.h>
+#include <stdint.h>
 #include <string.h>
 
 #include <glib.h>
 
 #include "analysis/readings.h"
-#include "util/util.h"
+#include "util/text.h"
 
 /* A counter that is read at switches has no known beginning before its CPU's first switch. */
 static bool has_base(const struct analysis *analysis, const struct cpu *cpu, size_t metric)
@@ -164,81 +163,4 @@ void readings_defer(const struct analysis *analysis, struct step *step)
 		return;
 	step->missing |= step->slice_time ? cpu->slice_missing : 0;
 	cpu->slice_missing = 0;
-}
-
-static void note_lacking(struct analysis *analysis, size_t metric)
-{
-	bool *lacks = g_malloc0_n(analysis->cpus->len, sizeof(*lacks));
-	bool explained = true;
-	char *cpus;
-
-	for (size_t i = 0; i < analysis->cpus->len; i++) {
-		const struct cpu *cpu = analysis->cpus->pdata[i];
-
-		lacks[i] = cpu && (cpu->lacked & METRIC_BIT(metric));
-		explained &= !lacks[i] || (cpu->other_pmu & METRIC_BIT(metric));
-	}
-	cpus = cpus_text(lacks, analysis->cpus->len);
-	add_note(analysis->notes, "%s %s on %s (%s), so its figures cover only the other CPUs.",
-		 analysis->facts.metrics.names[metric],
-		 explained ? "does not exist" : "was never counted", cpus,
-		 explained ? "another kind of core" :
-			     "the event with the reason is older than this trace");
-	free(cpus);
-	free(lacks);
-}
-
-static void note_gaps(struct analysis *analysis, size_t metric)
-{
-	const GPtrArray *reasons = analysis->gap_reasons[metric];
-	char *named = join_texts(reasons, ", ");
-	bool delayed = reasons->len && !(analysis->uncounted & METRIC_BIT(metric));
-
-	analysis->uncounted |= delayed ? 0 : METRIC_BIT(metric);
-	add_note(
-		analysis->notes, "%s had gaps%s%s%s, over %.6f s of CPU time. %s",
-		analysis->facts.metrics.names[metric], *named ? " (" : "", named, *named ? ")" : "",
-		(double)analysis->gap_time[metric] / 1e9,
-		delayed ?
-			"What was counted in them came in a later record, and is unattributed." :
-			"What was counted around them is unattributed, and the rest was not counted.");
-	free(named);
-}
-
-static void note_at_switch(struct analysis *analysis)
-{
-	GPtrArray *names = g_ptr_array_new();
-	char *text;
-
-	for (size_t i = METRIC_COUNTERS; i < analysis->width; i++) {
-		if (analysis->facts.at_switch & METRIC_BIT(i))
-			g_ptr_array_add(names, analysis->facts.metrics.names[i]);
-	}
-	text = join_texts(names, ", ");
-	add_note(
-		analysis->notes,
-		"Read only at context switches (record --at-switch): %s. Threads, processes and CPUs have exact figures from each CPU's first switch to its last, with the interrupts that hit them. Nothing tells what was counted in between, so calls, spans, interrupts, user code and the tracer's share have none.",
-		text);
-	free(text);
-	g_ptr_array_unref(names);
-}
-
-void readings_finish(struct analysis *analysis)
-{
-	if (analysis->width == METRIC_COUNTERS)
-		add_note(analysis->notes, "The trace has no counters, so only time is charged.");
-	if (analysis->facts.at_switch)
-		note_at_switch(analysis);
-	for (size_t i = METRIC_COUNTERS; i < analysis->width; i++) {
-		if (analysis->lacked & METRIC_BIT(i))
-			note_lacking(analysis, i);
-		if (analysis->gap_reasons[i]->len || analysis->gap_time[i] ||
-		    (analysis->uncounted & METRIC_BIT(i)))
-			note_gaps(analysis, i);
-	}
-	if (analysis->restarts)
-		add_note(analysis->notes,
-			 "Counters started again from 0 (%" PRIu64
-			 "), as those of lttng-modules do after a CPU hotplug.",
-			 analysis->restarts);
 }

@@ -10,7 +10,5 @@ void readings_packet(const struct analysis *analysis, struct cpu *cpu, const str
 void readings_measure(struct analysis *analysis, struct step *step);
 /* Call it once all that the step misses is known: a counter read at switches misses it later. */
 void readings_defer(const struct analysis *analysis, struct step *step);
-/* Adds the notes on counters. */
-void readings_finish(struct analysis *analysis);
 
 #endif

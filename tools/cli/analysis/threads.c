@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <glib.h>
 
+#include "analysis/calls.h"
 #include "analysis/instances.h"
+#include "analysis/interrupts.h"
+#include "analysis/spans.h"
 #include "analysis/threads.h"
-#include "util/util.h"
 
 /* These are in prev_state. */
 #define STATE_DEAD     (16 | 32) /* dead or zombie */
@@ -59,7 +60,7 @@ static void set_name(struct thread *thread, const char *name)
 	}
 }
 
-static struct process *new_process(struct analysis *analysis, int32_t pid)
+struct process *process_create(struct analysis *analysis, int32_t pid)
 {
 	struct process *process = g_malloc0(sizeof(*process) + analysis->width * sizeof(uint64_t));
 
@@ -74,10 +75,10 @@ static struct process *new_process(struct analysis *analysis, int32_t pid)
 static struct process *process_of(struct analysis *analysis, int32_t pid)
 {
 	return g_hash_table_lookup(analysis->process_index, GINT_TO_POINTER(pid)) ?:
-		       new_process(analysis, pid);
+		       process_create(analysis, pid);
 }
 
-static void set_process(struct analysis *analysis, struct thread *thread, int32_t pid)
+void thread_set_process(struct analysis *analysis, struct thread *thread, int32_t pid)
 {
 	if (thread->process || thread->tid <= 0 || pid <= 0)
 		return;
@@ -93,11 +94,18 @@ static void take_off(struct analysis *analysis, struct cpu *cpu)
 	cpu->current = NULL;
 }
 
+void thread_cut(struct analysis *analysis, struct thread *thread)
+{
+	interrupts_cut(analysis, thread, true);
+	call_cut(analysis, thread);
+	spans_cut(analysis, thread);
+}
+
 void threads_lose(struct analysis *analysis, struct cpu *cpu)
 {
 	if (!cpu->current)
 		return;
-	instances_cut(analysis, cpu->current);
+	thread_cut(analysis, cpu->current);
 	take_off(analysis, cpu);
 }
 
@@ -109,7 +117,7 @@ static void put_on(struct analysis *analysis, struct cpu *cpu, struct thread *th
 		analysis->missed_switches++;
 		threads_lose(analysis, thread->cpu);
 	} else if (thread->left_at < analysis->blind_until) {
-		instances_cut(analysis, thread);
+		thread_cut(analysis, thread);
 	}
 	thread->cpu = cpu;
 	cpu->current = thread;
@@ -134,7 +142,7 @@ static void identify(struct analysis *analysis, struct cpu *cpu, struct thread *
 
 	take_off(analysis, cpu);
 	put_on(analysis, cpu, thread);
-	instances_cut(analysis, thread);
+	thread_cut(analysis, thread);
 	hand_over(&thread->call, &stand_in->call, thread, width);
 	hand_over(&thread->span, &stand_in->span, thread, width);
 	hand_over(&thread->interrupt, &stand_in->interrupt, thread, 0);
@@ -237,13 +245,14 @@ bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct ev
 		thread = thread_of(analysis, cpu, tid);
 		/* It came on with no event, so others of its events may be missing too. */
 		if (analysis->facts.has[EVENT_SWITCH] && !thread->cpu)
-			instances_cut(analysis, thread);
+			thread_cut(analysis, thread);
 		put_on(analysis, cpu, thread);
 	} else if (thread->process && event->kind != EVENT_EXEC) {
 		return true;
 	}
 	set_name(cpu->current, event_procname(event));
-	set_process(analysis, cpu->current, event->kind == EVENT_EXEC ? tid : event_pid(event));
+	thread_set_process(analysis, cpu->current,
+			   event->kind == EVENT_EXEC ? tid : event_pid(event));
 	return known;
 }
 
@@ -269,7 +278,7 @@ void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct eve
 	if (dies(analysis, thread, event_number(event, SWITCH_PREV_STATE))) {
 		thread->dead = true;
 		call_die(analysis, thread);
-		instances_cut(analysis, thread);
+		thread_cut(analysis, thread);
 	}
 	take_off(analysis, cpu);
 
@@ -292,14 +301,15 @@ static void learn_fork(struct analysis *analysis, const struct event *event)
 	/* The oldest releases of LTTng give no pids here, which are then 0. */
 	if (tid <= 0 || parent_tid <= 0)
 		return;
-	set_process(analysis, thread_of(analysis, NULL, parent_tid), parent_pid);
+	thread_set_process(analysis, thread_of(analysis, NULL, parent_tid), parent_pid);
 	if (pid == tid && parent_pid > 0)
-		new_process(analysis, pid)->followed |= process_of(analysis, parent_pid)->followed;
+		process_create(analysis, pid)->followed |=
+			process_of(analysis, parent_pid)->followed;
 	child = new_thread(analysis, tid);
 	child->forked = true;
 	child->kernel = parent_pid == KTHREADD;
 	set_name(child, event_text(event, FORK_CHILD_NAME));
-	set_process(analysis, child, pid);
+	thread_set_process(analysis, child, pid);
 }
 
 static void learn_state(struct analysis *analysis, const struct event *event)
@@ -312,7 +322,7 @@ static void learn_state(struct analysis *analysis, const struct event *event)
 	thread = thread_of(analysis, NULL, tid);
 	thread->kernel = event_number(event, STATE_TYPE) == TYPE_KERNEL_THREAD;
 	set_name(thread, event_text(event, STATE_NAME));
-	set_process(analysis, thread, (int32_t)event_number(event, STATE_PID));
+	thread_set_process(analysis, thread, (int32_t)event_number(event, STATE_PID));
 }
 
 void threads_learn(struct analysis *analysis, const struct event *event)
@@ -322,89 +332,6 @@ void threads_learn(struct analysis *analysis, const struct event *event)
 		learn_fork(analysis, event);
 	else if (event->kind == EVENT_STATE)
 		learn_state(analysis, event);
-}
-
-/* Whether a thread's time outside calls is known to be user code. */
-static bool calls_are_traced(const struct analysis *analysis, const struct thread *thread)
-{
-	if (thread->has_call_events)
-		return true;
-	return analysis->facts.has[EVENT_CALL_ENTRY] && !thread->kernel && thread->followed &&
-	       thread->tid != NO_TID;
-}
-
-/* The kernel starts these inside a process, and only their names set them apart in a trace. */
-static bool is_kernel_worker(const struct thread *thread)
-{
-	static const char *const patterns[] = { "iou-wrk-[0-9]*", "iou-sqp-[0-9]*",
-						"iou-mgr-[0-9]*", "vhost-[0-9]*",
-						"kvm-nx-lpage-re*" };
-
-	for (size_t i = 0;
-	     !thread->has_call_events && !thread->kernel && i < G_N_ELEMENTS(patterns); i++) {
-		if (!fnmatch(patterns[i], thread->name, 0))
-			return true;
-	}
-	return false;
-}
-
-static void move_part(struct thread *thread, enum part from, enum part to, size_t width)
-{
-	counts_add(thread->parts[to], thread->parts[from], width);
-	memset(thread->parts[from], 0, width * sizeof(uint64_t));
-}
-
-/* Returns whether its process had to be guessed. */
-static bool finish_thread(struct analysis *analysis, struct thread *thread)
-{
-	bool guessed = !thread->process;
-	size_t width = analysis->width;
-
-	set_process(analysis, thread, thread->tid);
-	if (!thread->process) {
-		thread->process = new_process(analysis, NO_TID);
-		thread->process->main = thread;
-	}
-	thread->process->threads++;
-	thread->process->lacked |= thread->lacked;
-	counts_add(thread->process->totals, thread->own, width);
-	thread->followed = !analysis->side.followed || thread->process->followed ||
-			   thread->has_call_events;
-	if (is_kernel_worker(thread)) {
-		move_part(thread, PART_UNSPLIT, PART_USER, width);
-		thread->parts[PART_WORKER] = thread->parts[PART_USER];
-		thread->parts[PART_USER] = analysis->no_counts;
-	} else if (!calls_are_traced(analysis, thread)) {
-		move_part(thread, PART_USER, PART_UNSPLIT, width);
-	}
-	for (size_t part = PART_USER; part <= PART_WORKER; part++)
-		counts_add(analysis->parts[part], thread->parts[part], width);
-	return guessed && thread->tid != NO_TID;
-}
-
-void threads_finish(struct analysis *analysis)
-{
-	size_t guessed = 0;
-
-	for (size_t i = 0; i < analysis->threads->len; i++) {
-		struct thread *thread = analysis->threads->pdata[i];
-
-		if (thread->same_as)
-			continue;
-		instances_cut(analysis, thread);
-		thread->has_run = thread->own[METRIC_EVENTS];
-		for (size_t part = PART_IRQ; part <= PART_SOFTIRQ; part++)
-			counts_add(analysis->parts[part], thread->parts[part], analysis->width);
-		if (!thread->tid)
-			counts_add(analysis->parts[PART_IDLE], thread->own, analysis->width);
-		else if (thread_is_listed(thread))
-			guessed += finish_thread(analysis, thread);
-	}
-	if (guessed)
-		add_note(
-			analysis->notes,
-			"Threads with no pid context, fork or state dump are shown as processes of their own (%zu).",
-			guessed);
 }
 
 static void destroy_thread(void *item)

@@ -4,6 +4,7 @@
 #define TALLYTRACE_ANALYSIS_THREADS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "analysis/analysis.h"
 
@@ -18,8 +19,12 @@ void threads_lose(struct analysis *analysis, struct cpu *cpu);
 /* Takes names and processes from a fork or a state dump, whatever its channel. */
 void threads_learn(struct analysis *analysis, const struct event *event);
 
-/* Closes what is open, and adds the threads up by process and by part. */
-void threads_finish(struct analysis *analysis);
+/* Closes all that is open in a thread as partial, because its next events may be missing. */
+void thread_cut(struct analysis *analysis, struct thread *thread);
+/* Does nothing if the thread already has a process. */
+void thread_set_process(struct analysis *analysis, struct thread *thread, int32_t pid);
+/* The new process replaces any earlier owner of @pid. */
+struct process *process_create(struct analysis *analysis, int32_t pid);
 
 void threads_init(struct analysis *analysis);
 void threads_clear(struct analysis *analysis);

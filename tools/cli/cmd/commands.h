@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* The commands that use this machine's tracer. They are called as those of report/report.h are. */
+/* The subcommands. Each has its own name in argv[0], and returns the exit status. */
 #ifndef TALLYTRACE_CMD_COMMANDS_H
 #define TALLYTRACE_CMD_COMMANDS_H
 
 int cmd_record(int argc, char **argv);
+int cmd_report(int argc, char **argv);
+int cmd_explain(int argc, char **argv);
+int cmd_diff(int argc, char **argv);
+int cmd_export(int argc, char **argv);
 int cmd_list(int argc, char **argv);
 int cmd_doctor(int argc, char **argv);
 

@@ -7,13 +7,15 @@
 #include <glib.h>
 
 #include "analysis/analysis.h"
+#include "cmd/commands.h"
 #include "cmd/options.h"
 #include "passes/explain.h"
-#include "render/output.h"
+#include "render/render.h"
 #include "table/table.h"
 #include "trace/locate.h"
+#include "util/message.h"
 #include "util/status.h"
-#include "util/util.h"
+#include "util/suggest.h"
 
 #define TEXT_EVENTS 50
 
@@ -196,7 +198,7 @@ static bool run_explain(const struct command_line *line)
 	good = good && search.found;
 	if (good)
 		tell_story(&document, analysis, search.found, row_limit(line, TEXT_EVENTS));
-	good = good && output_document(line->output, &document, line->format);
+	good = good && render_document(line->output, &document, line->format);
 	document_clear(&document);
 	free(search.found);
 	free(search.firing);

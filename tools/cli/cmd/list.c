@@ -10,12 +10,15 @@
 #include <glib.h>
 #include <tallytrace.h>
 
+#include "cmd/commands.h"
 #include "cmd/options.h"
 #include "machine/meter.h"
 #include "machine/module.h"
 #include "machine/names.h"
+#include "machine/pfm.h"
+#include "util/message.h"
 #include "util/status.h"
-#include "util/util.h"
+#include "util/text.h"
 
 static const char usage[] =
 	"Usage: tallytrace list [counters|events|syscalls|contexts] [PATTERN]\n"

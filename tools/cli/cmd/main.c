@@ -8,10 +8,10 @@
 #include <glib.h>
 
 #include "cmd/commands.h"
-#include "cmd/report.h"
 #include "util/memory.h"
+#include "util/message.h"
 #include "util/status.h"
-#include "util/util.h"
+#include "util/suggest.h"
 
 static int cmd_help(int argc, char **argv);
 static int cmd_version(int argc, char **argv);

@@ -11,10 +11,12 @@
 
 #include "cmd/options.h"
 #include "cmd/perf-report.h"
+#include "render/output.h"
 #include "trace/locate.h"
+#include "util/message.h"
 #include "util/next-option.h"
 #include "util/status.h"
-#include "util/util.h"
+#include "util/suggest.h"
 
 bool parse_number(const char *option, const char *text, size_t max, size_t *number)
 {

@@ -10,10 +10,7 @@
 
 #include <glib.h>
 
-#include "render/output.h"
-
-/* Where record writes, and so where the reports look. */
-#define DEFAULT_TRACE "trace"
+#include "render/render.h"
 
 /* The values for a command's table of struct option. Its own start at OPTION_OWN. */
 enum {

@@ -6,7 +6,7 @@
 
 #include "cmd/options.h"
 #include "cmd/perf-report.h"
-#include "util/util.h"
+#include "util/message.h"
 
 static const char no_stacks[] =
 	"no table is made from call stacks; babeltrace2 TRACE prints each event's";

@@ -5,12 +5,13 @@
 
 #include <glib.h>
 
+#include "cmd/commands.h"
 #include "cmd/options.h"
-#include "cmd/report.h"
 #include "passes/charts.h"
 #include "passes/costs.h"
 #include "render/html.h"
 #include "render/output.h"
+#include "render/render.h"
 #include "util/status.h"
 
 #define TEXT_ROWS     10
@@ -68,7 +69,7 @@ static bool write_report(const struct command_line *line, const struct rates *ra
 	document_init(&document);
 	build_report(&document, rates->analysis, &shape);
 	if (!page) {
-		good = output_document(line->output, &document, line->format);
+		good = render_document(line->output, &document, line->format);
 	} else if (output_open(&output, line->output)) {
 		write_page(output.file, &document, rates);
 		good = output_close(&output);

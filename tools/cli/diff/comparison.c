@@ -6,7 +6,8 @@
 #include <glib.h>
 
 #include "diff/comparison.h"
-#include "util/util.h"
+#include "util/message.h"
+#include "util/text.h"
 
 const char *const section_names[] = { "workload",   "summary", "threads", "processes", "syscalls",
 				      "interrupts", "spans",   "symbols", NULL };

@@ -1,68 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* tallytrace diff */
-#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <glib.h>
 
-#include "cmd/options.h"
-#include "diff/comparison.h"
-#include "diff/thresholds.h"
+#include "diff/tables.h"
 #include "passes/about.h"
 #include "passes/costs.h"
-#include "render/output.h"
-#include "trace/locate.h"
-#include "util/status.h"
-#include "util/util.h"
-
-#define TEXT_ROWS 10
-
-enum {
-	OPTION_VERSUS = OPTION_OWN,
-	OPTION_FAIL_OVER
-};
-
-static const char usage[] =
-	"Usage: tallytrace diff [OPTION...] BEFORE AFTER\n"
-	"       tallytrace diff [OPTION...] BEFORE... --vs AFTER...\n"
-	"\n"
-	"Compares runs by name, in absolute counts. With several traces a side, or a folder\n"
-	"of them, it compares the means and shows the noise.\n"
-	"\n"
-	"      --fail-over [TABLE/NAME/]COUNTER=LIMIT\n"
-	"                       exit with 1 if the workload's count, or that row's, grows by more\n"
-	"                       than LIMIT, such as 5% or 20k; may be repeated\n"
-	"  -s, --sort COUNTER   compare this; the default is instructions, or cycles, or time\n"
-	"  -t, --table NAME,... only these of workload, summary, threads, processes, syscalls,\n"
-	"                       interrupts, spans and symbols\n"
-	"  -n, --limit N        rows in a table (10), with the rest added up; 0 for all\n"
-	"      --symfs FOLDER   look here first for the sampled programs and libraries\n"
-	"      --json, --csv    all rows and counters, for programs\n"
-	"  -o, --output FILE    write to this file\n";
-
-static const struct option options[] = { { "vs", no_argument, NULL, OPTION_VERSUS },
-					 { "fail-over", required_argument, NULL, OPTION_FAIL_OVER },
-					 { "sort", required_argument, NULL, OPTION_SORT },
-					 { "table", required_argument, NULL, OPTION_TABLE },
-					 { "limit", required_argument, NULL, OPTION_LIMIT },
-					 { "symfs", required_argument, NULL, OPTION_SYMFS },
-					 { "json", no_argument, NULL, OPTION_JSON },
-					 { "csv", no_argument, NULL, OPTION_CSV },
-					 { "output", required_argument, NULL, OPTION_OUTPUT },
-					 { "help", no_argument, NULL, OPTION_HELP },
-					 {} };
-
-struct diff {
-	struct command_line line;
-	bool has_versus;
-	size_t versus; /* the operands before --vs */
-	GPtrArray *gates;
-	struct comparison comparison;
-	size_t sort;
-	struct document document;
-};
 
 struct ranking {
 	const struct comparison *comparison;
@@ -70,80 +15,6 @@ struct ranking {
 	size_t quantity;
 	size_t limit;
 };
-
-static bool take_option(void *context, int option, const char *argument)
-{
-	struct diff *diff = context;
-	struct gate *gate;
-
-	if (option == OPTION_VERSUS) {
-		if (diff->has_versus) {
-			complain("give --vs once");
-			return false;
-		}
-		diff->has_versus = true;
-		diff->versus = diff->line.operands->len;
-		return true;
-	}
-	gate = gate_parse(argument);
-	if (gate)
-		g_ptr_array_add(diff->gates, gate);
-	return gate;
-}
-
-static bool find_runs(struct diff *diff, GPtrArray *folders)
-{
-	const GPtrArray *operands = diff->line.operands;
-	size_t split = diff->has_versus ? diff->versus : 1;
-
-	if (diff->has_versus ? !split || split == operands->len : operands->len != 2) {
-		complain(
-			"diff takes two traces, or some on each side of --vs; see tallytrace diff --help");
-		return false;
-	}
-	for (size_t i = 0; i < operands->len; i++) {
-		if (!locate_traces(operands->pdata[i], folders))
-			return false;
-		if (i < split)
-			diff->comparison.runs[BEFORE] = folders->len;
-	}
-	diff->comparison.runs[AFTER] = folders->len - diff->comparison.runs[BEFORE];
-	return true;
-}
-
-static bool read_runs(struct diff *diff)
-{
-	struct analysis_options settings = { .symfs = diff->line.symfs };
-	GPtrArray *folders = g_ptr_array_new_with_free_func(free);
-	bool good = find_runs(diff, folders);
-
-	for (size_t i = 0; good && i < folders->len; i++) {
-		struct analysis *analysis = analysis_open(folders->pdata[i], &settings);
-
-		good = analysis && analysis_run(analysis);
-		if (good)
-			comparison_add(&diff->comparison, analysis);
-		analysis_destroy(analysis);
-	}
-	comparison_finish(&diff->comparison);
-	g_ptr_array_unref(folders);
-	return good;
-}
-
-static bool choose_sort(struct diff *diff)
-{
-	const struct comparison *comparison = &diff->comparison;
-	struct metrics shared = {};
-	int sort;
-
-	for (size_t i = 0; i < comparison->metrics.count; i++) {
-		if (comparison->shared & METRIC_BIT(i))
-			shared.names[shared.count++] = comparison->metrics.names[i];
-	}
-	sort = shared_metric(comparison, diff->line.sort ?: shared.names[metric_default(&shared)]);
-	diff->sort = (size_t)sort;
-	return sort >= 0;
-}
 
 /* The keys start with @prefix. */
 static void put_change(struct table *table, struct change change, const char *prefix,
@@ -172,12 +43,12 @@ static void put_change(struct table *table, struct change change, const char *pr
 		  "%sverdict", prefix);
 }
 
-static void build_workload(struct diff *diff)
+static void build_workload(struct document *document, const struct diff_shape *shape)
 {
-	const struct comparison *comparison = &diff->comparison;
+	const struct comparison *comparison = shape->comparison;
 	const struct subject *entry = comparison_find(comparison, SECTION_WORKLOAD, "workload");
 	struct table *table = document_table(
-		&diff->document, "workload",
+		document, "workload",
 		g_strdup_printf("Workload (%s, without interrupts)",
 				comparison->followed ? "the recorded processes" : "all threads"));
 
@@ -254,20 +125,21 @@ static void fill_section(struct table *table, void *context)
 	g_ptr_array_unref(entries);
 }
 
-static void build_section(struct diff *diff, enum section section)
+static void build_section(struct document *document, const struct diff_shape *shape,
+			  enum section section)
 {
 	static const char *const titles[SECTIONS] = { NULL,	   "Summary",	     "Threads",
 						      "Processes", "System calls",   "Interrupts",
 						      "Spans",	   "Sampled symbols" };
-	const struct comparison *comparison = &diff->comparison;
+	const struct comparison *comparison = shape->comparison;
 	bool symbols = section == SECTION_SYMBOLS;
 	bool by_time = section_has_instances(section) &&
-		       (comparison->at_switch & METRIC_BIT(diff->sort));
-	size_t metric = by_time ? METRIC_TIME : diff->sort;
+		       (comparison->at_switch & METRIC_BIT(shape->sort));
+	size_t metric = by_time ? METRIC_TIME : shape->sort;
 	struct ranking ranking = { comparison, section, symbols ? QUANTITY_PERIOD : metric,
-				   row_limit(&diff->line, TEXT_ROWS) };
+				   shape->limit };
 	struct table *table =
-		document_table(&diff->document, section_names[section],
+		document_table(document, section_names[section],
 			       g_strdup_printf("%s: %s", titles[section],
 					       symbols ? "the samples' periods" :
 							 comparison->metrics.names[metric]));
@@ -275,11 +147,10 @@ static void build_section(struct diff *diff, enum section section)
 	table_fill(table, fill_section, &ranking, sizeof(ranking));
 }
 
-static void describe(struct diff *diff)
+static void describe(struct document *document, const struct diff_shape *shape)
 {
-	const struct comparison *comparison = &diff->comparison;
+	const struct comparison *comparison = shape->comparison;
 	const size_t *runs = comparison->runs;
-	struct document *document = &diff->document;
 
 	if (comparison->added == SIDES)
 		document->title = g_strdup("One run a side, so the noise is not known");
@@ -290,64 +161,21 @@ static void describe(struct diff *diff)
 	table_row(&document->facts);
 	table_put(&document->facts, STYLE_COUNT, count_cell(runs[BEFORE]), "runs-before");
 	table_put(&document->facts, STYLE_COUNT, count_cell(runs[AFTER]), "runs-after");
-	table_put(&document->facts, STYLE_TEXT, text_cell(comparison->metrics.names[diff->sort]),
+	table_put(&document->facts, STYLE_TEXT, text_cell(comparison->metrics.names[shape->sort]),
 		  "sort");
 	for (size_t i = 0; i < comparison->notes->len; i++)
 		document_note(document, comparison->notes->pdata[i]);
 }
 
-static int run_diff(struct diff *diff)
+void diff_tables(struct document *document, const struct diff_shape *shape)
 {
-	struct table *limits;
-	int status = 0;
-
-	if (!read_runs(diff) || !choose_sort(diff))
-		return STATUS_ERROR;
-	describe(diff);
-	if (diff->line.tables & (1U << SECTION_WORKLOAD))
-		build_workload(diff);
+	describe(document, shape);
+	if (shape->tables & (1U << SECTION_WORKLOAD))
+		build_workload(document, shape);
 	for (enum section section = SECTION_SUMMARY; section < SECTIONS; section++) {
-		if (diff->line.tables & (1U << section))
-			build_section(diff, section);
+		if (shape->tables & (1U << section))
+			build_section(document, shape, section);
 	}
-	if (diff->line.tables != UINT32_MAX)
-		note_empty_tables(&diff->document);
-	limits = document_table(&diff->document, "limits", g_strdup("Limits"));
-	for (size_t i = 0; i < diff->gates->len; i++) {
-		int verdict = gate_judge(diff->gates->pdata[i], &diff->comparison, limits);
-
-		if (limits->count <= i) {
-			for (size_t at = 0;
-			     diff->comparison.cut && at < diff->comparison.notes->len; at++)
-				complain("note: %s", (char *)diff->comparison.notes->pdata[at]);
-			return STATUS_ERROR;
-		}
-		status = verdict > status ? verdict : status;
-	}
-	return output_document(diff->line.output, &diff->document, diff->line.format) ?
-		       status :
-		       STATUS_ERROR;
-}
-
-int cmd_diff(int argc, char **argv)
-{
-	struct diff diff = { .line = { .usage = usage,
-				       .options = options,
-				       .table_names = section_names,
-				       .take = take_option,
-				       .context = &diff } };
-	int status;
-
-	diff.gates = g_ptr_array_new_with_free_func(gate_destroy);
-	comparison_init(&diff.comparison);
-	document_init(&diff.document);
-	status = parse_command_line(&diff.line, argc, argv);
-
-	if (status == KEEP_GOING)
-		status = run_diff(&diff);
-	document_clear(&diff.document);
-	comparison_clear(&diff.comparison);
-	g_ptr_array_unref(diff.gates);
-	g_ptr_array_unref(diff.line.operands);
-	return status;
+	if (shape->tables != UINT32_MAX)
+		note_empty_tables(document);
 }

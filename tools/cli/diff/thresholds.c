@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
 #include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <glib.h>
 
 #include "diff/thresholds.h"
+#include "util/message.h"
 #include "util/status.h"
-#include "util/util.h"
+#include "util/suggest.h"
 
 struct gate {
 	const char *text;

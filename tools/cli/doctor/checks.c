@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* tallytrace doctor */
 #include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/perf_event.h>
@@ -12,40 +10,26 @@
 #include <glib.h>
 #include <tallytrace.h>
 
-#include "cmd/options.h"
+#include "doctor/checks.h"
 #include "doctor/known-work.h"
 #include "doctor/platform.h"
 #include "doctor/verdict.h"
 #include "doctor/verify.h"
+#include "machine/affinity.h"
 #include "machine/meter.h"
 #include "machine/module.h"
 #include "machine/names.h"
+#include "machine/settings.h"
 #include "util/cpus.h"
+#include "util/message.h"
 #include "util/status.h"
-#include "util/util.h"
+#include "util/text.h"
 
 #define SLOTS_WANTED 2
 #define NO_PMU                                                                                \
 	"In a virtual machine, turn on its virtual PMU (QEMU with KVM: -cpu host). Software " \
 	"counters such as cpu-clock work everywhere"
 #define FREE_SLOTS "Stop other users, such as perf and virtual machines"
-
-static const char usage[] =
-	"Usage: tallytrace doctor [--verify] [COUNTER...]\n"
-	"\n"
-	"Checks permissions, lockdown, the module, the free counter slots, and whether each COUNTER\n"
-	"counts a known piece of work on every CPU. The default is cycles, instructions and\n"
-	"page-faults. Exits with 1 if it finds a problem.\n"
-	"\n"
-	"  --verify  compare the module's values of each COUNTER with perf's own, on every CPU\n";
-
-enum {
-	OPTION_VERIFY = OPTION_OWN
-};
-
-static const struct option options[] = { { "verify", no_argument, NULL, OPTION_VERIFY },
-					 { "help", no_argument, NULL, OPTION_HELP },
-					 {} };
 
 static void check_permissions(void)
 {
@@ -281,7 +265,7 @@ static bool can_verify(const char *name, const char *spelling)
 	return false;
 }
 
-static int run(GPtrArray *names, bool verifying)
+int doctor_run(GPtrArray *names, bool verifying)
 {
 	bool asked_for = names->len;
 	GPtrArray *spellings = g_ptr_array_new_with_free_func(free);
@@ -303,25 +287,4 @@ static int run(GPtrArray *names, bool verifying)
 		examine(names, spellings, asked_for);
 	g_ptr_array_unref(spellings);
 	return status ?: found_problem();
-}
-
-static bool take_verify(void *verifying, int option __attribute__((unused)),
-			const char *argument __attribute__((unused)))
-{
-	*(bool *)verifying = true;
-	return true;
-}
-
-int cmd_doctor(int argc, char **argv)
-{
-	bool verifying = false;
-	struct command_line line = {
-		.usage = usage, .options = options, .take = take_verify, .context = &verifying
-	};
-	int status = parse_command_line(&line, argc, argv);
-
-	if (status == KEEP_GOING)
-		status = run(line.operands, verifying);
-	g_ptr_array_unref(line.operands);
-	return status;
 }

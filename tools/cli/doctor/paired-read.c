@@ -2,19 +2,22 @@
 /* The module's values come as the captures of a notifier on our own calls of pread64. */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <glib.h>
 #include <tallytrace.h>
 
 #include "doctor/paired-read.h"
+#include "machine/affinity.h"
 #include "machine/meter.h"
+#include "machine/namespace.h"
 #include "util/cpus.h"
+#include "util/file-limit.h"
 
 struct witness {
 	const char *counter;
@@ -25,18 +28,10 @@ struct witness {
 	int cpu_fds[CPUS_MAX]; /* 0 until that CPU is visited */
 };
 
-static uintmax_t own_pid_namespace(void)
-{
-	struct stat status = {};
-
-	stat("/proc/self/ns/pid", &status);
-	return status.st_ino;
-}
-
 static int open_notifier(struct witness *witness)
 {
 	char names[NR_VIEWS][TALLYTRACE_NAME_SIZE + 8], field[TALLYTRACE_NAME_SIZE];
-	char *condition = g_strdup_printf("$ctx.vtid == %d && $ctx.pid_ns == %ju", gettid(),
+	char *condition = g_strdup_printf("$ctx.vtid == %d && $ctx.pid_ns == %" PRIu64, gettid(),
 					  own_pid_namespace());
 	struct tallytrace_filter *filter = NULL;
 	const char *captures[NR_VIEWS];
@@ -61,13 +56,9 @@ int witness_open(const char *counter, struct witness **result)
 {
 	struct witness *witness = g_malloc0(sizeof(*witness));
 	char *both_modes = g_strdup_printf("%s:uk", counter);
-	struct rlimit files;
 	int error;
 
-	/* Each CPU takes a descriptor. */
-	getrlimit(RLIMIT_NOFILE, &files);
-	files.rlim_cur = files.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &files);
+	raise_file_limit();
 	/* The comparison is with read(2), and not with our own use of the registers. */
 	setenv("TALLYTRACE_RDPMC", "0", 1);
 	witness->counter = counter;

@@ -12,8 +12,8 @@
 
 #include "doctor/platform.h"
 #include "doctor/verdict.h"
-#include "machine/module.h"
-#include "util/util.h"
+#include "machine/settings.h"
+#include "util/text.h"
 
 /* Each distinct value is given once, so both kinds of core show. */
 static void tell_cpu(void)

@@ -6,7 +6,7 @@
 #include <glib.h>
 
 #include "doctor/verdict.h"
-#include "util/util.h"
+#include "util/text.h"
 
 static bool problem_told;
 

@@ -19,7 +19,9 @@
 #include "doctor/paired-read.h"
 #include "doctor/verdict.h"
 #include "doctor/verify.h"
+#include "machine/affinity.h"
 #include "machine/meter.h"
+#include "util/clock.h"
 #include "util/cpus.h"
 
 /* In instructions. perf sets a 32-bit register to overflow after 2^31 events. */

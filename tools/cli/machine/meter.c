@@ -3,55 +3,20 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include <tallytrace.h>
 
+#include "machine/affinity.h"
 #include "machine/meter.h"
+#include "util/clock.h"
+#include "util/cpus.h"
 
 #define RUNS	  5
 #define SLOTS_MAX 64
 /* Longer than perf takes to give each of a few unpinned users its turn. */
 #define TURN_WAITS   20
 #define TURN_WAIT_US 4000
-
-void cpus_get_own(struct cpus *cpus)
-{
-	*cpus = (struct cpus){};
-	sched_getaffinity(0, sizeof(*cpus), cpus->sets);
-}
-
-bool cpus_set_own(const struct cpus *cpus)
-{
-	return !sched_setaffinity(0, sizeof(*cpus), cpus->sets);
-}
-
-bool move_to_cpu(unsigned int cpu)
-{
-	struct cpus one = {};
-
-	cpus_add(&one, cpu);
-	return cpus_set_own(&one);
-}
-
-bool visit_cpu(unsigned int *cpu)
-{
-	/* Not only those of our affinity, which lacks isolated CPUs. */
-	long count = sysconf(_SC_NPROCESSORS_CONF);
-
-	while (*cpu < count && !move_to_cpu(*cpu))
-		++*cpu;
-	return *cpu < count;
-}
-
-uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 enum placement {
 	PINNED,

@@ -7,20 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "util/cpus.h"
-
 /* A read that takes this long costs more than all else that a record does. */
 #define SLOW_READ_NS 500
-
-/* Those that the calling thread may run on. */
-void cpus_get_own(struct cpus *cpus);
-bool cpus_set_own(const struct cpus *cpus);
-bool move_to_cpu(unsigned int cpu);
-/* Moves to the first usable CPU from *@cpu on. False if there is none. */
-bool visit_cpu(unsigned int *cpu);
-
-/* Of CLOCK_MONOTONIC. */
-uint64_t now_ns(void);
 
 /*
  * The least that @counter, or else the time in nanoseconds, grows in several runs of @work. The

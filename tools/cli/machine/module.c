@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -11,35 +10,13 @@
 #include <tallytrace.h>
 
 #include "machine/module.h"
+#include "machine/settings.h"
 #include "util/memory.h"
-#include "util/util.h"
+#include "util/message.h"
 
 #define MODULE	   "lttng-tracer"
 #define SIGN_IT	   "sign it with a key that the firmware trusts: see SECURE BOOT in tallytrace(1)"
 #define NEEDS_ROOT "tracing needs root; run this with sudo"
-#define LOCKDOWN   "/sys/kernel/security/lockdown"
-
-const char *read_setting(const char *path, char value[SETTING_SIZE])
-{
-	FILE *file = fopen(path, "re");
-
-	if (!file || !fgets(value, SETTING_SIZE, file))
-		value[0] = '\0';
-	if (file)
-		fclose(file);
-	value[strcspn(value, "\n")] = '\0';
-	return value;
-}
-
-const char *lockdown_mode(char value[SETTING_SIZE])
-{
-	char *chosen = strchr(read_setting(LOCKDOWN, value), '[');
-
-	if (!chosen)
-		return "";
-	chosen[strcspn(chosen, "]")] = '\0';
-	return chosen + 1;
-}
 
 /* As modprobe does. Gives -ENOPKG if it is not installed, since ENOENT is for a missing symbol. */
 static int insert(void)

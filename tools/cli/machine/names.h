@@ -15,7 +15,6 @@ extern const char *const default_counters[NR_DEFAULT_COUNTERS];
 
 /* These add copies to @names. The first gives the library's error. */
 int names_collect(enum tallytrace_list_kind kind, GPtrArray *names);
-void names_collect_pfm(GPtrArray *names);
 /* The tracepoints as perf names them, SYSTEM:NAME. False if TRACEFS cannot be read. */
 bool names_collect_perf(GPtrArray *names);
 

@@ -6,7 +6,7 @@
 #include <glib.h>
 
 #include "passes/about.h"
-#include "util/util.h"
+#include "util/text.h"
 
 void describe_trace(struct document *document, const struct analysis *analysis)
 {
@@ -45,7 +45,7 @@ void describe_trace(struct document *document, const struct analysis *analysis)
 			  facts->metrics.names[i]);
 	for (size_t i = 0; i < analysis->notes->len; i++)
 		document_note(document, analysis->notes->pdata[i]);
-	if (!analysis->side.calibrated &&
+	if (!analysis->calibration.metrics &&
 	    (metrics_below(analysis->width) & ~facts->at_switch) >> METRIC_COUNTERS)
 		document_note(
 			document,

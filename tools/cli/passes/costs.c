@@ -8,7 +8,7 @@
 
 #include "passes/about.h"
 #include "passes/costs.h"
-#include "util/util.h"
+#include "util/order.h"
 
 #define KIND_BIT(kind) (1U << (kind))
 #define INTERRUPTS     (KIND_BIT(GROUP_IRQ) | KIND_BIT(GROUP_SOFTIRQ))
@@ -131,9 +131,9 @@ static void put_costs(const struct builder *builder, const uint64_t *counts, uin
 			  percent_cell((double)counts[sort], (double)analysis->totals[sort]),
 		  "share");
 	for (size_t i = 0; i < analysis->width; i++) {
-		uint64_t cost = side_tracer_cost(&analysis->side, counts, i);
+		uint64_t cost = calibration_cost(&analysis->calibration, counts, i);
 
-		if (!(analysis->side.calibrated & ~missing & ~lacked & METRIC_BIT(i)))
+		if (!(analysis->calibration.metrics & ~missing & ~lacked & METRIC_BIT(i)))
 			continue;
 		table_put(table, metric_style(i) | SUMS | DETAIL, count_cell(cost), "%s.tracer",
 			  analysis->facts.metrics.names[i]);
@@ -204,13 +204,13 @@ static void build_tracer(struct builder *builder)
 	table_title(builder->table,
 		    g_strdup("The tracer's own cost, estimated (it is part of every figure)"));
 	for (size_t i = 0; i < analysis->width; i++) {
-		uint64_t cost = side_tracer_cost(&analysis->side, analysis->totals, i);
+		uint64_t cost = calibration_cost(&analysis->calibration, analysis->totals, i);
 
-		if (!(analysis->side.calibrated & ~analysis->lacked & METRIC_BIT(i)))
+		if (!(analysis->calibration.metrics & ~analysis->lacked & METRIC_BIT(i)))
 			continue;
 		start_row(builder, analysis->facts.metrics.names[i], "counter");
-		table_put(builder->table, STYLE_RATIO, real_cell(analysis->side.per_event[i]),
-			  "per-event");
+		table_put(builder->table, STYLE_RATIO,
+			  real_cell(analysis->calibration.per_event[i]), "per-event");
 		table_put(builder->table, metric_style(i), count_cell(cost), "estimate");
 		table_put(builder->table, STYLE_PERCENT,
 			  percent_cell((double)cost, (double)analysis->totals[i]), "share");

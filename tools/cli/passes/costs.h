@@ -10,6 +10,7 @@
 #include <glib.h>
 
 #include "analysis/analysis.h"
+#include "table/cell.h"
 #include "table/table.h"
 
 extern const char *const report_table_names[];

@@ -6,8 +6,9 @@
 
 #include "passes/costs.h"
 #include "passes/explain.h"
+#include "util/order.h"
 #include "util/status.h"
-#include "util/util.h"
+#include "util/text.h"
 
 /* A preempted thread has none of these in prev_state. Its own bit, above them, has moved with time. */
 #define STATE_NOT_RUNNABLE 0xff
@@ -259,10 +260,10 @@ static void fill_cost(struct table *table, const struct story *story)
 		add_cost(table, story, "perf_call, as recorded", story->recorded,
 			 ~story->recorded_metrics);
 	for (size_t i = 0; i < analysis->width; i++)
-		counts[i] = side_tracer_cost(&analysis->side, own, i);
-	if (analysis->side.calibrated)
+		counts[i] = calibration_cost(&analysis->calibration, own, i);
+	if (analysis->calibration.metrics)
 		add_cost(table, story, "the tracer's part of its own", counts,
-			 ~analysis->side.calibrated);
+			 ~analysis->calibration.metrics);
 }
 
 static void fill_states(struct table *table, struct story *story)

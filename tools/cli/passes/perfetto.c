@@ -1,9 +1,4 @@
 // SPDX-License-Identifier: MIT
-/*
- * tallytrace export: the Trace Event Format, which Perfetto opens. Each record is written as soon
- * as it is known, so a first reading finds out who each thread is.
- */
-#include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,12 +7,11 @@
 #include <glib.h>
 #include <json-c/json.h>
 
-#include "analysis/analysis.h"
-#include "cmd/options.h"
-#include "render/output.h"
+#include "passes/perfetto.h"
+#include "util/json-put.h"
 #include "util/memory.h"
-#include "util/status.h"
-#include "util/util.h"
+#include "util/order.h"
+#include "util/text.h"
 
 /* The tracks of CPUs need ids that no task has: those end at 2^22. */
 #define CPU_PID_BASE   (1 << 23)
@@ -25,22 +19,6 @@
 #define SPARE_TID_BASE (1 << 24)
 /* Events that are closer together than this part of the trace share a point on a counter's track. */
 #define COUNTER_POINTS 10000
-
-enum {
-	OPTION_PERFETTO = OPTION_OWN
-};
-
-static const char usage[] = "Usage: tallytrace export --perfetto [-o FILE] TRACE\n"
-			    "\n"
-			    "Writes a timeline of threads, calls, interrupts, spans and counters.\n"
-			    "\n"
-			    "      --perfetto       as JSON that ui.perfetto.dev opens\n"
-			    "  -o, --output FILE    write to this file\n";
-
-static const struct option options[] = { { "perfetto", no_argument, NULL, OPTION_PERFETTO },
-					 { "output", required_argument, NULL, OPTION_OUTPUT },
-					 { "help", no_argument, NULL, OPTION_HELP },
-					 {} };
 
 struct track {
 	int64_t pid, tid;
@@ -400,7 +378,7 @@ static void on_step(void *observer, const struct step *step)
 		write_mark(timeline, step->event, thread);
 }
 
-static bool write_timeline(FILE *out, const struct analysis *first)
+bool perfetto_write(FILE *out, const struct analysis *first)
 {
 	struct timeline timeline = { .out = out,
 				     .first = first,
@@ -426,54 +404,4 @@ static bool write_timeline(FILE *out, const struct analysis *first)
 	free(timeline.tids);
 	free(timeline.cpus);
 	return good;
-}
-
-static bool export(const struct command_line *line)
-{
-	struct analysis_options settings = { .no_symbols = true };
-	char *folder = operand_trace(line, "export");
-	struct analysis *analysis = folder ? analysis_open(folder, &settings) : NULL;
-	struct output output;
-	bool good = analysis && analysis_run(analysis) && output_open(&output, line->output);
-
-	for (size_t i = 0; good && i < analysis->notes->len; i++)
-		complain("note: %s", (char *)analysis->notes->pdata[i]);
-	if (good)
-		analysis_drop_counts(analysis);
-	if (good && write_timeline(output.file, analysis)) {
-		good = output_close(&output);
-	} else if (good) {
-		output_discard(&output);
-		good = false;
-	}
-	analysis_destroy(analysis);
-	free(folder);
-	return good;
-}
-
-static bool take_perfetto(void *chosen, int option, const char *argument)
-{
-	(void)option;
-	(void)argument;
-	*(bool *)chosen = true;
-	return true;
-}
-
-int cmd_export(int argc, char **argv)
-{
-	bool perfetto = false;
-	struct command_line line = {
-		.usage = usage, .options = options, .take = take_perfetto, .context = &perfetto
-	};
-	int status = parse_command_line(&line, argc, argv);
-
-	if (status == KEEP_GOING && !perfetto) {
-		complain("export needs a format: --perfetto");
-		status = STATUS_ERROR;
-	}
-	if (status == KEEP_GOING)
-		status = !refuse_terminal(&line, "the timeline") && export(&line) ? 0 :
-										    STATUS_ERROR;
-	g_ptr_array_unref(line.operands);
-	return status;
 }

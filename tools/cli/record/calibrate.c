@@ -10,10 +10,11 @@
 #include <glib.h>
 #include <tallytrace.h>
 
+#include "machine/affinity.h"
 #include "machine/meter.h"
 #include "record/calibrate.h"
 #include "record/fields.h"
-#include "util/util.h"
+#include "util/message.h"
 
 #define CALLS	    500
 #define PACKET_SIZE (64 << 10)

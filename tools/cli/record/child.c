@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "record/child.h"
-#include "util/util.h"
+#include "util/message.h"
 
 #define STATUS_NOT_RUNNABLE 126
 #define STATUS_NOT_FOUND    127

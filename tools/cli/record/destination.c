@@ -16,8 +16,8 @@
 #include "record/destination.h"
 #include "sidecar/format.h"
 #include "sidecar/writer.h"
+#include "util/message.h"
 #include "util/sudo.h"
-#include "util/util.h"
 
 #define REPLACED ".replaced"
 

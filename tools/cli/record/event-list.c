@@ -8,7 +8,7 @@
 #include "machine/names.h"
 #include "record/event-list.h"
 #include "record/values.h"
-#include "util/util.h"
+#include "util/message.h"
 
 #define LIBRARY_MODIFIERS "ukGH"
 /* D and W change nothing, since counters are always pinned and never share a slot. */

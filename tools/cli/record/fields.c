@@ -7,7 +7,7 @@
 #include "machine/meter.h"
 #include "machine/names.h"
 #include "record/fields.h"
-#include "util/util.h"
+#include "util/message.h"
 
 static bool add_context(struct tallytrace_channel *channel, const char *name)
 {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <stdint.h>
 #include <stdlib.h>
 
 #include <glib.h>
@@ -7,19 +8,15 @@
 
 #include "record/manifest.h"
 #include "sidecar/format.h"
+#include "util/json-put.h"
 #include "util/memory.h"
-#include "util/util.h"
+#include "util/text.h"
 
 #define FORMAT 1
 
-static void put(struct json_object *object, const char *key, struct json_object *value)
-{
-	must(json_object_object_add(object, key, must(value)) ? NULL : value);
-}
-
 static int add_file(const char *name, uint64_t size, void *files)
 {
-	put(files, name, json_object_new_uint64(size));
+	json_put(files, name, json_object_new_uint64(size));
 	return 0;
 }
 
@@ -57,10 +54,10 @@ static struct json_object *describe(const struct firing *firing)
 {
 	struct json_object *object = must(json_object_new_object());
 
-	put(object, "call", json_object_new_string(firing->call));
-	put(object, "tid", json_object_new_int64(firing->tid));
-	put(object, "cpu", json_object_new_int64(firing->cpu));
-	put(object, "time", json_object_new_int64(firing->time));
+	json_put(object, "call", json_object_new_string(firing->call));
+	json_put(object, "tid", json_object_new_int64(firing->tid));
+	json_put(object, "cpu", json_object_new_int64(firing->cpu));
+	json_put(object, "time", json_object_new_int64(firing->time));
 	return object;
 }
 
@@ -71,15 +68,15 @@ int manifest_store(const struct manifest *manifest, struct sidecar *sidecar)
 	const char *text;
 	int error;
 
-	put(all, "format", json_object_new_int(FORMAT));
-	put(all, "complete", json_object_new_boolean(manifest->complete));
-	put(all, "options", list_options(manifest->options));
-	put(all, "files", files);
+	json_put(all, "format", json_object_new_int(FORMAT));
+	json_put(all, "complete", json_object_new_boolean(manifest->complete));
+	json_put(all, "options", list_options(manifest->options));
+	json_put(all, "files", files);
 	if (manifest->session)
 		tallytrace_session_files(manifest->session, add_file, files);
-	put(all, "side_files", list_side_files(sidecar));
+	json_put(all, "side_files", list_side_files(sidecar));
 	if (manifest->fired_by)
-		put(all, "fired_by", describe(manifest->fired_by));
+		json_put(all, "fired_by", describe(manifest->fired_by));
 	text = json_object_to_json_string_ext(all, JSON_C_TO_STRING_PRETTY |
 							   JSON_C_TO_STRING_NOSLASHESCAPE);
 	error = sidecar_store_manifest(sidecar, manifest->snapshot, must((char *)text),

@@ -2,6 +2,7 @@
 #include <getopt.h>
 
 #include "record/options.h"
+#include "trace/locate.h"
 #include "util/next-option.h"
 
 const char record_usage[] =

@@ -3,11 +3,11 @@
 #ifndef TALLYTRACE_RECORD_OPTIONS_H
 #define TALLYTRACE_RECORD_OPTIONS_H
 
-#include "cmd/options.h"
+#include <limits.h>
 
 /* The others go by their letters. */
 enum {
-	OPTION_COUNTER = OPTION_OWN,
+	OPTION_COUNTER = UCHAR_MAX + 1,
 	OPTION_AT_SWITCH,
 	OPTION_SYSCALL,
 	OPTION_PROBE,

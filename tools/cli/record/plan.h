@@ -57,8 +57,7 @@ struct plan {
 	uint64_t max_snapshots; /* or 0 */
 };
 
-/* KEEP_GOING, or the status to exit with after the help or a complaint. Clear it in any case. */
-int plan_parse(struct plan *plan, int argc, char **argv);
+void plan_init(struct plan *plan);
 void plan_clear(struct plan *plan);
 
 /* Adds it to a list of struct counter, unless that has it. NULL after a complaint. */

@@ -8,10 +8,10 @@
 
 #include <glib.h>
 
-#include "machine/meter.h"
 #include "record/progress.h"
 #include "record/values.h"
-#include "util/util.h"
+#include "util/clock.h"
+#include "util/message.h"
 
 #define DEFAULT_COLUMNS 80
 

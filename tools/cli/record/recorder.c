@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-/* tallytrace record: waits for buffers, signals, calls and deadlines, until one ends it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -13,16 +12,15 @@
 #include <glib.h>
 #include <tallytrace.h>
 
-#include "machine/meter.h"
 #include "record/child.h"
-#include "record/plan.h"
 #include "record/progress.h"
+#include "record/recorder.h"
 #include "record/recording.h"
 #include "record/snapshots.h"
-#include "record/targets.h"
 #include "record/trigger.h"
-#include "util/status.h"
-#include "util/util.h"
+#include "util/clock.h"
+#include "util/file-limit.h"
+#include "util/message.h"
 
 /* So that a workload that keeps every CPU busy does not starve its recorder. */
 #define NICENESS (-10)
@@ -36,7 +34,7 @@ enum {
 };
 
 struct recorder {
-	struct plan plan;
+	struct plan *plan;
 	struct recording recording;
 	struct child child;
 	struct pollfd polls[NR_POLLS];
@@ -80,17 +78,13 @@ static void choose_signals(sigset_t *set)
 /* After the fork, so that the command inherits none of it. */
 static bool prepare_process(struct recorder *recorder)
 {
-	struct rlimit files;
 	sigset_t set;
 
 	/* A trace shows what every process does. */
 	umask(077);
 	if (getpriority(PRIO_PROCESS, 0) > NICENESS)
 		setpriority(PRIO_PROCESS, 0, NICENESS);
-	if (!getrlimit(RLIMIT_NOFILE, &files)) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
+	raise_file_limit();
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
@@ -104,7 +98,7 @@ static bool prepare_process(struct recorder *recorder)
 
 static bool watch_processes(struct recorder *recorder)
 {
-	struct targets *targets = &recorder->plan.targets;
+	struct targets *targets = &recorder->plan->targets;
 
 	if (!targets_watch(targets))
 		return false;
@@ -132,14 +126,14 @@ static void take_signals(struct recorder *recorder)
 		int number = (int)info.ssi_signo;
 
 		if (number == SIGCHLD) {
-			recorder->done |= recorder->plan.command &&
+			recorder->done |= recorder->plan->command &&
 					  child_reap(&recorder->child, false);
 		} else if (number == SIGUSR2) {
-			if (recorder->plan.flight)
+			if (recorder->plan->flight)
 				snapshots_ask(&recorder->snapshots, "at SIGUSR2");
 		} else {
 			if (!recorder->done && number != SIGINT && number != SIGTERM &&
-			    !recorder->plan.quiet) {
+			    !recorder->plan->quiet) {
 				progress_erase();
 				complain("stopped by signal %d (%s)", number, strsignal(number));
 			}
@@ -188,8 +182,8 @@ static bool step(struct recorder *recorder)
 		return false;
 	now = now_ns();
 	if (polls[POLL_PROCESS].revents) {
-		recorder->done |= !targets_drop_ended(&recorder->plan.targets);
-		recorder->polls[POLL_PROCESS].fd = targets_fd(&recorder->plan.targets);
+		recorder->done |= !targets_drop_ended(&recorder->plan->targets);
+		recorder->polls[POLL_PROCESS].fd = targets_fd(&recorder->plan->targets);
 	}
 	recorder->done |= now >= recorder->stop_at;
 	if (now >= recorder->flush_at) {
@@ -210,7 +204,7 @@ static bool step(struct recorder *recorder)
 static bool run(struct recorder *recorder)
 {
 	struct recording *recording = &recorder->recording;
-	const struct plan *plan = &recorder->plan;
+	const struct plan *plan = recorder->plan;
 	int fds[TRIGGER_FDS];
 	bool good = true;
 
@@ -234,7 +228,7 @@ static bool run(struct recorder *recorder)
 /* The command is the user's, so the end of the recording does not end it. */
 static void wait_for_child(struct recorder *recorder)
 {
-	if (!child_reap(&recorder->child, false) && !recorder->signal && !recorder->plan.quiet)
+	if (!child_reap(&recorder->child, false) && !recorder->signal && !recorder->plan->quiet)
 		complain("waiting for %s to end", recorder->child.name);
 	while (!child_reap(&recorder->child, false)) {
 		poll(&recorder->polls[POLL_SIGNALS], 1, -1);
@@ -245,7 +239,7 @@ static void wait_for_child(struct recorder *recorder)
 static bool begin(struct recorder *recorder)
 {
 	struct recording *recording = &recorder->recording;
-	struct plan *plan = &recorder->plan;
+	struct plan *plan = recorder->plan;
 
 	recording->plan = plan;
 	fill_standard_descriptors();
@@ -276,18 +270,15 @@ static int record(struct recorder *recorder)
 	return recorder->child.status ?: complete ? 0 : STATUS_RECORD_FAILED;
 }
 
-int cmd_record(int argc, char **argv)
+int recorder_run(struct plan *plan, char *const *arguments)
 {
 	struct recorder recorder = {
-		.recording.options = argv,
+		.plan = plan,
+		.recording.options = arguments,
 		.snapshots = { .recording = &recorder.recording, .due = NEVER },
 	};
-	int status = plan_parse(&recorder.plan, argc, argv);
 
 	for (size_t i = 0; i < NR_POLLS; i++)
 		recorder.polls[i] = (struct pollfd){ .fd = -1, .events = POLLIN };
-	if (status == KEEP_GOING)
-		status = record(&recorder);
-	plan_clear(&recorder.plan);
-	return status;
+	return record(&recorder);
 }

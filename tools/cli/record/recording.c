@@ -9,7 +9,6 @@
 #include <glib.h>
 #include <tallytrace.h>
 
-#include "machine/meter.h"
 #include "machine/module.h"
 #include "machine/namespace.h"
 #include "record/calibrate.h"
@@ -18,8 +17,11 @@
 #include "record/manifest.h"
 #include "record/recording.h"
 #include "record/resources.h"
+#include "record/samplers.h"
 #include "record/values.h"
-#include "util/util.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/text.h"
 
 #define BUFFER_DEFAULT (UINT64_C(8) << 20)
 /* The default buffers take at most this share of the memory, and any others half. */
@@ -211,7 +213,7 @@ bool recording_prepare(struct recording *recording)
 		if (!recording->trigger || !trigger_record_exits(channel, plan))
 			return false;
 	}
-	if (!events_enable(channel, plan) || !events_sample(channel, plan, recording->followed) ||
+	if (!events_enable(channel, plan) || !samplers_enable(channel, plan, recording->followed) ||
 	    !store_samplers(recording))
 		return false;
 	if (may_hold_addresses(plan))

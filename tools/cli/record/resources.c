@@ -8,7 +8,7 @@
 
 #include "record/resources.h"
 #include "record/values.h"
-#include "util/util.h"
+#include "util/message.h"
 
 /* Three folders, four for the session and its channel, four for a trace, and three in passing. */
 #define FILES_ALWAYS 14

@@ -8,11 +8,11 @@
 #include <glib.h>
 #include <tallytrace.h>
 
-#include "machine/meter.h"
 #include "record/manifest.h"
 #include "record/progress.h"
 #include "record/snapshots.h"
-#include "util/util.h"
+#include "util/clock.h"
+#include "util/message.h"
 
 /* After a failure, calls ask less and less often, so that a full disk is not written nonstop. */
 #define PAUSE_MIN_NS UINT64_C(1000000000)

@@ -12,7 +12,7 @@
 
 #include "record/targets.h"
 #include "record/values.h"
-#include "util/util.h"
+#include "util/message.h"
 
 #define SEPARATORS ", \t\r\n"
 

@@ -14,7 +14,8 @@
 #include "machine/namespace.h"
 #include "record/events.h"
 #include "record/trigger.h"
-#include "util/util.h"
+#include "util/message.h"
+#include "util/text.h"
 
 #define PID_LIMIT (4 << 20)
 /* So that a flood cannot keep us from signals and deadlines. */

@@ -2,6 +2,7 @@
 /* checkpatch: ignore SPACING: it takes libelf's types for operands */
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +11,8 @@
 
 #include "record/user-probe.h"
 #include "util/elf-file.h"
-#include "util/util.h"
+#include "util/message.h"
+#include "util/suggest.h"
 
 struct search {
 	Elf *elf;

@@ -6,9 +6,9 @@
 
 #include <glib.h>
 
-#include "machine/module.h"
+#include "machine/settings.h"
 #include "record/values.h"
-#include "util/util.h"
+#include "util/message.h"
 
 #define DIGITS	   "0123456789"
 #define HOUR	   UINT64_C(3600000000000)

@@ -6,7 +6,8 @@
 
 #include "passes/costs.h"
 #include "render/html.h"
-#include "util/util.h"
+#include "render/layout.h"
+#include "util/text.h"
 
 #define BARS_MAX     15
 #define CHART_HEIGHT 100

@@ -13,7 +13,4 @@
 #define SIDECAR_KERNEL_SYMBOLS "kernel-symbols"
 #define SIDECAR_UNFINISHED     "unfinished"
 
-#define BUILD_ID_MAX	   20
-#define BUILD_ID_TEXT_SIZE (2 * BUILD_ID_MAX + 1)
-
 #endif

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "sidecar/map-scan.h"
-#include "util/elf-file.h"
 
 struct scan {
 	mapping_visitor *visit;

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "sidecar/format.h"
+#include "util/elf-file.h"
 
 struct found_mapping {
 	uint32_t pid; /* in our PID namespace */

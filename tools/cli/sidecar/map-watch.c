@@ -22,7 +22,6 @@
 
 #include <glib.h>
 
-#include "sidecar/format.h"
 #include "sidecar/map-history.h"
 #include "sidecar/map-scan.h"
 #include "sidecar/map-watch.h"

@@ -8,7 +8,7 @@
 #include "sidecar/format.h"
 #include "sidecar/reader.h"
 #include "sidecar/writer.h"
-#include "util/util.h"
+#include "util/message.h"
 
 static char *find_info(struct side *side, const char *trace)
 {
@@ -26,26 +26,6 @@ static char *find_info(struct side *side, const char *trace)
 		free(folder);
 	}
 	return NULL;
-}
-
-static void read_calibration(struct side *side, const struct metrics *metrics)
-{
-	struct json_object *section = json_object_object_get(side->info, "calibration");
-	struct json_object_iterator at, end;
-
-	if (!json_object_is_type(section, json_type_object))
-		return;
-	at = json_object_iter_begin(section);
-	end = json_object_iter_end(section);
-	for (; !json_object_iter_equal(&at, &end); json_object_iter_next(&at)) {
-		int metric = metric_find(metrics, json_object_iter_peek_name(&at));
-		double cost = json_object_get_double(json_object_iter_peek_value(&at));
-
-		if (metric >= 0 && cost >= 0) {
-			side->calibrated |= METRIC_BIT(metric);
-			side->per_event[metric] = cost;
-		}
-	}
 }
 
 static bool is_unfinished(const struct side *side, const char *trace)
@@ -67,8 +47,7 @@ static bool has_flag(const struct side *side, const char *key)
 	return json_object_get_boolean(json_object_object_get(side->info, key));
 }
 
-void side_read(struct side *side, const char *trace, const struct metrics *metrics,
-	       GPtrArray *notes)
+void side_read(struct side *side, const char *trace, GPtrArray *notes)
 {
 	char *path = find_info(side, trace);
 	int version;
@@ -91,7 +70,6 @@ void side_read(struct side *side, const char *trace, const struct metrics *metri
 				notes,
 				"Only some CPUs were recorded (--cpu), so what the process did on the others is missing.");
 		side->unfinished = is_unfinished(side, trace);
-		read_calibration(side, metrics);
 		return;
 	}
 	if (version < 1)
@@ -151,11 +129,4 @@ const char *side_sampler(const struct side *side, const char *event)
 	struct json_object *samplers = json_object_object_get(side->info, "samplers");
 
 	return json_object_get_string(json_object_object_get(samplers, event)) ?: event;
-}
-
-uint64_t side_tracer_cost(const struct side *side, const uint64_t *counts, size_t metric)
-{
-	double cost = side->per_event[metric] * (double)counts[METRIC_EVENTS];
-
-	return cost < (double)counts[metric] ? (uint64_t)cost : counts[metric];
 }

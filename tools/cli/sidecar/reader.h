@@ -4,13 +4,10 @@
 #define TALLYTRACE_SIDECAR_READER_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 
 #include <glib.h>
-
-#include "trace/metrics.h"
 
 struct side {
 	char *folder; /* NULL if there is none that we can use */
@@ -21,13 +18,12 @@ struct side {
 	uint64_t mappings_pid_ns; /* whose pids the mappings have; 0 for the kernel's own */
 	bool cpus_left_out; /* by --cpu */
 	bool unfinished;
-	uint64_t calibrated; /* the metrics that have an entry below */
-	double per_event[METRICS_MAX];
+	/* The least sizes that these files should have. The caller sets them from the manifest. */
+	uint64_t mappings_size, kernel_symbols_size;
 };
 
 /* Files that cannot be used give a note, not an error. */
-void side_read(struct side *side, const char *trace, const struct metrics *metrics,
-	       GPtrArray *notes);
+void side_read(struct side *side, const char *trace, GPtrArray *notes);
 void side_clear(struct side *side);
 
 /* Whether the recording began by following @pid. */
@@ -37,8 +33,5 @@ bool side_follows(const struct side *side, int32_t pid);
 FILE *side_open(const struct side *side, const char *name);
 /* The counter that a sampler counts, or else the event's own name. */
 const char *side_sampler(const struct side *side, const char *event);
-
-/* How much of @counts[@metric] the tracer itself is estimated to have caused. */
-uint64_t side_tracer_cost(const struct side *side, const uint64_t *counts, size_t metric);
 
 #endif

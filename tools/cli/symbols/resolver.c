@@ -11,7 +11,8 @@
 #include "symbols/address-space.h"
 #include "symbols/resolver.h"
 #include "symbols/symbol-table.h"
-#include "util/util.h"
+#include "util/message.h"
+#include "util/order.h"
 
 #define MODE_KERNEL	 0
 #define UNKNOWN		 "[unknown]"

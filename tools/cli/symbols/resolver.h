@@ -8,7 +8,7 @@
 #include <glib.h>
 
 #include "sidecar/reader.h"
-#include "trace/reader.h"
+#include "trace/event.h"
 #include "trace/stored-manifest.h"
 
 /* One function, as one sampler saw it. */

@@ -5,10 +5,9 @@
 #include <gelf.h>
 #include <glib.h>
 
-#include "sidecar/format.h"
 #include "symbols/symbol-table.h"
 #include "util/elf-file.h"
-#include "util/util.h"
+#include "util/order.h"
 
 /*
  * The kernel does not give sizes, so a function ends where the next begins. This bounds the last

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <inttypes.h>
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,11 +7,9 @@
 #include <glib.h>
 
 #include "table/table.h"
-#include "util/util.h"
+#include "util/text.h"
 
 #define ROWS_KEPT 1000
-/* A longer cell pushes the rest of its own row to the right, and not that of every row. */
-#define COLUMN_WIDTH_MAX 48
 /* A counter's name has at most 255 bytes. */
 #define KEY_SIZE 320
 
@@ -246,127 +242,4 @@ void table_end_limit(struct table *table)
 	table_put(table, STYLE_TEXT, text_cell(name), "name");
 	table->sum = NULL;
 	table->folded = 0;
-}
-
-struct cell text_cell(const char *text)
-{
-	return (struct cell){ .type = CELL_TEXT, .text = printable(text) };
-}
-
-struct cell count_cell(uint64_t count)
-{
-	return (struct cell){ .type = CELL_UNSIGNED, .count = count };
-}
-
-struct cell number_cell(int64_t number)
-{
-	return (struct cell){ .type = CELL_SIGNED, .number = number };
-}
-
-struct cell real_cell(double real)
-{
-	return isfinite(real) ? (struct cell){ .type = CELL_REAL, .real = real } : NO_CELL;
-}
-
-struct cell percent_cell(double part, double whole)
-{
-	return whole != 0 ? real_cell(100 * part / whole) : NO_CELL;
-}
-
-struct widths {
-	size_t *of, count;
-};
-
-static void measure_row(const struct table *table, const struct row *row, void *context)
-{
-	const struct widths *widths = context;
-
-	for (size_t i = 0; i < row->count && i < widths->count; i++) {
-		const struct column *column = table->columns->pdata[i];
-		size_t width;
-		char *text;
-
-		if ((column->style & DETAIL) || row->cells[i].type == CELL_NONE)
-			continue;
-		text = cell_text(&row->cells[i]);
-		width = text_width(text);
-		free(text);
-		widths->of[i] = widths->of[i] ?: text_width(column_title(column));
-		if (width > widths->of[i] && width <= COLUMN_WIDTH_MAX)
-			widths->of[i] = width;
-	}
-}
-
-size_t *table_widths(struct table *table)
-{
-	struct widths widths = { g_malloc0_n(table->columns->len, sizeof(size_t)),
-				 table->columns->len };
-
-	table_walk(table, measure_row, &widths);
-	return widths.of;
-}
-
-const char *column_title(const struct column *column)
-{
-	const char *dot = strchr(column->key, '.');
-
-	return dot ? dot + 1 : column->key;
-}
-
-static char *grouped(const char *sign, uint64_t count)
-{
-	char digits[24], text[32], *end = text;
-	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
-
-	for (int i = 0; i < length; i++) {
-		if (i && (length - i) % 3 == 0)
-			*end++ = ',';
-		*end++ = digits[i];
-	}
-	*end = '\0';
-	return g_strdup_printf("%s%s", sign, text);
-}
-
-static char *duration(const char *sign, double time)
-{
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	size_t unit = 0;
-
-	for (; time >= 999.5 && unit < G_N_ELEMENTS(units) - 1; unit++)
-		time /= 1000;
-	return g_strdup_printf("%s%.*f %s", sign,
-			       !unit || time >= 99.95 ? 0 :
-			       time >= 9.995	      ? 1 :
-							2,
-			       time, units[unit]);
-}
-
-char *cell_text(const struct cell *cell)
-{
-	double value = cell->type == CELL_REAL ? cell->real : (double)cell->count;
-	const char *sign;
-
-	if (cell->type == CELL_NONE || cell->type == CELL_TEXT)
-		return g_strdup(cell->type == CELL_TEXT ? cell->text : "");
-	if (cell->type == CELL_SIGNED)
-		return g_strdup_printf("%" PRId64, cell->number);
-	sign = value < 0 ? "-" : value > 0 && (cell->style & SIGNED) ? "+" : "";
-	value = fabs(value);
-	switch (cell->style & STYLE_MASK) {
-	case STYLE_ID:
-		return g_strdup_printf("%" PRIu64, cell->count);
-	case STYLE_TIME:
-		return duration(sign, value);
-	case STYLE_INSTANT:
-		return g_strdup_printf("%.6f s", value / 1e9);
-	case STYLE_PERCENT:
-		return g_strdup_printf("%s%.1f%%", sign, value);
-	case STYLE_RATIO:
-		return g_strdup_printf("%s%.2f", sign, value);
-	default:
-		if (cell->type == CELL_UNSIGNED)
-			return grouped(sign, cell->count);
-		return value < 1e19 ? grouped(sign, (uint64_t)(value + 0.5)) :
-				      g_strdup_printf("%s%.3g", sign, value);
-	}
 }

@@ -5,53 +5,10 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
 
 #include <glib.h>
 
-enum cell_style {
-	STYLE_TEXT,
-	STYLE_ID, /* a number that is a name, and gets no separators */
-	STYLE_COUNT,
-	STYLE_TIME, /* nanoseconds */
-	STYLE_INSTANT, /* nanoseconds since some start */
-	STYLE_PERCENT,
-	STYLE_RATIO,
-};
-
-/* These are added to a style. */
-enum column_flags {
-	STYLE_MASK = 0xf,
-	DETAIL = 0x10, /* only in JSON and CSV */
-	SUMS = 0x20, /* rows that are left out are added up */
-	SIGNED = 0x40, /* shown with a + or a - */
-};
-
-struct cell {
-	enum {
-		CELL_NONE,
-		CELL_TEXT,
-		CELL_UNSIGNED,
-		CELL_SIGNED,
-		CELL_REAL
-	} type;
-	unsigned int style; /* set by table_put() */
-	union {
-		char *text; /* printable() */
-		uint64_t count;
-		int64_t number;
-		double real;
-	};
-};
-
-/* One walk of a table by a writer. */
-struct table_writer {
-	FILE *out;
-	size_t *columns; /* a number for each of @count columns, whose meaning is the writer's */
-	size_t count;
-	size_t rows; /* how many it has written */
-};
+#include "table/cell.h"
 
 struct column {
 	char *key; /* for people, only what follows its first dot is shown */
@@ -122,19 +79,9 @@ void table_begin_limit(struct table *table, size_t limit);
 void table_end_limit(struct table *table);
 const struct cell *row_cell(const struct row *row, size_t column);
 
-#define NO_CELL ((struct cell){})
-
-struct cell text_cell(const char *text);
-struct cell count_cell(uint64_t count);
-struct cell number_cell(int64_t number);
-/* These two are empty if the value is not finite. */
-struct cell real_cell(double real);
-struct cell percent_cell(double part, double whole);
-
-/* How wide each column is for people; 0 if it is a detail, or empty. The caller frees the array. */
-size_t *table_widths(struct table *table);
-const char *column_title(const struct column *column);
-/* As people read it, with units and separators. */
-char *cell_text(const struct cell *cell);
+static inline const struct column *column_at(const struct table *table, size_t column)
+{
+	return table->columns->pdata[column];
+}
 
 #endif

@@ -12,7 +12,7 @@
 
 #include <babeltrace2/babeltrace.h>
 
-#include "trace/reader.h"
+#include "trace/event.h"
 #include "trace/schema.h"
 
 /* One allocation, with the texts at its end. */

@@ -12,7 +12,7 @@
 #include "trace/locate.h"
 #include "trace/packet.h"
 #include "trace/stored-manifest.h"
-#include "util/util.h"
+#include "util/message.h"
 
 /* A relay daemon's archived chunk is at HOST/SESSION/archives/CHUNK/kernel. */
 #define DEPTH_MAX 5

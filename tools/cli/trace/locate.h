@@ -7,6 +7,9 @@
 
 #include <glib.h>
 
+/* Where record writes, and so where the reports look. */
+#define DEFAULT_TRACE "trace"
+
 /*
  * Adds to @folders each kernel trace in or below @path, or each other CTF trace if there is no
  * kernel trace. If there is none at all, it complains of what @path is instead and returns false.

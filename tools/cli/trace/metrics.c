@@ -6,7 +6,8 @@
 #include <glib.h>
 
 #include "trace/metrics.h"
-#include "util/util.h"
+#include "util/message.h"
+#include "util/suggest.h"
 
 static const struct {
 	const char *alias, *name;

@@ -9,7 +9,7 @@
 #include "trace/reader.h"
 #include "trace/schema.h"
 #include "trace/source.h"
-#include "util/util.h"
+#include "util/message.h"
 
 struct stream_state {
 	const struct channel *channel; /* NULL until a packet has named its CPU */
@@ -29,55 +29,6 @@ struct reader {
 	uint64_t details_from, details_until;
 	bool told_of_cpu;
 };
-
-int64_t event_number(const struct event *event, unsigned int slot)
-{
-	return event->copy->slots[slot].number;
-}
-
-const char *event_text(const struct event *event, unsigned int slot)
-{
-	return event->copy->slots[slot].text ?: "";
-}
-
-int event_gap_metric(const struct event *event)
-{
-	return channel_metric(event->type->channel, event_text(event, GAP_COUNTER));
-}
-
-int32_t event_tid(const struct event *event)
-{
-	return event->copy->tid;
-}
-
-int32_t event_pid(const struct event *event)
-{
-	return event->copy->pid;
-}
-
-int32_t event_pid_in(const struct event *event, uint64_t namespace)
-{
-	return event->copy->pid_ns == namespace ? event->copy->vpid : NO_TID;
-}
-
-const char *event_procname(const struct event *event)
-{
-	return event->copy->procname;
-}
-
-bool event_call_value(const struct event *event, size_t width, size_t metric, uint64_t *value)
-{
-	if (!event->counted || !event->copy->details ||
-	    event->type->channel->call_views[metric] < 0)
-		return false;
-	*value = event->values[width + metric];
-	return true;
-}
-
-const char *event_fields(const struct event *event)
-{
-	return event->copy->details ?: "";
-}
 
 static void *copy_event(void *context, const struct bt_event *event, uint64_t time)
 {
@@ -266,13 +217,4 @@ void reader_close(struct reader *reader)
 	source_close(reader->source);
 	free(reader->streams);
 	free(reader);
-}
-
-void trace_facts_clear(struct trace_facts *facts)
-{
-	metrics_clear(&facts->metrics);
-	stored_manifest_clear(&facts->manifest);
-	free(facts->host);
-	free(facts->kernel);
-	free(facts->tracer);
 }

@@ -13,8 +13,8 @@
 
 #include "trace/packet.h"
 #include "trace/salvage.h"
+#include "util/message.h"
 #include "util/scratch.h"
-#include "util/util.h"
 
 #define INDEX_FOLDER "index"
 #define INDEX_MAGIC  0xC1F1DCC1

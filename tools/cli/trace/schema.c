@@ -8,7 +8,7 @@
 #include <glib.h>
 
 #include "trace/schema.h"
-#include "util/util.h"
+#include "util/message.h"
 
 /*
  * The first rule that fits an event gives its kind, and what "*" matches is the subject. A field

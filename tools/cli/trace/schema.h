@@ -9,8 +9,9 @@
 #include <babeltrace2/babeltrace.h>
 #include <glib.h>
 
+#include "trace/event.h"
+#include "trace/facts.h"
 #include "trace/metrics.h"
-#include "trace/reader.h"
 
 /* Each int is a field's place in its structure, or -1. */
 struct channel {

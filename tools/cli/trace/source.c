@@ -5,13 +5,15 @@
 
 #include <glib.h>
 
-#include "trace/metadata.h"
+#include "trace/input.h"
 #include "trace/packet.h"
 #include "trace/salvage.h"
 #include "trace/source.h"
+#include "util/file-limit.h"
 #include "util/memory.h"
+#include "util/message.h"
 #include "util/scratch.h"
-#include "util/util.h"
+#include "util/text.h"
 
 #define NS_PER_SECOND 1000000000
 
@@ -35,7 +37,7 @@ struct stream {
 };
 
 struct source {
-	struct bt_graph *graph;
+	struct input input;
 	struct stream *streams;
 	size_t count;
 	struct stream **heap; /* those with a head, the earliest first */
@@ -45,30 +47,12 @@ struct source {
 	uint64_t late_start;
 	event_copier *copy;
 	void *copier;
-	struct salvage salvage;
 	const GPtrArray *shortened;
-	GPtrArray *notes;
 };
 
 /* libbabeltrace2 meets some kinds of damage with a failed assertion, or worse. */
 static const char library_crash[] =
 	"tallytrace: the trace is damaged in a way that makes libbabeltrace2 crash; if it has a folder called index, try without that\n";
-
-/* Takes @error, and gives its first cause without the addresses that follow its colon. */
-static char *reason_of(const struct bt_error *error)
-{
-	const char *text = "no reason given";
-	char *reason;
-
-	if (error && bt_error_get_cause_count(error))
-		text = bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, 0));
-	reason = g_strndup(text, strcspn(text, strchr(text, '=') ? ":\n" : "\n"));
-	if (*reason && reason[strlen(reason) - 1] == '.')
-		reason[strlen(reason) - 1] = '\0';
-	if (error)
-		bt_error_release(error);
-	return reason;
-}
 
 static bt_component_class_initialize_method_status sink_initialize(
 	struct bt_self_component_sink *sink,
@@ -118,13 +102,13 @@ static const char *stream_path(const struct stream *stream)
 static void end_stream(struct source *source, struct stream *stream, const char *fault)
 {
 	const char *name = basename(stream_path(stream));
-	bool cut = has_text(source->salvage.cut, name) || has_text(source->shortened, name);
+	bool cut = has_text(source->input.salvage.cut, name) || has_text(source->shortened, name);
 
 	stream->ended = true;
 	stream->incomplete = cut || fault;
 	if (fault && !cut)
 		add_note(
-			source->notes,
+			source->input.notes,
 			"The file %s is damaged (%s). The rest of it was left out, and the last events before that may be wrong.",
 			name, fault);
 }
@@ -144,31 +128,12 @@ static bt_component_class_sink_consume_method_status sink_consume(
 	/* The messages before a fault come with a good status, and with its error pending. */
 	error = bt_current_thread_take_error();
 	if (error || status < 0)
-		stream->fault = reason_of(error);
+		stream->fault = input_error_text(error);
 	if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_OK) {
 		stream->count = 0;
 		end_stream(source, stream, stream->fault);
 	}
 	return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
-}
-
-static const struct bt_component_source *add_reader(struct source *source, const char *folder,
-						    const struct bt_component_class_source *class)
-{
-	struct bt_value *parameters = must(bt_value_map_create());
-	const struct bt_component_source *reader = NULL;
-	struct bt_value *inputs;
-
-	/* A graph is of no use after a failure. */
-	bt_graph_put_ref(source->graph);
-	source->graph = must(bt_graph_create(0));
-	if (bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs) ||
-	    bt_value_array_append_string_element(inputs, folder) ||
-	    bt_graph_add_source_component(source->graph, class, "trace", parameters,
-					  BT_LOGGING_LEVEL_NONE, &reader))
-		reader = NULL;
-	bt_value_put_ref(parameters);
-	return reader;
 }
 
 static bool add_sink(struct source *source, const struct bt_component_source *reader)
@@ -184,82 +149,25 @@ static bool add_sink(struct source *source, const struct bt_component_source *re
 	bt_component_class_sink_set_initialize_method(class, sink_initialize);
 	bt_component_class_sink_set_graph_is_configured_method(class, sink_connect);
 	failed = bt_graph_add_sink_component_with_initialize_method_data(
-		source->graph, class, "report", NULL, source, BT_LOGGING_LEVEL_NONE, &sink);
+		source->input.graph, class, "report", NULL, source, BT_LOGGING_LEVEL_NONE, &sink);
 	bt_component_class_sink_put_ref(class);
 	for (size_t i = 0; !failed && i < source->count; i++)
 		failed = bt_graph_connect_ports(
-			source->graph,
+			source->input.graph,
 			bt_component_source_borrow_output_port_by_index_const(reader, i),
 			bt_component_sink_borrow_input_port_by_index_const(sink, i), NULL);
-	return !failed && !bt_graph_run_once(source->graph);
-}
-
-/* Of metadata that it cannot parse, the library says only that it cannot create the trace. */
-static bool blames_metadata(const char *reason)
-{
-	return strcasestr(reason, "metadata") || strstr(reason, "Cannot create trace for");
-}
-
-static const struct bt_component_source *add_salvaged(struct source *source, const char *folder,
-						      const char *metadata,
-						      const struct bt_component_class_source *class)
-{
-	const struct bt_component_source *reader = NULL;
-	struct salvage *salvage = &source->salvage;
-	GPtrArray *notes = g_ptr_array_new_with_free_func(free);
-
-	while (salvage_make(salvage, folder, metadata, notes)) {
-		reader = add_reader(source, salvage->folder, class);
-		bt_current_thread_clear_error();
-		if (reader || salvage->whole_packets || !salvage->cut->len)
-			break;
-		/* For LTTng before 2.11, the library reads each stream's last packet to its end at once. */
-		salvage_undo(salvage);
-		g_ptr_array_set_size(notes, 0);
-		salvage->whole_packets = true;
-	}
-	for (size_t i = 0; i < notes->len; i++)
-		add_note(source->notes, "%s", (char *)notes->pdata[i]);
-	g_ptr_array_unref(notes);
-	return reader;
-}
-
-/* Reads the trace, or else a repaired stand-in. NULL after a complaint. */
-static const struct bt_component_source *open_reader(struct source *source, const char *folder,
-						     const struct bt_component_class_source *class)
-{
-	const struct bt_component_source *reader = NULL;
-	char *remains = metadata_remains(folder), *reason = NULL;
-	char *path = g_build_filename(folder, "metadata", NULL);
-
-	if (!remains)
-		reader = add_reader(source, folder, class);
-	if (!remains && !reader)
-		reason = reason_of(bt_current_thread_take_error());
-	if (!reader && (!remains || *remains))
-		reader = add_salvaged(source, folder, remains, class);
-	if (!reader && (!reason || blames_metadata(reason)))
-		complain("cannot read %s: its file metadata is %s", folder,
-			 g_file_test(path, G_FILE_TEST_IS_REGULAR) ?
-				 "truncated, damaged or not CTF 1.8" :
-				 "missing");
-	else if (!reader)
-		complain("cannot read %s (libbabeltrace2: %s)", folder, reason);
-	free(reason);
-	free(remains);
-	free(path);
-	return reader;
+	return !failed && !bt_graph_run_once(source->input.graph);
 }
 
 static bool build_graph(struct source *source, const char *folder,
 			const struct bt_component_class_source *class)
 {
-	const struct bt_component_source *reader = open_reader(source, folder, class);
+	const struct bt_component_source *reader = input_open(&source->input, folder, class);
 	char *reason;
 
 	if (!reader || add_sink(source, reader))
 		return reader;
-	reason = reason_of(bt_current_thread_take_error());
+	reason = input_error_text(bt_current_thread_take_error());
 	complain("cannot open the streams of %s (libbabeltrace2: %s)", folder, reason);
 	free(reason);
 	return false;
@@ -377,7 +285,7 @@ static bool advance(struct source *source, struct stream *stream)
 	} else if (!stream->ended && stream->taken == stream->count) {
 		source->wanted = stream;
 		scratch_excuse_crash(library_crash);
-		if (bt_graph_run_once(source->graph))
+		if (bt_graph_run_once(source->input.graph))
 			end_stream(source, stream, "libbabeltrace2 has stopped");
 		scratch_excuse_crash(NULL);
 		if (source->copy && stream->handle)
@@ -441,31 +349,9 @@ static void start_streams(struct source *source)
 		sift_down(source, i);
 }
 
-/* Each stream holds a descriptor, and a large machine has more streams than the usual limit. */
-static void raise_file_limit(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
-static const struct bt_component_class_source *find_reader_class(void)
-{
-	static const struct bt_plugin *plugin;
-
-	bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
-	if (!plugin &&
-	    bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin))
-		return NULL;
-	return bt_plugin_borrow_source_component_class_by_name_const(plugin, "fs");
-}
-
 struct source *source_open(const char *folder, const GPtrArray *shortened, GPtrArray *notes)
 {
-	const struct bt_component_class_source *class = find_reader_class();
+	const struct bt_component_class_source *class = input_find_class();
 	struct source *source;
 	bool built;
 
@@ -476,8 +362,8 @@ struct source *source_open(const char *folder, const GPtrArray *shortened, GPtrA
 	}
 	source = g_malloc0(sizeof(*source));
 	source->shortened = shortened;
-	source->notes = notes;
-	salvage_init(&source->salvage);
+	source->input.notes = notes;
+	salvage_init(&source->input.salvage);
 	raise_file_limit();
 	scratch_excuse_crash(library_crash);
 	built = build_graph(source, folder, class);
@@ -513,8 +399,8 @@ void source_close(struct source *source)
 		bt_message_iterator_put_ref(stream->iterator);
 		free(stream->fault);
 	}
-	bt_graph_put_ref(source->graph);
-	salvage_clear(&source->salvage);
+	bt_graph_put_ref(source->input.graph);
+	salvage_clear(&source->input.salvage);
 	free(source->heap);
 	free(source->streams);
 	free(source);
@@ -541,12 +427,12 @@ uint64_t source_late_start(const struct source *source)
 
 bool source_is_damaged(const struct source *source)
 {
-	return source->salvage.damaged;
+	return source->input.salvage.damaged;
 }
 
 bool source_lacks_stream(const struct source *source)
 {
-	return source->salvage.lacks_stream;
+	return source->input.salvage.lacks_stream;
 }
 
 void source_set_copier(struct source *source, event_copier *copy, void *context)

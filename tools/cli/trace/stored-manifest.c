@@ -12,7 +12,8 @@
 #include "sidecar/writer.h"
 #include "trace/packet.h"
 #include "trace/stored-manifest.h"
-#include "util/util.h"
+#include "util/message.h"
+#include "util/text.h"
 
 #define MANIFEST_VERSION 1
 

@@ -5,7 +5,7 @@
 #include <glib.h>
 
 #include "util/cpus.h"
-#include "util/util.h"
+#include "util/text.h"
 
 char *cpus_text(const bool *chosen, size_t count)
 {
@@ -20,7 +20,7 @@ char *cpus_text(const bool *chosen, size_t count)
 		while (cpu + 1 < count && chosen[cpu + 1])
 			cpu++;
 		g_ptr_array_add(ranges, first == cpu ? g_strdup_printf("%zu", cpu) :
-						 g_strdup_printf("%zu-%zu", first, cpu));
+						       g_strdup_printf("%zu-%zu", first, cpu));
 	}
 	joined = join_texts(ranges, ",");
 	text = g_strdup_printf("CPU%s %s", strpbrk(joined, ",-") ? "s" : "", joined);

@@ -9,7 +9,8 @@
 
 #include <libelf.h>
 
-#include "sidecar/format.h"
+#define BUILD_ID_MAX	   20
+#define BUILD_ID_TEXT_SIZE (2 * BUILD_ID_MAX + 1)
 
 /* NULL unless @path is a regular ELF file. It holds no descriptor; free it with elf_end(). */
 Elf *elf_open(const char *path);

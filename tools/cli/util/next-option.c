@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include <limits.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <glib.h>
 
+#include "util/message.h"
 #include "util/next-option.h"
-#include "util/util.h"
+#include "util/suggest.h"
 
 #define LETTERS_SIZE (2 * UCHAR_MAX)
 

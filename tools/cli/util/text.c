@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
 #include <locale.h>
-#include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 
 #include <glib.h>
 
-#include "util/util.h"
-
-#define NAMES_LISTED 12
+#include "util/text.h"
 
 bool has_text(const GPtrArray *texts, const char *text)
 {
@@ -25,34 +22,6 @@ char *join_texts(const GPtrArray *texts, const char *separator)
 	for (size_t i = 0; i < texts->len; i++)
 		g_string_append_printf(text, "%s%s", i ? separator : "", (char *)texts->pdata[i]);
 	return g_string_free(text, false);
-}
-
-void complain(const char *format, ...)
-{
-	va_list arguments;
-	char *text, *safe;
-
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	safe = printable(text);
-	fprintf(stderr, "tallytrace: %s\n", safe);
-	free(safe);
-	free(text);
-}
-
-void add_note(GPtrArray *notes, const char *format, ...)
-{
-	va_list arguments;
-	char *note;
-
-	va_start(arguments, format);
-	note = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	if (has_text(notes, note))
-		free(note);
-	else
-		g_ptr_array_add(notes, note);
 }
 
 /* Returns the length of the UTF-8 sequence at @text, or 0 if it is invalid. */
@@ -116,52 +85,4 @@ size_t text_width(const char *text)
 	}
 	uselocale(previous);
 	return width;
-}
-
-static size_t edit_distance(const char *a, const char *b)
-{
-	size_t length = strlen(b);
-	size_t *row = g_malloc0_n(length + 1, sizeof(*row));
-	size_t distance;
-
-	for (size_t j = 0; j <= length; j++)
-		row[j] = j;
-	for (; *a; a++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t j = 1; j <= length; j++) {
-			size_t replace = diagonal +
-					 (tolower((uint8_t)*a) != tolower((uint8_t)b[j - 1]));
-			size_t insert = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
-
-			diagonal = row[j];
-			row[j] = replace < insert ? replace : insert;
-		}
-	}
-	distance = row[length];
-	free(row);
-	return distance;
-}
-
-char *suggestion(const char *word, const GPtrArray *names)
-{
-	size_t least = 3 + strlen(word) / 6;
-	const char *best = NULL;
-	GString *text;
-
-	for (size_t i = 0; i < names->len; i++) {
-		size_t distance = edit_distance(word, names->pdata[i]);
-
-		if (distance < least) {
-			least = distance;
-			best = names->pdata[i];
-		}
-	}
-	if (best)
-		return g_strdup_printf("did you mean \"%s\"?", best);
-	text = g_string_new(names->len ? "choose from" : "there are none");
-	for (size_t i = 0; i < names->len && i <= NAMES_LISTED; i++)
-		g_string_append_printf(text, "%s %s", i ? "," : "",
-				       i < NAMES_LISTED ? (char *)names->pdata[i] : "...");
-	return g_string_free(text, false);
 }

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Follows the hard interrupts and softirqs that hit each thread. */
+#ifndef TALLYTRACE_ANALYSIS_INTERRUPTS_H
+#define TALLYTRACE_ANALYSIS_INTERRUPTS_H
+
+#include <stdbool.h>
+
+#include "analysis/analysis.h"
+
+void interrupt_enter(struct analysis *analysis, struct thread *thread, const struct event *event);
+
+/* Whether the innermost open interrupt is the one that this exit ends. */
+bool interrupt_matches(const struct thread *thread, const struct event *event);
+
+void interrupt_exit(struct analysis *analysis, struct thread *thread, const struct event *event);
+
+/* Gives up on the open hard interrupts, and on softirqs too if @all. */
+void interrupts_cut(struct analysis *analysis, struct thread *thread, bool all);
+
+#endif

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: MIT
+/* tallytrace diff */
+#include <getopt.h>
+#include <stdlib.h>
+
+#include <glib.h>
+
+#include "analysis/analysis.h"
+#include "cmd/commands.h"
+#include "cmd/options.h"
+#include "diff/comparison.h"
+#include "diff/tables.h"
+#include "diff/thresholds.h"
+#include "render/render.h"
+#include "table/table.h"
+#include "trace/locate.h"
+#include "util/message.h"
+#include "util/status.h"
+
+#define TEXT_ROWS 10
+
+enum {
+	OPTION_VERSUS = OPTION_OWN,
+	OPTION_FAIL_OVER
+};
+
+static const char usage[] =
+	"Usage: tallytrace diff [OPTION...] BEFORE AFTER\n"
+	"       tallytrace diff [OPTION...] BEFORE... --vs AFTER...\n"
+	"\n"
+	"Compares runs by name, in absolute counts. With several traces a side, or a folder\n"
+	"of them, it compares the means and shows the noise.\n"
+	"\n"
+	"      --fail-over [TABLE/NAME/]COUNTER=LIMIT\n"
+	"                       exit with 1 if the workload's count, or that row's, grows by more\n"
+	"                       than LIMIT, such as 5% or 20k; may be repeated\n"
+	"  -s, --sort COUNTER   compare this; the default is instructions, or cycles, or time\n"
+	"  -t, --table NAME,... only these of workload, summary, threads, processes, syscalls,\n"
+	"                       interrupts, spans and symbols\n"
+	"  -n, --limit N        rows in a table (10), with the rest added up; 0 for all\n"
+	"      --symfs FOLDER   look here first for the sampled programs and libraries\n"
+	"      --json, --csv    all rows and counters, for programs\n"
+	"  -o, --output FILE    write to this file\n";
+
+static const struct option options[] = { { "vs", no_argument, NULL, OPTION_VERSUS },
+					 { "fail-over", required_argument, NULL, OPTION_FAIL_OVER },
+					 { "sort", required_argument, NULL, OPTION_SORT },
+					 { "table", required_argument, NULL, OPTION_TABLE },
+					 { "limit", required_argument, NULL, OPTION_LIMIT },
+					 { "symfs", required_argument, NULL, OPTION_SYMFS },
+					 { "json", no_argument, NULL, OPTION_JSON },
+					 { "csv", no_argument, NULL, OPTION_CSV },
+					 { "output", required_argument, NULL, OPTION_OUTPUT },
+					 { "help", no_argument, NULL, OPTION_HELP },
+					 {} };
+
+struct diff {
+	struct command_line line;
+	bool has_versus;
+	size_t versus; /* the operands before --vs */
+	GPtrArray *gates;
+	struct comparison comparison;
+	size_t sort;
+	struct document document;
+};
+
+static bool take_option(void *context, int option, const char *argument)
+{
+	struct diff *diff = context;
+	struct gate *gate;
+
+	if (option == OPTION_VERSUS) {
+		if (diff->has_versus) {
+			complain("give --vs once");
+			return false;
+		}
+		diff->has_versus = true;
+		diff->versus = diff->line.operands->len;
+		return true;
+	}
+	gate = gate_parse(argument);
+	if (gate)
+		g_ptr_array_add(diff->gates, gate);
+	return gate;
+}
+
+static bool find_runs(struct diff *diff, GPtrArray *folders)
+{
+	const GPtrArray *operands = diff->line.operands;
+	size_t split = diff->has_versus ? diff->versus : 1;
+
+	if (diff->has_versus ? !split || split == operands->len : operands->len != 2) {
+		complain(
+			"diff takes two traces, or some on each side of --vs; see tallytrace diff --help");
+		return false;
+	}
+	for (size_t i = 0; i < operands->len; i++) {
+		if (!locate_traces(operands->pdata[i], folders))
+			return false;
+		if (i < split)
+			diff->comparison.runs[BEFORE] = folders->len;
+	}
+	diff->comparison.runs[AFTER] = folders->len - diff->comparison.runs[BEFORE];
+	return true;
+}
+
+static bool read_runs(struct diff *diff)
+{
+	struct analysis_options settings = { .symfs = diff->line.symfs };
+	GPtrArray *folders = g_ptr_array_new_with_free_func(free);
+	bool good = find_runs(diff, folders);
+
+	for (size_t i = 0; good && i < folders->len; i++) {
+		struct analysis *analysis = analysis_open(folders->pdata[i], &settings);
+
+		good = analysis && analysis_run(analysis);
+		if (good)
+			comparison_add(&diff->comparison, analysis);
+		analysis_destroy(analysis);
+	}
+	comparison_finish(&diff->comparison);
+	g_ptr_array_unref(folders);
+	return good;
+}
+
+static bool choose_sort(struct diff *diff)
+{
+	const struct comparison *comparison = &diff->comparison;
+	struct metrics shared = {};
+	int sort;
+
+	for (size_t i = 0; i < comparison->metrics.count; i++) {
+		if (comparison->shared & METRIC_BIT(i))
+			shared.names[shared.count++] = comparison->metrics.names[i];
+	}
+	sort = shared_metric(comparison, diff->line.sort ?: shared.names[metric_default(&shared)]);
+	diff->sort = (size_t)sort;
+	return sort >= 0;
+}
+
+static int run_diff(struct diff *diff)
+{
+	struct table *limits;
+	int status = 0;
+
+	if (!read_runs(diff) || !choose_sort(diff))
+		return STATUS_ERROR;
+	diff_tables(&diff->document,
+		    &(struct diff_shape){ .comparison = &diff->comparison,
+					  .sort = diff->sort,
+					  .tables = diff->line.tables,
+					  .limit = row_limit(&diff->line, TEXT_ROWS) });
+	limits = document_table(&diff->document, "limits", g_strdup("Limits"));
+	for (size_t i = 0; i < diff->gates->len; i++) {
+		int verdict = gate_judge(diff->gates->pdata[i], &diff->comparison, limits);
+
+		if (limits->count <= i) {
+			for (size_t at = 0;
+			     diff->comparison.cut && at < diff->comparison.notes->len; at++)
+				complain("note: %s", (char *)diff->comparison.notes->pdata[at]);
+			return STATUS_ERROR;
+		}
+		status = verdict > status ? verdict : status;
+	}
+	return render_document(diff->line.output, &diff->document, diff->line.format) ?
+		       status :
+		       STATUS_ERROR;
+}
+
+int cmd_diff(int argc, char **argv)
+{
+	struct diff diff = { .line = { .usage = usage,
+				       .options = options,
+				       .table_names = section_names,
+				       .take = take_option,
+				       .context = &diff } };
+	int status;
+
+	diff.gates = g_ptr_array_new_with_free_func(gate_destroy);
+	comparison_init(&diff.comparison);
+	document_init(&diff.document);
+	status = parse_command_line(&diff.line, argc, argv);
+
+	if (status == KEEP_GOING)
+		status = run_diff(&diff);
+	document_clear(&diff.document);
+	comparison_clear(&diff.comparison);
+	g_ptr_array_unref(diff.gates);
+	g_ptr_array_unref(diff.line.operands);
+	return status;
+}

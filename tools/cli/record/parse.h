@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns the command line of tallytrace record into a plan. */
+#ifndef TALLYTRACE_RECORD_PARSE_H
+#define TALLYTRACE_RECORD_PARSE_H
+
+#include "record/plan.h"
+
+/* KEEP_GOING, or the status to exit with after the help or a complaint. Clear it in any case. */
+int plan_parse(struct plan *plan, int argc, char **argv);
+
+#endif
