@@ -11,8 +11,8 @@ MODULE = ("compat generated", "base", "ctf", "ring", "counter",
           "sink lttng-events.c lttng-events.h", "probes", "probes/typed", "probes/syscall",
           "probes/trace_event", "probes/dynamic", "probes/statedump", "probes/user", "abi",
           "module")
-COMMAND = ("util", "sidecar", "symbols", "trace", "analysis", "render", "machine", "record",
-           "doctor", "cmd")
+COMMAND = ("util", "table", "render", "sidecar", "symbols", "trace", "analysis", "passes", "diff",
+           "machine", "record", "doctor", "cmd")
 
 _COMMAND_FOLDER = "tools/cli/"
 _NOT_MODULE = ("bench/", "examples/", "include/", "tests/", "tools/")

@@ -9,6 +9,7 @@
 #include "analysis/instances.h"
 #include "analysis/interrupts.h"
 #include "analysis/notes.h"
+#include "analysis/pass.h"
 #include "analysis/readings.h"
 #include "analysis/spans.h"
 #include "analysis/thread-totals.h"
@@ -94,6 +95,9 @@ static void apply(struct analysis *analysis, struct cpu *cpu, const struct event
 	case EVENT_SWITCH:
 		threads_switch(analysis, cpu, event);
 		break;
+	case EVENT_WAKEUP:
+		threads_wake(analysis, event);
+		break;
 	case EVENT_EXIT:
 		thread->exiting = true;
 		break;
@@ -148,17 +152,7 @@ static void account(struct analysis *analysis, struct cpu *cpu, const struct eve
 	charge(analysis, step);
 	if (step->thread)
 		apply(analysis, cpu, event);
-	if (analysis->options.on_step)
-		analysis->options.on_step(analysis->options.observer, step);
-}
-
-static void add_sample(struct analysis *analysis, const struct cpu *cpu, const struct event *event)
-{
-	int32_t pid = event_pid(event);
-
-	if (pid == NO_TID && cpu->current)
-		pid = cpu->current->process ? cpu->current->process->pid : cpu->current->tid;
-	samples_add(analysis->samples, event, pid);
+	passes_on_step(analysis, step);
 }
 
 /* A kernel thread of a CPU that is offline is still said to be on it. */
@@ -193,10 +187,8 @@ static void handle(struct analysis *analysis, const struct event *event)
 		account(analysis, cpu, event);
 	else if (event->kind == EVENT_SWITCH || event->kind >= EVENT_CALL_ENTRY)
 		analysis->facts.left_out++;
-	if (event->kind == EVENT_SAMPLE && !analysis->options.no_symbols)
-		add_sample(analysis, cpu, event);
-	else
-		threads_learn(analysis, event);
+	threads_learn(analysis, event);
+	passes_on_event(analysis, event);
 }
 
 static bool is_within_limits(const struct analysis *analysis)
@@ -241,7 +233,7 @@ bool analysis_run(struct analysis *analysis)
 	note_events(analysis);
 	note_counters(analysis);
 	threads_finish(analysis);
-	analysis->hits = samples_finish(analysis->samples);
+	passes_finish(analysis);
 	return true;
 }
 
@@ -282,6 +274,7 @@ struct analysis *analysis_open(const char *folder, const struct analysis_options
 		analysis->gap_reasons[i] = g_ptr_array_new_with_free_func(free);
 	threads_init(analysis);
 	groups_init(analysis);
+	passes_init(analysis);
 	analysis->reader = reader_open(folder, &analysis->facts, analysis->notes);
 	if (analysis->reader)
 		sort = options->sort ? metric_require(metrics, options->sort, folder) :
@@ -302,8 +295,6 @@ struct analysis *analysis_open(const char *folder, const struct analysis_options
 			analysis->switch_counters |= METRIC_BIT(i);
 	}
 	read_side_files(analysis);
-	analysis->samples = samples_create(&analysis->side, &analysis->facts.manifest,
-					   options->symfs, analysis->notes);
 	return analysis;
 }
 
@@ -323,7 +314,7 @@ void analysis_destroy(struct analysis *analysis)
 	if (!analysis)
 		return;
 	reader_close(analysis->reader);
-	samples_destroy(analysis->samples);
+	passes_clear(analysis);
 	groups_clear(analysis);
 	threads_clear(analysis);
 	side_clear(&analysis->side);

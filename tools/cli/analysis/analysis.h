@@ -14,7 +14,6 @@
 
 #include "analysis/calibration.h"
 #include "sidecar/reader.h"
-#include "symbols/resolver.h"
 #include "trace/event.h"
 #include "trace/facts.h"
 #include "trace/metrics.h"
@@ -44,11 +43,14 @@ enum group_kind {
 	GROUP_SPAN
 };
 
-enum ranking_kind {
-	RANKING_CALLS,
-	RANKING_SPANS,
-	RANKING_INTERRUPTS,
-	RANKINGS
+/* A preempted thread and a woken one are both runnable: they wait only for a CPU. */
+enum thread_state {
+	THREAD_UNKNOWN, /* it has not been seen yet, or its events are missing */
+	THREAD_RUNNING,
+	THREAD_PREEMPTED,
+	THREAD_BLOCKED,
+	THREAD_WOKEN,
+	THREAD_DEAD
 };
 
 /* A trace with more is refused. At these limits a report takes about 1.5 GB and 0.5 GB. */
@@ -114,7 +116,9 @@ struct thread {
 	bool has_call_events, has_run;
 	bool in_user; /* the last thing known of it is that a call returned */
 	bool marked; /* it has written a mark or an end of a span since its last call event */
-	uint64_t calls, switches;
+	enum thread_state state;
+	uint64_t state_since;
+	uint64_t calls;
 	uint64_t unsettled_id, unsettled_at; /* its first step that is not in @parts; 0 if none */
 	uint64_t lacked; /* the metrics that some CPU lacked while it ran there */
 	uint64_t cut_at; /* the last event before which some count of its went unattributed */
@@ -168,12 +172,7 @@ struct analysis_options {
 	const char *symfs;
 	size_t worst; /* how many of the dearest instances of each kind to keep */
 	bool percentiles;
-	bool no_symbols;
 	uint64_t last_event; /* the id of the one to stop after; 0 for the trace's end */
-	/* These may be NULL. An event's step is told after the instances that it ends. */
-	void (*on_step)(void *observer, const struct step *step);
-	void (*on_instance)(void *observer, const struct instance *instance);
-	void *observer;
 };
 
 struct analysis {
@@ -191,8 +190,6 @@ struct analysis {
 	GPtrArray *cpus; /* by number, with NULL for those not seen */
 	GPtrArray *threads, *processes, *groups;
 	struct group *tracer_calls; /* the writes behind marks and spans; NULL if there are none */
-	GPtrArray *worst[RANKINGS]; /* of struct instance, the dearest first */
-	const GPtrArray *hits; /* of struct hit, once it has run */
 	uint64_t parts[PARTS][METRICS_MAX], totals[METRICS_MAX];
 	uint64_t gap_time[METRICS_MAX];
 	GPtrArray *gap_reasons[METRICS_MAX]; /* the labels that the trace gives them */
@@ -203,7 +200,7 @@ struct analysis {
 
 	/* For its own use. */
 	struct reader *reader;
-	struct samples *samples;
+	GArray *passes;
 	GHashTable *thread_index, *process_index; /* from a tid or a pid to its latest owner */
 	GHashTable *group_index; /* a set of @groups */
 	struct step step;
@@ -231,12 +228,30 @@ static inline struct thread *thread_identity(struct thread *thread)
 	return thread->same_as ?: thread;
 }
 
+/* Returns the thread of the @first reading that is the same as @thread of a second one; or NULL. */
+static inline const struct thread *thread_in_first_reading(const struct analysis *first,
+							   const struct thread *thread)
+{
+	/* The trace may have grown between the two readings. */
+	if (!thread || thread->serial >= first->threads->len)
+		return NULL;
+	return thread_identity(first->threads->pdata[thread->serial]);
+}
+
 /* The metrics that have no figure for a part of a thread or of the summary. */
 static inline uint64_t part_unknown(const struct analysis *analysis, size_t part)
 {
 	bool whole_slices = part == PART_UNSPLIT || part == PART_WORKER || part >= PART_IDLE;
 
 	return whole_slices ? 0 : analysis->facts.at_switch;
+}
+
+/* An instance can be among the worst if its cost is known, and it is not the tracer's own. */
+static inline bool instance_is_ranked(const struct analysis *analysis,
+				      const struct instance *instance)
+{
+	return analysis->options.worst && instance->group != analysis->tracer_calls &&
+	       !(instance->missing & METRIC_BIT(analysis->instance_sort));
 }
 
 /* A copy of an instance that has ended. */

@@ -5,6 +5,7 @@
 #include <glib.h>
 
 #include "analysis/instances.h"
+#include "analysis/pass.h"
 
 const char *const group_kind_names[] = { "syscall", "irq", "softirq", "span" };
 
@@ -57,8 +58,6 @@ void groups_init(struct analysis *analysis)
 {
 	analysis->groups = g_ptr_array_new_with_free_func(free);
 	analysis->group_index = g_hash_table_new(hash_group, same_group);
-	for (size_t i = 0; i < RANKINGS; i++)
-		analysis->worst[i] = g_ptr_array_new_with_free_func(free);
 }
 
 void groups_clear(struct analysis *analysis)
@@ -71,8 +70,6 @@ void groups_clear(struct analysis *analysis)
 		free(group->histograms);
 		free(group->name);
 	}
-	for (size_t i = 0; i < RANKINGS; i++)
-		g_ptr_array_unref(analysis->worst[i]);
 	g_hash_table_unref(analysis->group_index);
 	g_ptr_array_unref(analysis->groups);
 }
@@ -107,36 +104,16 @@ struct instance *open_instance(struct analysis *analysis, struct thread *thread,
 	return instance;
 }
 
-static bool is_dearer(const struct instance *a, const struct instance *b, size_t metric)
+static void note_worst(const struct analysis *analysis, const struct instance *instance)
 {
-	return a->counts[metric] != b->counts[metric] ? a->counts[metric] > b->counts[metric] :
-							a->id < b->id;
-}
-
-/* Takes the instance, and keeps it if it is among the dearest of its kind. */
-static void rank(struct analysis *analysis, struct instance *instance)
-{
+	uint64_t cost = instance->counts[analysis->instance_sort];
 	struct group *group = instance->group;
-	GPtrArray *worst = analysis->worst[group->kind == GROUP_CALL ? RANKING_CALLS :
-					   group->kind == GROUP_SPAN ? RANKING_SPANS :
-								       RANKING_INTERRUPTS];
-	size_t metric = analysis->instance_sort, at = worst->len;
-	bool ranks = analysis->options.worst && !(instance->missing & METRIC_BIT(metric)) &&
-		     group != analysis->tracer_calls;
 
-	if (ranks && (!group->worst_id || instance->counts[metric] > group->worst_cost)) {
+	if (instance_is_ranked(analysis, instance) &&
+	    (!group->worst_id || cost > group->worst_cost)) {
 		group->worst_id = instance->id;
-		group->worst_cost = instance->counts[metric];
+		group->worst_cost = cost;
 	}
-	while (ranks && at && is_dearer(instance, worst->pdata[at - 1], metric))
-		at--;
-	if (!ranks || at >= analysis->options.worst) {
-		free(instance);
-		return;
-	}
-	if (worst->len == analysis->options.worst)
-		g_ptr_array_remove_index(worst, worst->len - 1);
-	g_ptr_array_insert(worst, (int)at, instance);
 }
 
 void close_instance(struct analysis *analysis, struct instance **link, bool whole)
@@ -166,7 +143,7 @@ void close_instance(struct analysis *analysis, struct instance **link, bool whol
 	group->partial += instance->partial;
 	group->lacked |= instance->missing & thread->lacked;
 	group->elapsed += whole ? instance->end - instance->begin : 0;
-	if (analysis->options.on_instance)
-		analysis->options.on_instance(analysis->options.observer, instance);
-	rank(analysis, instance);
+	note_worst(analysis, instance);
+	passes_on_instance(analysis, instance);
+	free(instance);
 }

@@ -7,6 +7,7 @@
 #include "analysis/calls.h"
 #include "analysis/instances.h"
 #include "analysis/interrupts.h"
+#include "analysis/pass.h"
 #include "analysis/spans.h"
 #include "analysis/threads.h"
 
@@ -14,6 +15,9 @@
 #define STATE_DEAD     (16 | 32) /* dead or zombie */
 #define STATE_OLD_DEAD 64 /* TASK_DEAD before Linux 4.14, and since then a parked thread */
 #define STATE_RAW_DEAD 128 /* TASK_DEAD since then, from a tracer that does not translate it */
+
+/* A preempted thread has none of these in prev_state. Its own bit, above them, has moved with time. */
+#define STATE_NOT_RUNNABLE 0xff
 
 #define TYPE_KERNEL_THREAD 1
 #define STOPPER		   "migration/"
@@ -87,8 +91,24 @@ void thread_set_process(struct analysis *analysis, struct thread *thread, int32_
 		thread->process->main = thread;
 }
 
-static void take_off(struct analysis *analysis, struct cpu *cpu)
+static void set_state(struct analysis *analysis, struct thread *thread, enum thread_state state)
 {
+	const struct state_change change = { .thread = thread,
+					     .from = thread->state,
+					     .to = state,
+					     .since = thread->state_since,
+					     .time = analysis->now,
+					     .step = state == THREAD_UNKNOWN ? NULL :
+									       &analysis->step };
+
+	thread->state = state;
+	thread->state_since = analysis->now;
+	passes_on_state_change(analysis, &change);
+}
+
+static void take_off(struct analysis *analysis, struct cpu *cpu, enum thread_state state)
+{
+	set_state(analysis, cpu->current, state);
 	cpu->current->cpu = NULL;
 	cpu->current->left_at = analysis->now;
 	cpu->current = NULL;
@@ -106,13 +126,13 @@ void threads_lose(struct analysis *analysis, struct cpu *cpu)
 	if (!cpu->current)
 		return;
 	thread_cut(analysis, cpu->current);
-	take_off(analysis, cpu);
+	take_off(analysis, cpu, THREAD_UNKNOWN);
 }
 
 static void put_on(struct analysis *analysis, struct cpu *cpu, struct thread *thread)
 {
 	if (thread->cpu && !analysis->facts.has[EVENT_SWITCH]) {
-		take_off(analysis, thread->cpu);
+		take_off(analysis, thread->cpu, THREAD_UNKNOWN);
 	} else if (thread->cpu) {
 		analysis->missed_switches++;
 		threads_lose(analysis, thread->cpu);
@@ -121,6 +141,7 @@ static void put_on(struct analysis *analysis, struct cpu *cpu, struct thread *th
 	}
 	thread->cpu = cpu;
 	cpu->current = thread;
+	set_state(analysis, thread, THREAD_RUNNING);
 }
 
 static void hand_over(struct instance **to, struct instance **from, struct thread *thread,
@@ -140,7 +161,7 @@ static void identify(struct analysis *analysis, struct cpu *cpu, struct thread *
 	struct thread *stand_in = cpu->current;
 	size_t width = analysis->width;
 
-	take_off(analysis, cpu);
+	take_off(analysis, cpu, THREAD_UNKNOWN);
 	put_on(analysis, cpu, thread);
 	thread_cut(analysis, thread);
 	hand_over(&thread->call, &stand_in->call, thread, width);
@@ -240,7 +261,7 @@ bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct ev
 			analysis->missed_switches++;
 			threads_lose(analysis, cpu);
 		} else if (thread) {
-			take_off(analysis, cpu);
+			take_off(analysis, cpu, THREAD_UNKNOWN);
 		}
 		thread = thread_of(analysis, cpu, tid);
 		/* It came on with no event, so others of its events may be missing too. */
@@ -265,22 +286,37 @@ static bool dies(const struct analysis *analysis, const struct thread *thread, i
 		(thread->exiting || (thread->call && never_returns(thread->call))));
 }
 
+bool switch_is_preemption(const struct event *event)
+{
+	return !(event_number(event, SWITCH_PREV_STATE) & STATE_NOT_RUNNABLE);
+}
+
+void threads_wake(struct analysis *analysis, const struct event *event)
+{
+	struct thread *thread = find_thread(analysis, (int32_t)event_number(event, WAKEUP_TID));
+
+	/* A trace may have both sched_waking and sched_wakeup, and then the first one counts. */
+	if (thread && (thread->state == THREAD_BLOCKED || thread->state == THREAD_UNKNOWN))
+		set_state(analysis, thread, THREAD_WOKEN);
+}
+
 void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct event *event)
 {
 	const char *name = event_text(event, SWITCH_NEXT_NAME);
 	int32_t tid = (int32_t)event_number(event, SWITCH_NEXT_TID);
 	struct thread *thread = cpu->current;
+	enum thread_state state = switch_is_preemption(event) ? THREAD_PREEMPTED : THREAD_BLOCKED;
 
 	set_name(thread, event_text(event, SWITCH_PREV_NAME));
-	thread->switches++;
 	/* A real-time kernel may preempt a softirq, but none preempts a hard interrupt. */
 	interrupts_cut(analysis, thread, false);
 	if (dies(analysis, thread, event_number(event, SWITCH_PREV_STATE))) {
 		thread->dead = true;
+		state = THREAD_DEAD;
 		call_die(analysis, thread);
 		thread_cut(analysis, thread);
 	}
-	take_off(analysis, cpu);
+	take_off(analysis, cpu, state);
 
 	/* A zombie can run once more. Where no fork announces a tid's reuse, the name must do. */
 	thread = thread_of(analysis, cpu, tid);

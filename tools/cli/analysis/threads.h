@@ -14,6 +14,10 @@
  */
 bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct event *event);
 void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct event *event);
+/* Tells whether the thread that a sched_switch takes off its CPU could have gone on running. */
+bool switch_is_preemption(const struct event *event);
+/* A waking is ignored if the thread has not left its CPU yet, or has not been seen before. */
+void threads_wake(struct analysis *analysis, const struct event *event);
 /* Events of this CPU are missing from now on. */
 void threads_lose(struct analysis *analysis, struct cpu *cpu);
 /* Takes names and processes from a fork or a state dump, whatever its channel. */

@@ -5,14 +5,14 @@
 
 #include <glib.h>
 
-#include "analysis/analysis.h"
+#include "analysis/pass.h"
 #include "cmd/commands.h"
 #include "cmd/options.h"
 #include "diff/comparison.h"
 #include "diff/tables.h"
 #include "diff/thresholds.h"
+#include "passes/symbols.h"
 #include "render/render.h"
-#include "table/table.h"
 #include "trace/locate.h"
 #include "util/message.h"
 #include "util/status.h"
@@ -113,6 +113,8 @@ static bool read_runs(struct diff *diff)
 	for (size_t i = 0; good && i < folders->len; i++) {
 		struct analysis *analysis = analysis_open(folders->pdata[i], &settings);
 
+		if (analysis)
+			analysis_add_pass(analysis, &symbols_pass, NULL);
 		good = analysis && analysis_run(analysis);
 		if (good)
 			comparison_add(&diff->comparison, analysis);

@@ -31,7 +31,7 @@ static const struct option options[] = { { "perfetto", no_argument, NULL, OPTION
 
 static bool export(const struct command_line *line)
 {
-	struct analysis_options settings = { .no_symbols = true };
+	struct analysis_options settings = {};
 	char *folder = operand_trace(line, "export");
 	struct analysis *analysis = folder ? analysis_open(folder, &settings) : NULL;
 	struct output output;

@@ -2,18 +2,20 @@
 /* tallytrace report */
 #include <getopt.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <glib.h>
 
+#include "analysis/pass.h"
 #include "cmd/commands.h"
 #include "cmd/options.h"
 #include "passes/charts.h"
-#include "passes/costs.h"
-#include "render/html.h"
-#include "render/output.h"
+#include "passes/report.h"
 #include "render/render.h"
 #include "util/status.h"
 
+#define USAGE_WIDTH   90
+#define USAGE_INDENT  22
 #define TEXT_ROWS     10
 #define PAGE_ROWS     50
 #define WORST_DEFAULT 5
@@ -23,14 +25,16 @@ enum {
 	OPTION_WORST = OPTION_OWN
 };
 
-static const char usage[] =
+/* The names of the tables come between these two. */
+static const char usage_head[] =
 	"Usage: tallytrace report [OPTION...] [TRACE]\n"
 	"\n"
 	"Shows what each thread, process, system call, interrupt, span and sampled symbol cost.\n"
 	"\n"
 	"  -s, --sort COUNTER   rank by this; the default is instructions, or cycles, or time\n"
-	"  -t, --table NAME,... only these of summary, tracer, cpus, threads, processes, syscalls,\n"
-	"                       interrupts, spans, symbols and worst\n"
+	"  -t, --table NAME,... only these of";
+static const char usage_tail[] =
+	"\n"
 	"  -n, --limit N        rows in a table, with the rest added up; 0 for all\n"
 	"      --worst N        how many of the worst calls, spans and interrupts (5)\n"
 	"      --symfs FOLDER   look here first for the sampled programs and libraries\n"
@@ -50,30 +54,41 @@ static const struct option options[] = { { "sort", required_argument, NULL, OPTI
 					 { "help", no_argument, NULL, OPTION_HELP },
 					 {} };
 
+static char *make_usage(const char *const *tables)
+{
+	GString *usage = g_string_new(usage_head);
+
+	for (size_t i = 0; tables[i]; i++) {
+		const char *joint = !tables[i + 1] ? "" : tables[i + 2] ? "," : " and";
+		size_t column = strlen(strrchr(usage->str, '\n') + 1);
+
+		if (column + 1 + strlen(tables[i]) + strlen(joint) > USAGE_WIDTH)
+			g_string_append_printf(usage, "\n%*s", USAGE_INDENT, "");
+		g_string_append_printf(usage, " %s%s", tables[i], joint);
+	}
+	return g_string_free(g_string_append(usage, usage_tail), false);
+}
+
 static bool take_worst(void *worst, int option, const char *argument)
 {
 	(void)option;
 	return parse_number("--worst", argument, WORST_MAX, worst);
 }
 
-static bool write_report(const struct command_line *line, const struct rates *rates)
+static bool write_report(const struct command_line *line, const struct analysis *analysis)
 {
 	bool page = line->format == FORMAT_HTML;
 	struct report_shape shape = { .tables = line->tables,
 				      .limit = row_limit(line, page ? PAGE_ROWS : TEXT_ROWS),
 				      .for_people = page || line->format == FORMAT_TEXT };
 	struct document document;
-	struct output output;
-	bool good = false;
+	bool good;
 
 	document_init(&document);
-	build_report(&document, rates->analysis, &shape);
-	if (!page) {
-		good = render_document(line->output, &document, line->format);
-	} else if (output_open(&output, line->output)) {
-		write_page(output.file, &document, rates);
-		good = output_close(&output);
-	}
+	build_report(&document, analysis, &shape);
+	if (page)
+		add_charts(&document, analysis);
+	good = render_document(line->output, &document, line->format);
 	document_clear(&document);
 	return good;
 }
@@ -81,13 +96,9 @@ static bool write_report(const struct command_line *line, const struct rates *ra
 static bool report(const struct command_line *line, size_t worst)
 {
 	bool page = line->format == FORMAT_HTML;
-	struct rates rates = {};
-	struct analysis_options settings = { .sort = line->sort,
-					     .symfs = line->symfs,
-					     .worst = worst,
-					     .percentiles = true,
-					     .on_step = page ? rates_add : NULL,
-					     .observer = &rates };
+	struct analysis_options settings = {
+		.sort = line->sort, .symfs = line->symfs, .worst = worst, .percentiles = true
+	};
 	struct analysis *analysis;
 	char *folder;
 	bool good;
@@ -96,10 +107,11 @@ static bool report(const struct command_line *line, size_t worst)
 		return false;
 	folder = operand_trace(line, "report");
 	analysis = folder ? analysis_open(folder, &settings) : NULL;
-	rates.analysis = analysis;
-	rates.cpus = g_ptr_array_new_with_free_func(free);
-	good = analysis && analysis_run(analysis) && write_report(line, &rates);
-	rates_clear(&rates);
+	if (analysis)
+		report_add_passes(analysis);
+	if (analysis && page)
+		analysis_add_pass(analysis, &charts_pass, NULL);
+	good = analysis && analysis_run(analysis) && write_report(line, analysis);
 	analysis_destroy(analysis);
 	free(folder);
 	return good;
@@ -107,10 +119,11 @@ static bool report(const struct command_line *line, size_t worst)
 
 int cmd_report(int argc, char **argv)
 {
+	char *usage = make_usage(report_table_names());
 	size_t worst = WORST_DEFAULT;
 	struct command_line line = { .usage = usage,
 				     .options = options,
-				     .table_names = report_table_names,
+				     .table_names = report_table_names(),
 				     .like_perf_report = true,
 				     .take = take_worst,
 				     .context = &worst };
@@ -119,5 +132,6 @@ int cmd_report(int argc, char **argv)
 	if (status == KEEP_GOING)
 		status = report(&line, worst) ? 0 : STATUS_ERROR;
 	g_ptr_array_unref(line.operands);
+	free(usage);
 	return status;
 }

@@ -6,6 +6,7 @@
 #include <glib.h>
 
 #include "diff/comparison.h"
+#include "passes/symbols.h"
 #include "util/message.h"
 #include "util/text.h"
 
@@ -136,8 +137,10 @@ static void add_groups(const struct run *run, const struct analysis *analysis)
 
 static void add_symbols(struct comparison *comparison, const struct analysis *analysis)
 {
-	for (size_t i = 0; i < analysis->hits->len; i++) {
-		const struct hit *hit = analysis->hits->pdata[i];
+	const GPtrArray *hits = sampled_symbols(analysis);
+
+	for (size_t i = 0; i < hits->len; i++) {
+		const struct hit *hit = hits->pdata[i];
 		char *detail = g_strdup_printf("%s, %s", hit->object, hit->sampler);
 		uint64_t *values = values_of(comparison, entry_of(comparison, SECTION_SYMBOLS,
 								  hit->symbol, detail));

@@ -76,7 +76,7 @@ struct change {
 };
 
 void comparison_init(struct comparison *comparison);
-/* The runs come in order, those of BEFORE first. */
+/* The runs come in order, those of BEFORE first. Each must have run symbols_pass. */
 void comparison_add(struct comparison *comparison, const struct analysis *analysis);
 /* Call it after the last run. */
 void comparison_finish(struct comparison *comparison);

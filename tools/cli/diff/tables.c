@@ -6,8 +6,8 @@
 #include <glib.h>
 
 #include "diff/tables.h"
-#include "passes/about.h"
 #include "passes/costs.h"
+#include "passes/report.h"
 
 struct ranking {
 	const struct comparison *comparison;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include <glib.h>
 
@@ -50,29 +49,4 @@ void describe_trace(struct document *document, const struct analysis *analysis)
 		document_note(
 			document,
 			"The trace has no calibration, so the tracer's own share is not estimated.");
-}
-
-void note_empty_tables(struct document *document)
-{
-	static const char *const reasons[][2] = {
-		{ "symbols", "samples; tallytrace record takes them with -F or --sample" },
-		{ "spans", "spans; a program makes them with tallytrace_span_begin()" },
-		{ "syscalls", "system calls" },
-		{ "interrupts", "interrupts" },
-		{ "tracer", "calibration" },
-		{ "worst", "whole call, span or interrupt" },
-	};
-
-	for (size_t i = 0; i < document->tables->len; i++) {
-		const struct table *table = document->tables->pdata[i];
-
-		for (size_t at = 0; !table->count && at < G_N_ELEMENTS(reasons); at++) {
-			char *note = g_strdup_printf("The table %s is empty: the trace has no %s.",
-						     table->name, reasons[at][1]);
-
-			if (!strcmp(table->name, reasons[at][0]))
-				document_note(document, note);
-			free(note);
-		}
-	}
 }

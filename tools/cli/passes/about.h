@@ -7,7 +7,5 @@
 #include "table/table.h"
 
 void describe_trace(struct document *document, const struct analysis *analysis);
-/* For tables that were asked for by name. */
-void note_empty_tables(struct document *document);
 
 #endif

@@ -1,27 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* What each CPU counted over time, in a fixed number of bins that widen as the trace goes on. */
+/* The charts of the HTML page: the top threads' counts, and each CPU's rate over time. */
 #ifndef TALLYTRACE_PASSES_CHARTS_H
 #define TALLYTRACE_PASSES_CHARTS_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "analysis/pass.h"
 
-#include <glib.h>
+extern const struct pass charts_pass;
 
-#include "analysis/analysis.h"
-
-#define RATE_BINS 320
-
-struct rates {
-	const struct analysis *analysis;
-	uint64_t bin_time;
-	GPtrArray *cpus; /* by number: RATE_BINS doubles for each metric; or NULL */
-};
-
-/* For analysis_options.on_step. The time that is charged is the time outside the idle task. */
-void rates_add(void *rates, const struct step *step);
-/* A CPU's bins of one metric, or NULL. */
-const double *rates_of(const struct rates *rates, size_t cpu, size_t metric);
-void rates_clear(struct rates *rates);
+/* Adds a chart for each metric of an analysis that ran this pass. */
+void add_charts(struct document *document, const struct analysis *analysis);
 
 #endif

@@ -4,14 +4,12 @@
 
 #include <glib.h>
 
+#include "analysis/threads.h"
 #include "passes/costs.h"
 #include "passes/explain.h"
 #include "util/order.h"
 #include "util/status.h"
 #include "util/text.h"
-
-/* A preempted thread has none of these in prev_state. Its own bit, above them, has moved with time. */
-#define STATE_NOT_RUNNABLE 0xff
 
 /* An interrupt that hit the instance, or a thread that had its CPU while it could have run. */
 struct rival {
@@ -53,14 +51,6 @@ struct telling {
 	struct table *cost, *states, *interrupts, *threads;
 	bool told; /* all but the events is in the document */
 };
-
-static const struct thread *identity(const struct story *story, const struct thread *thread)
-{
-	/* The trace may have grown between the two readings. */
-	if (!thread || thread->serial >= story->first->threads->len)
-		return NULL;
-	return thread_identity(story->first->threads->pdata[thread->serial]);
-}
 
 static struct rival *rival_of(struct story *story, const struct group *interrupt,
 			      const struct thread *thread)
@@ -161,9 +151,8 @@ static char *name_thread(const char *what, const struct thread *thread)
 
 static char *switch_out(struct story *story, const struct step *step)
 {
-	int64_t state = event_number(step->event, SWITCH_PREV_STATE);
-	bool preempted = !(state & STATE_NOT_RUNNABLE);
-	const struct thread *next = identity(story, step->cpu->current);
+	bool preempted = switch_is_preemption(step->event);
+	const struct thread *next = thread_in_first_reading(story->first, step->cpu->current);
 
 	change_state(story, preempted ? PREEMPTED : ASLEEP, step->event->time);
 	story->cpu_left = step->cpu->number;
@@ -201,8 +190,8 @@ static void own_step(struct story *story, const struct step *step)
 
 static void other_step(struct story *story, const struct step *step)
 {
-	const struct thread *thread = identity(story, step->thread);
-	const struct thread *next = identity(story, step->cpu->current);
+	const struct thread *thread = thread_in_first_reading(story->first, step->thread);
+	const struct thread *next = thread_in_first_reading(story->first, step->cpu->current);
 	bool waiting_here = story->state == PREEMPTED && step->cpu->number == story->cpu_left;
 	const struct event *event = step->event;
 
@@ -224,13 +213,13 @@ static void other_step(struct story *story, const struct step *step)
 	}
 }
 
-static void on_step(void *observer, const struct step *step)
+static void on_step(void *state, const struct step *step)
 {
-	struct story *story = observer;
+	struct story *story = state;
 
 	if (step->id < story->instance->first_id || step->event->time > story->instance->end)
 		return;
-	if (identity(story, step->thread) == story->thread)
+	if (thread_in_first_reading(story->first, step->thread) == story->thread)
 		own_step(story, step);
 	else
 		other_step(story, step);
@@ -369,14 +358,14 @@ static void fill_events(struct table *table, void *context)
 			       .limit = telling->limit,
 			       .since = instance->begin,
 			       .times[RUNNING] = 1 };
-	struct analysis_options options = { .no_symbols = true,
-					    .last_event = instance->last_id,
-					    .on_step = on_step,
-					    .observer = &story };
+	static const struct pass pass = { .on_step = on_step };
+	struct analysis_options options = { .last_event = instance->last_id };
 	struct analysis *second = analysis_open(telling->first->folder, &options);
 
-	if (second)
+	if (second) {
 		reader_keep_details(second->reader, instance->begin, instance->end);
+		analysis_add_pass(second, &pass, &story);
+	}
 	/* The trace has changed under us. On the way out, a half-written file is removed. */
 	if (!second || !analysis_run(second))
 		exit(STATUS_ERROR);

@@ -7,6 +7,7 @@
 #include <glib.h>
 #include <json-c/json.h>
 
+#include "analysis/pass.h"
 #include "passes/perfetto.h"
 #include "util/json-put.h"
 #include "util/memory.h"
@@ -128,14 +129,6 @@ static struct track cpu_track(size_t cpu, bool interrupts)
 	return (struct track){ pid, pid + interrupts };
 }
 
-static const struct thread *identity(const struct timeline *timeline, const struct thread *thread)
-{
-	/* The trace may have grown between the two readings. */
-	if (!thread || thread->serial >= timeline->first->threads->len)
-		return NULL;
-	return thread_identity(timeline->first->threads->pdata[thread->serial]);
-}
-
 static struct track thread_track(const struct timeline *timeline, const struct thread *thread)
 {
 	int64_t tid = timeline->tids[thread->serial];
@@ -210,10 +203,10 @@ static void write_span_end(struct timeline *timeline, struct json_object *record
 	write_timed(timeline, record, "span", time);
 }
 
-static void on_instance(void *observer, const struct instance *instance)
+static void on_instance(void *context, const struct instance *instance)
 {
-	struct timeline *timeline = observer;
-	const struct thread *thread = identity(timeline, instance->thread);
+	struct timeline *timeline = context;
+	const struct thread *thread = thread_in_first_reading(timeline->first, instance->thread);
 	const struct group *group = instance->group;
 	bool span = group->kind == GROUP_SPAN;
 	struct json_object *record, *arguments;
@@ -354,10 +347,10 @@ static void write_mark(struct timeline *timeline, const struct event *event,
 	write_timed(timeline, record, "mark", event->time);
 }
 
-static void on_step(void *observer, const struct step *step)
+static void on_step(void *context, const struct step *step)
 {
-	struct timeline *timeline = observer;
-	const struct thread *thread = identity(timeline, step->thread);
+	struct timeline *timeline = context;
+	const struct thread *thread = thread_in_first_reading(timeline->first, step->thread);
 	const struct thread *owner = step->missing == ALL_METRICS ? NULL : thread;
 	size_t cpu = step->cpu->number;
 	struct cpu_state *state;
@@ -385,16 +378,15 @@ bool perfetto_write(FILE *out, const struct analysis *first)
 				     .cpus = g_malloc0_n(first->cpus->len,
 							 sizeof(struct cpu_state)),
 				     .tids = g_malloc0_n(first->threads->len, sizeof(int64_t)) };
-	struct analysis_options settings = { .no_symbols = true,
-					     .on_step = on_step,
-					     .on_instance = on_instance,
-					     .observer = &timeline };
+	static const struct pass pass = { .on_step = on_step, .on_instance = on_instance };
+	struct analysis_options settings = {};
 	struct analysis *second = analysis_open(first->folder, &settings);
 	bool good = second;
 
 	if (good) {
 		fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
 		name_tracks(&timeline);
+		analysis_add_pass(second, &pass, &timeline);
 		good = analysis_run(second);
 		for (size_t cpu = 0; cpu < first->cpus->len; cpu++)
 			end_cpu(&timeline, cpu);

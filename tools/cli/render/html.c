@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: MIT
+/* Renders a document as one HTML page, which has no script and loads nothing. */
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <glib.h>
 
-#include "passes/costs.h"
-#include "render/html.h"
 #include "render/layout.h"
-#include "util/text.h"
+#include "render/render.h"
+#include "table/cell.h"
+#include "table/chart.h"
+#include "table/table.h"
 
-#define BARS_MAX     15
 #define CHART_HEIGHT 100
 #define TICKS	     4
 
@@ -104,94 +107,70 @@ static void write_table(FILE *out, struct table *table)
 	free(writer.columns);
 }
 
-static double bar_length(const struct thread *thread, size_t metric)
+static double bar_length(const struct chart_bar *bar)
 {
 	double length = 0;
 
-	for (size_t part = 0; part < THREAD_PARTS; part++)
-		length += (double)thread->parts[part][metric];
+	for (size_t part = 0; part < BAR_PARTS; part++)
+		length += bar->parts[part];
 	return length;
 }
 
-static void write_bar(FILE *out, const struct thread *thread, size_t metric, double longest)
+static void write_bar(FILE *out, const struct chart *chart, const struct chart_bar *bar,
+		      double longest)
 {
-	char *name = printable(thread->name);
-
 	fputs("<div class=\"name\">", out);
-	put_text(out, name);
-	if (thread->tid != NO_TID)
-		fprintf(out, " <span class=\"dim\">%d</span>", thread->tid);
+	put_text(out, bar->name);
+	if (bar->has_id)
+		fprintf(out, " <span class=\"dim\">%d</span>", bar->id);
 	fputs("</div><div class=\"bar\">", out);
-	for (size_t part = 0; part < THREAD_PARTS; part++) {
-		double count = (double)thread->parts[part][metric];
+	for (size_t part = 0; part < BAR_PARTS; part++) {
+		double count = bar->parts[part];
 
 		if (count == 0)
 			continue;
-		fprintf(out,
-			"<i class=\"%s\" style=\"width:%.3f%%\" title=\"%s: ", part_names[part],
-			100 * count / longest, part_names[part]);
-		put_value(out, count, metric_style(metric));
+		fprintf(out, "<i class=\"%s\" style=\"width:%.3f%%\" title=\"%s: ",
+			chart->parts[part].name, 100 * count / longest, chart->parts[part].name);
+		put_value(out, count, chart->style);
 		fputs("\"></i>", out);
 	}
 	fputs("</div><div class=\"value\">", out);
-	put_value(out, (double)thread->own[metric], metric_style(metric));
+	put_value(out, bar->value, chart->style);
 	fputs("</div>\n", out);
-	free(name);
 }
 
-static void write_bars(FILE *out, const struct analysis *analysis, size_t metric)
+static void write_bars(FILE *out, const struct chart *chart)
 {
-	static const char *const legends[THREAD_PARTS] = {
-		"user code",	  "system calls",     "unsplit",
-		"kernel workers", "IRQs that hit it", "softirqs that hit it"
-	};
-	GPtrArray *threads = g_ptr_array_new();
 	double longest = 0;
-	size_t count = 0;
 
-	rank_threads(threads, analysis, metric);
-	for (; count < threads->len && count < BARS_MAX; count++) {
-		double length = bar_length(threads->pdata[count], metric);
-
-		if (length == 0)
-			break;
-		longest = length > longest ? length : longest;
-	}
-	fprintf(out, "<h2>Each thread's %s (the top %zu of %u)</h2><p class=\"legend\">",
-		analysis->facts.metrics.names[metric], count, threads->len);
-	for (size_t part = 0; part < THREAD_PARTS; part++)
-		fprintf(out, "<span><i class=\"%s\"></i>%s</span>", part_names[part],
-			legends[part]);
+	for (size_t i = 0; i < chart->bars->len; i++)
+		longest = fmax(longest, bar_length(chart->bars->pdata[i]));
+	fprintf(out, "<h2>Each thread's %s (the top %u of %zu)</h2><p class=\"legend\">",
+		chart->metric, chart->bars->len, chart->threads);
+	for (size_t part = 0; part < BAR_PARTS; part++)
+		fprintf(out, "<span><i class=\"%s\"></i>%s</span>", chart->parts[part].name,
+			chart->parts[part].legend);
 	fputs("(the figures leave interrupts out)</p><div class=\"rows\">\n", out);
-	for (size_t i = 0; i < count; i++)
-		write_bar(out, threads->pdata[i], metric, longest);
+	for (size_t i = 0; i < chart->bars->len; i++)
+		write_bar(out, chart, chart->bars->pdata[i], longest);
 	fputs("</div>\n", out);
-	g_ptr_array_unref(threads);
 }
 
-/* A bin's count per nanosecond. The last bin ends with the trace. */
-static double rate_at(const struct rates *rates, const double *bins, size_t bin)
-{
-	uint64_t left = rates->analysis->now - rates->analysis->begin - bin * rates->bin_time;
-
-	return bins[bin] / (double)(left < rates->bin_time ? left : rates->bin_time);
-}
-
-static double peak_of(const struct rates *rates, const double *bins, size_t count)
+static double peak_of(const struct chart *chart, const struct chart_series *series)
 {
 	double peak = 0;
 
-	for (size_t bin = 0; bins && bin < count; bin++)
-		peak = rate_at(rates, bins, bin) > peak ? rate_at(rates, bins, bin) : peak;
+	for (size_t bin = 0; bin < chart->bins; bin++)
+		peak = fmax(peak, series->rates[bin]);
 	return peak;
 }
 
-static void put_rate(FILE *out, double rate, size_t metric)
+static void put_rate(FILE *out, double rate, const struct chart *chart)
 {
 	static const char *const prefixes[] = { "", "k", "M", "G", "T" };
 	size_t prefix = 0;
 
-	if (metric == METRIC_TIME) {
+	if (chart->style == STYLE_TIME) {
 		put_value(out, 100 * rate, STYLE_PERCENT);
 		return;
 	}
@@ -200,72 +179,61 @@ static void put_rate(FILE *out, double rate, size_t metric)
 	fprintf(out, "%.3g %s/s", rate, prefixes[prefix]);
 }
 
-static void write_rates(FILE *out, const struct rates *rates, size_t metric)
+static void write_rates(FILE *out, const struct chart *chart)
 {
-	uint64_t duration = rates->analysis->now - rates->analysis->begin;
-	size_t count = duration && rates->bin_time ? (duration - 1) / rates->bin_time + 1 : 0;
 	double top = 0;
 
-	/* The last events may be in a channel that is not charged. */
-	count = count < RATE_BINS ? count : RATE_BINS;
-	for (size_t cpu = 0; cpu < rates->cpus->len; cpu++) {
-		double peak = peak_of(rates, rates_of(rates, cpu, metric), count);
-
-		top = peak > top ? peak : top;
-	}
-	if (metric == METRIC_TIME)
+	for (size_t i = 0; i < chart->series->len; i++)
+		top = fmax(top, peak_of(chart, chart->series->pdata[i]));
+	if (chart->style == STYLE_TIME)
 		fputs("<h2>Time outside the idle task, on each CPU</h2>", out);
 	else
-		fprintf(out, "<h2>Rate of %s on each CPU</h2>",
-			rates->analysis->facts.metrics.names[metric]);
+		fprintf(out, "<h2>Rate of %s on each CPU</h2>", chart->metric);
 	fputs("<div class=\"rows\">\n", out);
-	for (size_t cpu = 0; count && cpu < rates->cpus->len; cpu++) {
-		const double *bins = rates_of(rates, cpu, metric);
+	for (size_t i = 0; i < chart->series->len; i++) {
+		const struct chart_series *series = chart->series->pdata[i];
 
-		if (!bins)
-			continue;
 		fprintf(out,
 			"<div>CPU %zu</div><svg role=\"img\" aria-label=\"CPU %zu\" viewBox=\"0 0 %.3f %d\" preserveAspectRatio=\"none\"><path d=\"M0 %d",
-			cpu, cpu, (double)duration / (double)rates->bin_time, CHART_HEIGHT,
-			CHART_HEIGHT);
-		for (size_t bin = 0; top > 0 && bin < count; bin++)
-			fprintf(out, "V%.0fh1",
-				CHART_HEIGHT * (1 - rate_at(rates, bins, bin) / top));
+			series->cpu, series->cpu, (double)chart->duration / (double)chart->bin_time,
+			CHART_HEIGHT, CHART_HEIGHT);
+		for (size_t bin = 0; top > 0 && bin < chart->bins; bin++)
+			fprintf(out, "V%.0fh1", CHART_HEIGHT * (1 - series->rates[bin] / top));
 		fprintf(out, "V%dz\"/></svg><div class=\"value\"><span class=\"dim\">peak</span> ",
 			CHART_HEIGHT);
-		put_rate(out, peak_of(rates, bins, count), metric);
+		put_rate(out, peak_of(chart, series), chart);
 		fputs("</div>\n", out);
 	}
 	fputs("<div class=\"axis\">", out);
 	for (int tick = 0; tick <= TICKS; tick++) {
 		fputs("<span>", out);
-		put_value(out, (double)duration * tick / TICKS, STYLE_TIME);
+		put_value(out, (double)chart->duration * tick / TICKS, STYLE_TIME);
 		fputs("</span>", out);
 	}
 	fputs("</div></div>\n", out);
 }
 
 /* Radio buttons choose the metric. The names of metrics hold nothing that needs escaping. */
-static void write_charts(FILE *out, const struct rates *rates)
+static void write_charts(FILE *out, const GPtrArray *charts)
 {
-	const struct analysis *analysis = rates->analysis;
-
 	fputs("<section id=\"charts\">", out);
-	for (size_t i = 0; i < analysis->width; i++)
+	for (size_t i = 0; i < charts->len; i++) {
+		const struct chart *chart = charts->pdata[i];
+
 		fprintf(out,
 			"<input type=\"radio\" name=\"metric\" id=\"m%zu\"%s><label for=\"m%zu\">%s</label>\n",
-			i, i == analysis->sort ? " checked" : "", i,
-			analysis->facts.metrics.names[i]);
-	for (size_t i = 0; i < analysis->width; i++) {
+			i, chart->selected ? " checked" : "", i, chart->metric);
+	}
+	for (size_t i = 0; i < charts->len; i++) {
 		fprintf(out, "<div class=\"metric\" id=\"c%zu\">", i);
-		write_bars(out, analysis, i);
-		write_rates(out, rates, i);
+		write_bars(out, charts->pdata[i]);
+		write_rates(out, charts->pdata[i]);
 		fputs("</div>\n", out);
 	}
 	fputs("</section>\n", out);
 }
 
-void write_page(FILE *out, const struct document *document, const struct rates *rates)
+void render_html(FILE *out, const struct document *document)
 {
 	fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
 	      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
@@ -273,7 +241,7 @@ void write_page(FILE *out, const struct document *document, const struct rates *
 	      out);
 	put_element(out, "title", NULL, document->title);
 	fprintf(out, "\n<style>\n%s", style);
-	for (size_t i = 0; i < rates->analysis->width; i++)
+	for (size_t i = 0; i < document->charts->len; i++)
 		fprintf(out, "#m%zu:checked~#c%zu{display:block}\n", i, i);
 	fputs("</style></head><body>\n<h1>Tallytrace report</h1>", out);
 	put_element(out, "p", "dim", document->title);
@@ -289,7 +257,7 @@ void write_page(FILE *out, const struct document *document, const struct rates *
 	fputs("</nav>\n", out);
 	for (size_t i = 0; i < document->notes->len; i++)
 		put_element(out, "p", "note", document->notes->pdata[i]);
-	write_charts(out, rates);
+	write_charts(out, document->charts);
 	for (size_t i = 0; i < document->tables->len; i++) {
 		if (((const struct table *)document->tables->pdata[i])->count)
 			write_table(out, document->tables->pdata[i]);

@@ -12,6 +12,8 @@ bool render_document(const char *path, struct document *document, enum format fo
 		render_json(output.file, document);
 	else if (format == FORMAT_CSV)
 		render_csv(output.file, document);
+	else if (format == FORMAT_HTML)
+		render_html(output.file, document);
 	else
 		render_text(output.file, document);
 	return output_close(&output);

@@ -21,5 +21,6 @@ bool render_document(const char *path, struct document *document, enum format fo
 void render_text(FILE *out, const struct document *document);
 void render_csv(FILE *out, const struct document *document);
 void render_json(FILE *out, struct document *document);
+void render_html(FILE *out, const struct document *document);
 
 #endif

@@ -34,4 +34,10 @@ FILE *side_open(const struct side *side, const char *name);
 /* The counter that a sampler counts, or else the event's own name. */
 const char *side_sampler(const struct side *side, const char *event);
 
+/* If the recorder ran in a PID namespace, the mappings go by the pids of that namespace. */
+static inline bool side_is_in_namespace(const struct side *side)
+{
+	return side->mappings_pid_ns || side->pid_namespace;
+}
+
 #endif

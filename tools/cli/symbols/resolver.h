@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Adds up samples by the function that each one hit. */
+/* Gives names to the code addresses in a trace, from its side files and from ELF files. */
 #ifndef TALLYTRACE_SYMBOLS_RESOLVER_H
 #define TALLYTRACE_SYMBOLS_RESOLVER_H
 
@@ -8,26 +8,26 @@
 #include <glib.h>
 
 #include "sidecar/reader.h"
-#include "trace/event.h"
-#include "trace/stored-manifest.h"
 
-/* One function, as one sampler saw it. */
-struct hit {
-	char *sampler, *object, *symbol;
-	uint64_t samples;
-	uint64_t period; /* the sum of theirs */
+#define UNKNOWN_PID (-1)
+
+/* Either name may be "[unknown]". Both last as long as the resolver. */
+struct location {
+	const char *object; /* a file's base name, a module, or "[kernel]" */
+	const char *symbol;
 };
 
-struct samples;
+struct resolver;
 
-/* Files are read at the first sample that needs them. @symfs may be NULL. */
-struct samples *samples_create(const struct side *side, const struct stored_manifest *manifest,
-			       const char *symfs, GPtrArray *notes);
-void samples_destroy(struct samples *samples);
+/* Files are read when an address first needs them, and problems go to @notes. @symfs may be NULL. */
+struct resolver *resolver_create(const struct side *side, const char *symfs, GPtrArray *notes);
+void resolver_destroy(struct resolver *resolver);
 
-/* Samples come in the order of time. @pid may be NO_TID. */
-void samples_add(struct samples *samples, const struct event *event, int32_t pid);
-/* Adds the last notes, and returns the hits: by sampler, and the greatest period first. */
-const GPtrArray *samples_finish(struct samples *samples);
+struct location resolve_kernel(struct resolver *resolver, uint64_t address);
+/* @time must not fall from one call to the next. @pid is as in the mappings, or UNKNOWN_PID. */
+struct location resolve_user(struct resolver *resolver, uint64_t time, int32_t pid,
+			     uint64_t address);
+/* Adds the notes that count the addresses that got no name. */
+void resolver_finish(struct resolver *resolver);
 
 #endif

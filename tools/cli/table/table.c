@@ -6,6 +6,7 @@
 
 #include <glib.h>
 
+#include "table/chart.h"
 #include "table/table.h"
 #include "util/text.h"
 
@@ -49,6 +50,7 @@ static void init_table(struct table *table)
 void document_init(struct document *document)
 {
 	*document = (struct document){ .notes = g_ptr_array_new_with_free_func(free),
+				       .charts = g_ptr_array_new_with_free_func(chart_destroy),
 				       .tables = g_ptr_array_new_with_free_func(free) };
 	init_table(&document->facts);
 }
@@ -85,6 +87,7 @@ void document_clear(struct document *document)
 		clear_table(document->tables->pdata[i]);
 	clear_table(&document->facts);
 	g_ptr_array_unref(document->tables);
+	g_ptr_array_unref(document->charts);
 	g_ptr_array_unref(document->notes);
 	free(document->title);
 	free(document->subtitle);

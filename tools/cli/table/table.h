@@ -53,6 +53,7 @@ struct document {
 	struct table facts; /* one row */
 	GPtrArray *notes; /* printable() */
 	GPtrArray *tables;
+	GPtrArray *charts; /* of struct chart */
 };
 
 void document_init(struct document *document);

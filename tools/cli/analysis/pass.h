@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A pass is one question that is put to a trace. It subscribes to what the analysis decodes and
+ * works out, keeps a state of its own, and at the end fills tables from it. All passes share one
+ * reading of the trace.
+ *
+ * To add a table to tallytrace report, define a struct pass in a new file of passes/, and name it
+ * in the list in passes/report.c.
+ */
+#ifndef TALLYTRACE_ANALYSIS_PASS_H
+#define TALLYTRACE_ANALYSIS_PASS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "analysis/analysis.h"
+#include "table/table.h"
+
+/* A thread has gone from one state to another. */
+struct state_change {
+	const struct thread *thread;
+	enum thread_state from, to;
+	uint64_t since, time; /* when it entered @from, and when it entered @to */
+	/*
+	 * The step whose event caused the change, or NULL if @to is THREAD_UNKNOWN. The waker of a
+	 * thread is the step's interrupt, or else the step's thread.
+	 */
+	const struct step *step;
+};
+
+/* A table is filled from these. Both pointers last until the document has been written. */
+struct table_request {
+	const struct analysis *analysis;
+	void *state; /* the pass's */
+	size_t limit; /* of the rows in a ranking, for table_begin_limit(); 0 for all */
+	bool for_people; /* rows of totals are wanted, which a program would count twice */
+};
+
+struct pass_table {
+	const char *name; /* for --table, and as the key in JSON */
+	/* Sets the title and adds the rows. It runs again for each walk of a long table. */
+	void (*fill)(struct table *table, const struct table_request *request);
+	const char *needs; /* ends the note "The table is empty: the trace has no ..."; or NULL */
+};
+
+/* Any member may be NULL. What a callback is given is valid only during the call. */
+struct pass {
+	/* Returns the state that the other callbacks get. The trace's metadata has been read. */
+	void *(*create)(struct analysis *analysis);
+	/* Gets each event of each channel, after the threads have been updated for it. */
+	void (*on_event)(void *state, const struct event *event);
+	/* Gets each event that has counts, after the instances that it ends. */
+	void (*on_step)(void *state, const struct step *step);
+	/* Gets each system call, interrupt and span as it ends. */
+	void (*on_instance)(void *state, const struct instance *instance);
+	void (*on_state_change)(void *state, const struct state_change *change);
+	/* Runs at the end of the trace, and may still add to the analysis's notes. */
+	void (*finish)(void *state);
+	/* Runs in analysis_destroy(). */
+	void (*destroy)(void *state);
+	const struct pass_table *tables; /* ends with a row of zeros */
+};
+
+/*
+ * Subscribes @pass before analysis_run(), and returns its state. That is what its create() makes,
+ * or @state if it has no create().
+ */
+void *analysis_add_pass(struct analysis *analysis, const struct pass *pass, void *state);
+/* Returns the state of a pass that has been added. */
+void *analysis_pass_state(const struct analysis *analysis, const struct pass *pass);
+
+/* The analysis calls these, to run one callback of every pass. */
+void passes_on_event(const struct analysis *analysis, const struct event *event);
+void passes_on_step(const struct analysis *analysis, const struct step *step);
+void passes_on_instance(const struct analysis *analysis, const struct instance *instance);
+void passes_on_state_change(const struct analysis *analysis, const struct state_change *change);
+void passes_finish(const struct analysis *analysis);
+
+void passes_init(struct analysis *analysis);
+void passes_clear(struct analysis *analysis);
+
+#endif

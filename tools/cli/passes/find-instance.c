@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+#include <string.h>
+
+#include <glib.h>
+
+#include "analysis/pass.h"
+#include "passes/find-instance.h"
+#include "util/message.h"
+#include "util/suggest.h"
+
+struct search {
+	const struct analysis *analysis;
+	const char *word; /* NULL for any system call */
+	uint64_t id; /* 0 unless the word is a number */
+	struct instance *found;
+	uint64_t exit_id; /* the event that should have ended @firing */
+	struct instance
+		*firing; /* the last call up to then of the thread that fired the snapshot */
+};
+
+static bool is_worse(const struct instance *a, const struct instance *b, size_t metric)
+{
+	bool a_whole = !(a->missing & METRIC_BIT(metric)),
+	     b_whole = !(b->missing & METRIC_BIT(metric));
+
+	return a_whole != b_whole ? a_whole : a->counts[metric] > b->counts[metric];
+}
+
+static bool may_have_fired(const struct analysis *analysis, const struct thread *thread,
+			   uint64_t time)
+{
+	const struct stored_manifest *manifest = &analysis->facts.manifest;
+
+	return manifest->fired_by.call && thread && thread->tid == manifest->fired_by.tid &&
+	       time <= manifest->fired_by.time;
+}
+
+static void on_instance(void *state, const struct instance *instance)
+{
+	struct search *search = state;
+	const struct group *group = instance->group;
+
+	if (!search->word && may_have_fired(search->analysis, instance->thread, instance->end) &&
+	    group->kind == GROUP_CALL) {
+		free(search->firing);
+		search->firing = instance_copy(search->analysis, instance);
+	}
+	if (search->id	 ? instance->id != search->id :
+	    search->word ? strcmp(group->name, search->word) != 0 :
+			   group->kind != GROUP_CALL || group == search->analysis->tracer_calls)
+		return;
+	if (search->found && !is_worse(instance, search->found, search->analysis->instance_sort))
+		return;
+	free(search->found);
+	search->found = instance_copy(search->analysis, instance);
+}
+
+/* The call that fired is the one that the thread's last call event up to then has ended. */
+static void on_step(void *state, const struct step *step)
+{
+	struct search *search = state;
+	enum event_kind kind = step->event->kind;
+
+	if ((kind != EVENT_CALL_ENTRY && kind != EVENT_CALL_EXIT) ||
+	    !may_have_fired(search->analysis, step->thread, step->event->time))
+		return;
+	search->exit_id = kind == EVENT_CALL_EXIT ? step->id : 0;
+}
+
+static void *create(struct analysis *analysis)
+{
+	struct search *search = g_new0(struct search, 1);
+
+	search->analysis = analysis;
+	return search;
+}
+
+static void destroy(void *state)
+{
+	struct search *search = state;
+
+	free(search->found);
+	free(search->firing);
+	free(search);
+}
+
+static const struct pass search_pass = {
+	.create = create,
+	.on_step = on_step,
+	.on_instance = on_instance,
+	.destroy = destroy,
+};
+
+static bool has_fired(const struct search *search)
+{
+	const struct analysis *analysis = search->analysis;
+	const struct instance *call = search->firing;
+	const char *name = analysis->facts.manifest.fired_by.call;
+
+	if (!call || call->last_id != search->exit_id)
+		return false;
+	if (call->group == analysis->tracer_calls)
+		return strstr(name, "write");
+	return !strcmp(name, call->group->name) ||
+	       (g_str_has_prefix(call->group->name, "compat_") &&
+		!strcmp(name, call->group->name + strlen("compat_")));
+}
+
+static void prefer_firing(struct search *search, struct document *document)
+{
+	const struct stored_manifest *manifest = &search->analysis->facts.manifest;
+	char *note;
+
+	if (search->word || !manifest->fired_by.call)
+		return;
+	if (has_fired(search)) {
+		free(search->found);
+		search->found = instance_copy(search->analysis, search->firing);
+		document_note(document, "This call fired the snapshot.");
+		return;
+	}
+	note = g_strdup_printf(
+		"The call that fired the snapshot, %s in thread %d, is not in it. This is the worst call instead.",
+		manifest->fired_by.call, manifest->fired_by.tid);
+	document_note(document, note);
+	free(note);
+}
+
+static void complain_of_search(const struct search *search)
+{
+	const struct analysis *analysis = search->analysis;
+	GPtrArray *names = g_ptr_array_new();
+	char *hint;
+
+	for (size_t i = 0; analysis->facts.cut && i < analysis->notes->len; i++)
+		complain("note: %s", (char *)analysis->notes->pdata[i]);
+	if (!search->word) {
+		complain("%s holds no system call; name a span or an interrupt", analysis->folder);
+		return;
+	}
+	if (search->id) {
+		complain("%s has no instance %s; tallytrace report --table worst lists some",
+			 analysis->folder, search->word);
+		return;
+	}
+	for (size_t i = 0; i < analysis->groups->len; i++) {
+		const struct group *group = analysis->groups->pdata[i];
+
+		if (group->count > group->no_entry)
+			g_ptr_array_add(names, group->name);
+	}
+	hint = suggestion(search->word, names);
+	complain("no call, span or interrupt called \"%s\" begins in %s; %s", search->word,
+		 analysis->folder, hint);
+	free(hint);
+	g_ptr_array_unref(names);
+}
+
+struct instance *find_instance(struct analysis *analysis, const char *word,
+			       struct document *document)
+{
+	struct search *search = analysis_add_pass(analysis, &search_pass, NULL);
+
+	search->word = word;
+	if (word && !word[strspn(word, "0123456789")])
+		search->id = strtoull(word, NULL, 10);
+	if (!analysis_run(analysis))
+		return NULL;
+	prefer_firing(search, document);
+	if (!search->found)
+		complain_of_search(search);
+	return search->found;
+}

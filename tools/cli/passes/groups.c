@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT
+/* The tables of system calls, interrupts and spans, with a row for each name. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <glib.h>
+
+#include "passes/costs.h"
+
+#define KIND_BIT(kind) (1U << (kind))
+#define INTERRUPTS     (KIND_BIT(GROUP_IRQ) | KIND_BIT(GROUP_SOFTIRQ))
+
+static int compare_groups(const void *a, const void *b, void *metric)
+{
+	const struct group *first = *(void *const *)a, *second = *(void *const *)b;
+	int result = compare_counts(first->totals, second->totals, *(size_t *)metric);
+
+	return result ?: strcmp(first->name, second->name);
+}
+
+static void put_percentiles(const struct cost_table *costs, const struct group *group,
+			    size_t metric)
+{
+	static const struct {
+		const char *name;
+		unsigned int percent, flags;
+	} points[] = { { "min", 0, DETAIL },
+		       { "p50", 50, 0 },
+		       { "p90", 90, DETAIL },
+		       { "p99", 99, 0 },
+		       { "max", 100, 0 } };
+	const struct histogram *histogram = &group->histograms[metric];
+	unsigned int style = metric_style(metric) | (metric == costs->metric ? 0 : DETAIL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(points); i++)
+		table_put(costs->table, style | points[i].flags,
+			  histogram->count ?
+				  count_cell(histogram_percentile(histogram, points[i].percent)) :
+				  NO_CELL,
+			  "%s.%s", costs->analysis->facts.metrics.names[metric], points[i].name);
+}
+
+static void add_group(const struct cost_table *costs, const struct group *group)
+{
+	struct table *table = costs->table;
+
+	start_row(costs->table, group->name, group_kind_names[group->kind]);
+	if (KIND_BIT(group->kind) & INTERRUPTS) {
+		char *label = g_strdup_printf("%s %" PRId64, group_kind_names[group->kind],
+					      group->number);
+
+		table_put(table, STYLE_TEXT, text_cell(label), "source");
+		free(label);
+	}
+	table_put(table, STYLE_COUNT | SUMS, count_cell(group->count), "count");
+	table_put(table, STYLE_COUNT | SUMS,
+		  group->partial || !costs->for_people ? count_cell(group->partial) : NO_CELL,
+		  "partial");
+	if (group->kind == GROUP_CALL)
+		table_put(table, STYLE_COUNT | SUMS,
+			  group->no_entry || !costs->for_people ? count_cell(group->no_entry) :
+								  NO_CELL,
+			  "no-entry");
+	table_put(table, STYLE_TIME | SUMS | (group->kind == GROUP_SPAN ? 0 : DETAIL),
+		  count_cell(group->elapsed), "elapsed");
+	put_costs(costs, group->totals, costs->analysis->facts.at_switch, group->lacked);
+	for (size_t metric = 0; metric < costs->analysis->width; metric++) {
+		if (metric != METRIC_EVENTS)
+			put_percentiles(costs, group, metric);
+	}
+	table_put(table, STYLE_ID | DETAIL, group->worst_id ? count_cell(group->worst_id) : NO_CELL,
+		  "worst");
+}
+
+static void fill_groups(struct table *table, const struct table_request *request, const char *title,
+			unsigned int kinds)
+{
+	const struct analysis *analysis = request->analysis;
+	uint64_t totals[METRICS_MAX] = {};
+	GPtrArray *groups = g_ptr_array_new();
+	struct cost_table costs;
+
+	cost_table_init(&costs, table, request, request->analysis->instance_sort);
+	start_ranking(&costs, g_strdup_printf("%s, by %s (p50, p99 and max are of one instance)",
+					      title, costs.sort));
+	for (size_t i = 0; i < analysis->groups->len; i++) {
+		struct group *group = analysis->groups->pdata[i];
+
+		if ((KIND_BIT(group->kind) & kinds) &&
+		    (group->count || group->totals[METRIC_EVENTS]))
+			g_ptr_array_add(groups, group);
+	}
+	g_ptr_array_sort_with_data(groups, compare_groups, &costs.metric);
+	for (size_t i = 0; i < groups->len; i++) {
+		add_group(&costs, groups->pdata[i]);
+		counts_add(totals, ((struct group *)groups->pdata[i])->totals, analysis->width);
+	}
+	g_ptr_array_unref(groups);
+	table_end_limit(table);
+	/* Spans can nest, so their sum means nothing. */
+	if (kinds != KIND_BIT(GROUP_SPAN))
+		add_total(&costs, totals, analysis->facts.at_switch);
+}
+
+static void fill_calls(struct table *table, const struct table_request *request)
+{
+	fill_groups(table, request, "System calls", KIND_BIT(GROUP_CALL));
+}
+
+static void fill_interrupts(struct table *table, const struct table_request *request)
+{
+	fill_groups(table, request, "Interrupts", INTERRUPTS);
+}
+
+static void fill_spans(struct table *table, const struct table_request *request)
+{
+	fill_groups(table, request, "Spans", KIND_BIT(GROUP_SPAN));
+}
+
+static const struct pass_table tables[] = {
+	{ "syscalls", fill_calls, "system calls" },
+	{ "interrupts", fill_interrupts, "interrupts" },
+	{ "spans", fill_spans, "spans; a program makes them with tallytrace_span_begin()" },
+	{},
+};
+
+const struct pass groups_pass = {
+	.tables = tables,
+};

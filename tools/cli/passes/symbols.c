@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "passes/costs.h"
+#include "passes/symbols.h"
+#include "symbols/resolver.h"
+#include "util/message.h"
+#include "util/order.h"
+
+#define MODE_KERNEL 0
+
+_Static_assert(NO_TID == UNKNOWN_PID, "an event's pid is given to the resolver as it is");
+
+struct profile {
+	const struct analysis *analysis;
+	struct resolver *resolver;
+	GPtrArray *hits;
+	GHashTable *index; /* a set of @hits */
+	uint64_t throttled;
+};
+
+static int compare_names(const void *a, const void *b)
+{
+	const struct hit *first = a, *second = b;
+	int result = strcmp(first->symbol, second->symbol) ?: strcmp(first->object, second->object);
+
+	return result ?: strcmp(first->sampler, second->sampler);
+}
+
+static guint hash_hit(const void *hit)
+{
+	return g_str_hash(((const struct hit *)hit)->symbol);
+}
+
+static gboolean same_hit(const void *a, const void *b)
+{
+	return !compare_names(a, b);
+}
+
+static void destroy_hit(void *item)
+{
+	struct hit *hit = item;
+
+	free(hit->sampler);
+	free(hit->object);
+	free(hit->symbol);
+	free(hit);
+}
+
+static void *create(struct analysis *analysis)
+{
+	struct profile *profile = g_new0(struct profile, 1);
+
+	profile->analysis = analysis;
+	profile->resolver = resolver_create(&analysis->side, analysis->options.symfs,
+					    analysis->notes);
+	profile->hits = g_ptr_array_new_with_free_func(destroy_hit);
+	profile->index = g_hash_table_new(hash_hit, same_hit);
+	return profile;
+}
+
+/* Returns the pid under which the side files list the mappings of the event's process. */
+static int32_t mapped_pid(const struct analysis *analysis, const struct event *event)
+{
+	const struct cpu *cpu = analysis->cpus->pdata[event->cpu];
+
+	if (side_is_in_namespace(&analysis->side))
+		return event_pid_in(event, analysis->side.mappings_pid_ns);
+	if (event_pid(event) != NO_TID || !cpu->current)
+		return event_pid(event);
+	return cpu->current->process ? cpu->current->process->pid : cpu->current->tid;
+}
+
+static struct hit *hit_of(struct profile *profile, const char *sampler, struct location location)
+{
+	struct hit key = { .sampler = (char *)sampler,
+			   .object = (char *)location.object,
+			   .symbol = (char *)location.symbol };
+	struct hit *hit = g_hash_table_lookup(profile->index, &key);
+
+	if (!hit) {
+		hit = g_new0(struct hit, 1);
+		hit->sampler = g_strdup(key.sampler);
+		hit->object = g_strdup(key.object);
+		hit->symbol = g_strdup(key.symbol);
+		g_ptr_array_add(profile->hits, hit);
+		g_hash_table_add(profile->index, hit);
+	}
+	return hit;
+}
+
+static void add_sample(void *state, const struct event *event)
+{
+	struct profile *profile = state;
+	struct location location;
+	uint64_t address;
+	struct hit *hit;
+
+	if (event->kind != EVENT_SAMPLE)
+		return;
+	address = (uint64_t)event_number(event, SAMPLE_IP);
+	if (event_number(event, SAMPLE_MODE) == MODE_KERNEL)
+		location = resolve_kernel(profile->resolver, address);
+	else
+		location = resolve_user(profile->resolver, event->time,
+					mapped_pid(profile->analysis, event), address);
+	hit = hit_of(profile, side_sampler(&profile->analysis->side, event->type->name), location);
+	hit->samples++;
+	hit->period += (uint64_t)event_number(event, SAMPLE_PERIOD);
+	profile->throttled += event_number(event, SAMPLE_THROTTLED) != 0;
+}
+
+static int compare_hits(const void *a, const void *b, void *context)
+{
+	const struct hit *first = *(void *const *)a, *second = *(void *const *)b;
+	int result = strcmp(first->sampler, second->sampler) ?:
+							       order(second->period, first->period);
+
+	(void)context;
+	return result ?: compare_names(first, second);
+}
+
+static void finish(void *state)
+{
+	struct profile *profile = state;
+
+	resolver_finish(profile->resolver);
+	if (profile->throttled)
+		add_note(profile->analysis->notes,
+			 "The kernel throttled sampling at %" PRIu64
+			 " samples, so the periods add up to less than the counter.",
+			 profile->throttled);
+	g_ptr_array_sort_with_data(profile->hits, compare_hits, NULL);
+}
+
+static void destroy(void *state)
+{
+	struct profile *profile = state;
+
+	resolver_destroy(profile->resolver);
+	g_hash_table_unref(profile->index);
+	g_ptr_array_unref(profile->hits);
+	free(profile);
+}
+
+static void add_sampler(struct table *table, size_t limit, struct hit *const *hits, size_t count)
+{
+	double total = 0;
+
+	table_begin_limit(table, limit);
+	for (size_t i = 0; i < count; i++)
+		total += (double)hits[i]->period;
+	for (size_t i = 0; i < count; i++) {
+		start_row(table, hits[i]->symbol, "symbol");
+		table_put(table, STYLE_TEXT, text_cell(hits[i]->object), "object");
+		table_put(table, STYLE_TEXT, text_cell(hits[i]->sampler), "sampler");
+		table_put(table, STYLE_COUNT | SUMS, count_cell(hits[i]->samples), "samples");
+		table_put(table, STYLE_COUNT | SUMS, count_cell(hits[i]->period), "period");
+		table_put(table, STYLE_PERCENT | SUMS, percent_cell((double)hits[i]->period, total),
+			  "share");
+	}
+	table_end_limit(table);
+}
+
+static void fill_symbols(struct table *table, const struct table_request *request)
+{
+	const struct profile *profile = request->state;
+	struct hit *const *hits = (struct hit *const *)profile->hits->pdata;
+	size_t count = profile->hits->len;
+
+	table_title(table, g_strdup("Sampled symbols"));
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && !strcmp(hits[end]->sampler, hits[first]->sampler))
+			end++;
+		add_sampler(table, request->limit, hits + first, end - first);
+	}
+}
+
+static const struct pass_table tables[] = {
+	{ "symbols", fill_symbols, "samples; tallytrace record takes them with -F or --sample" },
+	{},
+};
+
+const struct pass symbols_pass = {
+	.create = create,
+	.on_event = add_sample,
+	.finish = finish,
+	.destroy = destroy,
+	.tables = tables,
+};
+
+const GPtrArray *sampled_symbols(const struct analysis *analysis)
+{
+	return ((const struct profile *)analysis_pass_state(analysis, &symbols_pass))->hits;
+}

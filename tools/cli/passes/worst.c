@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+/* The table of the costliest single calls, spans and interrupts. */
+#include <stdlib.h>
+
+#include <glib.h>
+
+#include "passes/costs.h"
+
+enum ranking_kind {
+	RANKING_CALLS,
+	RANKING_SPANS,
+	RANKING_INTERRUPTS,
+	RANKINGS
+};
+
+struct worst {
+	const struct analysis *analysis;
+	GPtrArray *rankings[RANKINGS]; /* of struct instance, the costliest first */
+};
+
+static void *create(struct analysis *analysis)
+{
+	struct worst *worst = g_new0(struct worst, 1);
+
+	worst->analysis = analysis;
+	for (size_t kind = 0; kind < RANKINGS; kind++)
+		worst->rankings[kind] = g_ptr_array_new_with_free_func(free);
+	return worst;
+}
+
+static bool is_costlier(const struct instance *a, const struct instance *b, size_t metric)
+{
+	return a->counts[metric] != b->counts[metric] ? a->counts[metric] > b->counts[metric] :
+							a->id < b->id;
+}
+
+static void rank(void *state, const struct instance *instance)
+{
+	const struct worst *worst = state;
+	const struct analysis *analysis = worst->analysis;
+	enum group_kind kind = instance->group->kind;
+	GPtrArray *ranking = worst->rankings[kind == GROUP_CALL ? RANKING_CALLS :
+					     kind == GROUP_SPAN ? RANKING_SPANS :
+								  RANKING_INTERRUPTS];
+	size_t at = ranking->len;
+
+	if (!instance_is_ranked(analysis, instance))
+		return;
+	while (at && is_costlier(instance, ranking->pdata[at - 1], analysis->instance_sort))
+		at--;
+	if (at >= analysis->options.worst)
+		return;
+	if (ranking->len == analysis->options.worst)
+		g_ptr_array_remove_index(ranking, ranking->len - 1);
+	g_ptr_array_insert(ranking, (int)at, instance_copy(analysis, instance));
+}
+
+static void destroy(void *state)
+{
+	struct worst *worst = state;
+
+	for (size_t kind = 0; kind < RANKINGS; kind++)
+		g_ptr_array_unref(worst->rankings[kind]);
+	free(worst);
+}
+
+static void add_instance(const struct cost_table *costs, const struct instance *instance)
+{
+	const struct thread *thread = thread_identity(instance->thread);
+	const struct group *group = instance->group;
+	struct table *table = costs->table;
+
+	start_row(costs->table, group->name, group_kind_names[group->kind]);
+	table_put(table, STYLE_ID, count_cell(instance->id), "instance");
+	table_put(table, STYLE_TEXT, text_cell(thread->name), "thread");
+	table_put(table, STYLE_ID, id_cell(thread->tid), "tid");
+	table_put(table, STYLE_ID | DETAIL, count_cell(instance->cpu), "cpu");
+	table_put(table, STYLE_INSTANT | DETAIL,
+		  count_cell(instance->begin - costs->analysis->begin), "start");
+	table_put(table, STYLE_TIME, count_cell(instance->end - instance->begin), "elapsed");
+	put_costs(costs, instance->counts, instance->missing | costs->analysis->facts.at_switch, 0);
+	if (group->kind == GROUP_CALL || group->kind == GROUP_SPAN)
+		table_put(table, STYLE_ID | DETAIL,
+			  group->kind == GROUP_CALL ? number_cell(instance->value) :
+						      count_cell((uint64_t)instance->value),
+			  "value");
+}
+
+static void fill_worst(struct table *table, const struct table_request *request)
+{
+	struct cost_table costs;
+
+	cost_table_init(&costs, table, request, request->analysis->instance_sort);
+	table_title(
+		table,
+		g_strdup_printf(
+			"The worst calls, spans and interrupts, by %s (tallytrace explain TRACE INSTANCE)",
+			costs.sort));
+	for (size_t kind = 0; kind < RANKINGS; kind++) {
+		const GPtrArray *worst = ((struct worst *)request->state)->rankings[kind];
+
+		for (size_t i = 0; i < worst->len; i++)
+			add_instance(&costs, worst->pdata[i]);
+	}
+}
+
+static const struct pass_table tables[] = {
+	{ "worst", fill_worst, "whole call, span or interrupt" },
+	{},
+};
+
+const struct pass worst_pass = {
+	.create = create,
+	.on_instance = rank,
+	.destroy = destroy,
+	.tables = tables,
+};

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Replays the side file of mappings, to tell which file a process had at an address at some time.
+ */
+#ifndef TALLYTRACE_SYMBOLS_MAPPINGS_H
+#define TALLYTRACE_SYMBOLS_MAPPINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <glib.h>
+
+#include "sidecar/reader.h"
+#include "symbols/address-space.h"
+#include "symbols/symbol-table.h"
+
+/* A program or a library. Its symbols are read when an address first needs them. */
+struct object {
+	char *path, *id;
+	bool read;
+	struct symbol_table table;
+};
+
+struct mapped_object {
+	struct mapping mapping; /* first, so that a mapping leads to its object */
+	uint64_t offset;
+	struct object *object;
+};
+
+struct mappings;
+
+/* If the side file is missing or damaged, that is added to @notes. */
+struct mappings *mappings_read(const struct side *side, GPtrArray *notes);
+bool mappings_are_present(const struct mappings *mappings);
+/* Returns NULL if nothing is mapped there. @time must not fall from one call to the next. */
+const struct mapped_object *mappings_find(struct mappings *mappings, uint64_t time, uint32_t pid,
+					  uint64_t address);
+void mappings_destroy(struct mappings *mappings);
+
+#endif
