@@ -9,19 +9,12 @@
 #include <string.h>
 
 #include <glib.h>
+#include <tallytrace/packet.h>
 
 #include "trace/metadata.h"
 #include "util/memory.h"
 
-#define PACKET_MAGIC 0x75D11D57
-#define SIGNATURE    "/* CTF 1.8"
-
-struct metadata_header {
-	uint32_t magic;
-	uint8_t uuid[16];
-	uint32_t checksum, content_bits, packet_bits;
-	uint8_t schemes[3], major, minor;
-} __attribute__((packed));
+#define SIGNATURE "/* CTF 1.8"
 
 /* False if the file ends first. */
 static bool copy_bytes(FILE *from, FILE *to, size_t count)
@@ -34,7 +27,7 @@ static bool copy_bytes(FILE *from, FILE *to, size_t count)
 /* False if a packet is cut or damaged. */
 static bool unpack(FILE *from, FILE *to, bool swapped)
 {
-	struct metadata_header header;
+	struct tallytrace_metadata_packet header;
 	size_t size;
 
 	while ((size = fread(&header, 1, sizeof(header), from)) == sizeof(header)) {
@@ -42,7 +35,8 @@ static bool unpack(FILE *from, FILE *to, bool swapped)
 				   8;
 		uint32_t packet = (swapped ? bswap_32(header.packet_bits) : header.packet_bits) / 8;
 
-		if (header.magic != (swapped ? bswap_32(PACKET_MAGIC) : PACKET_MAGIC) ||
+		if (header.magic != (swapped ? bswap_32(TALLYTRACE_METADATA_MAGIC) :
+					       TALLYTRACE_METADATA_MAGIC) ||
 		    content < sizeof(header) || content > packet ||
 		    !copy_bytes(from, to, content - sizeof(header)) ||
 		    fseeko(from, (off_t)packet - content, SEEK_CUR))
@@ -90,9 +84,9 @@ static char *remains_of(FILE *file)
 	if (fread(&magic, sizeof(magic), 1, file) != 1 || fseeko(file, 0, SEEK_SET))
 		return g_strdup("");
 	out = must(open_memstream(&text, &size));
-	if (magic == PACKET_MAGIC || magic == bswap_32(PACKET_MAGIC)) {
+	if (magic == TALLYTRACE_METADATA_MAGIC || magic == bswap_32(TALLYTRACE_METADATA_MAGIC)) {
 		fputs(SIGNATURE " */\n", out);
-		whole = unpack(file, out, magic != PACKET_MAGIC);
+		whole = unpack(file, out, magic != TALLYTRACE_METADATA_MAGIC);
 	} else if (!memcmp(&magic, SIGNATURE, sizeof(magic))) {
 		copy_bytes(file, out, SIZE_MAX);
 	}

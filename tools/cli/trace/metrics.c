@@ -4,24 +4,28 @@
 #include <string.h>
 
 #include <glib.h>
+#include <tallytrace/counter-names.h>
 
 #include "trace/metrics.h"
 #include "util/message.h"
 #include "util/suggest.h"
 
-static const struct {
-	const char *alias, *name;
-} aliases[] = {
-	{ "cpu-cycles", "cycles" },
-	{ "page-fault", "page-faults" },
-	{ "faults", "page-faults" },
-	{ "cs", "context-switches" },
-	{ "migrations", "cpu-migrations" },
-	{ "clock", "cpu-clock" }, /* what is left of the older field name perf_cpu_clock */
-	{ "branch-instructions", "branches" },
-	{ "idle-cycles-frontend", "stalled-cycles-frontend" },
-	{ "idle-cycles-backend", "stalled-cycles-backend" },
-};
+/* Returns the name that fields have for the counter, if @name is one of its aliases. */
+static const char *resolve_alias(const char *name)
+{
+	/* The older field name perf_cpu_clock leaves only this once its prefix is cut off. */
+	if (!strcmp(name, "clock"))
+		return "cpu-clock";
+	for (size_t i = 0; i < G_N_ELEMENTS(tallytrace_generic_counters); i++) {
+		const struct tallytrace_generic_counter *counter = &tallytrace_generic_counters[i];
+
+		for (size_t at = 1; at < G_N_ELEMENTS(counter->names); at++) {
+			if (!g_strcmp0(counter->names[at], name))
+				return counter->names[0];
+		}
+	}
+	return name;
+}
 
 void metrics_init(struct metrics *metrics)
 {
@@ -74,11 +78,7 @@ char *metric_name(const char *spelling)
 		if (g_str_has_prefix(copy, prefixes[i]))
 			name += strlen(prefixes[i]);
 	}
-	for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++) {
-		if (!strcmp(name, aliases[i].alias))
-			name = aliases[i].name;
-	}
-	result = g_strdup_printf("%s%s", name, modifiers);
+	result = g_strconcat(resolve_alias(name), modifiers, NULL);
 	free(copy);
 	return result;
 }

@@ -1,44 +1,54 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
+#include <stddef.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "trace/packet.h"
 
-#define PACKET_MAGIC 0xC1FC1FC1
-
-struct header {
+/* Before LTTng 2.8, a header had no stream_instance_id and no sequence number. */
+struct old_packet {
 	uint32_t magic;
-	uint8_t uuid[16];
+	uint8_t uuid[TALLYTRACE_UUID_SIZE];
 	uint32_t stream_id;
-	/* Since LTTng 2.8, the stream's instance comes before the times, and a sequence after the sizes. */
-	uint64_t words[6];
+	uint64_t timestamp_begin, timestamp_end;
+	uint64_t content_bits, packet_bits;
+	uint64_t events_discarded;
 };
 
-static bool take_words(struct packet *packet, const uint64_t *words)
+static bool has_valid_sizes(const struct packet *packet)
 {
-	packet->begin = words[0];
-	packet->end = words[1];
-	packet->content_bits = words[2];
-	packet->packet_bits = words[3];
 	return packet->packet_bits % 8 == 0 &&
-	       packet->content_bits >= 8 * sizeof(struct header) - 64 &&
+	       packet->content_bits >= 8 * sizeof(struct old_packet) &&
 	       packet->content_bits <= packet->packet_bits;
 }
 
 bool packet_read(int fd, off_t offset, struct packet *packet)
 {
-	struct header header;
+	const ssize_t size = offsetof(struct tallytrace_packet, events_discarded);
+	union {
+		struct tallytrace_packet current;
+		struct old_packet old;
+	} header;
 
-	if (pread(fd, &header, sizeof(header), offset) != sizeof(header) ||
-	    header.magic != PACKET_MAGIC)
+	if (pread(fd, &header, size, offset) != size ||
+	    header.current.magic != TALLYTRACE_PACKET_MAGIC)
 		return false;
-	*packet = (struct packet){ .stream_id = header.stream_id };
-	/* A newer header fails here, since it has a time where the older one has the content's size. */
-	if (take_words(packet, header.words))
+	*packet = (struct packet){ .stream_id = header.old.stream_id,
+				   .begin = header.old.timestamp_begin,
+				   .end = header.old.timestamp_end,
+				   .content_bits = header.old.content_bits,
+				   .packet_bits = header.old.packet_bits };
+	/* A current header fails this, since it has a time where an old one has the content's size. */
+	if (has_valid_sizes(packet))
 		return true;
-	packet->sequence = header.words[5];
-	return take_words(packet, header.words + 1);
+	*packet = (struct packet){ .stream_id = header.current.stream_id,
+				   .begin = header.current.timestamp_begin,
+				   .end = header.current.timestamp_end,
+				   .content_bits = header.current.content_bits,
+				   .packet_bits = header.current.packet_bits,
+				   .sequence = header.current.sequence };
+	return has_valid_sizes(packet);
 }
 
 bool packet_read_first(const char *path, struct packet *packet)

@@ -7,8 +7,10 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include <tallytrace/packet.h>
+
 /* A header with all its context is no longer than this. */
-#define PACKET_HEADER_MAX 92
+#define PACKET_HEADER_MAX ((off_t)sizeof(struct tallytrace_packet))
 
 struct packet {
 	uint32_t stream_id;
