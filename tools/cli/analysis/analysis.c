@@ -42,8 +42,8 @@ static void note_loss(struct analysis *analysis, struct cpu *cpu, const struct e
 	cpu->gaps_unknown = ALL_METRICS;
 	if (event->until > cpu->lossy_until)
 		cpu->lossy_until = event->until;
-	if (event->until > analysis->blind_until)
-		analysis->blind_until = event->until;
+	if (event->until > analysis->incomplete_until)
+		analysis->incomplete_until = event->until;
 }
 
 static void charge(struct analysis *analysis, struct step *step)
@@ -59,11 +59,11 @@ static void charge(struct analysis *analysis, struct step *step)
 	}
 	step->call = thread && thread->call ? thread->call->group : NULL;
 	if (thread) {
-		if (!thread->unsettled_id) {
-			thread->unsettled_id = step->id;
-			thread->unsettled_at = analysis->now - (step->missing == ALL_METRICS ?
-									0 :
-									step->counts[METRIC_TIME]);
+		if (!thread->unassigned_id) {
+			thread->unassigned_id = step->id;
+			thread->unassigned_at = analysis->now - (step->missing == ALL_METRICS ?
+									 0 :
+									 step->counts[METRIC_TIME]);
 		}
 		thread->lacked |= step->lacking;
 		if (step->missing & ~analysis->facts.at_switch & metrics_below(analysis->width))
@@ -71,9 +71,9 @@ static void charge(struct analysis *analysis, struct step *step)
 	}
 	for (size_t i = 0; i < analysis->width; i++) {
 		if (thread && ((step->missing | step->lacking) & METRIC_BIT(i))) {
-			thread->spoiled_at = thread->spoiled_at ?:
+			thread->invalid_at = thread->invalid_at ?:
 						     g_malloc0_n(analysis->width, sizeof(uint64_t));
-			thread->spoiled_at[i] = step->id;
+			thread->invalid_at[i] = step->id;
 		}
 		if (!thread || (step->missing & METRIC_BIT(i))) {
 			analysis->parts[PART_UNATTRIBUTED][i] += step->counts[i];
@@ -240,9 +240,9 @@ bool analysis_run(struct analysis *analysis)
 static void read_side_files(struct analysis *analysis)
 {
 	struct trace_facts *facts = &analysis->facts;
-	struct side *side = &analysis->side;
+	struct side_files *side = &analysis->side;
 
-	side_read(side, analysis->folder, analysis->notes);
+	side_files_read(side, analysis->folder, analysis->notes);
 	side->mappings_size = facts->manifest.mappings_size;
 	side->kernel_symbols_size = facts->manifest.kernel_symbols_size;
 	calibration_read(&analysis->calibration, side, &facts->metrics);
@@ -287,8 +287,8 @@ struct analysis *analysis_open(const char *folder, const struct analysis_options
 	analysis->instance_sort = analysis->facts.at_switch & METRIC_BIT(sort) ? METRIC_TIME :
 										 (size_t)sort;
 	analysis->width = metrics->count;
-	analysis->blind_until = analysis->facts.lacks_stream ? UINT64_MAX :
-							       analysis->facts.late_start;
+	analysis->incomplete_until = analysis->facts.lacks_stream ? UINT64_MAX :
+								    analysis->facts.late_start;
 	for (size_t i = METRIC_COUNTERS; i < metrics->count; i++) {
 		if (!strcmp(metrics->names[i], "context-switches") ||
 		    !strcmp(metrics->names[i], "context-switches:k"))
@@ -317,7 +317,7 @@ void analysis_destroy(struct analysis *analysis)
 	passes_clear(analysis);
 	groups_clear(analysis);
 	threads_clear(analysis);
-	side_clear(&analysis->side);
+	side_files_clear(&analysis->side);
 	trace_facts_clear(&analysis->facts);
 	for (size_t i = 0; i < METRICS_MAX; i++)
 		g_ptr_array_unref(analysis->gap_reasons[i]);

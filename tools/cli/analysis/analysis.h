@@ -25,7 +25,7 @@
 enum part {
 	PART_USER,
 	PART_CALL,
-	PART_UNSPLIT, /* user code or a call: the trace cannot tell */
+	PART_USER_OR_KERNEL, /* user code or a call: the trace cannot tell */
 	PART_WORKER, /* a thread of a process that never leaves the kernel, as io_uring's */
 	PART_IRQ,
 	PART_SOFTIRQ,
@@ -73,7 +73,7 @@ struct group {
 	uint64_t lacked; /* the metrics that some CPU lacked while one of them ran there */
 	struct histogram *histograms; /* by metric; NULL unless percentiles are wanted */
 	uint64_t worst_id,
-		worst_cost; /* of its dearest whole instance; the id is 0 if there is none */
+		worst_cost; /* of its costliest whole instance; the id is 0 if there is none */
 	uint64_t totals[]; /* partial instances included */
 };
 
@@ -119,7 +119,7 @@ struct thread {
 	enum thread_state state;
 	uint64_t state_since;
 	uint64_t calls;
-	uint64_t unsettled_id, unsettled_at; /* its first step that is not in @parts; 0 if none */
+	uint64_t unassigned_id, unassigned_at; /* its first step that is not in @parts; 0 if none */
 	uint64_t lacked; /* the metrics that some CPU lacked while it ran there */
 	uint64_t cut_at; /* the last event before which some count of its went unattributed */
 	struct instance *call, *interrupt, *span; /* the innermost open ones */
@@ -129,7 +129,7 @@ struct thread {
 	/* Arrays of counts. */
 	uint64_t *own;
 	/* As @cut_at, but for each metric, and also where a CPU lacks it. NULL until it is needed. */
-	uint64_t *spoiled_at;
+	uint64_t *invalid_at;
 	uint64_t *parts[THREAD_PARTS];
 };
 
@@ -170,7 +170,7 @@ struct step {
 struct analysis_options {
 	const char *sort; /* the counter that ranks instances; NULL for the default */
 	const char *symfs;
-	size_t worst; /* how many of the dearest instances of each kind to keep */
+	size_t worst; /* how many of the costliest instances of each kind to keep */
 	bool percentiles;
 	uint64_t last_event; /* the id of the one to stop after; 0 for the trace's end */
 };
@@ -179,7 +179,7 @@ struct analysis {
 	struct analysis_options options;
 	char *folder;
 	struct trace_facts facts;
-	struct side side;
+	struct side_files side;
 	struct calibration calibration;
 	GPtrArray *notes;
 	size_t width; /* the number of metrics */
@@ -206,7 +206,7 @@ struct analysis {
 	struct step step;
 	uint64_t no_counts[METRICS_MAX]; /* the part that a thread does not have */
 	uint64_t switch_counters; /* the metrics that count context switches */
-	uint64_t blind_until; /* before this, a thread may have run where events are missing */
+	uint64_t incomplete_until; /* before this, a thread may have run where events are missing */
 };
 
 /* NULL after a complaint. @folder is what locate_trace() gave. */
@@ -241,7 +241,7 @@ static inline const struct thread *thread_in_first_reading(const struct analysis
 /* The metrics that have no figure for a part of a thread or of the summary. */
 static inline uint64_t part_unknown(const struct analysis *analysis, size_t part)
 {
-	bool whole_slices = part == PART_UNSPLIT || part == PART_WORKER || part >= PART_IDLE;
+	bool whole_slices = part == PART_USER_OR_KERNEL || part == PART_WORKER || part >= PART_IDLE;
 
 	return whole_slices ? 0 : analysis->facts.at_switch;
 }

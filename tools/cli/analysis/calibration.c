@@ -3,7 +3,7 @@
 
 #include "analysis/calibration.h"
 
-void calibration_read(struct calibration *calibration, const struct side *side,
+void calibration_read(struct calibration *calibration, const struct side_files *side,
 		      const struct metrics *metrics)
 {
 	struct json_object *section = json_object_object_get(side->info, "calibration");

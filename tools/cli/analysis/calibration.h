@@ -14,7 +14,7 @@ struct calibration {
 	double per_event[METRICS_MAX];
 };
 
-void calibration_read(struct calibration *calibration, const struct side *side,
+void calibration_read(struct calibration *calibration, const struct side_files *side,
 		      const struct metrics *metrics);
 /* Returns how much of @counts[@metric] the tracer itself is estimated to have caused. */
 uint64_t calibration_cost(const struct calibration *calibration, const uint64_t *counts,

@@ -10,25 +10,25 @@
 #include "analysis/interrupts.h"
 
 /* How much of a thread's own count has been sorted into its parts. */
-static uint64_t settled(const struct thread *thread, size_t metric)
+static uint64_t assigned_count(const struct thread *thread, size_t metric)
 {
 	return thread->parts[PART_USER][metric] + thread->parts[PART_CALL][metric] +
-	       thread->parts[PART_UNSPLIT][metric];
+	       thread->parts[PART_USER_OR_KERNEL][metric];
 }
 
 /*
  * What a thread counts is sorted into its parts only at its next call event, since only that shows
  * whether it was in a call.
  */
-static void settle(const struct analysis *analysis, struct thread *thread, enum part part,
-		   struct group *call)
+static void assign_to_part(const struct analysis *analysis, struct thread *thread, enum part part,
+			   struct group *call)
 {
-	thread->unsettled_id = 0;
+	thread->unassigned_id = 0;
 	for (size_t i = 0; i < analysis->width; i++) {
-		uint64_t count = thread->own[i] - settled(thread, i);
+		uint64_t count = thread->own[i] - assigned_count(thread, i);
 
 		if (analysis->facts.at_switch & METRIC_BIT(i)) {
-			thread->parts[PART_UNSPLIT][i] += count;
+			thread->parts[PART_USER_OR_KERNEL][i] += count;
 			continue;
 		}
 		thread->parts[part][i] += count;
@@ -69,7 +69,7 @@ bool never_returns(const struct instance *call)
 static void miss_exit(struct analysis *analysis, struct thread *thread)
 {
 	thread->call->group->misses_exits = true;
-	settle(analysis, thread, PART_UNSPLIT, NULL);
+	assign_to_part(analysis, thread, PART_USER_OR_KERNEL, NULL);
 	close_instance(analysis, &thread->call, false);
 }
 
@@ -79,7 +79,7 @@ void call_enter(struct analysis *analysis, struct thread *thread, const struct e
 	if (thread->call && !loses_number(thread->call))
 		miss_exit(analysis, thread);
 	else
-		settle(analysis, thread, PART_USER, NULL);
+		assign_to_part(analysis, thread, PART_USER, NULL);
 	if (thread->call)
 		close_instance(analysis, &thread->call, false);
 	open_instance(analysis, thread, &thread->call, call_group(analysis, event), thread->own);
@@ -139,16 +139,16 @@ static void close_unseen_call(struct analysis *analysis, struct thread *thread, 
 	struct instance *call = open_instance(analysis, thread, &thread->call, group, NULL);
 
 	for (size_t i = 0; i < analysis->width; i++)
-		call->counts[i] = settled(thread, i);
+		call->counts[i] = assigned_count(thread, i);
 	/* The caller has counted it, or its entry did. */
 	group->count--;
 	group->partial--;
 	call->no_entry = true;
 	call->resumed = thread->cut_call == group;
-	call->first_id = thread->unsettled_id;
-	call->begin = thread->unsettled_at;
+	call->first_id = thread->unassigned_id;
+	call->begin = thread->unassigned_at;
 	call->value = event_number(event, CALL_RESULT);
-	settle(analysis, thread, PART_CALL, group);
+	assign_to_part(analysis, thread, PART_CALL, group);
 	close_instance(analysis, &thread->call, false);
 }
 
@@ -173,8 +173,8 @@ static void exit_without_entry(struct analysis *analysis, struct thread *thread,
 	if (is_call && !filtered)
 		close_unseen_call(analysis, thread, group, event);
 	else
-		settle(analysis, thread, filtered ? PART_UNSPLIT : PART_CALL,
-		       filtered ? NULL : group);
+		assign_to_part(analysis, thread, filtered ? PART_USER_OR_KERNEL : PART_CALL,
+			       filtered ? NULL : group);
 }
 
 void call_exit(struct analysis *analysis, struct thread *thread, const struct event *event)
@@ -189,7 +189,7 @@ void call_exit(struct analysis *analysis, struct thread *thread, const struct ev
 		group = tracer_group(analysis);
 	if (call && (call->group == group || loses_number(call))) {
 		call->value = event_number(event, CALL_RESULT);
-		settle(analysis, thread, PART_CALL, call->group);
+		assign_to_part(analysis, thread, PART_CALL, call->group);
 		close_instance(analysis, &thread->call, true);
 	} else {
 		exit_without_entry(analysis, thread, group, event);
@@ -210,7 +210,7 @@ void call_die(struct analysis *analysis, struct thread *thread)
 		return;
 	}
 	thread->last_call = thread->call->group;
-	settle(analysis, thread, PART_CALL, thread->last_call);
+	assign_to_part(analysis, thread, PART_CALL, thread->last_call);
 	close_instance(analysis, &thread->call, true);
 }
 
@@ -223,7 +223,7 @@ void call_cut(struct analysis *analysis, struct thread *thread)
 	    (call->misses_exits || !analysis->facts.has[EVENT_CALL_EXIT]))
 		miss_exit(analysis, thread);
 	else
-		settle(analysis, thread, call ? PART_CALL : PART_USER, call);
+		assign_to_part(analysis, thread, call ? PART_CALL : PART_USER, call);
 	if (thread->call) {
 		thread->cut_call = call;
 		close_instance(analysis, &thread->call, false);

@@ -131,12 +131,12 @@ void close_instance(struct analysis *analysis, struct instance **link, bool whol
 			instance->counts[i] = thread->own[i] - instance->counts[i];
 		if (analysis->facts.at_switch & METRIC_BIT(i))
 			instance->counts[i] = 0;
-		else if (!whole || (thread->spoiled_at && thread->spoiled_at[i] > instance->id))
+		else if (!whole || (thread->invalid_at && thread->invalid_at[i] > instance->id))
 			instance->missing |= METRIC_BIT(i);
 		else if (group->histograms)
 			histogram_add(&group->histograms[i], instance->counts[i]);
 	}
-	/* A call's counts reach its group when its thread is settled. */
+	/* A call's counts reach its group when its thread is assigned_count. */
 	if (group->kind != GROUP_CALL)
 		counts_add(group->totals, instance->counts, analysis->width);
 	instance->partial = !whole || thread->cut_at > instance->id;

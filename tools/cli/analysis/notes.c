@@ -64,10 +64,11 @@ void note_events(struct analysis *analysis)
 			" events were not used: only one channel is charged, and they are in another.",
 			facts->left_out);
 	if (analysis->stray_exits)
-		add_note(notes,
-			 "Exits of calls have no entry (%" PRIu64
-			 "), as with a filter. They are counted, but what they cost is unsplit.",
-			 analysis->stray_exits);
+		add_note(
+			notes,
+			"Exits of calls have no entry (%" PRIu64
+			"), as with a filter. They are counted, but their cost is under unsplit: user or kernel, not known.",
+			analysis->stray_exits);
 	if (analysis->stray_span_ends)
 		add_note(
 			notes,

@@ -8,7 +8,7 @@
 #include "util/text.h"
 
 /* A counter that is read at switches has no known beginning before its CPU's first switch. */
-static bool has_base(const struct analysis *analysis, const struct cpu *cpu, size_t metric)
+static bool has_start_value(const struct analysis *analysis, const struct cpu *cpu, size_t metric)
 {
 	return analysis->facts.at_switch & METRIC_BIT(metric) ? cpu->switched : cpu->started;
 }
@@ -27,7 +27,7 @@ static void read_counter(struct analysis *analysis, struct step *step, size_t me
 	/* perf counts a switch after the tracepoint, but it is the leaving thread's. */
 	if (is_switch && (analysis->switch_counters & METRIC_BIT(metric)))
 		value++;
-	if (!has_base(analysis, step->cpu, metric)) {
+	if (!has_start_value(analysis, step->cpu, metric)) {
 		*last = value;
 	} else if (is_read && (value < *last / 2 || (!value && *last))) {
 		*last = 0;

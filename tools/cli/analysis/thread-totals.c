@@ -55,11 +55,11 @@ static bool finish_thread(struct analysis *analysis, struct thread *thread)
 	thread->followed = !analysis->side.followed || thread->process->followed ||
 			   thread->has_call_events;
 	if (is_kernel_worker(thread)) {
-		move_part(thread, PART_UNSPLIT, PART_USER, width);
+		move_part(thread, PART_USER_OR_KERNEL, PART_USER, width);
 		thread->parts[PART_WORKER] = thread->parts[PART_USER];
 		thread->parts[PART_USER] = analysis->no_counts;
 	} else if (!calls_are_traced(analysis, thread)) {
-		move_part(thread, PART_USER, PART_UNSPLIT, width);
+		move_part(thread, PART_USER, PART_USER_OR_KERNEL, width);
 	}
 	for (size_t part = PART_USER; part <= PART_WORKER; part++)
 		counts_add(analysis->parts[part], thread->parts[part], width);

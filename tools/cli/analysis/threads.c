@@ -69,7 +69,8 @@ struct process *process_create(struct analysis *analysis, int32_t pid)
 	struct process *process = g_malloc0(sizeof(*process) + analysis->width * sizeof(uint64_t));
 
 	process->pid = pid;
-	process->followed = side_follows(&analysis->side, pid) && !analysis->side.pid_namespace;
+	process->followed = side_files_follow(&analysis->side, pid) &&
+			    !analysis->side.pid_namespace;
 	g_ptr_array_add(analysis->processes, process);
 	if (pid > 0)
 		g_hash_table_insert(analysis->process_index, GINT_TO_POINTER(pid), process);
@@ -106,7 +107,7 @@ static void set_state(struct analysis *analysis, struct thread *thread, enum thr
 	passes_on_state_change(analysis, &change);
 }
 
-static void take_off(struct analysis *analysis, struct cpu *cpu, enum thread_state state)
+static void switch_out(struct analysis *analysis, struct cpu *cpu, enum thread_state state)
 {
 	set_state(analysis, cpu->current, state);
 	cpu->current->cpu = NULL;
@@ -126,17 +127,17 @@ void threads_lose(struct analysis *analysis, struct cpu *cpu)
 	if (!cpu->current)
 		return;
 	thread_cut(analysis, cpu->current);
-	take_off(analysis, cpu, THREAD_UNKNOWN);
+	switch_out(analysis, cpu, THREAD_UNKNOWN);
 }
 
-static void put_on(struct analysis *analysis, struct cpu *cpu, struct thread *thread)
+static void switch_in(struct analysis *analysis, struct cpu *cpu, struct thread *thread)
 {
 	if (thread->cpu && !analysis->facts.has[EVENT_SWITCH]) {
-		take_off(analysis, thread->cpu, THREAD_UNKNOWN);
+		switch_out(analysis, thread->cpu, THREAD_UNKNOWN);
 	} else if (thread->cpu) {
 		analysis->missed_switches++;
 		threads_lose(analysis, thread->cpu);
-	} else if (thread->left_at < analysis->blind_until) {
+	} else if (thread->left_at < analysis->incomplete_until) {
 		thread_cut(analysis, thread);
 	}
 	thread->cpu = cpu;
@@ -144,8 +145,8 @@ static void put_on(struct analysis *analysis, struct cpu *cpu, struct thread *th
 	set_state(analysis, thread, THREAD_RUNNING);
 }
 
-static void hand_over(struct instance **to, struct instance **from, struct thread *thread,
-		      size_t rebased)
+static void move_instances(struct instance **to, struct instance **from, struct thread *thread,
+			   size_t rebased)
 {
 	*to = *from;
 	*from = NULL;
@@ -158,32 +159,32 @@ static void hand_over(struct instance **to, struct instance **from, struct threa
 /* The stand-in that is on the CPU has turned out to be @thread. */
 static void identify(struct analysis *analysis, struct cpu *cpu, struct thread *thread)
 {
-	struct thread *stand_in = cpu->current;
+	struct thread *placeholder = cpu->current;
 	size_t width = analysis->width;
 
-	take_off(analysis, cpu, THREAD_UNKNOWN);
-	put_on(analysis, cpu, thread);
+	switch_out(analysis, cpu, THREAD_UNKNOWN);
+	switch_in(analysis, cpu, thread);
 	thread_cut(analysis, thread);
-	hand_over(&thread->call, &stand_in->call, thread, width);
-	hand_over(&thread->span, &stand_in->span, thread, width);
-	hand_over(&thread->interrupt, &stand_in->interrupt, thread, 0);
-	thread->spans = stand_in->spans;
-	thread->interrupts = stand_in->interrupts;
-	thread->in_user = stand_in->in_user;
-	thread->has_call_events |= stand_in->has_call_events;
-	thread->calls += stand_in->calls;
-	thread->lacked |= stand_in->lacked;
-	thread->cut_at = stand_in->cut_at;
-	thread->marked = stand_in->marked;
-	thread->unsettled_id = stand_in->unsettled_id;
-	thread->unsettled_at = stand_in->unsettled_at;
-	counts_add(thread->own, stand_in->own, width);
-	free(thread->spoiled_at);
-	thread->spoiled_at = stand_in->spoiled_at;
-	stand_in->spoiled_at = NULL;
+	move_instances(&thread->call, &placeholder->call, thread, width);
+	move_instances(&thread->span, &placeholder->span, thread, width);
+	move_instances(&thread->interrupt, &placeholder->interrupt, thread, 0);
+	thread->spans = placeholder->spans;
+	thread->interrupts = placeholder->interrupts;
+	thread->in_user = placeholder->in_user;
+	thread->has_call_events |= placeholder->has_call_events;
+	thread->calls += placeholder->calls;
+	thread->lacked |= placeholder->lacked;
+	thread->cut_at = placeholder->cut_at;
+	thread->marked = placeholder->marked;
+	thread->unassigned_id = placeholder->unassigned_id;
+	thread->unassigned_at = placeholder->unassigned_at;
+	counts_add(thread->own, placeholder->own, width);
+	free(thread->invalid_at);
+	thread->invalid_at = placeholder->invalid_at;
+	placeholder->invalid_at = NULL;
 	for (size_t part = 0; part < THREAD_PARTS; part++)
-		counts_add(thread->parts[part], stand_in->parts[part], width);
-	stand_in->same_as = thread;
+		counts_add(thread->parts[part], placeholder->parts[part], width);
+	placeholder->same_as = thread;
 }
 
 /* In an exec by a thread that is not the leader, the two swap tids before any event says so. */
@@ -249,7 +250,7 @@ bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct ev
 	}
 	if (tid < 0) {
 		if (!thread)
-			put_on(analysis, cpu, new_thread(analysis, NO_TID));
+			switch_in(analysis, cpu, new_thread(analysis, NO_TID));
 		return known;
 	}
 	if (thread && thread->tid == NO_TID) {
@@ -261,13 +262,13 @@ bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct ev
 			analysis->missed_switches++;
 			threads_lose(analysis, cpu);
 		} else if (thread) {
-			take_off(analysis, cpu, THREAD_UNKNOWN);
+			switch_out(analysis, cpu, THREAD_UNKNOWN);
 		}
 		thread = thread_of(analysis, cpu, tid);
 		/* It came on with no event, so others of its events may be missing too. */
 		if (analysis->facts.has[EVENT_SWITCH] && !thread->cpu)
 			thread_cut(analysis, thread);
-		put_on(analysis, cpu, thread);
+		switch_in(analysis, cpu, thread);
 	} else if (thread->process && event->kind != EVENT_EXEC) {
 		return true;
 	}
@@ -316,14 +317,14 @@ void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct eve
 		call_die(analysis, thread);
 		thread_cut(analysis, thread);
 	}
-	take_off(analysis, cpu, state);
+	switch_out(analysis, cpu, state);
 
 	/* A zombie can run once more. Where no fork announces a tid's reuse, the name must do. */
 	thread = thread_of(analysis, cpu, tid);
 	if (thread->dead && tid > 0 && strcmp(thread->name, name) != 0)
 		thread = new_thread(analysis, tid);
 	set_name(thread, name);
-	put_on(analysis, cpu, thread);
+	switch_in(analysis, cpu, thread);
 }
 
 static void learn_fork(struct analysis *analysis, const struct event *event)
@@ -376,7 +377,7 @@ static void destroy_thread(void *item)
 
 	free(thread->name);
 	free(thread->own);
-	free(thread->spoiled_at);
+	free(thread->invalid_at);
 	instances_clear(thread);
 	free(thread);
 }

@@ -58,7 +58,7 @@ struct diff {
 	struct command_line line;
 	bool has_versus;
 	size_t versus; /* the operands before --vs */
-	GPtrArray *gates;
+	GPtrArray *thresholds;
 	struct comparison comparison;
 	size_t sort;
 	struct document document;
@@ -67,7 +67,7 @@ struct diff {
 static bool take_option(void *context, int option, const char *argument)
 {
 	struct diff *diff = context;
-	struct gate *gate;
+	struct threshold *threshold;
 
 	if (option == OPTION_VERSUS) {
 		if (diff->has_versus) {
@@ -78,10 +78,10 @@ static bool take_option(void *context, int option, const char *argument)
 		diff->versus = diff->line.operands->len;
 		return true;
 	}
-	gate = gate_parse(argument);
-	if (gate)
-		g_ptr_array_add(diff->gates, gate);
-	return gate;
+	threshold = threshold_parse(argument);
+	if (threshold)
+		g_ptr_array_add(diff->thresholds, threshold);
+	return threshold;
 }
 
 static bool find_runs(struct diff *diff, GPtrArray *folders)
@@ -153,8 +153,9 @@ static int run_diff(struct diff *diff)
 					  .tables = diff->line.tables,
 					  .limit = row_limit(&diff->line, TEXT_ROWS) });
 	limits = document_table(&diff->document, "limits", g_strdup("Limits"));
-	for (size_t i = 0; i < diff->gates->len; i++) {
-		int verdict = gate_judge(diff->gates->pdata[i], &diff->comparison, limits);
+	for (size_t i = 0; i < diff->thresholds->len; i++) {
+		int verdict = threshold_check(diff->thresholds->pdata[i], &diff->comparison,
+					      limits);
 
 		if (limits->count <= i) {
 			for (size_t at = 0;
@@ -178,7 +179,7 @@ int cmd_diff(int argc, char **argv)
 				       .context = &diff } };
 	int status;
 
-	diff.gates = g_ptr_array_new_with_free_func(gate_destroy);
+	diff.thresholds = g_ptr_array_new_with_free_func(threshold_destroy);
 	comparison_init(&diff.comparison);
 	document_init(&diff.document);
 	status = parse_command_line(&diff.line, argc, argv);
@@ -187,7 +188,7 @@ int cmd_diff(int argc, char **argv)
 		status = run_diff(&diff);
 	document_clear(&diff.document);
 	comparison_clear(&diff.comparison);
-	g_ptr_array_unref(diff.gates);
+	g_ptr_array_unref(diff.thresholds);
 	g_ptr_array_unref(diff.line.operands);
 	return status;
 }

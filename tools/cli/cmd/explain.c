@@ -59,7 +59,7 @@ static bool run_explain(const struct command_line *line)
 	instance = analysis ? find_instance(analysis, word, &document) : NULL;
 	if (instance) {
 		analysis_drop_counts(analysis);
-		tell_story(&document, analysis, instance, row_limit(line, TEXT_EVENTS));
+		explain_instance(&document, analysis, instance, row_limit(line, TEXT_EVENTS));
 	}
 	good = instance && render_document(line->output, &document, line->format);
 	document_clear(&document);

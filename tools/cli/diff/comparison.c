@@ -26,14 +26,14 @@ struct remark {
 
 static guint hash_entry(const void *item)
 {
-	const struct subject *entry = item;
+	const struct comparison_entry *entry = item;
 
 	return g_str_hash(entry->name) + g_str_hash(entry->detail) + entry->section;
 }
 
 static gboolean same_entry(const void *a, const void *b)
 {
-	const struct subject *first = a, *second = b;
+	const struct comparison_entry *first = a, *second = b;
 
 	return first->section == second->section && !strcmp(first->name, second->name) &&
 	       !strcmp(first->detail, second->detail);
@@ -44,11 +44,13 @@ static size_t stride(const struct comparison *comparison)
 	return comparison->metrics.count + 1;
 }
 
-static struct subject *entry_of(struct comparison *comparison, enum section section,
-				const char *name, const char *detail)
+static struct comparison_entry *entry_of(struct comparison *comparison, enum section section,
+					 const char *name, const char *detail)
 {
-	struct subject key = { .section = section, .name = (char *)name, .detail = (char *)detail };
-	struct subject *entry = g_hash_table_lookup(comparison->index, &key);
+	struct comparison_entry key = { .section = section,
+					.name = (char *)name,
+					.detail = (char *)detail };
+	struct comparison_entry *entry = g_hash_table_lookup(comparison->index, &key);
 	size_t runs = comparison->runs[BEFORE] + comparison->runs[AFTER];
 
 	if (!entry) {
@@ -68,7 +70,7 @@ static struct subject *entry_of(struct comparison *comparison, enum section sect
 }
 
 /* The present run's values in an entry. */
-static uint64_t *values_of(const struct comparison *comparison, struct subject *entry)
+static uint64_t *values_of(const struct comparison *comparison, struct comparison_entry *entry)
 {
 	return entry->values + comparison->added * stride(comparison);
 }
@@ -85,10 +87,10 @@ static uint64_t translate(const struct run *run, uint64_t own)
 	return metrics;
 }
 
-static struct subject *add(const struct run *run, enum section section, const char *name,
-			   const uint64_t *counts, uint64_t count, uint64_t lacked)
+static struct comparison_entry *add(const struct run *run, enum section section, const char *name,
+				    const uint64_t *counts, uint64_t count, uint64_t lacked)
 {
-	struct subject *entry = entry_of(run->comparison, section, name, "");
+	struct comparison_entry *entry = entry_of(run->comparison, section, name, "");
 	uint64_t *values = values_of(run->comparison, entry);
 	size_t width = run->comparison->metrics.count;
 
@@ -137,16 +139,16 @@ static void add_groups(const struct run *run, const struct analysis *analysis)
 
 static void add_symbols(struct comparison *comparison, const struct analysis *analysis)
 {
-	const GPtrArray *hits = sampled_symbols(analysis);
+	const GPtrArray *symbols = sampled_symbols(analysis);
 
-	for (size_t i = 0; i < hits->len; i++) {
-		const struct hit *hit = hits->pdata[i];
-		char *detail = g_strdup_printf("%s, %s", hit->object, hit->sampler);
+	for (size_t i = 0; i < symbols->len; i++) {
+		const struct symbol_total *symbol = symbols->pdata[i];
+		char *detail = g_strdup_printf("%s, %s", symbol->object, symbol->sampler);
 		uint64_t *values = values_of(comparison, entry_of(comparison, SECTION_SYMBOLS,
-								  hit->symbol, detail));
+								  symbol->name, detail));
 
-		values[QUANTITY_PERIOD] += hit->period;
-		values[comparison->metrics.count] += hit->samples;
+		values[QUANTITY_PERIOD] += symbol->period;
+		values[comparison->metrics.count] += symbol->samples;
 		free(detail);
 	}
 }
@@ -248,15 +250,16 @@ void comparison_finish(struct comparison *comparison)
 		add_note(comparison->notes, "Some traces leave out CPUs (--cpu) that others have.");
 }
 
-const struct subject *comparison_find(const struct comparison *comparison, enum section section,
-				      const char *name)
+const struct comparison_entry *comparison_find(const struct comparison *comparison,
+					       enum section section, const char *name)
 {
-	struct subject key = { .section = section, .name = (char *)name, .detail = "" };
+	struct comparison_entry key = { .section = section, .name = (char *)name, .detail = "" };
 
 	return g_hash_table_lookup(comparison->index, &key);
 }
 
-uint64_t comparison_unknown(const struct comparison *comparison, const struct subject *entry)
+uint64_t comparison_unknown(const struct comparison *comparison,
+			    const struct comparison_entry *entry)
 {
 	return entry->unknown | (section_has_instances(entry->section) ? comparison->at_switch : 0);
 }
@@ -271,8 +274,8 @@ static double student(size_t freedom)
 	return t[freedom - 1 < G_N_ELEMENTS(t) ? freedom - 1 : G_N_ELEMENTS(t) - 1];
 }
 
-struct change comparison_change(const struct comparison *comparison, const struct subject *entry,
-				size_t quantity)
+struct change comparison_change(const struct comparison *comparison,
+				const struct comparison_entry *entry, size_t quantity)
 {
 	size_t step = stride(comparison);
 	const uint64_t *values = entry->values + (quantity == QUANTITY_COUNT ? step - 1 : quantity);

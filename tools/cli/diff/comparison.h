@@ -41,7 +41,7 @@ static inline bool section_has_instances(enum section section)
 /* A symbol has one metric, the sum of its samples' periods. */
 #define QUANTITY_PERIOD 0
 
-struct subject {
+struct comparison_entry {
 	enum section section;
 	char *name;
 	char *detail; /* a symbol's object and sampler; or "" */
@@ -80,12 +80,13 @@ void comparison_init(struct comparison *comparison);
 void comparison_add(struct comparison *comparison, const struct analysis *analysis);
 /* Call it after the last run. */
 void comparison_finish(struct comparison *comparison);
-const struct subject *comparison_find(const struct comparison *comparison, enum section section,
-				      const char *name);
+const struct comparison_entry *comparison_find(const struct comparison *comparison,
+					       enum section section, const char *name);
 /* The metrics for which an entry has no figure. */
-uint64_t comparison_unknown(const struct comparison *comparison, const struct subject *entry);
-struct change comparison_change(const struct comparison *comparison, const struct subject *entry,
-				size_t quantity);
+uint64_t comparison_unknown(const struct comparison *comparison,
+			    const struct comparison_entry *entry);
+struct change comparison_change(const struct comparison *comparison,
+				const struct comparison_entry *entry, size_t quantity);
 void comparison_clear(struct comparison *comparison);
 
 #endif

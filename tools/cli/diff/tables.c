@@ -46,7 +46,8 @@ static void put_change(struct table *table, struct change change, const char *pr
 static void build_workload(struct document *document, const struct diff_shape *shape)
 {
 	const struct comparison *comparison = shape->comparison;
-	const struct subject *entry = comparison_find(comparison, SECTION_WORKLOAD, "workload");
+	const struct comparison_entry *entry = comparison_find(comparison, SECTION_WORKLOAD,
+							       "workload");
 	struct table *table = document_table(
 		document, "workload",
 		g_strdup_printf("Workload (%s, without interrupts)",
@@ -62,7 +63,7 @@ static void build_workload(struct document *document, const struct diff_shape *s
 }
 
 static void add_entry(const struct ranking *ranking, struct table *table,
-		      const struct subject *entry)
+		      const struct comparison_entry *entry)
 {
 	const struct comparison *comparison = ranking->comparison;
 	uint64_t known = comparison->shared & ~comparison_unknown(comparison, entry);
@@ -90,7 +91,7 @@ static void add_entry(const struct ranking *ranking, struct table *table,
 	table_put(table, STYLE_COUNT | SUMS, real_cell(count.mean[AFTER]), "count-after");
 }
 
-static double size_of_change(const struct ranking *ranking, const struct subject *entry)
+static double size_of_change(const struct ranking *ranking, const struct comparison_entry *entry)
 {
 	struct change change = comparison_change(ranking->comparison, entry, ranking->quantity);
 
@@ -99,7 +100,7 @@ static double size_of_change(const struct ranking *ranking, const struct subject
 
 static int compare_entries(const void *a, const void *b, void *ranking)
 {
-	const struct subject *first = *(void *const *)a, *second = *(void *const *)b;
+	const struct comparison_entry *first = *(void *const *)a, *second = *(void *const *)b;
 	double difference = size_of_change(ranking, second) - size_of_change(ranking, first);
 
 	return (difference > 0) - (difference < 0) ?: strcmp(first->name, second->name);
@@ -112,7 +113,7 @@ static void fill_section(struct table *table, void *context)
 	GPtrArray *entries = g_ptr_array_new();
 
 	for (size_t i = 0; i < all->len; i++) {
-		if (((struct subject *)all->pdata[i])->section == ranking->section)
+		if (((struct comparison_entry *)all->pdata[i])->section == ranking->section)
 			g_ptr_array_add(entries, all->pdata[i]);
 	}
 	if (ranking->section != SECTION_SUMMARY) {

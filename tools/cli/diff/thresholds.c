@@ -13,7 +13,7 @@
 #include "util/status.h"
 #include "util/suggest.h"
 
-struct gate {
+struct threshold {
 	const char *text;
 	char *parts; /* a copy, which the next two point into */
 	const char *name, *counter;
@@ -22,67 +22,68 @@ struct gate {
 	bool percent;
 };
 
-static bool parse_limit(struct gate *gate, const char *text)
+static bool parse_limit(struct threshold *threshold, const char *text)
 {
 	static const char prefixes[] = "kMG";
 	char *end;
 
 	if (!isdigit((uint8_t)*text))
 		return false;
-	gate->limit = strtod(text, &end);
-	gate->percent = *end == '%';
+	threshold->limit = strtod(text, &end);
+	threshold->percent = *end == '%';
 	if (*end && strchr(prefixes, *end))
-		gate->limit *= pow(1000, (double)(strchr(prefixes, *end) - prefixes + 1));
-	else if (!gate->percent)
-		return !*end && isfinite(gate->limit);
-	return !end[1] && isfinite(gate->limit);
+		threshold->limit *= pow(1000, (double)(strchr(prefixes, *end) - prefixes + 1));
+	else if (!threshold->percent)
+		return !*end && isfinite(threshold->limit);
+	return !end[1] && isfinite(threshold->limit);
 }
 
 /* A name may hold slashes, as those of kernel threads do. */
-static bool parse_subject(struct gate *gate)
+static bool parse_subject(struct threshold *threshold)
 {
-	char *first = strchr(gate->parts, '/'), *last = strrchr(gate->parts, '/');
+	char *first = strchr(threshold->parts, '/'), *last = strrchr(threshold->parts, '/');
 
-	gate->section = SECTION_WORKLOAD;
-	gate->name = "workload";
-	gate->counter = last ? last + 1 : gate->parts;
+	threshold->section = SECTION_WORKLOAD;
+	threshold->name = "workload";
+	threshold->counter = last ? last + 1 : threshold->parts;
 	if (!last)
-		return *gate->counter;
+		return *threshold->counter;
 	if (first == last)
 		return false;
 	*first = '\0';
 	*last = '\0';
-	gate->name = first + 1;
-	for (gate->section = SECTION_SUMMARY; gate->section < SECTION_SYMBOLS; gate->section++) {
-		if (!strcmp(section_names[gate->section], gate->parts))
-			return *gate->counter;
+	threshold->name = first + 1;
+	for (threshold->section = SECTION_SUMMARY; threshold->section < SECTION_SYMBOLS;
+	     threshold->section++) {
+		if (!strcmp(section_names[threshold->section], threshold->parts))
+			return *threshold->counter;
 	}
 	return false;
 }
 
-struct gate *gate_parse(const char *text)
+struct threshold *threshold_parse(const char *text)
 {
-	struct gate *gate = g_malloc0(sizeof(*gate));
+	struct threshold *threshold = g_malloc0(sizeof(*threshold));
 	char *equals;
 
-	gate->text = text;
-	gate->parts = g_strdup(text);
-	equals = strrchr(gate->parts, '=');
+	threshold->text = text;
+	threshold->parts = g_strdup(text);
+	equals = strrchr(threshold->parts, '=');
 	if (equals)
 		*equals = '\0';
-	if (equals && parse_limit(gate, equals + 1) && parse_subject(gate))
-		return gate;
+	if (equals && parse_limit(threshold, equals + 1) && parse_subject(threshold))
+		return threshold;
 	complain(
 		"--fail-over takes [TABLE/NAME/]COUNTER=LIMIT, as in instructions=5%% or syscalls/read/page-faults=2k, not \"%s\"; TABLE is summary, threads, processes, syscalls, interrupts or spans",
 		text);
-	gate_destroy(gate);
+	threshold_destroy(threshold);
 	return NULL;
 }
 
-void gate_destroy(void *gate)
+void threshold_destroy(void *threshold)
 {
-	free(((struct gate *)gate)->parts);
-	free(gate);
+	free(((struct threshold *)threshold)->parts);
+	free(threshold);
 }
 
 int shared_metric(const struct comparison *comparison, const char *spelling)
@@ -95,10 +96,11 @@ int shared_metric(const struct comparison *comparison, const char *spelling)
 	return -1;
 }
 
-static const struct subject *find_subject(const struct gate *gate,
-					  const struct comparison *comparison)
+static const struct comparison_entry *find_subject(const struct threshold *threshold,
+						   const struct comparison *comparison)
 {
-	const struct subject *found = comparison_find(comparison, gate->section, gate->name);
+	const struct comparison_entry *found = comparison_find(comparison, threshold->section,
+							       threshold->name);
 	GPtrArray *names;
 	char *hint;
 
@@ -106,24 +108,26 @@ static const struct subject *find_subject(const struct gate *gate,
 		return found;
 	names = g_ptr_array_new();
 	for (size_t i = 0; i < comparison->entries->len; i++) {
-		const struct subject *entry = comparison->entries->pdata[i];
+		const struct comparison_entry *entry = comparison->entries->pdata[i];
 
-		if (entry->section == gate->section)
+		if (entry->section == threshold->section)
 			g_ptr_array_add(names, entry->name);
 	}
-	hint = suggestion(gate->name, names);
-	complain("no trace has \"%s\" among its %s; %s", gate->name, section_names[gate->section],
-		 hint);
+	hint = suggestion(threshold->name, names);
+	complain("no trace has \"%s\" among its %s; %s", threshold->name,
+		 section_names[threshold->section], hint);
 	free(hint);
 	g_ptr_array_unref(names);
 	return NULL;
 }
 
 /* Why the verdict could be the other one, when the growth is @excess above the limit; or NULL. */
-static const char *doubt(const struct gate *gate, const struct comparison *comparison,
-			 const struct subject *entry, int metric, double excess)
+static const char *why_undecided(const struct threshold *threshold,
+				 const struct comparison *comparison,
+				 const struct comparison_entry *entry, int metric, double excess)
 {
-	const struct subject *rest = comparison_find(comparison, SECTION_SUMMARY, "unattributed");
+	const struct comparison_entry *rest = comparison_find(comparison, SECTION_SUMMARY,
+							      "unattributed");
 	struct change hidden = comparison_change(comparison, rest, (size_t)metric);
 	size_t runs = comparison->runs[BEFORE] + comparison->runs[AFTER];
 
@@ -137,24 +141,26 @@ static const char *doubt(const struct gate *gate, const struct comparison *compa
 		return "some of it ran on CPUs that do not have the counter";
 	if (comparison->at_switch & comparison->at_events & METRIC_BIT(metric))
 		return "only some traces were recorded with --at-switch, which charges interrupts to threads";
-	if (gate->section == SECTION_WORKLOAD && comparison->followed &&
+	if (threshold->section == SECTION_WORKLOAD && comparison->followed &&
 	    comparison->followed < runs)
 		return "some traces are of one process and some of the whole system";
-	if (gate->section == SECTION_WORKLOAD && comparison->workload_unknown)
+	if (threshold->section == SECTION_WORKLOAD && comparison->workload_unknown)
 		return "in a PID namespace, only a recording of all system calls shows the command's threads";
-	if (gate->section == SECTION_SUMMARY &&
-	    (!strcmp(gate->name, "total") || !strcmp(gate->name, "unattributed")))
+	if (threshold->section == SECTION_SUMMARY &&
+	    (!strcmp(threshold->name, "total") || !strcmp(threshold->name, "unattributed")))
 		return NULL;
 	if (excess > 0 ? excess <= hidden.mean[BEFORE] : excess + hidden.mean[AFTER] > 0)
 		return "too much is unattributed";
 	return NULL;
 }
 
-int gate_judge(const struct gate *gate, const struct comparison *comparison, struct table *table)
+int threshold_check(const struct threshold *threshold, const struct comparison *comparison,
+		    struct table *table)
 {
-	bool of_count = !strcmp(gate->counter, "count");
-	int metric = of_count ? METRIC_EVENTS : shared_metric(comparison, gate->counter);
-	const struct subject *entry = metric < 0 ? NULL : find_subject(gate, comparison);
+	bool of_count = !strcmp(threshold->counter, "count");
+	int metric = of_count ? METRIC_EVENTS : shared_metric(comparison, threshold->counter);
+	const struct comparison_entry *entry = metric < 0 ? NULL :
+							    find_subject(threshold, comparison);
 	unsigned int style = metric == METRIC_TIME ? STYLE_TIME : STYLE_COUNT;
 	double growth, allowed;
 	struct change change;
@@ -165,15 +171,16 @@ int gate_judge(const struct gate *gate, const struct comparison *comparison, str
 	if (comparison_unknown(comparison, entry) & METRIC_BIT(metric)) {
 		complain(
 			"cannot judge %s: %s was read only at context switches, so that row has no figure for it",
-			gate->text, comparison->metrics.names[metric]);
+			threshold->text, comparison->metrics.names[metric]);
 		return STATUS_ERROR;
 	}
 	change = comparison_change(comparison, entry, of_count ? QUANTITY_COUNT : (size_t)metric);
 	growth = change.mean[AFTER] - change.mean[BEFORE];
-	allowed = gate->percent ? gate->limit * change.mean[BEFORE] / 100 : gate->limit;
-	reason = doubt(gate, comparison, entry, metric, growth - allowed);
+	allowed = threshold->percent ? threshold->limit * change.mean[BEFORE] / 100 :
+				       threshold->limit;
+	reason = why_undecided(threshold, comparison, entry, metric, growth - allowed);
 	table_row(table);
-	table_put(table, STYLE_TEXT, text_cell(gate->text), "name");
+	table_put(table, STYLE_TEXT, text_cell(threshold->text), "name");
 	table_put(table, style, real_cell(change.mean[BEFORE]), "before");
 	table_put(table, style, real_cell(change.mean[AFTER]), "after");
 	table_put(table, style | SIGNED, real_cell(growth), "change");
@@ -186,12 +193,12 @@ int gate_judge(const struct gate *gate, const struct comparison *comparison, str
 					       "within"),
 		  "verdict");
 	if (reason) {
-		complain("cannot judge %s: %s", gate->text, reason);
+		complain("cannot judge %s: %s", threshold->text, reason);
 		return STATUS_ERROR;
 	}
 	if (growth <= allowed)
 		return 0;
-	complain("over the limit %s: from %.0f to %.0f", gate->text, change.mean[BEFORE],
+	complain("over the limit %s: from %.0f to %.0f", threshold->text, change.mean[BEFORE],
 		 change.mean[AFTER]);
 	return STATUS_OVER;
 }

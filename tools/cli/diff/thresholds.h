@@ -8,14 +8,15 @@
 
 #define STATUS_OVER 1
 
-struct gate;
+struct threshold;
 
-/* NULL after a complaint. @text must outlive the gate. */
-struct gate *gate_parse(const char *text);
-void gate_destroy(void *gate);
+/* NULL after a complaint. @text must outlive the threshold. */
+struct threshold *threshold_parse(const char *text);
+void threshold_destroy(void *threshold);
 
 /* Adds a row to @table, and returns the exit status. It complains unless that is 0. */
-int gate_judge(const struct gate *gate, const struct comparison *comparison, struct table *table);
+int threshold_check(const struct threshold *threshold, const struct comparison *comparison,
+		    struct table *table);
 
 /* The metric with this spelling, if every run has it; or else -1 after a complaint. */
 int shared_metric(const struct comparison *comparison, const char *spelling);

@@ -34,11 +34,11 @@
 static void check_permissions(void)
 {
 	if (!geteuid()) {
-		tell(FINE, "permissions", "root");
+		print_check(FINE, "permissions", "root");
 		return;
 	}
-	tell(PROBLEM, "permissions", "recording needs root");
-	remedy("Run this, and tallytrace record, with sudo");
+	print_check(PROBLEM, "permissions", "recording needs root");
+	print_remedy("Run this, and tallytrace record, with sudo");
 }
 
 static void check_lockdown(void)
@@ -47,15 +47,16 @@ static void check_lockdown(void)
 	const char *mode = lockdown_mode(value);
 
 	if (!*mode) {
-		tell(NOTE, "lockdown",
-		     "unknown: this kernel has none, or securityfs is not mounted");
+		print_check(NOTE, "lockdown",
+			    "unknown: this kernel has none, or securityfs is not mounted");
 	} else if (!strcmp(mode, "confidentiality")) {
-		tell(PROBLEM, "lockdown", "confidentiality, which forbids tracing the kernel");
-		remedy("Boot with lockdown=integrity, or with none");
+		print_check(PROBLEM, "lockdown",
+			    "confidentiality, which forbids tracing the kernel");
+		print_remedy("Boot with lockdown=integrity, or with none");
 	} else if (!strcmp(mode, "integrity")) {
-		tell(NOTE, "lockdown", "integrity, so the module must be signed");
+		print_check(NOTE, "lockdown", "integrity, so the module must be signed");
 	} else {
-		tell(FINE, "lockdown", "%s", mode);
+		print_check(FINE, "lockdown", "%s", mode);
 	}
 }
 
@@ -67,9 +68,10 @@ static bool check_module(void)
 
 	read_setting("/sys/module/lttng_tracer/version", version);
 	if (problem)
-		tell(PROBLEM, "module", "%s", problem);
+		print_check(PROBLEM, "module", "%s", problem);
 	else
-		tell(FINE, "module", "lttng-tracer%s%s is loaded", *version ? " " : "", version);
+		print_check(FINE, "module", "lttng-tracer%s%s is loaded", *version ? " " : "",
+			    version);
 	free(problem);
 	return loaded;
 }
@@ -79,13 +81,14 @@ static void check_own_counters(void)
 	char value[SETTING_SIZE];
 
 	if (strtol(read_setting("/proc/sys/kernel/perf_event_paranoid", value), NULL, 10) > 2) {
-		tell(NOTE, "libtallytrace", "only root's programs can read their own counters");
-		remedy("To let all: sysctl kernel.perf_event_paranoid=2");
+		print_check(NOTE, "libtallytrace",
+			    "only root's programs can read their own counters");
+		print_remedy("To let all: sysctl kernel.perf_event_paranoid=2");
 	}
 	if (!strcmp(read_setting("/proc/sys/kernel/perf_user_access", value), "0")) {
-		tell(NOTE, "libtallytrace",
-		     "a program needs a system call to read its own counter");
-		remedy("To use the registers: sysctl kernel.perf_user_access=1");
+		print_check(NOTE, "libtallytrace",
+			    "a program needs a system call to read its own counter");
+		print_remedy("To use the registers: sysctl kernel.perf_user_access=1");
 	}
 }
 
@@ -104,44 +107,46 @@ static void check_slots(void)
 		}
 	}
 	if (fewest == -EOPNOTSUPP) {
-		tell(NOTE, "slots", "there are no hardware counters");
+		print_check(NOTE, "slots", "there are no hardware counters");
 	} else if (fewest < 0) {
-		tell(NOTE, "slots", "unknown: %s", strerror(-fewest));
+		print_check(NOTE, "slots", "unknown: %s", strerror(-fewest));
 	} else if (fewest >= SLOTS_WANTED) {
-		tell(FINE, "slots", "%d free on the fullest CPU", fewest);
+		print_check(FINE, "slots", "%d free on the fullest CPU", fewest);
 	} else {
-		tell(PROBLEM, "slots", "%d free on CPU %u, and cycles and instructions take %d",
-		     fewest, tightest, SLOTS_WANTED);
-		remedy(FREE_SLOTS);
+		print_check(PROBLEM, "slots",
+			    "%d free on CPU %u, and cycles and instructions take %d", fewest,
+			    tightest, SLOTS_WANTED);
+		print_remedy(FREE_SLOTS);
 		if (!strcmp(read_setting("/proc/sys/kernel/nmi_watchdog", value), "1"))
-			remedy("The NMI watchdog takes one: sysctl kernel.nmi_watchdog=0");
+			print_remedy("The NMI watchdog takes one: sysctl kernel.nmi_watchdog=0");
 	}
 }
 
-static void tell_failure(const char *name, unsigned int cpu, int error, bool asked_for)
+static void print_failure(const char *name, unsigned int cpu, int error, bool asked_for)
 {
 	if (error == -EOPNOTSUPP) {
-		tell(asked_for ? PROBLEM : NOTE, name, "this machine lacks it");
-		remedy(meter_probe("cycles") ? NO_PMU :
-					       "tallytrace list counters shows what there is");
+		print_check(asked_for ? PROBLEM : NOTE, name, "this machine lacks it");
+		print_remedy(meter_probe("cycles") ?
+				     NO_PMU :
+				     "tallytrace list counters shows what there is");
 	} else if (error == -EBUSY) {
-		tell(PROBLEM, name, "CPU %u has no free slot for it", cpu);
-		remedy(FREE_SLOTS);
+		print_check(PROBLEM, name, "CPU %u has no free slot for it", cpu);
+		print_remedy(FREE_SLOTS);
 	} else {
-		tell(PROBLEM, name, "cannot count it on CPU %u: %s", cpu, strerror(-error));
+		print_check(PROBLEM, name, "cannot count it on CPU %u: %s", cpu, strerror(-error));
 		if (error == -EACCES || error == -EPERM)
-			remedy("Counting for a whole CPU needs root, or CAP_PERFMON");
+			print_remedy("Counting for a whole CPU needs root, or CAP_PERFMON");
 	}
 }
 
-static void tell_counts(const char *name, const struct known_work *work, uint64_t least,
-			uint64_t most)
+static void print_counts(const char *name, const struct known_work *work, uint64_t least,
+			 uint64_t most)
 {
 	char *range = least == most ? g_strdup_printf("%" PRIu64, least) :
 				      g_strdup_printf("%" PRIu64 " to %" PRIu64, least, most);
 
-	tell(work->field ? FINE : NOTE, name, "%s for %s%s", range, work->what,
-	     work->field ? "" : "; the right count is not known");
+	print_check(work->field ? FINE : NOTE, name, "%s for %s%s", range, work->what,
+		    work->field ? "" : "; the right count is not known");
 	free(range);
 }
 
@@ -159,22 +164,23 @@ static bool measure_counter(const char *name, const char *spelling, bool asked_f
 		if (lacking[cpu])
 			continue;
 		if (error) {
-			tell_failure(name, cpu, error, asked_for);
+			print_failure(name, cpu, error, asked_for);
 			return false;
 		}
 		if (count < work->least || count > work->most) {
-			tell(PROBLEM, name, "implausible: %" PRIu64 " on CPU %u for %s", count, cpu,
-			     work->what);
-			remedy("Do not trust it. A hypervisor may offer a counter that it does not run");
+			print_check(PROBLEM, name, "implausible: %" PRIu64 " on CPU %u for %s",
+				    count, cpu, work->what);
+			print_remedy(
+				"Do not trust it. A hypervisor may offer a counter that it does not run");
 			return false;
 		}
 		least = count < least ? count : least;
 		most = count > most ? count : most;
 	}
 	if (least > most)
-		tell_failure(name, 0, -EOPNOTSUPP, asked_for);
+		print_failure(name, 0, -EOPNOTSUPP, asked_for);
 	else
-		tell_counts(name, work, least, most);
+		print_counts(name, work, least, most);
 	return least <= most;
 }
 
@@ -189,12 +195,13 @@ static void check_read_time(const char *name, const char *spelling)
 	    tallytrace_channel_create(session, "doctor", getpagesize(), 2, NULL, 0, &channel) ||
 	    tallytrace_channel_add_counter(channel, spelling, view) ||
 	    tallytrace_channel_read_time(channel, spelling, view, &ns)) {
-		tell(PROBLEM, name, "%s", tallytrace_error());
+		print_check(PROBLEM, name, "%s", tallytrace_error());
 	} else if (ns < SLOW_READ_NS) {
-		tell(FINE, name, "a read takes %" PRIu64 " ns", ns);
+		print_check(FINE, name, "a read takes %" PRIu64 " ns", ns);
 	} else {
-		tell(NOTE, name, "a read takes %" PRIu64 " ns, which each event will cost", ns);
-		remedy("To read it only at context switches: tallytrace record --at-switch");
+		print_check(NOTE, name, "a read takes %" PRIu64 " ns, which each event will cost",
+			    ns);
+		print_remedy("To read it only at context switches: tallytrace record --at-switch");
 	}
 	tallytrace_session_destroy(session);
 }
@@ -208,7 +215,8 @@ static void check_counter(const char *name, const char *spelling, bool asked_for
 	if (memchr(lacking, true, sizeof(lacking))) {
 		char *cpus = cpus_text(lacking, CPUS_MAX);
 
-		tell(NOTE, name, "another kind of core lacks it, so it is not counted on %s", cpus);
+		print_check(NOTE, name, "another kind of core lacks it, so it is not counted on %s",
+			    cpus);
 		free(cpus);
 	}
 	if (have_module && !meter_is_software(spelling))
@@ -238,7 +246,7 @@ static const char *counter_to_overflow(const GPtrArray *spellings)
 
 static void verify(const GPtrArray *spellings, bool asked_for)
 {
-	platform_tell();
+	platform_print();
 	check_permissions();
 	if (!check_module())
 		return;

@@ -13,15 +13,15 @@ struct reading {
 	uint64_t perf_before[NR_VIEWS], perf_after[NR_VIEWS];
 };
 
-struct witness;
+struct paired_reader;
 
 /* For the calling thread. These give a negative errno, and a text in tallytrace_error(). */
-int witness_open(const char *counter, struct witness **witness);
-void witness_close(struct witness *witness);
+int paired_open(const char *counter, struct paired_reader **reader);
+void paired_close(struct paired_reader *reader);
 
 /* Moves to @cpu, and has perf count there. Gives -EOPNOTSUPP if that CPU lacks the counter. */
-int witness_visit(struct witness *witness, unsigned int cpu);
+int paired_visit(struct paired_reader *reader, unsigned int cpu);
 /* Reads on the CPU last visited, at the end of a system call that faults in @pages new pages. */
-int witness_read(struct witness *witness, unsigned int pages, struct reading *reading);
+int paired_read(struct paired_reader *reader, unsigned int pages, struct reading *reading);
 
 #endif

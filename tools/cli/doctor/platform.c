@@ -16,7 +16,7 @@
 #include "util/text.h"
 
 /* Each distinct value is given once, so both kinds of core show. */
-static void tell_cpu(void)
+static void print_cpu(void)
 {
 	static const char *const keys[] = { "vendor_id", "cpu family",	    "model",   "model name",
 					    "stepping",	 "CPU implementer", "CPU part" };
@@ -37,7 +37,7 @@ static void tell_cpu(void)
 		fclose(file);
 	g_ptr_array_add(facts, g_strdup_printf("%ld online", sysconf(_SC_NPROCESSORS_ONLN)));
 	all = join_texts(facts, ", ");
-	tell(NOTE, "CPU", "%s", all);
+	print_check(NOTE, "CPU", "%s", all);
 	free(all);
 	g_ptr_array_unref(facts);
 }
@@ -46,36 +46,36 @@ static void tell_cpu(void)
 #define CPUID_HYPERVISOR      (1U << 31)
 #define CPUID_HYPERVISOR_NAME 0x40000000
 
-static void tell_hypervisor(void)
+static void print_hypervisor(void)
 {
 	unsigned int eax, ebx, ecx, edx, name[4] = {};
 
 	__cpuid(1, eax, ebx, ecx, edx);
 	if (ecx & CPUID_HYPERVISOR)
 		__cpuid(CPUID_HYPERVISOR_NAME, eax, name[0], name[1], name[2]);
-	tell(NOTE, "hypervisor", "%s", ecx & CPUID_HYPERVISOR ? (const char *)name : "none");
+	print_check(NOTE, "hypervisor", "%s", ecx & CPUID_HYPERVISOR ? (const char *)name : "none");
 }
 #else
 /* The CPU does not tell, but the firmware's name for the machine usually does. */
-static void tell_hypervisor(void)
+static void print_hypervisor(void)
 {
 	char vendor[SETTING_SIZE], product[SETTING_SIZE];
 
 	read_setting("/sys/class/dmi/id/sys_vendor", vendor);
 	if (!*read_setting("/sys/class/dmi/id/product_name", product))
 		read_setting("/sys/firmware/devicetree/base/compatible", product);
-	tell(NOTE, "hypervisor", "unknown; the machine is \"%s%s%s\"", vendor, *vendor ? " " : "",
-	     product);
+	print_check(NOTE, "hypervisor", "unknown; the machine is \"%s%s%s\"", vendor,
+		    *vendor ? " " : "", product);
 }
 #endif
 
-void platform_tell(void)
+void platform_print(void)
 {
 	struct utsname kernel;
 
 	uname(&kernel);
-	tell(NOTE, "tallytrace", "%s", TALLYTRACE_VERSION);
-	tell_cpu();
-	tell(NOTE, "kernel", "%s %s %s", kernel.release, kernel.version, kernel.machine);
-	tell_hypervisor();
+	print_check(NOTE, "tallytrace", "%s", TALLYTRACE_VERSION);
+	print_cpu();
+	print_check(NOTE, "kernel", "%s %s %s", kernel.release, kernel.version, kernel.machine);
+	print_hypervisor();
 }

@@ -4,6 +4,6 @@
 #define TALLYTRACE_DOCTOR_PLATFORM_H
 
 /* A line each for this release, the CPU, the kernel and the hypervisor. */
-void platform_tell(void);
+void platform_print(void);
 
 #endif

@@ -8,9 +8,9 @@
 #include "doctor/verdict.h"
 #include "util/text.h"
 
-static bool problem_told;
+static bool problem_printed;
 
-void tell(enum verdict verdict, const char *subject, const char *format, ...)
+void print_check(enum verdict verdict, const char *subject, const char *format, ...)
 {
 	static const char *const words[] = { "ok", "note", "PROBLEM" };
 	char *text, *line, *safe;
@@ -27,15 +27,15 @@ void tell(enum verdict verdict, const char *subject, const char *format, ...)
 	free(safe);
 	free(line);
 	free(text);
-	problem_told |= verdict == PROBLEM;
+	problem_printed |= verdict == PROBLEM;
 }
 
-void remedy(const char *text)
+void print_remedy(const char *text)
 {
 	printf("%8s %s.\n", "", text);
 }
 
 bool found_problem(void)
 {
-	return problem_told;
+	return problem_printed;
 }

@@ -13,9 +13,10 @@ enum verdict {
 	PROBLEM,
 };
 
-G_GNUC_PRINTF(3, 4) void tell(enum verdict verdict, const char *subject, const char *format, ...);
+G_GNUC_PRINTF(3, 4)
+void print_check(enum verdict verdict, const char *subject, const char *format, ...);
 /* A sentence under the last line. */
-void remedy(const char *text);
+void print_remedy(const char *text);
 bool found_problem(void);
 
 #endif

@@ -49,7 +49,7 @@ struct trial {
 	const char *counter;
 	const struct known_work *work;
 	bool inexact; /* it counts cycles, time or the like, and not whole faults */
-	struct witness *witness;
+	struct paired_reader *reader;
 	unsigned int *cpus, nr_cpus; /* those that have the counter */
 	struct result results[NR_VIEWS];
 };
@@ -98,16 +98,16 @@ static int check_work(struct trial *trial, unsigned int first, unsigned int last
 	struct reading from, to;
 
 	for (int attempt = 0; thread.failed && attempt < ATTEMPTS; attempt++) {
-		int error = witness_visit(trial->witness, first);
+		int error = paired_visit(trial->reader, first);
 		long switches = count_switches();
 
-		error = error ?: witness_read(trial->witness, 0, &from);
+		error = error ?: paired_read(trial->reader, 0, &from);
 		work(trial);
 		if (!error && first != last) {
-			error = witness_visit(trial->witness, last);
+			error = paired_visit(trial->reader, last);
 			work(trial);
 		}
-		error = error ?: witness_read(trial->witness, 0, &to);
+		error = error ?: paired_read(trial->reader, 0, &to);
 		if (error)
 			return error;
 		if (first == last)
@@ -131,10 +131,10 @@ static int check_call(struct trial *trial)
 
 	for (int attempt = 0; call.failed && attempt < ATTEMPTS; attempt++) {
 		long switches = count_switches();
-		int error = witness_read(trial->witness, 0, &empty);
+		int error = paired_read(trial->reader, 0, &empty);
 		uint64_t around, outside;
 
-		error = error ?: witness_read(trial->witness, CALL_PAGES, &full);
+		error = error ?: paired_read(trial->reader, CALL_PAGES, &full);
 		if (error)
 			return error;
 		around = full.perf_after[view] - full.perf_before[view];
@@ -199,7 +199,8 @@ static int check_sampler(struct trial *trial)
 			tallytrace_channel_create(session, "verify", getpagesize(), 2, NULL, 0,
 						  &channel);
 	if (!error && tallytrace_channel_sample(channel, "sample", "cycles", SAMPLE_HZ, flags)) {
-		tell(NOTE, trial->counter, "the sampler is cpu-clock: %s", tallytrace_error());
+		print_check(NOTE, trial->counter, "the sampler is cpu-clock: %s",
+			    tallytrace_error());
 		error = tallytrace_channel_sample(channel, "sample", "cpu-clock", SAMPLE_HZ, flags);
 	}
 	error = error ?: tallytrace_session_start(session);
@@ -238,12 +239,12 @@ static int check_overflow(struct trial *trial)
 	int error = 0;
 
 	for (unsigned int i = 0; !error && i <= last; i++)
-		error = witness_visit(trial->witness, trial->cpus[i]) ?:
-				witness_read(trial->witness, 0, &from[i]);
+		error = paired_visit(trial->reader, trial->cpus[i]) ?:
+				paired_read(trial->reader, 0, &from[i]);
 	error = error ?: run_long_loops(trial);
 	for (unsigned int i = trial->nr_cpus; !error && i--;) {
-		error = witness_visit(trial->witness, trial->cpus[i]) ?:
-				witness_read(trial->witness, 0, &to);
+		error = paired_visit(trial->reader, trial->cpus[i]) ?:
+				paired_read(trial->reader, 0, &to);
 		if (error)
 			break;
 		keep(trial, TALLYTRACE_VIEW_CPU,
@@ -267,22 +268,22 @@ static void run(struct trial *trial, int (*check)(struct trial *trial), const ch
 		const struct result *result = &trial->results[view];
 
 		if (result->made)
-			tell(result->failed ? PROBLEM : FINE, trial->counter,
-			     "%s view, %s: %" PRIu64 " on CPU %u, and perf has %" PRIu64
-			     " to %" PRIu64,
-			     view_names[view], title, result->ours, result->cpu, result->least,
-			     result->most);
+			print_check(result->failed ? PROBLEM : FINE, trial->counter,
+				    "%s view, %s: %" PRIu64 " on CPU %u, and perf has %" PRIu64
+				    " to %" PRIu64,
+				    view_names[view], title, result->ours, result->cpu,
+				    result->least, result->most);
 	}
 	if (error)
-		tell(PROBLEM, trial->counter, "%s: not checked to the end: %s", title,
-		     error == -EBUSY ? "the PMU has too few free slots" : strerror(-error));
+		print_check(PROBLEM, trial->counter, "%s: not checked to the end: %s", title,
+			    error == -EBUSY ? "the PMU has too few free slots" : strerror(-error));
 }
 
 static int find_cpus(struct trial *trial)
 {
 	trial->cpus = g_malloc0_n(CPUS_MAX, sizeof(*trial->cpus));
 	for (unsigned int cpu = 0; visit_cpu(&cpu); cpu++) {
-		int error = witness_visit(trial->witness, cpu);
+		int error = paired_visit(trial->reader, cpu);
 
 		if (!error)
 			trial->cpus[trial->nr_cpus++] = cpu;
@@ -297,16 +298,16 @@ void verify_counter(const char *counter, bool asked_for, bool overflow)
 	struct trial trial = { .counter = counter,
 			       .work = known_work_for(counter),
 			       .inexact = !meter_is_software(counter) || strstr(counter, "clock") };
-	int error = witness_open(counter, &trial.witness);
+	int error = paired_open(counter, &trial.reader);
 
 	if (error) {
-		tell(error == -EOPNOTSUPP && !asked_for ? NOTE : PROBLEM, counter,
-		     "not checked: %s", tallytrace_error());
+		print_check(error == -EOPNOTSUPP && !asked_for ? NOTE : PROBLEM, counter,
+			    "not checked: %s", tallytrace_error());
 		return;
 	}
 	error = find_cpus(&trial);
 	if (error) {
-		tell(PROBLEM, counter, "not checked: %s", strerror(-error));
+		print_check(PROBLEM, counter, "not checked: %s", strerror(-error));
 	} else {
 		run(&trial, check_plain, "known work");
 		run(&trial, check_migration, "across a migration");
@@ -314,6 +315,6 @@ void verify_counter(const char *counter, bool asked_for, bool overflow)
 		if (overflow)
 			run(&trial, check_overflow, "across a 32-bit overflow");
 	}
-	witness_close(trial.witness);
+	paired_close(trial.reader);
 	free(trial.cpus);
 }

@@ -130,7 +130,7 @@ static bool add_bar(struct chart *chart, const struct thread *thread, size_t met
 static void add_bars(struct chart *chart, const struct analysis *analysis, size_t metric)
 {
 	static const char *const legends[THREAD_PARTS] = {
-		"user code",	  "system calls",     "unsplit",
+		"user code",	  "system calls",     "user or kernel, not known",
 		"kernel workers", "IRQs that hit it", "softirqs that hit it"
 	};
 	GPtrArray *threads = g_ptr_array_new();

@@ -12,7 +12,7 @@
  * @first is the reading that found @instance. It has seen the whole trace, and so knows the threads
  * that the second meets before any event names them. Both must last until the document is written.
  */
-void tell_story(struct document *document, const struct analysis *first,
-		const struct instance *instance, size_t limit);
+void explain_instance(struct document *document, const struct analysis *first,
+		      const struct instance *instance, size_t limit);
 
 #endif

@@ -16,37 +16,37 @@ _Static_assert(NO_TID == UNKNOWN_PID, "an event's pid is given to the resolver a
 struct profile {
 	const struct analysis *analysis;
 	struct resolver *resolver;
-	GPtrArray *hits;
-	GHashTable *index; /* a set of @hits */
+	GPtrArray *symbols;
+	GHashTable *index; /* a set of @symbols */
 	uint64_t throttled;
 };
 
 static int compare_names(const void *a, const void *b)
 {
-	const struct hit *first = a, *second = b;
-	int result = strcmp(first->symbol, second->symbol) ?: strcmp(first->object, second->object);
+	const struct symbol_total *first = a, *second = b;
+	int result = strcmp(first->name, second->name) ?: strcmp(first->object, second->object);
 
 	return result ?: strcmp(first->sampler, second->sampler);
 }
 
-static guint hash_hit(const void *hit)
+static guint hash_total(const void *symbol)
 {
-	return g_str_hash(((const struct hit *)hit)->symbol);
+	return g_str_hash(((const struct symbol_total *)symbol)->name);
 }
 
-static gboolean same_hit(const void *a, const void *b)
+static gboolean same_total(const void *a, const void *b)
 {
 	return !compare_names(a, b);
 }
 
-static void destroy_hit(void *item)
+static void destroy_total(void *item)
 {
-	struct hit *hit = item;
+	struct symbol_total *symbol = item;
 
-	free(hit->sampler);
-	free(hit->object);
-	free(hit->symbol);
-	free(hit);
+	free(symbol->sampler);
+	free(symbol->object);
+	free(symbol->name);
+	free(symbol);
 }
 
 static void *create(struct analysis *analysis)
@@ -56,8 +56,8 @@ static void *create(struct analysis *analysis)
 	profile->analysis = analysis;
 	profile->resolver = resolver_create(&analysis->side, analysis->options.symfs,
 					    analysis->notes);
-	profile->hits = g_ptr_array_new_with_free_func(destroy_hit);
-	profile->index = g_hash_table_new(hash_hit, same_hit);
+	profile->symbols = g_ptr_array_new_with_free_func(destroy_total);
+	profile->index = g_hash_table_new(hash_total, same_total);
 	return profile;
 }
 
@@ -66,29 +66,30 @@ static int32_t mapped_pid(const struct analysis *analysis, const struct event *e
 {
 	const struct cpu *cpu = analysis->cpus->pdata[event->cpu];
 
-	if (side_is_in_namespace(&analysis->side))
+	if (side_files_in_namespace(&analysis->side))
 		return event_pid_in(event, analysis->side.mappings_pid_ns);
 	if (event_pid(event) != NO_TID || !cpu->current)
 		return event_pid(event);
 	return cpu->current->process ? cpu->current->process->pid : cpu->current->tid;
 }
 
-static struct hit *hit_of(struct profile *profile, const char *sampler, struct location location)
+static struct symbol_total *total_of(struct profile *profile, const char *sampler,
+				     struct location location)
 {
-	struct hit key = { .sampler = (char *)sampler,
-			   .object = (char *)location.object,
-			   .symbol = (char *)location.symbol };
-	struct hit *hit = g_hash_table_lookup(profile->index, &key);
+	struct symbol_total key = { .sampler = (char *)sampler,
+				    .object = (char *)location.object,
+				    .name = (char *)location.symbol };
+	struct symbol_total *symbol = g_hash_table_lookup(profile->index, &key);
 
-	if (!hit) {
-		hit = g_new0(struct hit, 1);
-		hit->sampler = g_strdup(key.sampler);
-		hit->object = g_strdup(key.object);
-		hit->symbol = g_strdup(key.symbol);
-		g_ptr_array_add(profile->hits, hit);
-		g_hash_table_add(profile->index, hit);
+	if (!symbol) {
+		symbol = g_new0(struct symbol_total, 1);
+		symbol->sampler = g_strdup(key.sampler);
+		symbol->object = g_strdup(key.object);
+		symbol->name = g_strdup(key.name);
+		g_ptr_array_add(profile->symbols, symbol);
+		g_hash_table_add(profile->index, symbol);
 	}
-	return hit;
+	return symbol;
 }
 
 static void add_sample(void *state, const struct event *event)
@@ -96,7 +97,7 @@ static void add_sample(void *state, const struct event *event)
 	struct profile *profile = state;
 	struct location location;
 	uint64_t address;
-	struct hit *hit;
+	struct symbol_total *symbol;
 
 	if (event->kind != EVENT_SAMPLE)
 		return;
@@ -106,15 +107,16 @@ static void add_sample(void *state, const struct event *event)
 	else
 		location = resolve_user(profile->resolver, event->time,
 					mapped_pid(profile->analysis, event), address);
-	hit = hit_of(profile, side_sampler(&profile->analysis->side, event->type->name), location);
-	hit->samples++;
-	hit->period += (uint64_t)event_number(event, SAMPLE_PERIOD);
+	symbol = total_of(profile, side_files_sampler(&profile->analysis->side, event->type->name),
+			  location);
+	symbol->samples++;
+	symbol->period += (uint64_t)event_number(event, SAMPLE_PERIOD);
 	profile->throttled += event_number(event, SAMPLE_THROTTLED) != 0;
 }
 
-static int compare_hits(const void *a, const void *b, void *context)
+static int compare_totals(const void *a, const void *b, void *context)
 {
-	const struct hit *first = *(void *const *)a, *second = *(void *const *)b;
+	const struct symbol_total *first = *(void *const *)a, *second = *(void *const *)b;
 	int result = strcmp(first->sampler, second->sampler) ?:
 							       order(second->period, first->period);
 
@@ -132,7 +134,7 @@ static void finish(void *state)
 			 "The kernel throttled sampling at %" PRIu64
 			 " samples, so the periods add up to less than the counter.",
 			 profile->throttled);
-	g_ptr_array_sort_with_data(profile->hits, compare_hits, NULL);
+	g_ptr_array_sort_with_data(profile->symbols, compare_totals, NULL);
 }
 
 static void destroy(void *state)
@@ -141,25 +143,26 @@ static void destroy(void *state)
 
 	resolver_destroy(profile->resolver);
 	g_hash_table_unref(profile->index);
-	g_ptr_array_unref(profile->hits);
+	g_ptr_array_unref(profile->symbols);
 	free(profile);
 }
 
-static void add_sampler(struct table *table, size_t limit, struct hit *const *hits, size_t count)
+static void add_sampler(struct table *table, size_t limit, struct symbol_total *const *symbols,
+			size_t count)
 {
 	double total = 0;
 
 	table_begin_limit(table, limit);
 	for (size_t i = 0; i < count; i++)
-		total += (double)hits[i]->period;
+		total += (double)symbols[i]->period;
 	for (size_t i = 0; i < count; i++) {
-		start_row(table, hits[i]->symbol, "symbol");
-		table_put(table, STYLE_TEXT, text_cell(hits[i]->object), "object");
-		table_put(table, STYLE_TEXT, text_cell(hits[i]->sampler), "sampler");
-		table_put(table, STYLE_COUNT | SUMS, count_cell(hits[i]->samples), "samples");
-		table_put(table, STYLE_COUNT | SUMS, count_cell(hits[i]->period), "period");
-		table_put(table, STYLE_PERCENT | SUMS, percent_cell((double)hits[i]->period, total),
-			  "share");
+		start_row(table, symbols[i]->name, "symbol");
+		table_put(table, STYLE_TEXT, text_cell(symbols[i]->object), "object");
+		table_put(table, STYLE_TEXT, text_cell(symbols[i]->sampler), "sampler");
+		table_put(table, STYLE_COUNT | SUMS, count_cell(symbols[i]->samples), "samples");
+		table_put(table, STYLE_COUNT | SUMS, count_cell(symbols[i]->period), "period");
+		table_put(table, STYLE_PERCENT | SUMS,
+			  percent_cell((double)symbols[i]->period, total), "share");
 	}
 	table_end_limit(table);
 }
@@ -167,14 +170,14 @@ static void add_sampler(struct table *table, size_t limit, struct hit *const *hi
 static void fill_symbols(struct table *table, const struct table_request *request)
 {
 	const struct profile *profile = request->state;
-	struct hit *const *hits = (struct hit *const *)profile->hits->pdata;
-	size_t count = profile->hits->len;
+	struct symbol_total *const *symbols = (struct symbol_total *const *)profile->symbols->pdata;
+	size_t count = profile->symbols->len;
 
 	table_title(table, g_strdup("Sampled symbols"));
 	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && !strcmp(hits[end]->sampler, hits[first]->sampler))
+		while (end < count && !strcmp(symbols[end]->sampler, symbols[first]->sampler))
 			end++;
-		add_sampler(table, request->limit, hits + first, end - first);
+		add_sampler(table, request->limit, symbols + first, end - first);
 	}
 }
 
@@ -193,5 +196,5 @@ const struct pass symbols_pass = {
 
 const GPtrArray *sampled_symbols(const struct analysis *analysis)
 {
-	return ((const struct profile *)analysis_pass_state(analysis, &symbols_pass))->hits;
+	return ((const struct profile *)analysis_pass_state(analysis, &symbols_pass))->symbols;
 }

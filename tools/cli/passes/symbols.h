@@ -10,8 +10,8 @@
 #include "analysis/pass.h"
 
 /* One function, as one sampler saw it. */
-struct hit {
-	char *sampler, *object, *symbol;
+struct symbol_total {
+	char *sampler, *object, *name;
 	uint64_t samples;
 	uint64_t period; /* the sum of theirs */
 };

@@ -33,7 +33,8 @@ static void add_thread(const struct cost_table *costs, const struct thread *thre
 {
 	const struct analysis *analysis = costs->analysis;
 	struct table *table = costs->table;
-	bool calls_unknown = !thread->has_call_events && thread->parts[PART_UNSPLIT][METRIC_EVENTS];
+	bool calls_unknown = !thread->has_call_events &&
+			     thread->parts[PART_USER_OR_KERNEL][METRIC_EVENTS];
 	uint64_t missing = never_counted(analysis, thread->own, thread->lacked);
 	size_t sort = analysis->sort;
 	bool is_split = thread->has_call_events && !(analysis->facts.at_switch & METRIC_BIT(sort));

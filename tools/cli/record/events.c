@@ -135,7 +135,7 @@ static bool enable_tracepoints(struct tallytrace_channel *channel, const struct 
 {
 	GPtrArray *events = g_ptr_array_new_with_free_func(free);
 	bool any = false, failed = false;
-	const char *misfit = NULL;
+	const char *rejected = NULL;
 
 	expand(rule->what, events);
 	for (size_t i = 0; !failed && i < events->len; i++) {
@@ -144,15 +144,15 @@ static bool enable_tracepoints(struct tallytrace_channel *channel, const struct 
 
 		any |= !error;
 		if (error == -EINVAL && rule->filter)
-			misfit = misfit ?: events->pdata[i];
+			rejected = rejected ?: events->pdata[i];
 		else if (error && error != -ENOENT)
 			failed = true;
 	}
 	if (failed) {
 		complain("%s", tallytrace_error());
-	} else if (!any && misfit) {
+	} else if (!any && rejected) {
 		/* Later events may have replaced the text of its error. */
-		any = enable(channel, rule->source, misfit, rule->filter);
+		any = enable(channel, rule->source, rejected, rule->filter);
 	} else if (!any) {
 		char *hint = name_hint(true, rule->what);
 

@@ -82,7 +82,7 @@ void fields_add_default_counters(struct tallytrace_channel *channel, struct plan
 			 i + 1 < count ? " or " : "", i + 1 < count ? lacking[i + 1] : "");
 }
 
-void fields_tell_of_slow_reads(struct tallytrace_channel *channel, const struct plan *plan)
+void fields_warn_of_slow_reads(struct tallytrace_channel *channel, const struct plan *plan)
 {
 	uint64_t total = 0, slowest = 0;
 	const char *name = NULL;

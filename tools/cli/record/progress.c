@@ -74,7 +74,7 @@ void progress_erase(void)
 		draw("");
 }
 
-static void tell_of_damage(const struct recording *recording, uint64_t lost, uint64_t gaps)
+static void warn_of_losses(const struct recording *recording, uint64_t lost, uint64_t gaps)
 {
 	uint64_t overwritten = recording_stat(recording, TALLYTRACE_STAT_PACKETS_LOST);
 
@@ -121,7 +121,7 @@ void progress_summarize(const struct recording *recording, bool complete)
 		complain("recorded %.2f s, %s in %s%s%s", seconds(recording), amount, path,
 			 lost ? "" : "; no events lost", gaps ? "" : "; no counter gaps");
 	}
-	tell_of_damage(recording, lost, gaps);
+	warn_of_losses(recording, lost, gaps);
 	free(amount);
 	free(size);
 }

@@ -170,7 +170,7 @@ static void store_symbols(const struct recording *recording)
 }
 
 /* Nothing holds a process to the CPUs that are recorded, and no event tells when it leaves them. */
-static bool tell_of_other_cpus(const struct recording *recording, uint64_t cpus)
+static bool warn_of_other_cpus(const struct recording *recording, uint64_t cpus)
 {
 	uint64_t online = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 
@@ -205,7 +205,7 @@ bool recording_prepare(struct recording *recording)
 		return false;
 	if (!plan->names_counters)
 		fields_add_default_counters(channel, plan);
-	fields_tell_of_slow_reads(channel, plan);
+	fields_warn_of_slow_reads(channel, plan);
 	calibrate(plan, recording->sidecar);
 	/* The module serves the newest rule first, so a call is recorded before we hear of it. */
 	if (plan->when) {
@@ -219,7 +219,7 @@ bool recording_prepare(struct recording *recording)
 	if (may_hold_addresses(plan))
 		store_symbols(recording);
 	/* Last, so that the trigger and the mappings know of every child that is followed. */
-	if (!follow(recording) || !tell_of_other_cpus(recording, cpus))
+	if (!follow(recording) || !warn_of_other_cpus(recording, cpus))
 		return false;
 	resources_check_disk(plan, cpus, destination_fd(recording->destination));
 	return plan->flight ||
@@ -255,7 +255,7 @@ static bool is_still_there(struct recording *recording)
 }
 
 /* Takes the @result of a call that writes, and ends the recording if it is an error. */
-static bool goes_on(struct recording *recording, int result)
+static bool check_write(struct recording *recording, int result)
 {
 	if (result >= 0)
 		return true;
@@ -269,15 +269,15 @@ static bool goes_on(struct recording *recording, int result)
 
 bool recording_consume(struct recording *recording)
 {
-	return goes_on(recording, tallytrace_session_consume(recording->session, 0));
+	return check_write(recording, tallytrace_session_consume(recording->session, 0));
 }
 
 bool recording_flush(struct recording *recording)
 {
 	if (!is_still_there(recording))
-		return goes_on(recording, -ENOENT);
+		return check_write(recording, -ENOENT);
 	return recording->plan->flight ||
-	       goes_on(recording, tallytrace_session_flush(recording->session));
+	       check_write(recording, tallytrace_session_flush(recording->session));
 }
 
 bool recording_stop(struct recording *recording)
@@ -285,7 +285,7 @@ bool recording_stop(struct recording *recording)
 	if (recording->ended)
 		return true;
 	recording->ended = now_ns();
-	return goes_on(recording, tallytrace_session_stop(recording->session));
+	return check_write(recording, tallytrace_session_stop(recording->session));
 }
 
 /* Writes to a file still succeed after somebody has moved it away. */

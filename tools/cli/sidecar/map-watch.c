@@ -2,7 +2,7 @@
 /*
  * A dummy perf event on each CPU gives a record for each executable mapping, fork and exec, on the
  * trace's clock. Events bound to the traced tasks would do too, but they make each of their context
- * switches dearer, which the trace would then count.
+ * switches more expensive, which the trace would then count.
  */
 #include <errno.h>
 #include <inttypes.h>

@@ -10,7 +10,7 @@
 #include "sidecar/writer.h"
 #include "util/message.h"
 
-static char *find_info(struct side *side, const char *trace)
+static char *find_info(struct side_files *side, const char *trace)
 {
 	static const char *const levels[] = { "", "../", "../../" };
 
@@ -28,7 +28,7 @@ static char *find_info(struct side *side, const char *trace)
 	return NULL;
 }
 
-static bool is_unfinished(const struct side *side, const char *trace)
+static bool is_unfinished(const struct side_files *side, const char *trace)
 {
 	char *real = realpath(trace, NULL);
 	char *whole = g_strdup_printf("%s/" SIDECAR_UNFINISHED, side->folder);
@@ -42,12 +42,12 @@ static bool is_unfinished(const struct side *side, const char *trace)
 	return found;
 }
 
-static bool has_flag(const struct side *side, const char *key)
+static bool has_flag(const struct side_files *side, const char *key)
 {
 	return json_object_get_boolean(json_object_object_get(side->info, key));
 }
 
-void side_read(struct side *side, const char *trace, GPtrArray *notes)
+void side_files_read(struct side_files *side, const char *trace, GPtrArray *notes)
 {
 	char *path = find_info(side, trace);
 	int version;
@@ -80,17 +80,17 @@ void side_read(struct side *side, const char *trace, GPtrArray *notes)
 			notes,
 			"The side files have format %d and this release reads up to %d, so symbols and the calibration are missing.",
 			version, SIDECAR_VERSION);
-	side_clear(side);
+	side_files_clear(side);
 }
 
-void side_clear(struct side *side)
+void side_files_clear(struct side_files *side)
 {
 	json_object_put(side->info);
 	free(side->folder);
-	*side = (struct side){};
+	*side = (struct side_files){};
 }
 
-bool side_follows(const struct side *side, int32_t pid)
+bool side_files_follow(const struct side_files *side, int32_t pid)
 {
 	struct json_object *others = json_object_object_get(side->info, "also_followed");
 	size_t low = 0, high = json_object_is_type(others, json_type_array) ?
@@ -111,7 +111,7 @@ bool side_follows(const struct side *side, int32_t pid)
 	return pid == side->followed;
 }
 
-FILE *side_open(const struct side *side, const char *name)
+FILE *side_files_open(const struct side_files *side, const char *name)
 {
 	char *path;
 	FILE *file;
@@ -124,7 +124,7 @@ FILE *side_open(const struct side *side, const char *name)
 	return file;
 }
 
-const char *side_sampler(const struct side *side, const char *event)
+const char *side_files_sampler(const struct side_files *side, const char *event)
 {
 	struct json_object *samplers = json_object_object_get(side->info, "samplers");
 

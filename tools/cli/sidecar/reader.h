@@ -9,7 +9,7 @@
 
 #include <glib.h>
 
-struct side {
+struct side_files {
 	char *folder; /* NULL if there is none that we can use */
 	struct json_object *info;
 	int32_t followed; /* the process that was recorded, or 0 for the whole system */
@@ -23,19 +23,19 @@ struct side {
 };
 
 /* Files that cannot be used give a note, not an error. */
-void side_read(struct side *side, const char *trace, GPtrArray *notes);
-void side_clear(struct side *side);
+void side_files_read(struct side_files *side, const char *trace, GPtrArray *notes);
+void side_files_clear(struct side_files *side);
 
 /* Whether the recording began by following @pid. */
-bool side_follows(const struct side *side, int32_t pid);
+bool side_files_follow(const struct side_files *side, int32_t pid);
 
 /* NULL if it is missing. */
-FILE *side_open(const struct side *side, const char *name);
+FILE *side_files_open(const struct side_files *side, const char *name);
 /* The counter that a sampler counts, or else the event's own name. */
-const char *side_sampler(const struct side *side, const char *event);
+const char *side_files_sampler(const struct side_files *side, const char *event);
 
 /* If the recorder ran in a PID namespace, the mappings go by the pids of that namespace. */
-static inline bool side_is_in_namespace(const struct side *side)
+static inline bool side_files_in_namespace(const struct side_files *side)
 {
 	return side->mappings_pid_ns || side->pid_namespace;
 }

@@ -23,7 +23,7 @@ struct change {
 };
 
 struct mappings {
-	const struct side *side;
+	const struct side_files *side;
 	GPtrArray *notes;
 	GArray *mapped; /* of struct mapped_object */
 	GArray *changes; /* of struct change: those that are still to come, the latest first */
@@ -125,7 +125,7 @@ static int compare_latest_first(const void *a, const void *b)
 
 static void read_changes(struct mappings *mappings)
 {
-	FILE *file = side_open(mappings->side, SIDECAR_MAPPINGS);
+	FILE *file = side_files_open(mappings->side, SIDECAR_MAPPINGS);
 	char *line = NULL;
 	uint64_t lost = 0;
 	size_t size = 0;
@@ -209,7 +209,7 @@ static void destroy_space(void *item)
 	free(item);
 }
 
-struct mappings *mappings_read(const struct side *side, GPtrArray *notes)
+struct mappings *mappings_read(const struct side_files *side, GPtrArray *notes)
 {
 	struct mappings *mappings = g_new0(struct mappings, 1);
 

@@ -30,7 +30,7 @@ struct mapped_object {
 struct mappings;
 
 /* If the side file is missing or damaged, that is added to @notes. */
-struct mappings *mappings_read(const struct side *side, GPtrArray *notes);
+struct mappings *mappings_read(const struct side_files *side, GPtrArray *notes);
 bool mappings_are_present(const struct mappings *mappings);
 /* Returns NULL if nothing is mapped there. @time must not fall from one call to the next. */
 const struct mapped_object *mappings_find(struct mappings *mappings, uint64_t time, uint32_t pid,

@@ -16,7 +16,7 @@
 #define OBJECT_NOTES_MAX 5
 
 struct resolver {
-	const struct side *side;
+	const struct side_files *side;
 	const char *symfs;
 	GPtrArray *notes;
 	bool kernel_read;
@@ -55,7 +55,7 @@ struct location resolve_user(struct resolver *resolver, uint64_t time, int32_t p
 	const struct mapped_object *mapping;
 	struct object *object;
 
-	resolver->outside += pid == UNKNOWN_PID && side_is_in_namespace(resolver->side);
+	resolver->outside += pid == UNKNOWN_PID && side_files_in_namespace(resolver->side);
 	if (!resolver->mappings)
 		resolver->mappings = mappings_read(resolver->side, resolver->notes);
 	mapping = mappings_find(resolver->mappings, time, (uint32_t)pid, address);
@@ -77,7 +77,7 @@ struct location resolve_kernel(struct resolver *resolver, uint64_t address)
 	const struct symbol *symbol;
 
 	if (!resolver->kernel_read) {
-		FILE *file = side_open(resolver->side, SIDECAR_KERNEL_SYMBOLS);
+		FILE *file = side_files_open(resolver->side, SIDECAR_KERNEL_SYMBOLS);
 
 		resolver->kernel_read = true;
 		if (file) {
@@ -116,7 +116,7 @@ void resolver_finish(struct resolver *resolver)
 			 resolver->unmapped);
 }
 
-struct resolver *resolver_create(const struct side *side, const char *symfs, GPtrArray *notes)
+struct resolver *resolver_create(const struct side_files *side, const char *symfs, GPtrArray *notes)
 {
 	struct resolver *resolver = g_new0(struct resolver, 1);
 

@@ -20,7 +20,8 @@ struct location {
 struct resolver;
 
 /* Files are read when an address first needs them, and problems go to @notes. @symfs may be NULL. */
-struct resolver *resolver_create(const struct side *side, const char *symfs, GPtrArray *notes);
+struct resolver *resolver_create(const struct side_files *side, const char *symfs,
+				 GPtrArray *notes);
 void resolver_destroy(struct resolver *resolver);
 
 struct location resolve_kernel(struct resolver *resolver, uint64_t address);

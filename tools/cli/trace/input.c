@@ -76,15 +76,15 @@ const struct bt_component_source *input_open(struct input *input, const char *fo
 					     const struct bt_component_class_source *class)
 {
 	const struct bt_component_source *reader = NULL;
-	char *remains = metadata_remains(folder), *reason = NULL;
+	char *intact = metadata_intact_part(folder), *reason = NULL;
 	char *path = g_build_filename(folder, "metadata", NULL);
 
-	if (!remains)
+	if (!intact)
 		reader = add_reader(input, folder, class);
-	if (!remains && !reader)
+	if (!intact && !reader)
 		reason = input_error_text(bt_current_thread_take_error());
-	if (!reader && (!remains || *remains))
-		reader = add_salvaged(input, folder, remains, class);
+	if (!reader && (!intact || *intact))
+		reader = add_salvaged(input, folder, intact, class);
 	if (!reader && (!reason || blames_metadata(reason)))
 		complain("cannot read %s: its file metadata is %s", folder,
 			 g_file_test(path, G_FILE_TEST_IS_REGULAR) ?
@@ -93,7 +93,7 @@ const struct bt_component_source *input_open(struct input *input, const char *fo
 	else if (!reader)
 		complain("cannot read %s (libbabeltrace2: %s)", folder, reason);
 	free(reason);
-	free(remains);
+	free(intact);
 	free(path);
 	return reader;
 }

@@ -74,7 +74,7 @@ static bool holds_stream(const char *folder)
 }
 
 /* Whether something but its metadata shows that a folder was a trace. */
-static bool is_remains(const char *folder)
+static bool has_trace_leftovers(const char *folder)
 {
 	char *manifest = stored_manifest_find(folder);
 	bool found = manifest || holds_stream(folder);
@@ -97,10 +97,10 @@ static bool classify(const char *folder, GPtrArray *kernel, GPtrArray *others)
 		/* Metadata that names no domain may be what is left of a kernel trace's. */
 		bool foreign = !memmem(head, size, kernel_domain, strlen(kernel_domain)) &&
 			       (memmem(head, size, ust_domain, strlen(ust_domain)) ||
-				!is_remains(folder));
+				!has_trace_leftovers(folder));
 
 		g_ptr_array_add(foreign ? others : kernel, g_strdup(folder));
-	} else if (is_remains(folder)) {
+	} else if (has_trace_leftovers(folder)) {
 		/* A run whose metadata is gone must be refused, and not drop out of its set. */
 		g_ptr_array_add(kernel, g_strdup(folder));
 		found = true;

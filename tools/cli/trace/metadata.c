@@ -73,7 +73,7 @@ static size_t whole_length(const char *text)
 	return (size_t)(end - text);
 }
 
-static char *remains_of(FILE *file)
+static char *intact_part_of(FILE *file)
 {
 	uint32_t magic = 0;
 	bool whole = true;
@@ -102,11 +102,11 @@ static char *remains_of(FILE *file)
 	return text;
 }
 
-char *metadata_remains(const char *folder)
+char *metadata_intact_part(const char *folder)
 {
 	char *path = g_build_filename(folder, "metadata", NULL);
 	FILE *file = fopen(path, "re");
-	char *text = file ? remains_of(file) : errno == ENOENT ? g_strdup("") : NULL;
+	char *text = file ? intact_part_of(file) : errno == ENOENT ? g_strdup("") : NULL;
 
 	if (file)
 		fclose(file);

@@ -7,6 +7,6 @@
  * NULL if the file metadata in @folder is whole, or is not CTF 1.8 at all. Otherwise its whole
  * declarations as plain text, which is empty if they do not include an event or there is no file.
  */
-char *metadata_remains(const char *folder);
+char *metadata_intact_part(const char *folder);
 
 #endif

@@ -27,7 +27,7 @@ struct reader {
 	struct stream_state *last; /* of @event */
 	struct event event;
 	uint64_t details_from, details_until;
-	bool told_of_cpu;
+	bool noted_cpu_limit;
 };
 
 static void *copy_event(void *context, const struct bt_event *event, uint64_t time)
@@ -75,11 +75,11 @@ static bool read_packet(struct reader *reader, struct stream_state *stream,
 		return false;
 	cpu = member_integer(context, channel->cpu_id);
 	if (cpu >= CPUS_MAX) {
-		if (!reader->told_of_cpu)
+		if (!reader->noted_cpu_limit)
 			add_note(reader->notes,
 				 "Packets of CPU %" PRIu64 " were left out: the limit is %d CPUs.",
 				 cpu, CPUS_MAX);
-		reader->told_of_cpu = true;
+		reader->noted_cpu_limit = true;
 		reader->facts->cut = true;
 		return false;
 	}

@@ -24,26 +24,26 @@ struct index_entry {
 	uint64_t offset, packet_bits, content_bits, begin, end, events_discarded, stream_id;
 };
 
-struct remains {
+struct extent {
 	off_t whole; /* the bytes of the complete packets */
 	off_t part; /* those of a last one that the end of the file cuts */
 };
 
-static struct remains inspect(int fd, off_t size)
+static struct extent inspect(int fd, off_t size)
 {
-	struct remains remains = {};
+	struct extent extent = {};
 	struct packet packet;
 
-	while (packet_read(fd, remains.whole, &packet)) {
-		off_t left = size - remains.whole;
+	while (packet_read(fd, extent.whole, &packet)) {
+		off_t left = size - extent.whole;
 
 		if (packet.packet_bits / 8 > (uint64_t)left) {
-			remains.part = left > PACKET_HEADER_MAX ? left : 0;
+			extent.part = left > PACKET_HEADER_MAX ? left : 0;
 			break;
 		}
-		remains.whole += (off_t)(packet.packet_bits / 8);
+		extent.whole += (off_t)(packet.packet_bits / 8);
 	}
-	return remains;
+	return extent;
 }
 
 static const char *add_path(struct salvage *salvage, char *path)
@@ -96,7 +96,7 @@ static bool write_text(const char *path, const char *text)
 static bool add_file(struct salvage *salvage, const char *original, const char *name,
 		     GPtrArray *notes)
 {
-	struct remains remains;
+	struct extent extent;
 	struct stat status;
 	const char *path;
 	bool good;
@@ -108,22 +108,22 @@ static bool add_file(struct salvage *salvage, const char *original, const char *
 	if (fd < 0)
 		return false;
 	path = add_path(salvage, g_build_filename(salvage->folder, name, NULL));
-	remains = inspect(fd, status.st_size);
+	extent = inspect(fd, status.st_size);
 	if (!strcmp(name, "metadata") && salvage->metadata) {
 		add_note(
 			notes,
 			"The file metadata is truncated or damaged. Each stream was read up to its first event that is not described in what is left.");
 		good = write_text(path, salvage->metadata);
-	} else if (!strcmp(name, "metadata") || remains.whole == status.st_size) {
+	} else if (!strcmp(name, "metadata") || extent.whole == status.st_size) {
 		good = !symlink(original, path);
-	} else if (!remains.whole && !remains.part && !stream_name_cpu(name)) {
+	} else if (!extent.whole && !extent.part && !stream_name_cpu(name)) {
 		add_note(notes, "The file %s is no part of a trace, and was left out.", name);
 		salvage->has_strays = true;
 		good = true;
 	} else {
-		off_t usable = remains.whole + (salvage->whole_packets ? 0 : remains.part);
+		off_t usable = extent.whole + (salvage->whole_packets ? 0 : extent.part);
 
-		if (remains.part)
+		if (extent.part)
 			add_note(
 				notes,
 				"The file %s is truncated: it ends inside a packet, at byte %jd. %s",
@@ -134,7 +134,7 @@ static bool add_file(struct salvage *salvage, const char *original, const char *
 			add_note(
 				notes,
 				"The file %s is truncated or damaged: there is no packet at byte %jd of %jd. The rest of it was left out.",
-				name, (intmax_t)remains.whole, (intmax_t)status.st_size);
+				name, (intmax_t)extent.whole, (intmax_t)status.st_size);
 		salvage->damaged = true;
 		salvage->lacks_stream |= !usable;
 		g_ptr_array_add(salvage->cut, g_strdup(name));
@@ -156,7 +156,7 @@ static bool add_files(struct salvage *salvage, const char *folder, GPtrArray *no
 		char *original = g_build_filename(absolute, entries[i]->d_name, NULL);
 
 		if (good && !add_file(salvage, original, entries[i]->d_name, notes)) {
-			complain("cannot make a stand-in for %s in %s: %s", original,
+			complain("cannot make a repaired copy of %s in %s: %s", original,
 				 salvage->folder, strerror(errno));
 			good = false;
 		}
@@ -177,7 +177,8 @@ bool salvage_make(struct salvage *salvage, const char *folder, const char *metad
 
 	free(parent);
 	if (!mkdtemp(path)) {
-		complain("cannot make %s for a stand-in of the trace: %s", path, strerror(errno));
+		complain("cannot make %s for a repaired copy of the trace: %s", path,
+			 strerror(errno));
 		free(path);
 		return false;
 	}

@@ -237,7 +237,7 @@ static void read_channel(struct schema *schema, const struct bt_stream_class *cl
 }
 
 /* Context switches matter most, then counters, then system calls. 0 if it cannot be charged. */
-static size_t merit(const struct channel *channel)
+static size_t charge_priority(const struct channel *channel)
 {
 	if (channel->cpu_id < 0 ||
 	    !bt_stream_class_borrow_default_clock_class_const(channel->class))
@@ -372,9 +372,9 @@ bool schema_read(struct schema *schema, const struct bt_trace *trace, const char
 		read_channel(schema, bt_trace_class_borrow_stream_class_by_index_const(class, i),
 			     notes);
 	for (size_t i = 0; i < schema->channels->len; i++) {
-		if (merit(schema->channels->pdata[i]) > best) {
+		if (charge_priority(schema->channels->pdata[i]) > best) {
 			schema->charged = schema->channels->pdata[i];
-			best = merit(schema->charged);
+			best = charge_priority(schema->charged);
 		}
 	}
 	if (!schema->charged) {

@@ -284,10 +284,10 @@ static bool advance(struct source *source, struct stream *stream)
 		end_stream(source, stream, stream->fault);
 	} else if (!stream->ended && stream->taken == stream->count) {
 		source->wanted = stream;
-		scratch_excuse_crash(library_crash);
+		scratch_set_crash_message(library_crash);
 		if (bt_graph_run_once(source->input.graph))
 			end_stream(source, stream, "libbabeltrace2 has stopped");
-		scratch_excuse_crash(NULL);
+		scratch_set_crash_message(NULL);
 		if (source->copy && stream->handle)
 			copy_batch(source, stream);
 	}
@@ -365,9 +365,9 @@ struct source *source_open(const char *folder, const GPtrArray *shortened, GPtrA
 	source->input.notes = notes;
 	salvage_init(&source->input.salvage);
 	raise_file_limit();
-	scratch_excuse_crash(library_crash);
+	scratch_set_crash_message(library_crash);
 	built = build_graph(source, folder, class);
-	scratch_excuse_crash(NULL);
+	scratch_set_crash_message(NULL);
 	if (built) {
 		start_streams(source);
 		if (source_trace(source))

@@ -14,7 +14,7 @@
 
 /* It changes only while signals are blocked. */
 static GPtrArray *paths;
-static const char *volatile excuse;
+static const char *volatile crash_message;
 
 static void remove_all(void)
 {
@@ -32,7 +32,8 @@ static void on_signal(int number)
 	remove_all();
 	if (number == SIGABRT)
 		memory_check_abort(error);
-	if (crash && excuse && write(STDERR_FILENO, excuse, strlen(excuse)) > 0)
+	if (crash && crash_message &&
+	    write(STDERR_FILENO, crash_message, strlen(crash_message)) > 0)
 		_exit(STATUS_ERROR);
 	raise(number);
 }
@@ -86,8 +87,8 @@ void scratch_drop(const char *path, bool keep)
 	sigprocmask(SIG_SETMASK, &old, NULL);
 }
 
-void scratch_excuse_crash(const char *message)
+void scratch_set_crash_message(const char *message)
 {
 	catch_endings();
-	excuse = message;
+	crash_message = message;
 }

@@ -11,6 +11,6 @@ void scratch_add(const char *path);
 void scratch_drop(const char *path, bool keep);
 
 /* While @message is not NULL, a crash prints it and gives the status of an error. */
-void scratch_excuse_crash(const char *message);
+void scratch_set_crash_message(const char *message);
 
 #endif
