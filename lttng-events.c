@@ -55,14 +55,14 @@ static void batch_session(struct list_head *batch, const struct lttng_session *s
 		lttng_batch_add_sink(batch, &channel->sink);
 }
 
-static void admit_session(struct lttng_session *session, bool admit)
+static void set_session_recording(struct lttng_session *session, bool recording)
 {
 	struct lttng_channel *channel;
 
 	for_each_channel(channel, session)
-		ring_set_allow_fast_path(channel->rings, admit);
-	/* Partner: lttng_channel_admits(). */
-	smp_store_release(&session->admits, admit);
+		ring_set_allow_fast_path(channel->rings, recording);
+	/* Partner: lttng_channel_is_recording(). */
+	smp_store_release(&session->recording, recording);
 }
 
 static void describe_trace(struct lttng_session *session)
@@ -116,7 +116,7 @@ static int start(struct lttng_session *session)
 			ring_set_start(channel->rings, channel->contexts.nr_counter_fields);
 	lttng_batch_commit(&batch);
 	if (!ret)
-		admit_session(session, true);
+		set_session_recording(session, true);
 	return ret;
 }
 
@@ -127,7 +127,7 @@ static int stop(struct lttng_session *session)
 
 	if (!session->active)
 		return -EBUSY;
-	admit_session(session, false);
+	set_session_recording(session, false);
 	session->active = false;
 	batch_session(&batch, session);
 	lttng_batch_commit(&batch);

@@ -49,7 +49,7 @@ struct lttng_channel {
 	u32 id;
 	u32 next_event_id;
 	bool enabled;
-	bool admits; /* see lttng_channel_admits() */
+	bool recording; /* see lttng_channel_is_recording() */
 };
 
 struct lttng_session {
@@ -61,7 +61,7 @@ struct lttng_session {
 	unsigned int id;
 	unsigned int nr_channels;
 	bool active;
-	bool admits; /* see lttng_channel_admits() */
+	bool recording; /* see lttng_channel_is_recording() */
 	bool frozen; /* was started, so the layout of its records is fixed */
 	char name[LTTNG_NAME_LEN];
 	char creation_time[LTTNG_TIME_LEN];
@@ -71,10 +71,11 @@ struct lttng_session {
  * Events go live one by one, so one store starts or stops all those of a session or a
  * channel. Only the slow path asks. The rings' fast path is shut while the answer is no.
  */
-static inline bool lttng_channel_admits(const struct lttng_channel *channel)
+static inline bool lttng_channel_is_recording(const struct lttng_channel *channel)
 {
-	/* Partners: admit_session() and admit_channel(). Once one event is recorded, all the others are live. */
-	return smp_load_acquire(&channel->session->admits) && smp_load_acquire(&channel->admits);
+	/* Partners: set_session_recording() and set_channel_recording(). Once one event is recorded, all the others are live. */
+	return smp_load_acquire(&channel->session->recording) &&
+	       smp_load_acquire(&channel->recording);
 }
 
 #define lttng_channel_of(pointer) container_of(pointer, struct lttng_channel, sink)

@@ -21,7 +21,7 @@ static int syscall_kinds(const struct lttng_abi_event *request)
 
 	if (side >= ARRAY_SIZE(sides) || abi > LTTNG_SYSCALL_COMPAT || request->u.syscall.by_number)
 		return lttng_refuse(-EINVAL,
-				    "a system call rule has an unknown side, ABI or match");
+				    "a system call enabler has an unknown side, ABI or match");
 	if (!lttng_call_source)
 		return lttng_refuse(-ENOSYS, "this kernel does not let us trace system calls");
 	return sides[side] & ((abi == LTTNG_SYSCALL_COMPAT ? 0 : native) |

@@ -14,7 +14,7 @@ struct reader {
 	/* As last saved. */
 	unsigned long consumed;
 	unsigned long produced;
-	bool told_time; /* since the last SNAPSHOT, so the next is the live timer's */
+	bool asked_for_time; /* since the last SNAPSHOT, so the next is the live timer's */
 };
 
 static int nothing_there(enum ring_set_state state)
@@ -43,8 +43,8 @@ static int snapshot_ioctl(struct reader *reader)
 	int ret;
 
 	mutex_lock(&stream->reader_lock);
-	rotates &= !reader->told_time;
-	reader->told_time = false;
+	rotates &= !reader->asked_for_time;
+	reader->asked_for_time = false;
 	ret = snapshot(reader, rotates);
 	mutex_unlock(&stream->reader_lock);
 	if (!rotates)
@@ -165,7 +165,7 @@ static long locked_ioctl(struct reader *reader, unsigned int command, void __use
 	case LTTNG_INSTANCE_ID:
 		return put_user((u64)ring->cpu, (u64 __user *)arg);
 	case LTTNG_CURRENT_TIMESTAMP:
-		reader->told_time = true;
+		reader->asked_for_time = true;
 		return put_user(ring_clock(), (u64 __user *)arg);
 	case LTTNG_PUT_NEXT:
 	case LTTNG_PUT_SUBBUF:

@@ -3,7 +3,7 @@
  * A plain irq_work can be stranded on a CPU that goes offline, and whoever waits for it
  * then hangs. PREEMPT_RT runs it in a thread that is parked early, so there ours is a hard
  * one that hands over to a work item. And probes fire while a CPU takes no interrupts at
- * all, or is about to lose them to a suspend, so those kicks are owed until that is over.
+ * all, or is about to lose them to a suspend, so those kicks are postponed until that is over.
  */
 #include <linux/cpuhotplug.h>
 #include <linux/cpumask.h>
@@ -14,9 +14,9 @@
 #include "base/part.h"
 #include "compat/workqueue.h"
 
-static LLIST_HEAD(owed);
+static LLIST_HEAD(postponed);
 /* Held while a kick that was taken off that list runs. Nests inside the hotplug lock. */
-static DEFINE_MUTEX(owed_lock);
+static DEFINE_MUTEX(postponed_lock);
 static enum cpuhp_state online_state, dead_state;
 
 static void run_from_work(struct work_struct *work)
@@ -41,7 +41,7 @@ void lttng_deferred_init(struct lttng_deferred *call, void (*run)(struct lttng_d
 	call->irq = IS_ENABLED(CONFIG_PREEMPT_RT) ? IRQ_WORK_INIT_HARD(run_from_irq) :
 						    IRQ_WORK_INIT(run_from_irq);
 	call->run = run;
-	atomic_set(&call->owed, false);
+	atomic_set(&call->postponed, false);
 	INIT_WORK(&call->work, run_from_work);
 }
 
@@ -49,32 +49,32 @@ void lttng_defer(struct lttng_deferred *call)
 {
 	if (likely(cpu_online(raw_smp_processor_id()) && system_state != SYSTEM_SUSPEND))
 		irq_work_queue(&call->irq);
-	else if (!atomic_xchg(&call->owed, true))
-		llist_add(&call->owed_node, &owed);
+	else if (!atomic_xchg(&call->postponed, true))
+		llist_add(&call->postponed_node, &postponed);
 }
 
 bool lttng_deferred_is_pending(struct lttng_deferred *call)
 {
-	return irq_work_is_pending(&call->irq) || atomic_read(&call->owed);
+	return irq_work_is_pending(&call->irq) || atomic_read(&call->postponed);
 }
 
-static int run_owed(unsigned int unused)
+static int run_postponed(unsigned int unused)
 {
 	struct lttng_deferred *call, *next;
 
-	mutex_lock(&owed_lock);
-	llist_for_each_entry_safe(call, next, llist_del_all(&owed), owed_node) {
+	mutex_lock(&postponed_lock);
+	llist_for_each_entry_safe(call, next, llist_del_all(&postponed), postponed_node) {
 		/* Partner: the exchange in lttng_defer(). We see what a merged kick was for. */
-		atomic_xchg(&call->owed, false);
+		atomic_xchg(&call->postponed, false);
 		call->run(call);
 	}
-	mutex_unlock(&owed_lock);
+	mutex_unlock(&postponed_lock);
 	return 0;
 }
 
 void lttng_deferred_sync(struct lttng_deferred *call)
 {
-	run_owed(0);
+	run_postponed(0);
 	irq_work_sync(&call->irq);
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
 		cancel_work_sync(&call->work);
@@ -82,7 +82,7 @@ void lttng_deferred_sync(struct lttng_deferred *call)
 
 static int power_changes(struct notifier_block *block, unsigned long action, void *unused)
 {
-	run_owed(0);
+	run_postponed(0);
 	return NOTIFY_OK;
 }
 
@@ -90,14 +90,14 @@ static struct notifier_block power_notifier = { .notifier_call = power_changes }
 
 static int __init deferred_calls_init(void)
 {
-	int ret = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "tallytrace/kick:online", run_owed,
-					    NULL);
+	int ret = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "tallytrace/deferred:online",
+					    run_postponed, NULL);
 
 	if (ret < 0)
 		return ret;
 	online_state = ret;
-	ret = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "tallytrace/kick:dead", NULL,
-					run_owed);
+	ret = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "tallytrace/deferred:dead", NULL,
+					run_postponed);
 	if (ret < 0) {
 		cpuhp_remove_state_nocalls(online_state);
 		return ret;

@@ -14,8 +14,8 @@
 struct lttng_deferred {
 	struct irq_work irq;
 	void (*run)(struct lttng_deferred *call); /* must not sleep */
-	struct llist_node owed_node;
-	atomic_t owed;
+	struct llist_node postponed_node;
+	atomic_t postponed;
 	struct work_struct work; /* for PREEMPT_RT */
 };
 

@@ -185,7 +185,7 @@ static int open_on(struct lttng_cpu_event *cpu_event, unsigned int cpu)
 	return other_pmu ? 0 : ret;
 }
 
-static int complain(const struct lttng_cpu_event *cpu_event, unsigned int cpu, int error)
+static int refuse_on(const struct lttng_cpu_event *cpu_event, unsigned int cpu, int error)
 {
 	const char *cause = "perf refuses it";
 
@@ -241,7 +241,7 @@ static void release_events(struct lttng_cpu_event *cpu_event, bool all,
 }
 
 /* Tracepoints have no state to lose, and those of suspending are worth recording. */
-static bool is_resting(const struct lttng_cpu_event *cpu_event)
+static bool is_closed_for_suspend(const struct lttng_cpu_event *cpu_event)
 {
 	return suspended && cpu_event->attr.type != PERF_TYPE_TRACEPOINT;
 }
@@ -255,10 +255,10 @@ static bool repair(struct lttng_cpu_event *cpu_event)
 	release_events(cpu_event, false, LTTNG_GAP_STOPPED);
 	for_each_possible_cpu(cpu) {
 		int old_error = per_cpu_ptr(cpu_event->cpus, cpu)->error;
-		int error = is_resting(cpu_event) ? 0 : open_on(cpu_event, cpu);
+		int error = is_closed_for_suspend(cpu_event) ? 0 : open_on(cpu_event, cpu);
 
 		if (error && error != old_error)
-			complain(cpu_event, cpu, error);
+			refuse_on(cpu_event, cpu, error);
 		whole &= !error;
 	}
 	return whole;
@@ -314,10 +314,10 @@ static int open_everywhere(struct lttng_cpu_event *cpu_event)
 		int ret = open_on(cpu_event, cpu);
 
 		if (ret)
-			return complain(cpu_event, cpu, ret);
+			return refuse_on(cpu_event, cpu, ret);
 		served |= !!per_cpu_ptr(cpu_event->cpus, cpu)->event;
 	}
-	return served ? 0 : complain(cpu_event, cpumask_first(cpu_online_mask), -ENOENT);
+	return served ? 0 : refuse_on(cpu_event, cpumask_first(cpu_online_mask), -ENOENT);
 }
 
 int lttng_cpu_event_open(struct lttng_cpu_event *cpu_event)
@@ -337,7 +337,7 @@ int lttng_cpu_event_open(struct lttng_cpu_event *cpu_event)
 	if (ret)
 		drop(cpu_event);
 	/* Processes run for a moment after a suspend is announced, and before its end is. */
-	else if (is_resting(cpu_event))
+	else if (is_closed_for_suspend(cpu_event))
 		release_events(cpu_event, true, LTTNG_GAP_SUSPEND);
 	mutex_unlock(&open_lock);
 	return ret;
@@ -351,7 +351,7 @@ void lttng_cpu_event_close(struct lttng_cpu_event *cpu_event)
 	mutex_unlock(&open_lock);
 }
 
-static int cpu_came(unsigned int cpu)
+static int cpu_up_callback(unsigned int cpu)
 {
 	this_cpu_inc(cpu_epoch);
 	repair_soon(NULL);
@@ -359,7 +359,7 @@ static int cpu_came(unsigned int cpu)
 }
 
 /* Runs on the CPU, before perf's own teardown, so the events can still be read. */
-static int cpu_going(unsigned int cpu)
+static int cpu_down_callback(unsigned int cpu)
 {
 	struct lttng_cpu_event *cpu_event;
 
@@ -382,7 +382,7 @@ static int power_changes(struct notifier_block *block, unsigned long action, voi
 	suspended = action == PM_SUSPEND_PREPARE || action == PM_HIBERNATION_PREPARE ||
 		    action == PM_RESTORE_PREPARE;
 	list_for_each_entry(cpu_event, &cpu_events, node)
-		if (is_resting(cpu_event))
+		if (is_closed_for_suspend(cpu_event))
 			release_events(cpu_event, true, LTTNG_GAP_SUSPEND);
 	mutex_unlock(&open_lock);
 	repair_soon(NULL);
@@ -393,8 +393,8 @@ static struct notifier_block power_notifier = { .notifier_call = power_changes }
 
 static int __init cpu_events_init(void)
 {
-	int ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "tallytrace/perf:online", cpu_came,
-				    cpu_going);
+	int ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "tallytrace/perf:online", cpu_up_callback,
+				    cpu_down_callback);
 
 	if (ret < 0)
 		return ret;

@@ -55,7 +55,7 @@ void lttng_gap_end(struct lttng_gap_log *log)
 	} while (!advance(log, serial, serial + 1));
 }
 
-static bool is_open_for_long(const struct lttng_gap_log *log)
+static bool is_open_for_other_reason(const struct lttng_gap_log *log)
 {
 	u32 serial = READ_ONCE(log->serial);
 
@@ -70,13 +70,13 @@ void lttng_gap_begin_unread(struct lttng_gap_log *log)
 
 void lttng_gap_end_unread(struct lttng_gap_log *log)
 {
-	if (!is_open_for_long(log))
+	if (!is_open_for_other_reason(log))
 		lttng_gap_end(log);
 }
 
 void lttng_gap_insert(struct lttng_gap_log *log, enum lttng_gap_reason reason, u64 begin)
 {
-	if (is_open_for_long(log))
+	if (is_open_for_other_reason(log))
 		return;
 	begin_at(log, reason, 0, begin);
 	lttng_gap_end(log);

@@ -6,7 +6,7 @@ static struct filter_program *bind(const struct filter_code *code, struct lttng_
 				   const struct lttng_event *event, struct filter_reason *why)
 {
 	const struct lttng_source_ops *ops = event->source->ops;
-	const struct filter_scope scope = {
+	const struct filter_symbols symbols = {
 		.fields = event->source->desc->fields,
 		.nr_fields = event->source->desc->nr_fields,
 		.find_variable = lttng_find_variable,
@@ -15,7 +15,7 @@ static struct filter_program *bind(const struct filter_code *code, struct lttng_
 		.source = event->source,
 	};
 
-	return filter_bind(code, &scope, why);
+	return filter_bind(code, &symbols, why);
 }
 
 int lttng_try_bind(const struct filter_code *code, struct lttng_enabler *enabler,

@@ -16,7 +16,7 @@
 int lttng_variables_open(struct list_head *variables, const struct filter_code *code,
 			 const struct lttng_contexts *contexts);
 void lttng_variables_close(struct list_head *variables, const struct list_head *keep);
-/* For struct filter_scope. @data is such a list. */
+/* For struct filter_symbols. @data is such a list. */
 bool lttng_find_variable(const char *name, void *data, struct filter_variable *found);
 
 #endif

@@ -8,7 +8,7 @@
 #include "filter/program.h"
 
 struct binder {
-	const struct filter_scope *scope;
+	const struct filter_symbols *symbols;
 	struct filter_reason *why;
 	struct filter_program *program;
 	struct filter_source *next_source;
@@ -68,7 +68,7 @@ static int bind_source(struct binder *b, const struct filter_token *token)
 	struct filter_source *source = b->next_source++;
 	int err;
 
-	err = filter_source_bind(source, token, b->scope, b->program->skips, b->why);
+	err = filter_source_bind(source, token, b->symbols, b->program->skips, b->why);
 	if (err)
 		return err;
 	if (source->type == TYPE_LIST)
@@ -202,10 +202,10 @@ static int bind_token(struct binder *b, const struct filter_token *token)
 }
 
 static int bind_predicate(struct filter_program *program, const struct filter_code *code,
-			  const struct filter_scope *scope, struct filter_reason *why)
+			  const struct filter_symbols *symbols, struct filter_reason *why)
 {
 	struct binder b = {
-		.scope = scope,
+		.symbols = symbols,
 		.why = why,
 		.program = program,
 		.next_source = program->sources,
@@ -239,20 +239,20 @@ static struct filter_program *allocate_program(const struct filter_code *code,
 	return program;
 }
 
-struct filter_program *filter_bind(const struct filter_code *code, const struct filter_scope *scope,
-				   struct filter_reason *why)
+struct filter_program *filter_bind(const struct filter_code *code,
+				   const struct filter_symbols *symbols, struct filter_reason *why)
 {
-	struct filter_program *program = allocate_program(code, filter_plan_skips(scope, NULL));
+	struct filter_program *program = allocate_program(code, filter_plan_skips(symbols, NULL));
 	int err;
 
 	if (!program)
 		return ERR_PTR(-ENOMEM);
-	filter_plan_skips(scope, program->skips);
+	filter_plan_skips(symbols, program->skips);
 	if (code->purpose == FILTER_CAPTURE)
-		err = filter_source_bind(program->sources, code->tokens, scope, program->skips,
+		err = filter_source_bind(program->sources, code->tokens, symbols, program->skips,
 					 why);
 	else
-		err = bind_predicate(program, code, scope, why);
+		err = bind_predicate(program, code, symbols, why);
 	if (err) {
 		filter_program_destroy(program);
 		return ERR_PTR(err);

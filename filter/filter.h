@@ -42,7 +42,7 @@ struct filter_variable {
 };
 
 /* The names that a program may use. @find_variable gets NAME without "$ctx.". */
-struct filter_scope {
+struct filter_symbols {
 	const struct ctf_field *fields;
 	unsigned int nr_fields;
 	bool (*find_variable)(const char *name, void *data, struct filter_variable *found);
@@ -64,11 +64,11 @@ int filter_code_each_variable(const struct filter_code *code,
 			      int (*visit)(const char *name, void *data), void *data);
 
 /*
- * Returns ERR_PTR(-EINVAL), with a reason, if @code does not fit @scope, or
- * -ENOMEM. @code and the scope's fields must outlive the program.
+ * Returns ERR_PTR(-EINVAL), with a reason, if @code does not fit @symbols, or
+ * -ENOMEM. @code and the fields in @symbols must outlive the program.
  */
-struct filter_program *filter_bind(const struct filter_code *code, const struct filter_scope *scope,
-				   struct filter_reason *why);
+struct filter_program *filter_bind(const struct filter_code *code,
+				   const struct filter_symbols *symbols, struct filter_reason *why);
 void filter_program_destroy(struct filter_program *program);
 
 /* @program is a FILTER_PREDICATE. An error, such as an index out of range, rejects. */

@@ -38,13 +38,13 @@ static const char *obstacle(const struct ctf_field *fields, unsigned int i)
 	return NULL;
 }
 
-unsigned int filter_plan_skips(const struct filter_scope *scope, struct filter_skip *skips)
+unsigned int filter_plan_skips(const struct filter_symbols *symbols, struct filter_skip *skips)
 {
 	unsigned int count = 0;
 	size_t offset = 0;
 
-	for (unsigned int i = 0; i < scope->nr_fields; i++) {
-		const struct ctf_field *field = &scope->fields[i];
+	for (unsigned int i = 0; i < symbols->nr_fields; i++) {
+		const struct ctf_field *field = &symbols->fields[i];
 
 		offset += ctf_fixed_size(field);
 		if (!has_varying_size(field))
@@ -69,19 +69,19 @@ static int refuse(const struct filter_source *source, const char *problem,
 			     problem);
 }
 
-static int find_field(struct filter_source *source, const struct filter_scope *scope,
+static int find_field(struct filter_source *source, const struct filter_symbols *symbols,
 		      struct filter_reason *why)
 {
-	const struct ctf_field *fields = scope->fields;
+	const struct ctf_field *fields = symbols->fields;
 	const char *name = source->token->text;
 	unsigned int wanted = 0;
 
-	while (wanted < scope->nr_fields && strcmp(fields[wanted].name, name))
+	while (wanted < symbols->nr_fields && strcmp(fields[wanted].name, name))
 		wanted++;
-	if (wanted == scope->nr_fields && scope->find_argument &&
-	    scope->find_argument(scope->source, name, &source->value))
+	if (wanted == symbols->nr_fields && symbols->find_argument &&
+	    symbols->find_argument(symbols->source, name, &source->value))
 		return 0;
-	if (wanted == scope->nr_fields)
+	if (wanted == symbols->nr_fields)
 		return refuse(source, "is not a field of this event", why);
 	if (obstacle(fields, wanted))
 		return filter_refuse(why, "'%.48s' is %s", name, obstacle(fields, wanted));
@@ -100,13 +100,13 @@ static int find_field(struct filter_source *source, const struct filter_scope *s
 	return 0;
 }
 
-static int find_variable(struct filter_source *source, const struct filter_scope *scope,
+static int find_variable(struct filter_source *source, const struct filter_symbols *symbols,
 			 struct filter_reason *why)
 {
 	size_t size;
 
-	if (!scope->find_variable ||
-	    !scope->find_variable(source->token->text, scope->data, &source->value))
+	if (!symbols->find_variable ||
+	    !symbols->find_variable(source->token->text, symbols->data, &source->value))
 		return refuse(source, "is not a context that filters can read", why);
 	size = ctf_fixed_size(source->value.field);
 	if (!size || size > FILTER_MAX_VARIABLE_BYTES)
@@ -139,7 +139,7 @@ static int choose_type(struct filter_source *source, struct filter_reason *why)
 }
 
 int filter_source_bind(struct filter_source *source, const struct filter_token *token,
-		       const struct filter_scope *scope, const struct filter_skip *skips,
+		       const struct filter_symbols *symbols, const struct filter_skip *skips,
 		       struct filter_reason *why)
 {
 	*source = (struct filter_source){ .token = token, .skips = skips };
@@ -152,9 +152,9 @@ int filter_source_bind(struct filter_source *source, const struct filter_token *
 		source->type = TYPE_GLOB;
 		return 0;
 	case TALLYTRACE_OP_PAYLOAD_ROOT:
-		return find_field(source, scope, why) ?: choose_type(source, why);
+		return find_field(source, symbols, why) ?: choose_type(source, why);
 	case TALLYTRACE_OP_CONTEXT_ROOT:
-		return find_variable(source, scope, why) ?: choose_type(source, why);
+		return find_variable(source, symbols, why) ?: choose_type(source, why);
 	default:
 		return refuse(source, "is an application context, which the kernel lacks", why);
 	}

@@ -52,11 +52,11 @@ struct filter_span {
 	size_t count;
 };
 
-/* Returns the number of steps over all of @scope's payload, and stores them if @skips is given. */
-unsigned int filter_plan_skips(const struct filter_scope *scope, struct filter_skip *skips);
-/* @token is a reference, a string or a glob. @skips is the plan for @scope. */
+/* Returns the number of steps over the whole payload, and stores them if @skips is given. */
+unsigned int filter_plan_skips(const struct filter_symbols *symbols, struct filter_skip *skips);
+/* @token is a reference, a string or a glob. @skips is the plan for @symbols. */
 int filter_source_bind(struct filter_source *source, const struct filter_token *token,
-		       const struct filter_scope *scope, const struct filter_skip *skips,
+		       const struct filter_symbols *symbols, const struct filter_skip *skips,
 		       struct filter_reason *why);
 /* "$ctx." for a context variable, to put before its name in a message. */
 const char *filter_source_prefix(const struct filter_source *source);

@@ -49,7 +49,7 @@ bool ring_is_quiet(const struct ring *ring)
 	return READ_ONCE(ring->head) == ring_produced(ring);
 }
 
-bool ring_owes_losses(const struct ring *ring)
+bool ring_has_unreported_losses(const struct ring *ring)
 {
 	return atomic_long_read(&ring->lost) != READ_ONCE(ring->lost_reported);
 }

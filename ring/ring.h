@@ -203,7 +203,7 @@ unsigned long ring_produced(const struct ring *ring);
 unsigned long ring_consumed(const struct ring *ring);
 unsigned long ring_backlog(const struct ring *ring);
 bool ring_is_quiet(const struct ring *ring);
-bool ring_owes_losses(const struct ring *ring);
+bool ring_has_unreported_losses(const struct ring *ring);
 
 /* The reader's. */
 int ring_hold(struct ring *ring, unsigned long position);

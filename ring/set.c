@@ -120,7 +120,7 @@ static void flush_locked(struct ring_stream *stream, unsigned int flags)
 		return;
 	if (is_first(stream))
 		adopt_losses(stream);
-	if (!ring_owes_losses(ring))
+	if (!ring_has_unreported_losses(ring))
 		request.flags &= ~RING_FLUSH_LOSSES;
 	/* An idle CPU is left asleep. */
 	if (request.flags || !ring_is_quiet(ring))
@@ -158,7 +158,7 @@ void ring_stream_consume_to(struct ring_stream *stream, unsigned long position)
 
 	lockdep_assert_held(&stream->reader_lock);
 	ring_consume_to(&stream->ring, position);
-	if (!ring_owes_losses(&stream->ring))
+	if (!ring_has_unreported_losses(&stream->ring))
 		return;
 	/*
 	 * A ring that was full when it stopped had no room to tell of its last

@@ -26,7 +26,7 @@ static struct tallytrace_packet *packet_at(const struct ring *ring, unsigned lon
 	return ring_subbuffer(ring, READ_ONCE(*ring_slot(ring, position)));
 }
 
-static bool has_marks(const struct ring *ring)
+static bool has_gap_bits(const struct ring *ring)
 {
 	return ring->shape->header_size == ctf_packet_header_size(true);
 }
@@ -42,7 +42,7 @@ static u64 change_gap_bits(const struct ring *ring, struct tallytrace_packet *pa
 	u64 before = 0;
 
 	static_assert(offsetof(struct tallytrace_packet, counter_gaps) % sizeof(*half) == 0);
-	if (!has_marks(ring))
+	if (!has_gap_bits(ring))
 		return 0;
 	for (unsigned int shift = 0; shift < 64; shift += 32, half++) {
 		u32 old, new;
@@ -101,18 +101,18 @@ static enum ring_result open_packet(struct ring *ring, unsigned long *head, u64 
 	const struct ring_shape *shape = ring->shape;
 	unsigned long start = *head;
 	struct tallytrace_packet *packet;
-	u64 old_marks;
+	u64 old_bits;
 
 	if (!has_room(ring, start))
 		return RING_NO_ROOM;
 	claim_slot(ring, start);
 	packet = packet_at(ring, start);
 	/* Once the head moves, the last packet's marks cannot be told from an inner writer's. */
-	old_marks = change_gap_bits(ring, packet, 0, 0);
+	old_bits = change_gap_bits(ring, packet, 0, 0);
 	*head += shape->header_size;
 	if (cmpxchg_local(&ring->head, start, *head) != start) {
 		/* They may be the winner's. A mark too many is safe, and one too few is not. */
-		add_gap_bits(ring, packet, old_marks);
+		add_gap_bits(ring, packet, old_bits);
 		return RING_RACED;
 	}
 	WRITE_ONCE(ring->last_time, now);
@@ -299,7 +299,7 @@ static void add_empty_packet(struct ring *ring)
 
 static bool wants_empty_packet(const struct ring *ring, unsigned int flags)
 {
-	if ((flags & RING_FLUSH_LOSSES) && ring_owes_losses(ring))
+	if ((flags & RING_FLUSH_LOSSES) && ring_has_unreported_losses(ring))
 		return true;
 	/* Each snapshot of an idle flight recorder would otherwise push real events out. */
 	return (flags & RING_FLUSH_EMPTY) && !(ring->shape->overwrite && ring_backlog(ring));
@@ -365,7 +365,7 @@ unsigned long ring_cut(struct ring *ring)
 	ring_enter(ring);
 	if (atomic_long_read(&ring->lost))
 		close_packets(ring, RING_FLUSH_LOSSES);
-	if (ring_owes_losses(ring))
+	if (ring_has_unreported_losses(ring))
 		amend_last_packet(ring);
 	/* The head comes first: if an NMI then closes that packet, the pair has no effect. */
 	start = ring_packet_start(ring, ring_head(ring));

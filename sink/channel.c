@@ -147,7 +147,7 @@ static struct lttng_channel *create_channel(struct lttng_session *session,
 	channel->session = session;
 	channel->id = session->nr_channels++;
 	channel->enabled = true;
-	channel->admits = true;
+	channel->recording = true;
 	channel->gap_event.channel = channel;
 	lttng_sink_init(&channel->sink, &channel_ops, &session->scope);
 	channel->sink.contexts = &channel->contexts;
@@ -167,11 +167,11 @@ struct lttng_channel *lttng_channel_create(struct lttng_session *session,
 	return channel;
 }
 
-static void admit_channel(struct lttng_channel *channel, bool admit)
+static void set_channel_recording(struct lttng_channel *channel, bool recording)
 {
-	ring_set_allow_fast_path(channel->rings, admit);
-	/* Partner: lttng_channel_admits(). */
-	smp_store_release(&channel->admits, admit);
+	ring_set_allow_fast_path(channel->rings, recording);
+	/* Partner: lttng_channel_is_recording(). */
+	smp_store_release(&channel->recording, recording);
 }
 
 int lttng_channel_enable(struct lttng_channel *channel, bool enable)
@@ -182,7 +182,7 @@ int lttng_channel_enable(struct lttng_channel *channel, bool enable)
 	mutex_lock(&lttng_lock);
 	if (channel->enabled != enable) {
 		if (!enable)
-			admit_channel(channel, false);
+			set_channel_recording(channel, false);
 		channel->enabled = enable;
 		lttng_batch_add_sink(&batch, &channel->sink);
 		ret = lttng_batch_prepare(&batch);
@@ -190,7 +190,7 @@ int lttng_channel_enable(struct lttng_channel *channel, bool enable)
 			channel->enabled = !enable;
 		lttng_batch_commit(&batch);
 		if (channel->enabled)
-			admit_channel(channel, true);
+			set_channel_recording(channel, true);
 	}
 	mutex_unlock(&lttng_lock);
 	return ret;

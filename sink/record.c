@@ -111,7 +111,7 @@ void lttng_record_slowly(const struct lttng_channel_event *event, struct lttng_f
 	if (stream->excluded)
 		return;
 	irqs = lttng_irq_save(frame);
-	if (!lttng_channel_admits(channel))
+	if (!lttng_channel_is_recording(channel))
 		goto done;
 	/* The values that a filter tests are the ones recorded. */
 	if (refresh_counters(frame, channel->contexts.values) &&
@@ -159,6 +159,6 @@ void lttng_channel_count_lost(const struct lttng_event *event, long count, bool 
 
 	if (!here)
 		ring_add_lost(any_recorded_ring(channel), count);
-	else if (lttng_channel_admits(channel))
+	else if (lttng_channel_is_recording(channel))
 		ring_add_lost(&raw_cpu_ptr(channel->streams)->ring, count);
 }

@@ -163,7 +163,7 @@ static void destroy(struct lttng_probe *base)
 }
 
 /* The kernel allocates the instances, and a list of them for each CPU, and may kill to do so. */
-static int admit_return_probe(void)
+static int reserve_return_probe(void)
 {
 	size_t each = sizeof(struct kretprobe_instance) + num_possible_cpus() * sizeof(void *);
 
@@ -214,7 +214,7 @@ static int set_up(struct kernel_probe *probe, const struct lttng_abi_event *requ
 	} else {
 		kprobe->addr = (kprobe_opcode_t *)(unsigned long)request->u.kprobe.address;
 	}
-	ret = returns ? admit_return_probe() : 0;
+	ret = returns ? reserve_return_probe() : 0;
 	if (ret)
 		return ret;
 	ret = register_probe(probe, request);

@@ -65,9 +65,8 @@ char *lttng_event_name(const char *system, const char *name)
 {
 	if (is_x86_kvm(system, name))
 		return kasprintf(GFP_KERNEL, "kvm_x86_%s", name + strlen("kvm_"));
-	for (const struct renaming *rule = renamings; rule < renamings + ARRAY_SIZE(renamings);
-	     rule++)
-		if (!strcmp(system, rule->system) && !strncmp(name, rule->from, strlen(rule->from)))
-			return kasprintf(GFP_KERNEL, "%s%s", rule->to, name + strlen(rule->from));
+	for (const struct renaming *row = renamings; row < renamings + ARRAY_SIZE(renamings); row++)
+		if (!strcmp(system, row->system) && !strncmp(name, row->from, strlen(row->from)))
+			return kasprintf(GFP_KERNEL, "%s%s", row->to, name + strlen(row->from));
 	return kstrdup(name, GFP_KERNEL);
 }

@@ -22,33 +22,33 @@ static struct lttng_cpu_event tap = {
 		/* With the period in each sample, perf never throttles. */
 		.sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD,
 	},
-	.label = "the perf event that carries tracepoints",
+	.label = "the perf event that receives trace events",
 };
 
 /* perf frees the list with its last event. This one never runs, and outlives hotplug. */
-static struct perf_event *anchor;
+static struct perf_event *keepalive;
 static unsigned int users;
 
 /* Every perf event on the list gets every record. */
-static int admit_only_us(struct trace_event_call *call, struct perf_event *event)
+static int permit_only_the_tap(struct trace_event_call *call, struct perf_event *event)
 {
 	return event->overflow_handler_context == &tap ? 0 : -EPERM;
 }
 
-static int open_anchor(void)
+static int open_keepalive(void)
 {
 	struct perf_event_attr attr = tap.attr;
 	unsigned int cpu;
 
 	attr.disabled = true;
-	anchor = ERR_PTR(-ENODEV);
+	keepalive = ERR_PTR(-ENODEV);
 	for_each_online_cpu(cpu)
-		if (anchor == ERR_PTR(-ENODEV))
-			anchor = perf_event_create_kernel_counter(&attr, cpu, NULL, tap.handler,
-								  &tap);
-	if (IS_ERR(anchor))
-		return lttng_refuse(PTR_ERR(anchor), "cannot open %s (error %ld)", tap.label,
-				    PTR_ERR(anchor));
+		if (keepalive == ERR_PTR(-ENODEV))
+			keepalive = perf_event_create_kernel_counter(&attr, cpu, NULL, tap.handler,
+								     &tap);
+	if (IS_ERR(keepalive))
+		return lttng_refuse(PTR_ERR(keepalive), "cannot open %s (error %ld)", tap.label,
+				    PTR_ERR(keepalive));
 	return 0;
 }
 
@@ -58,12 +58,12 @@ static int open_tap(perf_overflow_handler_t handler)
 
 	tap.attr.config = event_tallytrace_carrier.event.type;
 	tap.handler = handler;
-	ret = open_anchor();
+	ret = open_keepalive();
 	if (ret)
 		return ret;
 	ret = lttng_cpu_event_open(&tap);
 	if (ret)
-		perf_event_release_kernel(anchor);
+		perf_event_release_kernel(keepalive);
 	return ret;
 }
 
@@ -86,11 +86,11 @@ void lttng_perf_tap_put(void)
 		return;
 	lttng_cpu_event_close(&tap);
 	/* This waits for running probes before it frees the list. */
-	perf_event_release_kernel(anchor);
+	perf_event_release_kernel(keepalive);
 }
 
 void __init lttng_perf_tap_init(void)
 {
-	event_tallytrace_carrier.perf_perm = admit_only_us;
+	event_tallytrace_carrier.perf_perm = permit_only_the_tap;
 	event_tallytrace_carrier.flags |= TRACE_EVENT_FL_IGNORE_ENABLE;
 }

@@ -84,7 +84,7 @@ static void bind_and_run(const struct filter_code *code, const struct input *inp
 {
 	size_t size = min_t(size_t, input->payload_size, sizeof(input->payload));
 	struct filter_reason why = {};
-	struct filter_program *program = filter_bind(code, &sample_scope, &why);
+	struct filter_program *program = filter_bind(code, &sample_symbols, &why);
 	u8 *payload;
 
 	if (IS_ERR(program)) {

@@ -54,7 +54,7 @@ def test_counting_resumes_after_each_cycle(guest: Guest, pytestconfig: pytest.Co
         assert all(event.packet["counter_gaps"] >> fields.index(field) & 1
                    for events in blind for event in events)
         if field != "perf_cpu_page_fault":
-            # A value that stands still outside a gap would be false, and unmarked.
+            # A value that stands still outside a gap would be false, with no sign of it.
             for before, after in zip(on_cpu, on_cpu[1:]):
                 if before.context[field] == after.context[field]:
                     assert any(begin < after.time and before.time < end for begin, end in gaps)

@@ -31,7 +31,7 @@ RECIPES = {
     "tar": ("README.md", "sudo tallytrace record"),
     "tar's threads": ("README.md", "tallytrace report"),
     "server": ("docs/recording.md", "sudo tallytrace record -o before"),
-    "dear call": ("docs/recording.md", "sudo tallytrace record -o slow"),
+    "expensive call": ("docs/recording.md", "sudo tallytrace record -o slow"),
     "failed call": ("docs/recording.md", "sudo tallytrace record --flight"),
     "doctor": ("docs/recording.md", "sudo tallytrace doctor"),
     **{table: ("docs/reports.md", f"tallytrace report --table {table}")
@@ -141,9 +141,9 @@ def test_the_recipes_of_recording(guest: Guest) -> None:
     assert "known" in run(recipe("server"))
     assert row(report(guest.share / "before")["threads"], "known")["page-faults"] >= 300
     assert "syscall read in dd" in run(f"""
-        dd if=/dev/zero of=/dev/null bs=16M & dear=$!
-        {recipe("dear call", **{"1234": "$dear"})}
-        kill $dear
+        dd if=/dev/zero of=/dev/null bs=16M & expensive=$!
+        {recipe("expensive call", **{"1234": "$expensive"})}
+        kill $expensive
     """)
     assert len(list(guest.share.glob("slow/snapshot-*"))) == 3
     run(f"""

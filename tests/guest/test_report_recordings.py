@@ -33,7 +33,7 @@ def test_workers_spans_and_a_stream_that_is_gone(guest: Guest) -> None:
     assert judged.returncode == 2 and "the stream of CPU 1, is missing" in judged.stdout
 
 
-def test_explain_shows_the_call_that_fired_and_not_the_dearest(guest: Guest) -> None:
+def test_explain_shows_the_call_that_fired_and_not_the_costliest(guest: Guest) -> None:
     guest.run("""tallytrace record -o /share/t --flight 1M --max 1 --when 'ret == -21' -- \\
         sh -c 'dd if=/dev/zero of=/dev/null bs=4M count=1; dd if=/ of=/dev/null || true'""")
     story = document("explain", guest.share / "t")

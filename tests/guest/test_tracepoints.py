@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Typed probes, the general path, and the contexts. Numbers are field cases."""
+"""Typed probes, trace events, and the contexts. Numbers are field cases."""
 
 import re
 from collections import Counter

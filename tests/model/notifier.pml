@@ -11,7 +11,7 @@
 
 byte head, tail, lost, taken;
 byte stamp[SLOTS];
-bool kicked, woken;
+bool irq_work_queued, woken;
 
 #define readable	(stamp[tail % SLOTS] == tail + 1)
 
@@ -33,7 +33,7 @@ active [WRITERS] proctype writer()
 	seen = tail;
 #endif
 	if
-	:: number == seen || (number < seen && BUG != ONLY_OLDEST) -> kicked = true
+	:: number == seen || (number < seen && BUG != ONLY_OLDEST) -> irq_work_queued = true
 	:: else
 	fi;
 done:
@@ -42,7 +42,7 @@ done:
 active proctype irq_work()
 {
 end:	do
-	:: atomic { kicked -> kicked = false }; woken = true
+	:: atomic { irq_work_queued -> irq_work_queued = false }; woken = true
 	od
 }
 

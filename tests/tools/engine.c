@@ -21,7 +21,7 @@ enum verdict engine_filter(const uint8_t *data, uint32_t size, uint32_t relocati
 
 	if (IS_ERR(code))
 		return MALFORMED;
-	program = filter_bind(code, &sample_scope, &why);
+	program = filter_bind(code, &sample_symbols, &why);
 	if (!IS_ERR(program)) {
 		const u8 *payload = (const u8 *)&sample_event;
 
@@ -42,7 +42,7 @@ size_t engine_capture(const uint8_t *data, uint32_t size, uint32_t relocations, 
 
 	if (IS_ERR(code))
 		return 0;
-	programs[0] = filter_bind(code, &sample_scope, &why);
+	programs[0] = filter_bind(code, &sample_symbols, &why);
 	programs[1] = programs[0] = IS_ERR(programs[0]) ? NULL : programs[0];
 	length = filter_capture(programs, 2, (const u8 *)&sample_event, sizeof(sample_event),
 				&frame, out, room);

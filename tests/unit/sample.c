@@ -69,4 +69,4 @@ static bool find_variable(const char *name, void *data, struct filter_variable *
 	return false;
 }
 
-const struct filter_scope sample_scope = { fields, ARRAY_SIZE(fields), find_variable };
+const struct filter_symbols sample_symbols = { fields, ARRAY_SIZE(fields), find_variable };

@@ -33,6 +33,6 @@ struct lttng_frame {
 };
 
 extern const struct sample sample_event;
-extern const struct filter_scope sample_scope;
+extern const struct filter_symbols sample_symbols;
 
 #endif

@@ -98,7 +98,7 @@ static void test_client_samples_bind_and_hold(void **state)
 		struct filter_program *program;
 
 		assert_false(IS_ERR(code));
-		program = filter_bind(code, &sample_scope, &why);
+		program = filter_bind(code, &sample_symbols, &why);
 		assert_false(IS_ERR(program));
 		if (client_samples[i].purpose == FILTER_PREDICATE)
 			assert_true(filter_accepts(program, (const u8 *)&sample_event,
@@ -195,7 +195,7 @@ static void test_each_allocation_may_fail(void **state)
 
 		shim_fail_allocation = failures + 1;
 		code = create(&client_samples[0]);
-		program = IS_ERR(code) ? ERR_CAST(code) : filter_bind(code, &sample_scope, &why);
+		program = IS_ERR(code) ? ERR_CAST(code) : filter_bind(code, &sample_symbols, &why);
 		if (!IS_ERR(code))
 			filter_code_destroy(code);
 		if (shim_fail_allocation) {

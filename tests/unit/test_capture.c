@@ -11,14 +11,14 @@
 #define BYTES(literal) literal, sizeof(literal) - 1
 #define MAX_CAPTURES   16
 
-static const struct filter_scope *scope;
+static const struct filter_symbols *symbols;
 static const void *payload;
 static size_t payload_size;
 static u8 packed[1 << 17];
 
-static void use_event(const struct filter_scope *new_scope, const void *bytes, size_t size)
+static void use_event(const struct filter_symbols *new_symbols, const void *bytes, size_t size)
 {
-	scope = new_scope;
+	symbols = new_symbols;
 	payload = bytes;
 	payload_size = size;
 }
@@ -39,7 +39,7 @@ static size_t capture(const char *names, size_t room)
 
 		codes[count] = assemble_code(strsep(&rest, " "), FILTER_CAPTURE, &why);
 		assert_false(IS_ERR(codes[count]));
-		programs[count] = filter_bind(codes[count], scope, &why);
+		programs[count] = filter_bind(codes[count], symbols, &why);
 		if (IS_ERR(programs[count]))
 			programs[count] = NULL;
 	}
@@ -62,7 +62,7 @@ static void expect(const char *names, size_t room, const char *bytes, size_t siz
 
 static void test_each_kind_of_field(void **state)
 {
-	use_event(&sample_scope, &sample_event, sizeof(sample_event));
+	use_event(&sample_symbols, &sample_event, sizeof(sample_event));
 	expect("v[1] $ctx.tid port", 64, BYTES("\x93\xec\x2a\xcd\x1f\x90"));
 	expect("address", 64, BYTES("\x91\xcf\xff\xff\x80\0\0\0\x10\0"));
 	expect("comm s note", 64, BYTES("\x93\244bash\245a*b\\x\242hi"));
@@ -76,13 +76,13 @@ static void test_each_kind_of_field(void **state)
 
 static void test_missing_values_are_nil(void **state)
 {
-	use_event(&sample_scope, &sample_event, sizeof(sample_event) - 1);
+	use_event(&sample_symbols, &sample_event, sizeof(sample_event) - 1);
 	expect("nope list[2] v[3] last prev_tid", 64, BYTES("\x95\xc0\xc0\xc0\xc0\x01"));
 }
 
 static void test_lack_of_room_keeps_the_count(void **state)
 {
-	use_event(&sample_scope, &sample_event, sizeof(sample_event));
+	use_event(&sample_symbols, &sample_event, sizeof(sample_event));
 	expect("comm s prev_tid", 13, BYTES("\x93\244bash\245a*b\\x\x01"));
 	expect("comm s prev_tid", 12, BYTES("\x93\244bash\xc0\x01"));
 	expect("comm v prev_tid", 7, BYTES("\x93\xc0\xc0\x01"));
@@ -93,7 +93,7 @@ static void test_lack_of_room_keeps_the_count(void **state)
 static void test_integers_take_their_shortest_form(void **state)
 {
 	static const struct ctf_field field = CTF_INT(s64, "x");
-	static const struct filter_scope one = { &field, 1 };
+	static const struct filter_symbols one = { &field, 1 };
 	static const struct {
 		s64 value;
 		const char *bytes;
@@ -141,7 +141,7 @@ static void test_lengths_take_their_shortest_form(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct ctf_field field = CTF_ARR(u8, "x", cases[i].count,
 						 .is_text = cases[i].is_text);
-		const struct filter_scope one = { &field, 1 };
+		const struct filter_symbols one = { &field, 1 };
 
 		use_event(&one, letters, field.count);
 		assert_int_equal(capture("x", sizeof(packed)), cases[i].size + field.count);

@@ -18,7 +18,7 @@ static bool accepts_part(const char *text, size_t size)
 	u8 *payload = kmemdup(&sample_event, size, GFP_KERNEL);
 	bool accepted;
 
-	program = IS_ERR(code) ? ERR_CAST(code) : filter_bind(code, &sample_scope, &why);
+	program = IS_ERR(code) ? ERR_CAST(code) : filter_bind(code, &sample_symbols, &why);
 	if (IS_ERR(program))
 		fail_msg("%s: %s", text, why.text);
 	accepted = filter_accepts(program, payload, size, &frame);
@@ -54,20 +54,20 @@ static void is_error(const char *text)
 	expect(text, false, false);
 }
 
-static void unbound_in(const struct filter_scope *scope, const char *text, const char *reason)
+static void unbound_in(const struct filter_symbols *symbols, const char *text, const char *reason)
 {
 	struct filter_reason why;
 	struct filter_code *code = assemble_code(text, FILTER_PREDICATE, &why);
 
 	assert_false(IS_ERR(code));
-	assert_int_equal(PTR_ERR(filter_bind(code, scope, &why)), -EINVAL);
+	assert_int_equal(PTR_ERR(filter_bind(code, symbols, &why)), -EINVAL);
 	assert_string_equal(why.text, reason);
 	filter_code_destroy(code);
 }
 
 static void unbound(const char *text, const char *reason)
 {
-	unbound_in(&sample_scope, text, reason);
+	unbound_in(&sample_symbols, text, reason);
 }
 
 static void test_integers_widen_by_their_sign(void **state)
@@ -262,14 +262,14 @@ static void test_awkward_layouts_do_not_bind(void **state)
 		CTF_GROUP(CTF_VARIANT, "choice", members),
 		{ .name = "orphan", .kind = CTF_SEQUENCE, .bits = 8 },
 	};
-	const struct filter_scope scope = { fields, ARRAY_SIZE(fields) };
+	const struct filter_symbols symbols = { fields, ARRAY_SIZE(fields) };
 
-	unbound_in(&scope, "odd", "'odd' is not made of 8, 16, 32 or 64-bit integers");
-	unbound_in(&scope, "group", "'group' is a structure");
-	unbound_in(&scope, "after", "'after' is out of reach behind 'group', a structure");
-	unbound_in(&scope, "choice", "'choice' is a variant");
-	unbound_in(&scope, "orphan[0]", "'orphan' is a sequence with no length");
-	unbound_in(&scope, "$ctx.tid", "'$ctx.tid' is not a context that filters can read");
+	unbound_in(&symbols, "odd", "'odd' is not made of 8, 16, 32 or 64-bit integers");
+	unbound_in(&symbols, "group", "'group' is a structure");
+	unbound_in(&symbols, "after", "'after' is out of reach behind 'group', a structure");
+	unbound_in(&symbols, "choice", "'choice' is a variant");
+	unbound_in(&symbols, "orphan[0]", "'orphan' is a sequence with no length");
+	unbound_in(&symbols, "$ctx.tid", "'$ctx.tid' is not a context that filters can read");
 }
 
 int main(void)

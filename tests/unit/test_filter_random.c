@@ -32,7 +32,7 @@ struct results {
 static u64 seed;
 static struct ctf_field fields[2 * NR_INTEGERS + 1];
 static const struct ctf_field *integers[NR_INTEGERS];
-static struct filter_scope scope = { fields };
+static struct filter_symbols symbols = { fields };
 static struct payload payloads[NR_PAYLOADS];
 static char text[8192], *text_end;
 
@@ -58,7 +58,7 @@ static void random_string(char *out, const char *alphabet)
 
 static void add_string(void)
 {
-	fields[scope.nr_fields++] = (struct ctf_field)CTF_STR("s");
+	fields[symbols.nr_fields++] = (struct ctf_field)CTF_STR("s");
 	for (struct payload *p = payloads; p < payloads + NR_PAYLOADS; p++) {
 		random_string(p->string, "aab*\\\xe9");
 		strcpy((char *)p->bytes + p->size, p->string);
@@ -89,9 +89,9 @@ static void add_integer(unsigned int n)
 	field.is_big_endian = !random_below(&seed, 6);
 	field.count = field.kind == CTF_ARRAY ? MAX_ELEMENTS : 1;
 	if (field.kind == CTF_SEQUENCE)
-		fields[scope.nr_fields++] = (struct ctf_field)CTF_INT(u8, "length");
-	integers[n] = &fields[scope.nr_fields];
-	fields[scope.nr_fields++] = field;
+		fields[symbols.nr_fields++] = (struct ctf_field)CTF_INT(u8, "length");
+	integers[n] = &fields[symbols.nr_fields];
+	fields[symbols.nr_fields++] = field;
 
 	for (struct payload *p = payloads; p < payloads + NR_PAYLOADS; p++) {
 		p->counts[n] = field.count;
@@ -108,7 +108,7 @@ static void make_event(void)
 {
 	unsigned int string_follows = random_below(&seed, NR_INTEGERS);
 
-	scope.nr_fields = 0;
+	symbols.nr_fields = 0;
 	memset(payloads, 0, sizeof(payloads));
 	for (unsigned int n = 0; n < NR_INTEGERS; n++) {
 		add_integer(n);
@@ -304,7 +304,7 @@ static bool check_one(struct results (*generate)(void))
 	text_end = text;
 	expected = generate();
 	code = assemble_code(text, FILTER_PREDICATE, &why);
-	program = IS_ERR(code) ? ERR_CAST(code) : filter_bind(code, &scope, &why);
+	program = IS_ERR(code) ? ERR_CAST(code) : filter_bind(code, &symbols, &why);
 	if (IS_ERR(program))
 		fail_msg("%s: %s", text, why.text);
 

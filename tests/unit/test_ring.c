@@ -33,7 +33,7 @@ static void test_discard_mode_keeps_the_oldest(void **state)
 	for (unsigned int count = 1; count <= RIG_MAX_PACKETS; count *= 2) {
 		rig_start(false, count);
 		write_large(10);
-		assert_true(ring_owes_losses(ring));
+		assert_true(ring_has_unreported_losses(ring));
 		assert_int_equal(ring_flush(ring, RING_FLUSH_EMPTY), count * RIG_PACKET_SIZE);
 		rig_finish();
 		assert_int_equal(rig.recorded, count);
@@ -162,7 +162,7 @@ static void test_losses_before_the_first_packet_are_told(void **state)
 			ring_open(ring);
 		rig_write(RIG_ROOM, 0);
 		ring_flush(ring, RING_FLUSH_LOSSES);
-		assert_false(ring_owes_losses(ring));
+		assert_false(ring_has_unreported_losses(ring));
 		assert_true(rig_hold());
 		assert_int_equal(ring->held->events_discarded, 0);
 		rig_drain();

@@ -15,7 +15,7 @@
 enum action {
 	WRITE_SMALL,
 	WRITE_LARGE,
-	WRITE_MARKED,
+	WRITE_WITH_GAP,
 	FLUSH,
 	READ,
 	WRITE_LAP,
@@ -53,7 +53,7 @@ static void act(enum action action)
 	case WRITE_LARGE:
 		rig_write(action == WRITE_SMALL ? RIG_SMALL : RIG_LARGE, 0);
 		break;
-	case WRITE_MARKED:
+	case WRITE_WITH_GAP:
 		rig_write(RIG_SMALL, BIT_ULL(rig.emitted * 11 % 64));
 		break;
 	case WRITE_LAP:
@@ -201,7 +201,7 @@ static void *write_until_done(void *unused)
 static void test_reader_in_another_thread(void **state)
 {
 	seed = 2;
-	nr_random_actions = WRITE_MARKED + 1;
+	nr_random_actions = WRITE_WITH_GAP + 1;
 	for (int overwrite = 0; overwrite < 2; overwrite++) {
 		pthread_t writer;
 

@@ -7,7 +7,7 @@
 
 #include "context.h"
 #include "counter-name.h"
-#include "rule.h"
+#include "enabler.h"
 #include "session.h"
 
 static bool is_power_of_two(size_t number)
@@ -183,14 +183,15 @@ int tallytrace_channel_enable(struct tallytrace_channel *channel, enum tallytrac
 			      const char *what, const struct tallytrace_filter *filter)
 {
 	int root = channel->session->root, event;
-	struct tt_rule rule;
-	int error = tt_rule_init(&rule, source, what);
+	struct tt_enabler enabler;
+	int error = tt_enabler_init(&enabler, source, what);
 
 	if (error)
 		return error;
-	event = tt_command(root, channel->fd, LTTNG_EVENT, &rule.event, "cannot record '%s'", what);
-	error = event < 0 ? event : tt_rule_complete(&rule, root, event, filter);
-	tt_rule_deinit(&rule);
+	event = tt_command(root, channel->fd, LTTNG_EVENT, &enabler.event, "cannot record '%s'",
+			   what);
+	error = event < 0 ? event : tt_enabler_complete(&enabler, root, event, filter);
+	tt_enabler_deinit(&enabler);
 	if (!error)
 		return enable_and_close(root, event, what);
 	tt_close(event);

@@ -80,7 +80,7 @@ static int copy_held(struct tt_buffer *buffer, struct tt_folder *folder, unsigne
 	error = error ?: tt_folder_append(folder, &buffer->file, &packet);
 	if (!error) {
 		if (buffer->channel->has_counters)
-			gaps = ((const struct tt_packet_header *)packet.bytes)->counter_gaps;
+			gaps = ((const struct tallytrace_packet *)packet.bytes)->counter_gaps;
 		buffer->channel->session->packets_with_gaps += gaps != 0;
 		error = tt_stream_check(
 			tt_ioctl(buffer->stream.fd, LTTNG_EVENTS_DISCARDED, &buffer->events_lost));

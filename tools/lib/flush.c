@@ -14,7 +14,7 @@
  * thousands of times as long as that takes. Should a hypervisor stop a CPU for longer just there,
  * the next preview, or the packet itself, mends the file.
  */
-#define SETTLE_NS 100000000
+#define RECORD_DONE_NS 100000000
 
 /* Nothing in a discarding buffer changes until it is consumed, and its packets lie in order. */
 static int preview(struct tt_folder *folder, struct tt_buffer *buffer, unsigned long consumed)
@@ -23,7 +23,7 @@ static int preview(struct tt_folder *folder, struct tt_buffer *buffer, unsigned 
 	const char *packet = buffer->stream.mapping +
 			     consumed % (channel->packet_size * channel->nr_packets);
 	size_t size = buffer->head - consumed;
-	struct tt_packet_header header = {};
+	struct tallytrace_packet header = {};
 	int error;
 
 	if (buffer->head == buffer->previewed || size < TT_PLAIN_HEADER_SIZE ||
@@ -53,7 +53,7 @@ static int flush_buffer(struct tallytrace_session *session, struct tt_buffer *bu
 					    &head);
 	error = error ?:
 			tt_stream_check(tt_ioctl(buffer->stream.fd, LTTNG_CURRENT_TIMESTAMP, &now));
-	if (error || now - buffer->head_time < SETTLE_NS)
+	if (error || now - buffer->head_time < RECORD_DONE_NS)
 		return error;
 	error = preview(session->output, buffer, consumed);
 	buffer->head = head;

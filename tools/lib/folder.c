@@ -96,7 +96,7 @@ int tt_folder_append(struct tt_folder *folder, struct tt_file *file, const struc
 }
 
 int tt_folder_preview(struct tt_folder *folder, struct tt_file *file,
-		      const struct tt_packet_header *header, const char *packet)
+		      const struct tallytrace_packet *header, const char *packet)
 {
 	struct iovec parts[2] = {
 		{ (void *)header, TT_PLAIN_HEADER_SIZE },

@@ -13,7 +13,7 @@
 struct tt_file {
 	int fd; /* -1 until there is something to write */
 	off_t size; /* of its whole packets; a preview of the next one may follow */
-	struct tt_packet_header preview; /* that one's header; packet_bits is 0 without one */
+	struct tallytrace_packet preview; /* that one's header; packet_bits is 0 without one */
 	char name[TALLYTRACE_NAME_SIZE];
 };
 
@@ -45,7 +45,7 @@ int tt_folder_append(struct tt_folder *folder, struct tt_file *file,
  * The next append or preview replaces it, unless that fails.
  */
 int tt_folder_preview(struct tt_folder *folder, struct tt_file *file,
-		      const struct tt_packet_header *header, const char *packet);
+		      const struct tallytrace_packet *header, const char *packet);
 /* Creates the file, unless that has been done. */
 int tt_folder_open_file(const struct tt_folder *folder, struct tt_file *file);
 /* Fails if somebody has removed or shortened the file, since writes to it would still succeed. */

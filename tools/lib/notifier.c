@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Rules that tell a program when they match, and record nothing. */
+/* Enablers that tell a program when they match, and record nothing. */
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "captures.h"
+#include "enabler.h"
 #include "filter.h"
-#include "rule.h"
 
 /* The most that LTTng's interface allows in one notification. */
 #define MAX_CAPTURE_BYTES 4096
@@ -16,8 +16,8 @@ struct tallytrace_notifier {
 	int root, group, notifications, drop_counter;
 	unsigned int nr_captures;
 	struct lttng_abi_bytecode *captures[TALLYTRACE_CAPTURES_MAX];
-	size_t nr_rules;
-	int *rules; /* a rule ends with its descriptor */
+	size_t nr_enablers;
+	int *enablers; /* an enabler ends with its descriptor */
 	size_t last_size;
 	uint8_t last[MAX_CAPTURE_BYTES]; /* the captures that were read last */
 };
@@ -75,44 +75,46 @@ int tallytrace_notifier_create(const char *const *captures, unsigned int nr_capt
 	return error;
 }
 
-static int arm(const struct tallytrace_notifier *notifier, const struct tt_rule *rule, int fd,
+static int arm(const struct tallytrace_notifier *notifier, const struct tt_enabler *enabler, int fd,
 	       const struct tallytrace_filter *filter)
 {
-	int error = tt_rule_complete(rule, notifier->root, fd, filter);
+	int error = tt_enabler_complete(enabler, notifier->root, fd, filter);
 
 	for (unsigned int i = 0; i < notifier->nr_captures && !error; i++)
 		error = tt_command(notifier->root, fd, LTTNG_CAPTURE, notifier->captures[i],
-				   "capture %u of '%s' is refused", i, rule->what);
+				   "capture %u of '%s' is refused", i, enabler->what);
 	if (error)
 		return error;
-	return tt_command(notifier->root, fd, LTTNG_ENABLE, NULL, "cannot watch '%s'", rule->what);
+	return tt_command(notifier->root, fd, LTTNG_ENABLE, NULL, "cannot watch '%s'",
+			  enabler->what);
 }
 
 int tallytrace_notifier_add(struct tallytrace_notifier *notifier, enum tallytrace_source source,
 			    const char *what, const struct tallytrace_filter *filter,
 			    uint64_t token)
 {
-	int *rules = reallocarray(notifier->rules, notifier->nr_rules + 1, sizeof(*rules));
+	int *enablers = reallocarray(notifier->enablers, notifier->nr_enablers + 1,
+				     sizeof(*enablers));
 	struct lttng_abi_notifier request = {};
-	struct tt_rule rule;
+	struct tt_enabler enabler;
 	int error, fd;
 
-	if (!rules)
+	if (!enablers)
 		return tt_no_memory();
-	notifier->rules = rules;
-	error = tt_rule_init(&rule, source, what);
+	notifier->enablers = enablers;
+	error = tt_enabler_init(&enabler, source, what);
 	if (error)
 		return error;
-	request.event = rule.event;
+	request.event = enabler.event;
 	request.event.token = token;
 	fd = tt_command(notifier->root, notifier->group, LTTNG_NOTIFIER_CREATE, &request,
 			"cannot watch '%s'", what);
-	error = fd < 0 ? fd : arm(notifier, &rule, fd, filter);
-	tt_rule_deinit(&rule);
+	error = fd < 0 ? fd : arm(notifier, &enabler, fd, filter);
+	tt_enabler_deinit(&enabler);
 	if (error)
 		tt_close(fd);
 	else
-		rules[notifier->nr_rules++] = fd;
+		enablers[notifier->nr_enablers++] = fd;
 	return error;
 }
 
@@ -192,14 +194,14 @@ void tallytrace_notifier_destroy(struct tallytrace_notifier *notifier)
 {
 	if (!notifier)
 		return;
-	for (size_t i = 0; i < notifier->nr_rules; i++)
-		close(notifier->rules[i]);
+	for (size_t i = 0; i < notifier->nr_enablers; i++)
+		close(notifier->enablers[i]);
 	for (unsigned int i = 0; i < notifier->nr_captures; i++)
 		free(notifier->captures[i]);
 	tt_close(notifier->drop_counter);
 	tt_close(notifier->notifications);
 	tt_close(notifier->group);
 	tt_close(notifier->root);
-	free(notifier->rules);
+	free(notifier->enablers);
 	free(notifier);
 }

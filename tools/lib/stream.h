@@ -3,6 +3,8 @@
 #ifndef TALLYTRACE_LIB_STREAM_H
 #define TALLYTRACE_LIB_STREAM_H
 
+#include <tallytrace/packet.h>
+
 #include "tracer.h"
 
 struct tt_stream {
@@ -16,21 +18,8 @@ struct tt_packet {
 	unsigned long size;
 };
 
-/* How every data packet begins. Only a channel with counters has the last field. */
-struct tt_packet_header {
-	uint32_t magic;
-	uint8_t uuid[16];
-	uint32_t stream_id;
-	uint64_t stream_instance_id;
-	uint64_t timestamp_begin, timestamp_end;
-	uint64_t content_bits, packet_bits;
-	uint64_t sequence;
-	uint64_t events_discarded;
-	uint32_t cpu_id;
-	uint64_t counter_gaps;
-} __attribute__((packed));
-
-#define TT_PLAIN_HEADER_SIZE offsetof(struct tt_packet_header, counter_gaps)
+/* The header of a packet in a channel that has no counters. */
+#define TT_PLAIN_HEADER_SIZE offsetof(struct tallytrace_packet, counter_gaps)
 
 /* Takes the channel's next stream. Gives -ENOENT if there is none. */
 int tt_stream_init(struct tt_stream *stream, int root, int channel);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The stock from which new threads get the place for their totals."""
+"""The pool from which new threads get their entries in the thread table."""
 
 from collections import defaultdict
 
@@ -35,7 +35,7 @@ def test_the_refill_never_waits_for_a_grace_period(guest: Guest) -> None:
 @pytest.mark.only_with_all
 @pytest.mark.machines(Machine(append="rcupdate.rcu_cpu_stall_suppress=1"))
 def test_a_fork_storm_outlasts_a_grace_period(guest: Guest) -> None:
-    """RCU's thread gets a microsecond a second, during more forks than the stock holds."""
+    """RCU's thread gets a microsecond a second, during more forks than the pool holds."""
     session = Session(Tracer(guest))
     session.count("thread", abi.FAULTS, abi.THREAD_VIEW)
     session.enable("sched_process_exit")

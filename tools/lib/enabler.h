@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* Which events to take: the part that channels and notifiers have in common. */
+#ifndef TALLYTRACE_LIB_ENABLER_H
+#define TALLYTRACE_LIB_ENABLER_H
+
+#include "tracer.h"
+
+struct tt_enabler {
+	const char *what;
+	struct lttng_abi_event event;
+	uint64_t site; /* of a uprobe */
+};
+
+int tt_enabler_init(struct tt_enabler *enabler, enum tallytrace_source source, const char *what);
+void tt_enabler_deinit(struct tt_enabler *enabler);
+
+/* @fd is the enabler's event or notifier. Afterwards it only remains to enable that. */
+int tt_enabler_complete(const struct tt_enabler *enabler, int root, int fd,
+			const struct tallytrace_filter *filter);
+
+#endif
