@@ -99,6 +99,7 @@ void lttng_contexts_free_counters(struct lttng_contexts *contexts)
 	}
 }
 
+/* The CPU view does not depend on the thread table, so it has no log of that origin. */
 static const struct lttng_gap_log *log_of(const struct lttng_counter_field *field,
 					  enum lttng_gap_origin origin, unsigned int cpu)
 {
@@ -126,6 +127,10 @@ void lttng_gaps_start(const struct lttng_contexts *contexts)
 	}
 }
 
+/*
+ * An NMI may change the log while we copy from it, so the copy is repeated until the serial holds
+ * still. The barriers' partner is advance() in counter/gap.c.
+ */
 static void describe_gap(struct lttng_gap_notice *notice, const char *name,
 			 const struct lttng_gap_log *log)
 {

@@ -61,7 +61,7 @@ static void set_session_recording(struct lttng_session *session, bool recording)
 
 	for_each_channel(channel, session)
 		ring_set_allow_fast_path(channel->rings, recording);
-	/* Partner: lttng_channel_is_recording(). */
+	/* Partner: lttng_channel_is_recording(). A probe that sees true finds all events live. */
 	smp_store_release(&session->recording, recording);
 }
 
@@ -131,7 +131,7 @@ static int stop(struct lttng_session *session)
 	session->active = false;
 	batch_session(&batch, session);
 	lttng_batch_commit(&batch);
-	/* Frames run with preemption off, so this outwaits every writer. */
+	/* Frames run with preemption off, so every writer has left when this returns. */
 	synchronize_rcu();
 	for_each_channel(channel, session)
 		ring_set_stop(channel->rings);

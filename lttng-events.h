@@ -68,8 +68,9 @@ struct lttng_session {
 };
 
 /*
- * Events go live one by one, so one store starts or stops all those of a session or a
- * channel. Only the slow path asks. The rings' fast path is shut while the answer is no.
+ * Events go live one by one, yet all those of a session or a channel must start and stop at one
+ * instant. So records are dropped unless two flags are set, each of which changes with one store.
+ * Only the slow path tests them: the rings' fast path is shut while either is clear.
  */
 static inline bool lttng_channel_is_recording(const struct lttng_channel *channel)
 {

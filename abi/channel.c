@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* A channel's descriptor, which adds contexts and enablers, and hands out the streams. */
 #include "abi/abi.h"
 #include "context/counters.h"
 #include "ring/set.h"

@@ -158,7 +158,7 @@ static int release_packet(struct lttng_metadata_reader *reader, bool consume)
 	if (!consume)
 		return 0;
 	move_to(reader, reader->position + reader->length);
-	/* Its owner reads it when it sees fit. */
+	/* An owner that never polls reads when it sees fit, so no rotation may wait for it. */
 	if (!reader->poller)
 		stop_serving(reader);
 	return 0;
@@ -199,10 +199,13 @@ static bool has_consumed(const struct lttng_metadata_reader *reader, size_t leng
 	       reader->position >= min(length, lttng_metadata_length(reader->metadata));
 }
 
-/* Once it is true, the rotation's other streams do not wait either. */
+/* True once the rotation has waited too long. Its other streams then do not wait either. */
 static bool gives_up(struct lttng_metadata_reader *reader)
 {
-	/* Its own disk is the slow one, and the consumer would wait for that write anyway. */
+	/*
+	 * A held packet means that this session's own disk is slow, and the consumer would wait for
+	 * that write anyway.
+	 */
 	if (reader->holder)
 		return false;
 	if (!reader->given_up && reader->waited >= READ_ONCE(rotation_timeout) * HZ) {

@@ -120,7 +120,7 @@ static long root_ioctl(struct file *file, unsigned int command, unsigned long va
 	}
 }
 
-/* The files' modes can be changed; this cannot. */
+/* The capability is checked because an administrator can change the files' modes. */
 static int root_open(struct inode *inode, struct file *file)
 {
 	return capable(CAP_SYS_ADMIN) ? 0 : -EPERM;

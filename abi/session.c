@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* A session's descriptor, which adds channels, sets the scope, and starts and stops tracing. */
 #include "abi/abi.h"
 #include "probes/probes.h"
 

@@ -11,10 +11,14 @@
 struct reader {
 	struct ring_stream *stream;
 	struct lttng_metadata *metadata;
-	/* As last saved. */
+	/* The positions that the last SNAPSHOT or SAMPLE_POSITIONS saved. */
 	unsigned long consumed;
 	unsigned long produced;
-	bool asked_for_time; /* since the last SNAPSHOT, so the next is the live timer's */
+	/*
+	 * Set if the time was asked for since the last SNAPSHOT. The consumer's live timer does
+	 * that, so the next SNAPSHOT is no rotation.
+	 */
+	bool asked_for_time;
 };
 
 static int nothing_there(enum ring_set_state state)
@@ -50,7 +54,9 @@ static int snapshot_ioctl(struct reader *reader)
 	if (!rotates)
 		return ret;
 	stopped = ring_set_state(stream->set) != RING_SET_RECORDING;
-	/* After the positions are taken, so that every record before them is declared. */
+	/*
+	 * This comes after the positions are taken, so that every record before them is declared.
+	 */
 	return lttng_metadata_wait_for_reader(reader->metadata, stopped) ?: ret;
 }
 

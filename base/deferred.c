@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A plain irq_work can be stranded on a CPU that goes offline, and whoever waits for it
- * then hangs. PREEMPT_RT runs it in a thread that is parked early, so there ours is a hard
- * one that hands over to a work item. And probes fire while a CPU takes no interrupts at
- * all, or is about to lose them to a suspend, so those kicks are postponed until that is over.
+ * Deferred calls are built on irq_work. A plain irq_work can be stranded on a CPU that goes
+ * offline, and whoever waits for it then hangs. That can happen in two ways.
+ *
+ * PREEMPT_RT runs irq_work in a thread that is parked early, so there ours is a hard one that hands
+ * over to a work item. And probes fire while a CPU takes no interrupts at all, or is about to lose
+ * them to a suspend, so a call that is deferred then is postponed until the hotplug or the suspend
+ * is over.
  */
 #include <linux/cpuhotplug.h>
 #include <linux/cpumask.h>
@@ -15,7 +18,7 @@
 #include "compat/workqueue.h"
 
 static LLIST_HEAD(postponed);
-/* Held while a kick that was taken off that list runs. Nests inside the hotplug lock. */
+/* Held while a call that was taken off that list runs. It nests inside the hotplug lock. */
 static DEFINE_MUTEX(postponed_lock);
 static enum cpuhp_state online_state, dead_state;
 
@@ -64,7 +67,10 @@ static int run_postponed(unsigned int unused)
 
 	mutex_lock(&postponed_lock);
 	llist_for_each_entry_safe(call, next, llist_del_all(&postponed), postponed_node) {
-		/* Partner: the exchange in lttng_defer(). We see what a merged kick was for. */
+		/*
+		 * Partner: the exchange in lttng_defer(). A caller that found the flag set relies
+		 * on this run, so the function must see what that caller wrote.
+		 */
 		atomic_xchg(&call->postponed, false);
 		call->run(call);
 	}

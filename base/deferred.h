@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Has a function called soon, from where it may wake a thread. A probe cannot do that
- * itself: it may hold any of the scheduler's locks.
+ * A deferred call runs a function soon, from a place where it may wake a thread. A probe cannot
+ * wake one itself, because the code that it interrupts may hold any of the scheduler's locks.
  */
 #ifndef TALLYTRACE_BASE_DEFERRED_H
 #define TALLYTRACE_BASE_DEFERRED_H
@@ -23,7 +23,7 @@ void lttng_deferred_init(struct lttng_deferred *call, void (*run)(struct lttng_d
 /* In any context, with preemption off. */
 void lttng_defer(struct lttng_deferred *call);
 
-/* Between a frame's records, where the events that the kick fires can be recorded. */
+/* For use between a frame's records, where the events of the interrupt can be recorded too. */
 static inline void lttng_defer_from_frame(struct lttng_deferred *call,
 					  const struct lttng_frame *frame)
 {
@@ -32,9 +32,9 @@ static inline void lttng_defer_from_frame(struct lttng_deferred *call,
 	lttng_allow_self_events(frame, false);
 }
 
-/* On the CPU that kicked it: has that CPU yet to take the interrupt? */
+/* True until the call's interrupt is taken. Ask on the CPU that deferred it. */
 bool lttng_deferred_is_pending(struct lttng_deferred *call);
-/* Once nothing kicks it any more. On return it may be freed. */
+/* Call it once nothing defers @call any more. On return @call may be freed. */
 void lttng_deferred_sync(struct lttng_deferred *call);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Reads small files of /proc and /sys from inside the kernel. */
 #include <linux/fs.h>
 #include <linux/kstrtox.h>
 

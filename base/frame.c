@@ -8,7 +8,10 @@
 
 #include "base/frame.h"
 
-/* A CPU with no frames looks full, so that the fast path needs no second test. */
+/*
+ * A CPU starts at the full depth until it has frames, so that the fast path need not test for
+ * missing ones.
+ */
 DEFINE_PER_CPU(struct lttng_cpu, lttng_cpu) = { .state = LTTNG_MAX_FRAMES, .gap_epoch = 1 };
 EXPORT_PER_CPU_SYMBOL_GPL(lttng_cpu);
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A frame is the scratch space for one occurrence of an event. Each CPU has a small stack of
- * frames, one for each context that can interrupt another. Every probe takes a frame first, so this
- * is also the one recursion guard, which stops the tracer from tracing itself.
+ * A frame is the scratch space for one occurrence of an event, that is, one firing of it. Each CPU
+ * has a small stack of frames, one for each context that can interrupt another. Every probe takes a
+ * frame first, so this is also the one recursion guard, which stops the tracer from tracing itself.
  * Preemption is off inside a frame, which makes it an RCU read section.
  */
 #ifndef TALLYTRACE_BASE_FRAME_H
@@ -14,8 +14,9 @@
 #include <linux/preempt.h>
 
 /*
- * A frame has a value for each view of each counter, and a bit in a u64 for each value:
- * first the CPU's totals by slot, then the thread's and the call's by the view's index.
+ * A frame has a value for each view of each counter (see counter/view.h), and a bit in a u64 for
+ * each value. The CPU's totals come first, by the counter's slot. The thread's and then the call's
+ * follow, by the view's index.
  */
 #define LTTNG_MAX_COUNTERS	  48
 #define LTTNG_MAX_THREAD_COUNTERS 8
@@ -78,8 +79,8 @@ struct lttng_frame {
 /* The state of a CPU's innermost frame. It is one word, so that one store claims a frame. */
 #define LTTNG_STATE_DEPTH	GENMASK(2, 0)
 #define LTTNG_STATE_IRQS_ON	BIT(3)
-#define LTTNG_STATE_SELF_EVENTS BIT(4) /* our own code may fire events */
-#define LTTNG_STATE_IRQS_HELD	BIT(5) /* they were on where the event happened */
+#define LTTNG_STATE_SELF_EVENTS BIT(4) /* events that our own code fires are recorded */
+#define LTTNG_STATE_IRQS_HELD	BIT(5) /* they were on at the event, but are off now */
 #define LTTNG_STATE_CONTEXT	(SOFTIRQ_OFFSET | HARDIRQ_MASK | NMI_MASK)
 
 struct lttng_cpu {

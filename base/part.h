@@ -11,7 +11,7 @@ struct lttng_part {
 	void (*exit)(void); /* may be NULL */
 };
 
-/* Defines the part @name. It runs once module/main.c lists that name. */
+/* Defines the part @name. It has no effect until module/main.c lists that name. */
 #define LTTNG_PART(name, init, exit)                        \
 	extern const struct lttng_part lttng_##name##_part; \
 	const struct lttng_part lttng_##name##_part __refconst = { init, exit }

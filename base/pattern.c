@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Matches event names and filter strings against patterns, with no recursion or allocation. */
 #include <linux/string.h>
 
 #include "base/pattern.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Logs refusals, and keeps each thread's last one until it asks for the text. */
 #include <linux/printk.h>
 #include <linux/sched.h>
 #include <linux/spinlock.h>

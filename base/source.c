@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Counts a source's users, and attaches its probe to the kernel only while it has some. */
 #include "base/source.h"
 
 int lttng_source_hold(struct lttng_source *source)

@@ -46,7 +46,10 @@ struct lttng_source_ops {
 };
 
 enum lttng_source_flags {
-	/* Which enablers can name it. A source with none of these is one enabler's own. */
+	/*
+	 * Which enablers can name it. A source with none of these, such as a kprobe, belongs to the
+	 * enabler that made it.
+	 */
 	LTTNG_SOURCE_TRACEPOINT = BIT(0),
 	LTTNG_SOURCE_NATIVE_ENTRY = BIT(1),
 	LTTNG_SOURCE_NATIVE_EXIT = BIT(2),
@@ -63,7 +66,10 @@ enum lttng_source_flags {
 /* The probe's owner sets @desc, @ops and @flags, and zeroes the rest. */
 struct lttng_source {
 	struct hlist_head events;
-	/* Set if just one of them is live, and a probe can record that one in line. */
+	/*
+	 * Set if just one of those events is live and it is a channel's, with no scope, filter or
+	 * stack. The hottest probes then record it in line, with no walk.
+	 */
 	const struct lttng_event *sole;
 	unsigned int users; /* events and hooks that keep it attached */
 	unsigned int flags;
@@ -72,7 +78,7 @@ struct lttng_source {
 	struct list_head node;
 };
 
-/* Lets a probe skip its work. */
+/* False if nothing holds the source, so that a probe can skip its work. */
 static __always_inline bool lttng_source_wanted(const struct lttng_source *source)
 {
 	return READ_ONCE(source->users);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Reads the ids and namespaces of tasks, and walks over all threads. */
 #include <linux/cgroup.h>
 #include <linux/fs.h>
 #include <linux/ipc_namespace.h>
@@ -24,13 +25,13 @@ pid_t lttng_task_pid_in(const struct task_struct *task, enum pid_type type,
 	return pid->numbers[ns->level].nr;
 }
 
-/* A reaped task's parent may be long gone. */
+/* A reaped task's pointer to its parent is no longer kept up to date, so it is not followed. */
 const struct task_struct *lttng_task_parent(const struct task_struct *task)
 {
 	return pid_alive(task) ? rcu_dereference_raw(task->real_parent) : NULL;
 }
 
-/* The inode of a namespace's file points to its ns_common. */
+/* The inode of a namespace's file points to its ns_common, which gives away the offset. */
 void lttng_namespaces_learn(void)
 {
 	const struct inode *inode;
@@ -90,7 +91,7 @@ u32 lttng_namespace_number(const struct nsproxy *proxy, enum lttng_namespace kin
 	}
 }
 
-/* By number, so that no lock is held from one thread to the next. */
+/* The walk goes by thread id, so that no lock is held from one thread to the next. */
 int lttng_walk_tasks(int (*visit)(struct task_struct *task, void *data), void *data)
 {
 	int number = 1, ret = 0;

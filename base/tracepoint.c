@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Finds the kernel's tracepoints by name, and attaches probes to them. */
 #include <linux/string.h>
 
 #include "base/refusal.h"

@@ -24,7 +24,7 @@
 /* NULL if this kernel was configured without it. */
 struct tracepoint *lttng_find_tracepoint(const char *name);
 int lttng_tracepoint_attach(struct tracepoint *tracepoint, void *probe, void *data);
-/* The probe may still be running. */
+/* It does not wait, so the probe may still be running when it returns. */
 void lttng_tracepoint_detach(struct tracepoint *tracepoint, void *probe, void *data);
 
 #endif

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Our own version, and the versions that we report to lttng-tools. */
 #ifndef TALLYTRACE_BASE_VERSION_H
 #define TALLYTRACE_BASE_VERSION_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Counting interrupts and allocating a disk, for the state dump. */
 #ifndef TALLYTRACE_COMPAT_DEVICES_H
 #define TALLYTRACE_COMPAT_DEVICES_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Setting up an hrtimer, which newer kernels do in one call. */
 #ifndef TALLYTRACE_COMPAT_HRTIMER_H
 #define TALLYTRACE_COMPAT_HRTIMER_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Return addresses under kretprobes, which kernels keep in one of two lists. */
 #ifndef TALLYTRACE_COMPAT_KPROBES_H
 #define TALLYTRACE_COMPAT_KPROBES_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Changing a mapping's flags, and splicing by copy. */
 #ifndef TALLYTRACE_COMPAT_MM_H
 #define TALLYTRACE_COMPAT_MM_H
 

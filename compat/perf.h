@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The differences that matter for reading PMU registers directly. */
 #ifndef TALLYTRACE_COMPAT_PERF_H
 #define TALLYTRACE_COMPAT_PERF_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Preemption in probes, migration, and the return addresses of user stacks. */
 #ifndef TALLYTRACE_COMPAT_SCHED_H
 #define TALLYTRACE_COMPAT_SCHED_H
 

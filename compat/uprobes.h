@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* One way to register a uprobe, over the kernel's several. */
 #ifndef TALLYTRACE_COMPAT_UPROBES_H
 #define TALLYTRACE_COMPAT_UPROBES_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The unbound system work queue, which newer kernels have renamed. */
 #ifndef TALLYTRACE_COMPAT_WORKQUEUE_H
 #define TALLYTRACE_COMPAT_WORKQUEUE_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Adds context fields to a channel, within its limits. */
 #include "base/lock.h"
 #include "base/refusal.h"
 #include "context/context.h"

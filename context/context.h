@@ -7,7 +7,7 @@
 #include "ctf/put.h"
 
 #define LTTNG_MAX_CONTEXT_FIELDS 128
-/* The bits of a packet's "counter_gaps". */
+/* Each counter field needs a bit in a packet's "counter_gaps". */
 #define LTTNG_MAX_COUNTER_FIELDS 64
 
 struct lttng_counter_field;
@@ -53,7 +53,7 @@ static __always_inline size_t lttng_stacks_size(const struct lttng_contexts *con
 	return unlikely(contexts->stacks) ? lttng_stacks_capture(frame, contexts->stacks) : 0;
 }
 
-/* The stacks' size must have been taken, and the counters sampled. */
+/* The frame must have the stacks, from lttng_stacks_size(), and the counters' values. */
 static __always_inline u8 *lttng_contexts_write(const struct lttng_contexts *contexts,
 						struct lttng_frame *frame, u8 *out)
 {

@@ -45,9 +45,9 @@ struct lttng_gap_notice {
 	u8 payload[LTTNG_NAME_LEN + sizeof(u32) + sizeof(struct lttng_gap)];
 };
 
-/* Gaps that have closed by now are of no concern to the channel. */
+/* Called at the first start, so that gaps which have closed by then are never reported. */
 void lttng_gaps_start(const struct lttng_contexts *contexts);
-/* Fills in @notice if counter field @index has news on this CPU. */
+/* Fills in @notice if counter field @index has a change to report on this CPU. */
 bool lttng_gap_pending(const struct lttng_contexts *contexts, unsigned int index,
 		       struct lttng_gap_notice *notice);
 /* Whether the last that was reported of that field is an open gap. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Reads the simple contexts of the current task and CPU, in any context. */
 #include <linux/user_namespace.h>
 #include <linux/utsname.h>
 
@@ -63,7 +64,9 @@ static void read_flag(void *value, struct lttng_frame *frame, unsigned long type
 {
 	bool irqs_on = frame->cpu->state & (LTTNG_STATE_IRQS_ON | LTTNG_STATE_IRQS_HELD);
 	unsigned int flags = frame->source->flags;
-	/* The frame holds one count, and a tracepoint another. */
+	/*
+	 * Our frame has disabled preemption once, and the tracepoint may have too. Neither counts.
+	 */
 	int own = (1 + !!(flags & LTTNG_SOURCE_PINNED)) * PREEMPT_DISABLE_OFFSET;
 	u8 *flag = value;
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The hook that notes a thread's totals at the entry of each system call. */
 #include "base/part.h"
 #include "counter/call-view.h"
 

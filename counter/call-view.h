@@ -11,7 +11,10 @@
 /* Its room in a thread's entry. */
 struct lttng_call_starts {
 	bool in_call;
-	/* The thread's totals at the entry, inverted, so that 0 stands for a start that is not known. */
+	/*
+	 * The thread's totals at the entry. They are inverted so that a zeroed room stands for
+	 * U64_MAX: a start that is not known, which makes the view 0.
+	 */
 	u64 inverted[LTTNG_MAX_THREAD_COUNTERS];
 };
 

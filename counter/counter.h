@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Counters: one running total per CPU for each distinct thing that is counted, shared
- * by all who want it. counter/counter.c keeps them; this is how probes read them.
+ * A counter is one running total per CPU of one thing that is counted, shared by all who want it.
+ * Its slot is its place among the open counters. counter/counter.c keeps them, and this file is how
+ * probes read them.
  */
 #ifndef TALLYTRACE_COUNTER_COUNTER_H
 #define TALLYTRACE_COUNTER_COUNTER_H
@@ -20,7 +21,7 @@ enum lttng_read_method {
 	LTTNG_READ_COUNT, /* perf keeps the event's count up to date */
 	LTTNG_READ_PMU, /* through pmu->read */
 	LTTNG_READ_REGISTER,
-	LTTNG_READ_AT_SWITCH, /* by one of those three, and only in sched_switch */
+	LTTNG_READ_AT_SWITCH, /* by @access, and only in sched_switch */
 };
 
 /* A counter on one CPU, which alone writes to this. */
@@ -28,8 +29,9 @@ struct lttng_counter_cpu {
 	struct perf_event *event;
 	u64 base; /* the total when @event started */
 	/*
-	 * perf changes the event's count, index or state before it touches the register.
-	 * While it has not, the total is @cached_total and what the register has gained.
+	 * The last reading that the slow path has cached. perf changes the event's count, index or
+	 * state before it touches the register. So while those are as they were, the total is
+	 * @cached_total plus what the register has gained since @cached_raw.
 	 */
 	u64 cached_count;
 	u64 cached_total;
@@ -45,7 +47,7 @@ struct lttng_counter_cpu {
 	bool at_switch;
 	u8 readers; /* in the slow path; more than one in an NMI */
 	u8 nr_registers;
-	u32 lead; /* of the event's count over its previous reading, outside any update */
+	u32 lead; /* the event's count less its prev_count; see lead_of() */
 	u32 read_ns; /* what one read took when the event started */
 	u64 cached_time;
 	u64 floor; /* the total when the latest event stopped */
@@ -65,7 +67,10 @@ void lttng_counters_show(struct seq_file *file);
 struct lttng_counter_cpu *lttng_counters_of(unsigned int cpu);
 u64 lttng_counter_read_slowly(struct lttng_counter_cpu *counter, struct lttng_frame *frame);
 
-/* A probe that the stop interrupted may store an older total in @last afterwards. */
+/*
+ * The latest total. A probe that was interrupted by the event's stop may store an older one in
+ * @last afterwards, so @floor keeps it from falling.
+ */
 static inline u64 lttng_counter_last(const struct lttng_counter_cpu *counter)
 {
 	return max(READ_ONCE(counter->last), READ_ONCE(counter->floor));
@@ -83,7 +88,10 @@ static __always_inline u64 lttng_counter_read(struct lttng_counter_cpu *counter,
 		u64 count = READ_ONCE(counter->cached_count);
 		int index = READ_ONCE(counter->cached_index);
 
-		/* Partner: cache_reading(). If an interrupt settles it anew from here on, the test fails. */
+		/*
+		 * Partner: cache_reading(). If an interrupt caches another reading from here on,
+		 * the test below fails, so we never mix the two.
+		 */
 		barrier();
 		value = lttng_register_read(counter->number);
 		value -= counter->cached_raw;

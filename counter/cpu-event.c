@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Lock order: lttng_lock, open_lock, perf's locks and the hotplug lock, list_lock. */
+/*
+ * Opens and releases the perf events of each per-CPU event, through hotplug and suspend, and
+ * retries those that fail.
+ *
+ * Lock order: lttng_lock, open_lock, perf's locks and the hotplug lock, list_lock.
+ */
 #include <linux/cpuhotplug.h>
 #include <linux/suspend.h>
 #ifdef CONFIG_ARM_PMU
@@ -134,7 +139,7 @@ static int create_on(struct lttng_cpu_event *cpu_event, unsigned int cpu)
 	state->event = event;
 	if (event->pmu->task_ctx_nr == perf_invalid_context || event->cpu != cpu)
 		ret = -EXDEV;
-	/* perf makes this test in its system call alone. */
+	/* perf refuses this in its system call, but not for callers in the kernel. */
 	else if (is_sampling_event(event) && lttng_pmu_lacks_interrupt(event))
 		ret = -ENXIO;
 	else
@@ -240,7 +245,10 @@ static void release_events(struct lttng_cpu_event *cpu_event, bool all,
 	}
 }
 
-/* Tracepoints have no state to lose, and those of suspending are worth recording. */
+/*
+ * A PMU may lose its state in a suspend, so its events are closed meanwhile. Tracepoints have no
+ * such state, and those that fire while suspending are worth recording.
+ */
 static bool is_closed_for_suspend(const struct lttng_cpu_event *cpu_event)
 {
 	return suspended && cpu_event->attr.type != PERF_TYPE_TRACEPOINT;
@@ -336,7 +344,10 @@ int lttng_cpu_event_open(struct lttng_cpu_event *cpu_event)
 	ret = open_everywhere(cpu_event);
 	if (ret)
 		drop(cpu_event);
-	/* Processes run for a moment after a suspend is announced, and before its end is. */
+	/*
+	 * Processes still run just after a suspend is announced, and just before its end is, so an
+	 * event can be opened in the middle of one.
+	 */
 	else if (is_closed_for_suspend(cpu_event))
 		release_events(cpu_event, true, LTTNG_GAP_SUSPEND);
 	mutex_unlock(&open_lock);

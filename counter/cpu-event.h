@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Keeps a pinned perf event open on every online CPU: a counter, a sampler or the
- * general path's carrier. Hotplug callbacks cannot create or release perf events,
- * which takes the hotplug lock. They only stop using one, and a work item brings
- * the events in line with the CPUs.
+ * A per-CPU event keeps a pinned perf event open on every online CPU, for a counter, a sampler or
+ * the perf tap. Hotplug callbacks cannot create or release perf events, because that takes the
+ * hotplug lock. They only stop using one, and a work item then opens and releases what is needed.
  */
 #ifndef TALLYTRACE_COUNTER_CPU_EVENT_H
 #define TALLYTRACE_COUNTER_CPU_EVENT_H
@@ -22,7 +21,7 @@ struct lttng_cpu_event_ops {
 };
 
 struct lttng_cpu_event_state {
-	struct perf_event *event; /* under the keeper's mutex */
+	struct perf_event *event; /* under open_lock */
 	bool running; /* between @started and @stopped; written on its CPU */
 	int error; /* of the last attempt to open */
 };
@@ -46,7 +45,7 @@ bool lttng_pmu_lacks_interrupt(const struct perf_event *event);
 /* All or nothing. Neither may be called with the hotplug lock held. */
 int lttng_cpu_event_open(struct lttng_cpu_event *cpu_event);
 void lttng_cpu_event_close(struct lttng_cpu_event *cpu_event);
-/* Asks for a look at events that have stopped. In any context. */
+/* Has the work item reopen the events that have stopped. It may be called in any context. */
 void lttng_cpu_events_repair_soon(const struct lttng_frame *frame);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Opens and closes the gaps in a log, which an NMI may read or change at any point. */
 #include "base/frame.h"
 #include "counter/gap.h"
 #include "ring/ring.h"

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Gaps: stretches in which a CPU's values of a counter field are not true. Each
- * counter has a log of them on each CPU, and so have the threads' totals. A channel
- * tells of a change before its next record on that CPU.
+ * A gap is a stretch of time in which a CPU's values of a counter field are not true. Each counter
+ * has a log of gaps on each CPU, and so has the thread table. A channel reports a change in a log
+ * before its next record on that CPU.
  */
 #ifndef TALLYTRACE_COUNTER_GAP_H
 #define TALLYTRACE_COUNTER_GAP_H
@@ -50,7 +50,7 @@ static inline const struct lttng_gap *lttng_gap_latest(const struct lttng_gap_lo
 /* On the log's CPU with interrupts off, or before anyone reads the log. */
 void lttng_gap_begin(struct lttng_gap_log *log, enum lttng_gap_reason reason, int error);
 void lttng_gap_end(struct lttng_gap_log *log);
-/* The same for readings that are not true. These leave a gap that is open for another reason. */
+/* The same for LTTNG_GAP_UNREAD. These two leave alone a gap that is open for another reason. */
 void lttng_gap_begin_unread(struct lttng_gap_log *log);
 void lttng_gap_end_unread(struct lttng_gap_log *log);
 /* Logs a gap from @begin to now. */

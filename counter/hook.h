@@ -21,7 +21,10 @@ struct lttng_hook {
 	/* Before the entry's records, and after the exit's. A hook has both or neither. */
 	void (*on_call_entry)(struct lttng_frame *frame, struct lttng_thread *thread);
 	void (*on_call_exit)(struct lttng_thread *thread);
-	/* No tracepoint fires for a CPU's last switch, to its idle task. Another CPU calls this. */
+	/*
+	 * No tracepoint fires for a CPU's last switch, to its idle task, so another CPU calls this
+	 * afterwards. It is only for hooks that have @on_switch.
+	 */
 	void (*on_cpu_dead)(unsigned int cpu, struct lttng_thread *leaving,
 			    struct lttng_thread *idle);
 
@@ -41,6 +44,7 @@ struct lttng_thread_cpu {
 	struct lttng_thread *left; /* the entry of the one before */
 	struct lttng_thread *idle; /* the idle task's, or @spare until that has run */
 	struct lttng_gap_log gaps; /* open while @spare is in use */
+	/* How often a thread has run with @spare. A slice is one turn of a thread on a CPU. */
 	unsigned long stateless_slices;
 	struct lttng_thread spare; /* stands in for an entry that there was no memory for */
 };

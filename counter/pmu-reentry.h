@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Keeps our calls of pmu->read from holding perf in its own update of the counter. */
+/* Keeps a probe inside a PMU driver's read from making that read retry for ever. */
 #ifndef TALLYTRACE_COUNTER_PMU_REENTRY_H
 #define TALLYTRACE_COUNTER_PMU_REENTRY_H
 

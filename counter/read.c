@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The slow way to read a counter, which serves in any context and gives a true total or opens a gap.
+ * The slow way to read a counter, which serves in any context and gives a true total or opens a
+ * gap.
  *
  * perf changes an event and its register in several steps, with interrupts off. A kprobe, a
- * tracepoint or an NMI can still come between two steps, where they do not add up to the count.
- * The functions that take a reading return false there, with the event's stored count.
+ * tracepoint or an NMI can still come between two steps, where the event and the register do not
+ * add up to the true count. The functions that take a reading return false there, and give the
+ * event's stored count.
  */
 #include "base/deferred.h"
 #include "base/part.h"
@@ -20,7 +22,10 @@
 #define TIMED_ROUNDS 3
 #define TIMED_READS  4
 
-/* The CPUs that must take a reading outside perf's code, since only such a one can rebase. */
+/*
+ * The CPUs that saw a total fall while they may have been inside perf's code. Only a reading from
+ * outside that code can be trusted to rebase the counter, so a work item takes one.
+ */
 static cpumask_t cpus_to_reread;
 static struct lttng_deferred reread_call;
 static struct work_struct reread_work;
@@ -31,7 +36,7 @@ static bool has_register(const struct perf_event *event)
 	return event->pmu->task_ctx_nr != perf_sw_context;
 }
 
-/* Touching the hardware of any other event can fault. */
+/* True if @event is counting on this CPU now. Reading the register of one that is not can fault. */
 static bool is_on_pmu(const struct perf_event *event)
 {
 	return event->state == PERF_EVENT_STATE_ACTIVE && event->oncpu == raw_smp_processor_id() &&
@@ -63,7 +68,10 @@ static bool may_be_inside_update(const struct lttng_frame *frame)
 					     frame->outer_state || in_nmi());
 }
 
-/* An update moves the count and the previous reading by the same amount, one after the other. */
+/*
+ * An update moves the count and the previous reading by the same amount, one after the other. So
+ * their difference, the lead, has another value only in the middle of an update.
+ */
 static u32 lead_of(struct perf_event *event)
 {
 	return local64_read(&event->count) - local64_read(&event->hw.prev_count);
@@ -102,7 +110,7 @@ static bool count_by_pmu(const struct lttng_counter_cpu *counter, struct lttng_f
 
 static void drop_cache(struct lttng_counter_cpu *counter)
 {
-	/* No index of perf's is this low. */
+	/* No index of perf's is this low, so the fast path's test fails. */
 	WRITE_ONCE(counter->cached_index, INT_MIN);
 	/* Partner: lttng_counter_read(). An NMI fails its test before anything else changes. */
 	barrier();
@@ -129,7 +137,7 @@ struct snapshot {
 	u64 gain;
 };
 
-/* Leaves the event as it is, so it does no harm anywhere. */
+/* It writes nothing to the event, so it is safe even in the middle of perf's own update. */
 static struct snapshot take_snapshot(const struct lttng_counter_cpu *counter)
 {
 	struct perf_event *event = counter->event;
@@ -150,10 +158,10 @@ static struct snapshot take_snapshot(const struct lttng_counter_cpu *counter)
 
 static bool is_consistent(const struct lttng_counter_cpu *counter, const struct snapshot *now)
 {
-	/* The register counts up from below zero. */
+	/* perf starts the register below zero, so a clear top bit means that it has overflowed. */
 	bool overflowed = (now->raw & counter->mask) <= counter->mask >> 1;
 
-	/* An update or a reload changes these two, one after the other. */
+	/* These two add up to zero, except in the middle of an update or a reload. */
 	if ((now->previous + now->left) & counter->mask)
 		return false;
 	/* Starting an event clears its state before it writes the register. */
@@ -175,8 +183,9 @@ static bool count_by_register(struct lttng_counter_cpu *counter, struct lttng_fr
 		return false;
 	*count = now.count + now.gain;
 	/*
-	 * With a gain, perf's next update changes the count, which is what the fast path tests.
-	 * That path does not check for a total that falls, so it gets no reading that does.
+	 * Cache this reading only if the register has gained, because only then does perf's next
+	 * update change the count, which is how the fast path notices it. It must also not be below
+	 * the last total given out, because the fast path returns the cached total unchecked.
 	 */
 	if (now.gain && counter->readers == 1 && counter->base + *count >= counter->last)
 		cache_reading(counter, now.count, now.previous);
@@ -252,7 +261,7 @@ void lttng_counter_update(struct lttng_counter_cpu *counter)
 static void stop(struct lttng_counter_cpu *counter, struct lttng_frame *frame,
 		 enum lttng_gap_reason reason, int error)
 {
-	/* Marked first: an NMI must not find the value frozen and unmarked. */
+	/* The gap opens first, or an NMI could record the frozen value as a true one. */
 	lttng_gap_begin(&counter->gaps, reason, error);
 	if (counter->method != LTTNG_READ_NONE)
 		read_total(counter, frame);
@@ -288,7 +297,7 @@ u64 lttng_counter_read_slowly(struct lttng_counter_cpu *counter, struct lttng_fr
 	return total;
 }
 
-/* Whether a direct read lies between two of the driver's own. */
+/* Direct reads are trusted only if one of them lies between two of the driver's own. */
 static bool register_agrees(struct lttng_counter_cpu *counter)
 {
 	struct perf_event *event = counter->event;

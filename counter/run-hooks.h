@@ -38,7 +38,7 @@ static __always_inline void lttng_run_switch_hooks(struct lttng_frame *frame,
 		lttng_thread_retire(frame, leaving);
 }
 
-/* The frame must be fresh. */
+/* The frame must have no counter values yet, since the hooks overwrite them. */
 static __always_inline void lttng_run_call_entry_hooks(struct lttng_frame *frame)
 {
 	unsigned long set = READ_ONCE(lttng_call_hooks);

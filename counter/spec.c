@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Turns a request or a name into a counter's description, and that into perf's attributes. */
 #include <linux/ctype.h>
 #include <linux/string.h>
 #include <tallytrace/counter-names.h>

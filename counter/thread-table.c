@@ -114,7 +114,7 @@ static bool refill_all(void)
 	return refill(&reserve);
 }
 
-/* A work item of its own, since a grace period can outlast the pool. */
+/* Freeing has its own work item, because a pool could run dry while tend() waited for RCU. */
 static void reap(struct work_struct *work)
 {
 	struct llist_node *first = llist_del_all(&unlinked);
@@ -231,7 +231,10 @@ int lttng_thread_table_create(void)
 	return 0;
 }
 
-/* If the task ends before switches are followed, its entry is blank for the next at its address. */
+/*
+ * If the task ends before switches are followed, its entry is never retired. That does no harm,
+ * since it is still blank for the next task at that address.
+ */
 static int add_existing(struct task_struct *task, void *unused)
 {
 	struct lttng_thread *thread;
@@ -245,7 +248,7 @@ static int add_existing(struct task_struct *task, void *unused)
 	return 0;
 }
 
-/* The threads that exist now could all run before the pool is refilled. */
+/* Gives each existing thread its entry now, since they could all run before a pool is refilled. */
 int lttng_thread_table_fill(void)
 {
 	int ret;
@@ -271,7 +274,9 @@ void lttng_thread_table_destroy(void)
 		lttng_deferred_sync(&per_cpu_ptr(cpu_pools, cpu)->call);
 	cancel_delayed_work_sync(&tend_work);
 	flush_work(&reap_work);
-	/* The other dead are still in their chains. */
+	/*
+	 * Retired entries that were not unlinked yet are still in their chains, and are freed here.
+	 */
 	for (unsigned int i = 0; i < NR_BUCKETS; i++) {
 		struct lttng_thread *next;
 

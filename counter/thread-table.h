@@ -14,7 +14,10 @@
 #include "base/frame.h"
 
 #define LTTNG_THREAD_TABLE_BITS 15
-/* Bytes. More would make an entry exceed 512 where a cache line has 128. */
+/*
+ * The bytes that hooks share in an entry. With more, an entry would exceed 512 bytes on machines
+ * whose cache lines have 128.
+ */
 #define LTTNG_THREAD_ROOMS 384
 
 struct lttng_thread {

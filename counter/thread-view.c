@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The hook that adds up each thread's totals, and the opening and closing of thread views. */
 #include <linux/cpu.h>
 #include <linux/seq_file.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Opens a view with all that it rests on: a call view needs a thread view, and that a counter. */
 #include "base/refusal.h"
 #include "counter/call-view.h"
 #include "counter/view.h"

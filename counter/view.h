@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A view: a hold on one counter, as the CPU's, the thread's or the call's. */
+/*
+ * A view is one way to see a counter: as the total of the CPU, as that of the current thread, or as
+ * its growth in the current system call. An open view keeps its counter open.
+ */
 #ifndef TALLYTRACE_COUNTER_VIEW_H
 #define TALLYTRACE_COUNTER_VIEW_H
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Makes field names acceptable to CTF readers, and finds those that would clash. */
 #include <linux/string.h>
 
 #include "ctf/names.h"
 
 static bool is_word_character(char c)
 {
-	/* The kernel's isalnum() admits Latin-1 letters. */
+	/* The kernel's isalnum() takes in Latin-1 letters. */
 	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
 }
 

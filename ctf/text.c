@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Appends to a text, growing its memory, and quotes strings for TSDL. */
 #include <linux/errno.h>
 #include <linux/kernel.h>
 #include <linux/slab.h>

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Writes the declarations of a trace, its streams and its events in TSDL, CTF's metadata language.
+ */
 #include "ctf/tsdl.h"
 
 #define NS_PER_SECOND 1000000000LL

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Works out which events are wanted, and publishes that to probes as their flags. */
 #include <linux/sched.h>
 
 #include "event/batch.h"
@@ -99,7 +100,7 @@ void lttng_batch_commit(struct list_head *batch)
 {
 	struct lttng_event *event;
 
-	/* Detaching is slow, so it gets a pass of its own: the events stop close together. */
+	/* Detaching is slow, so it waits for a second pass, and the events stop close together. */
 	list_for_each_entry(event, batch, batch_node) {
 		const struct lttng_source_ops *ops = event->source->ops;
 

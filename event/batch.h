@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Turning events on and off. Whoever changes what is wanted puts the events
- * concerned in a batch, and prepares it. If that fails, it takes its change back.
- * Either way it then commits the batch, which cannot fail. All under lttng_lock.
+ * Events are turned on and off in batches, under lttng_lock. Whoever changes what is wanted puts
+ * the events concerned in a batch and prepares it, which attaches their sources. If that fails, the
+ * caller takes its change back. Either way it then commits the batch, which cannot fail, and which
+ * is when probes see the change.
  */
 #ifndef TALLYTRACE_EVENT_BATCH_H
 #define TALLYTRACE_EVENT_BATCH_H

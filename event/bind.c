@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Tells filter/ which fields, contexts and arguments an event has, so that it can bind code. */
 #include "event/bind.h"
 #include "event/variable.h"
 

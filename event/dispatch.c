@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The parts of event/dispatch.h that are not in line: testing scopes, and counting losses. */
 #include <linux/export.h>
 
 #include "base/part.h"
@@ -32,7 +33,10 @@ void lttng_emit(struct lttng_frame *frame, size_t size)
 }
 EXPORT_SYMBOL_GPL(lttng_emit);
 
-/* Filters cannot be asked without a payload, so this can only err on the high side. */
+/*
+ * A lost occurrence has no payload to filter, so it counts for every live event. The count can
+ * therefore be too high, but never too low.
+ */
 static void count_lost(const struct lttng_source *source, long count, bool here)
 {
 	const struct lttng_event *event;

@@ -27,7 +27,7 @@ static __always_inline const struct lttng_event *lttng_next_event(struct hlist_n
 								  struct lttng_frame *frame,
 								  unsigned int *flags)
 {
-	/* The walk goes without lockdep's check, which could itself be traced. */
+	/* The list is read without rcu_dereference(), whose lockdep check could be traced. */
 	const struct hlist_node *node = READ_ONCE(*link);
 
 	while (node) {
@@ -36,7 +36,11 @@ static __always_inline const struct lttng_event *lttng_next_event(struct hlist_n
 
 		/* Partner: set_flags(). The event and its sink are set up. */
 		*flags = smp_load_acquire(&event->flags);
-		/* One comparison finds a live event that has no scope, and needs the payload. */
+		/*
+		 * The usual event is live, has no scope and needs the payload, so it has no flags
+		 * but these two. Subtracting 1 lets the same comparison reject 0, which is an event
+		 * that is not live.
+		 */
 		if (likely(*flags - 1 < (LTTNG_EVENT_LIVE | LTTNG_EVENT_FILTERED)) ||
 		    (*flags && lttng_event_wants_payload(event, *flags, frame)))
 			return event;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Gives an enabler its filter, binds that to each of its events, and says where it does not fit. */
 #include <linux/sched.h>
 
 #include "base/refusal.h"

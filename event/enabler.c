@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The life of an enabler: creating it, turning it on and off, and freeing it safely. */
 #include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/tracepoint.h>
@@ -30,7 +31,9 @@ void lttng_enablers_reap(void)
 
 	lockdep_assert_held(&lttng_lock);
 	tracepoint_synchronize_unregister();
-	/* That is not always a grace period of RCU, which other kinds of probe need. */
+	/*
+	 * On newer kernels that is not an RCU grace period, which the frames of other probes need.
+	 */
 	synchronize_rcu();
 	lttng_matches_free_removed();
 	list_for_each_entry_safe(enabler, next, &dead_enablers, node) {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Keeps each set of followed processes up to date, with a probe on forks. */
 #include <linux/mm_types.h>
 #include <linux/slab.h>
 #include <linux/threads.h>
@@ -10,7 +11,7 @@
 
 static struct tracepoint *fork_tracepoint;
 
-/* The child has not run yet. */
+/* The child has not run yet, so its bit is right before its first event. */
 static void forked(void *set, struct task_struct *parent, struct task_struct *child)
 {
 	bool followed = test_bit(parent->tgid, set);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A set of processes that takes in their children. It is a bit for each process id,
- * since a fork cannot allocate. Every fork writes its child's bit, so a reused id is right.
+ * A set of followed processes, which grows by their children. It is a bitmap of all process ids,
+ * because the probe on a fork cannot allocate. Every fork sets or clears its child's bit, so an id
+ * that is reused does not stay followed.
  */
 #ifndef TALLYTRACE_EVENT_FOLLOW_H
 #define TALLYTRACE_EVENT_FOLLOW_H

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Makes and removes matches, and with them the events of a sink. */
 #include <linux/rculist.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
@@ -42,8 +43,8 @@ void lttng_match_count(struct lttng_match *match, bool enabled)
 	if (!match->program)
 		return;
 	/*
-	 * A node may come back with no grace period. A probe that is still on it
-	 * goes on from the head, so it may ask a filter twice but misses none.
+	 * A node may be added again with no grace period since its removal. A probe that is still
+	 * on it then goes on from the head, so it may run a filter twice but misses none.
 	 */
 	if (enabled)
 		hlist_add_head_rcu(&match->filter_node, &event->filters);
@@ -63,7 +64,10 @@ static struct lttng_event *find_event(const struct lttng_sink *sink,
 {
 	struct lttng_event *event;
 
-	/* A source can have thousands of notifiers' events, and each of those sinks has one enabler. */
+	/*
+	 * A sink's only enabler meets each source once, so there is nothing to find. That spares
+	 * each notifier a search through the events of thousands of others.
+	 */
 	if (sink->nr_enablers == 1)
 		return NULL;
 	hlist_for_each_entry(event, &source->events, source_node)

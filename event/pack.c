@@ -6,7 +6,10 @@
 #include "ctf/types.h"
 #include "event/dispatch.h"
 
-/* Returns NULL if there is no room. @before is the value of the field before. */
+/*
+ * Returns NULL if there is no room. @before is the previous field's value, which is the length if
+ * this is a sequence.
+ */
 static u8 *pack(u8 *out, size_t room, const struct ctf_field *field, u64 value, u64 before)
 {
 	const char *data = (const char *)(unsigned long)value;

@@ -33,9 +33,15 @@ struct lttng_sink_ops {
 	void (*free_event)(struct lttng_event *event);
 	/* Before an event goes live. */
 	int (*prepare_event)(struct lttng_event *event);
-	/* False while it wants no occurrences at all. When that changes, see event/batch.h. */
+	/*
+	 * False while the sink wants no occurrences at all. A change takes effect with the next
+	 * batch: see event/batch.h.
+	 */
 	bool (*is_active)(const struct lttng_sink *sink);
-	/* Whether an event of its own may be a source's sole one, which probes record in line. */
+	/*
+	 * True if probes may skip @deliver and record in line: see @sole in struct lttng_source.
+	 * That code assumes a channel, so no other kind of sink may set this.
+	 */
 	bool (*may_be_sole)(const struct lttng_sink *sink);
 };
 
@@ -66,7 +72,7 @@ enum lttng_event_flags {
 	LTTNG_EVENT_NO_PAYLOAD = BIT(5),
 };
 
-/* A source as one sink has it. */
+/* An event is one source in one sink. */
 struct lttng_event {
 	struct hlist_node source_node;
 	unsigned int flags;

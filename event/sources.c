@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Keeps the list of sources, and applies the existing enablers to each that is added. */
 #include <linux/export.h>
 
 #include "event/match.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Changes a session's trackers, and tests the current task against them. */
 #include "base/lock.h"
 #include "base/refusal.h"
 #include "base/task.h"
@@ -43,7 +44,7 @@ int lttng_trackers_change(struct lttng_trackers *trackers, int type, int id, boo
 	if (id == EVERY_ID) {
 		WRITE_ONCE(trackers->active,
 			   add ? trackers->active & ~BIT(type) : trackers->active | BIT(type));
-		/* Its nodes are freed under RCU, so probes may still be looking. */
+		/* Probes may still be searching it, which is safe because RCU frees its nodes. */
 		xa_destroy(&trackers->ids[type]);
 		trackers->nr_ids[type] = 0;
 		return 0;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A session's trackers: for each of six ids of the current task, the values that are recorded. */
+/*
+ * Trackers are what "lttng track" sets. Each lists, for one id of a task such as its pid or uid,
+ * the values that a session records.
+ */
 #ifndef TALLYTRACE_EVENT_TRACKER_H
 #define TALLYTRACE_EVENT_TRACKER_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Opens the counters that bytecode names, and reads contexts for it. */
 #include <linux/slab.h>
 
 #include "base/refusal.h"
@@ -30,7 +31,7 @@ static const struct variable *find_opened(const struct list_head *variables, con
 /* Returns the kind of view that @name stands for, or -ENOENT if it is not a counter's. */
 static int resolve(const char *name, const struct lttng_contexts *contexts, struct lttng_spec *spec)
 {
-	/* By kind, and then LTTng's older spelling. */
+	/* The index is the kind of view. The last is LTTng's older spelling of the CPU view. */
 	static const char *const prefixes[] = { "perf_cpu_", "perf_thread_", "perf_call_",
 						"perf_" };
 	const struct lttng_counter_field *field =

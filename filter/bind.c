@@ -94,7 +94,10 @@ static int bind_unary(struct binder *b, unsigned int opcode)
 	if (opcode == TALLYTRACE_OP_TO_INTEGER)
 		return 0;
 
-	/* This is how "-1" and "~3" arrive, and only a constant can be part of a range test. */
+	/*
+	 * "-1" and "~3" arrive as an operator on a constant. They are folded here, because only a
+	 * constant can be part of a range test.
+	 */
 	operand = b->next_insn - 1;
 	if (operand->action == DO_CONSTANT && opcode == TALLYTRACE_OP_NEGATE)
 		operand->constant = -operand->constant;

@@ -133,7 +133,7 @@ size_t filter_capture(struct filter_program *const *programs, unsigned int count
 		      size_t size, struct lttng_frame *frame, u8 *out, size_t room)
 {
 	const struct filter_input input = { payload, size, frame };
-	/* The daemon relies on the count, so a byte is held back for each value's nil. */
+	/* lttng-sessiond expects every element, so a byte is held back for each one's nil. */
 	struct packer p = { .next = out, .end = out + room - count };
 
 	put_array_header(&p, count);

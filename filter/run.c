@@ -9,7 +9,7 @@
 #include "base/pattern.h"
 #include "filter/program.h"
 
-/* Besides false and true. */
+/* A test gives false, true or this. */
 #define RUN_ERROR (-1)
 
 struct machine {
@@ -162,8 +162,8 @@ static __always_inline int run_test(struct machine *m, const struct filter_test 
 }
 
 /*
- * Out of line, so that filter_accepts() pays for no frame, test_interrupt or zeroed
- * stack. Its helpers are forced inline because one frame is smaller than four.
+ * This is out of line so that filter_accepts() pays for no stack frame, stack protector or zeroing
+ * of locals. Its helpers are forced in line, because one stack frame is smaller than four.
  */
 static noinline bool run_from(const struct filter_test *test, const u8 *payload, size_t size,
 			      struct lttng_frame *frame)

@@ -25,7 +25,7 @@ static bool has_varying_size(const struct ctf_field *field)
 	return field->kind == CTF_STRING || field->kind == CTF_SEQUENCE;
 }
 
-/* Why the extent of field @i is beyond us, or NULL. */
+/* Says why the size of field @i cannot be worked out, or returns NULL if it can. */
 static const char *obstacle(const struct ctf_field *fields, unsigned int i)
 {
 	if (fields[i].kind == CTF_STRUCT)

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Sources: the fields, context variables and strings that a program reads. */
+/*
+ * A filter's sources are the fields, context variables and strings that it reads. They have nothing
+ * to do with the sources of events.
+ */
 #ifndef TALLYTRACE_FILTER_SOURCE_H
 #define TALLYTRACE_FILTER_SOURCE_H
 

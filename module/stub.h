@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The one symbol that the stub modules take from the tracer. */
 #ifndef TALLYTRACE_MODULE_STUB_H
 #define TALLYTRACE_MODULE_STUB_H
 

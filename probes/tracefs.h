@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Lists the kernel's trace events. */
 #ifndef TALLYTRACE_PROBES_TRACEFS_H
 #define TALLYTRACE_PROBES_TRACEFS_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Checks the size of buffers against the machine's memory and the caller's memory cgroup. */
 #include <linux/memcontrol.h>
 #include <linux/mm.h>
 #include <linux/sizes.h>

@@ -7,7 +7,7 @@ struct mem_cgroup;
 
 /* Refuses, with the reason, if the machine or @memcg cannot spare @bytes. */
 int ring_budget_check(struct mem_cgroup *memcg, unsigned long bytes);
-/* Once @bytes are charged to @memcg, which is the active one: is the quarter there? */
+/* Once @bytes are charged to @memcg, the active cgroup: true if it still has its quarter free. */
 bool ring_budget_kept(struct mem_cgroup *memcg, unsigned long bytes);
 /* The refusal for buffers that passed the check, but could not be had. */
 int ring_budget_refuse(struct mem_cgroup *memcg, unsigned long bytes);

@@ -101,7 +101,7 @@ static inline unsigned long *ring_slot(const struct ring *ring, unsigned long po
 	return &ring->slots[(position >> ring->shape->order) & (ring->shape->count - 1)];
 }
 
-/* Never 0, which is the tag of a slot that was never used. */
+/* A tag says which packet has the slot. It is never 0, which is the tag of an unused slot. */
 static inline unsigned long ring_slot_tag(const struct ring *ring, unsigned long position)
 {
 	return ((position >> ring->shape->order) + 1) << RING_SLOT_TAG_SHIFT;
@@ -120,7 +120,7 @@ static inline struct tallytrace_packet *ring_subbuffer(const struct ring *ring, 
  */
 static __always_inline void ring_enter(struct ring *ring)
 {
-	/* Not atomic: whoever interrupts this puts the value back. */
+	/* This need not be atomic, because whoever interrupts it puts the value back. */
 	WRITE_ONCE(ring->nest, ring->nest + 1);
 	barrier();
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Gives a channel's rings their memory, and flushes them for timers, stops and CPU hotplug. */
 /* checkpatch: ignore COMPLEX_MACRO: a loop cannot be put in parentheses */
 /* checkpatch: ignore ASSIGN_IN_IF: a loop macro has no other place for it */
 #include <linux/cpu.h>
@@ -35,7 +36,10 @@ void ring_stream_notify(struct ring_stream *stream)
 	/* Partner: the barrier after poll_wait(). We see the sleeper, or it sees the packet. */
 	if (!wq_has_sleeper(&stream->readers))
 		return;
-	/* The read timer keeps wake-ups off the writer, but is not worth losing events for. */
+	/*
+	 * A read timer spares the writer the wake-ups. Once the ring is half full we wake the
+	 * reader anyway, so as not to lose events, unless the CPU is isolated.
+	 */
 	if (!stream->set->read_period || (ring_backlog(ring) > ring_capacity(ring->shape) / 2 &&
 					  housekeeping_test_cpu(ring->cpu, HK_TYPE_DOMAIN) &&
 					  housekeeping_test_cpu(ring->cpu, HK_TYPE_TICK)))
@@ -69,6 +73,7 @@ static void shut_here(void *data)
 	ring_shut_window(request->ring);
 }
 
+/* Runs @step where the ring's writers run: on its CPU, or here if that CPU is offline. */
 static void run_as_writer(smp_call_func_t step, struct flush_request *request)
 {
 	const struct ring *ring = request->ring;
@@ -115,14 +120,14 @@ static void flush_locked(struct ring_stream *stream, unsigned int flags)
 	struct ring *ring = &stream->ring;
 
 	lockdep_assert_held(&stream->set->flush_lock);
-	/* Until the first start, the packet header is not settled. */
+	/* Until the first start the size of a packet's header is not known, so none can be made. */
 	if (!ring->shape->header_size)
 		return;
 	if (is_first(stream))
 		adopt_losses(stream);
 	if (!ring_has_unreported_losses(ring))
 		request.flags &= ~RING_FLUSH_LOSSES;
-	/* An idle CPU is left asleep. */
+	/* A ring with nothing to flush gets no IPI, so that an idle CPU stays asleep. */
 	if (request.flags || !ring_is_quiet(ring))
 		run_as_writer(flush_here, &request);
 	if (ring_produced(ring) > ring_consumed(ring))

@@ -32,8 +32,9 @@ static bool has_gap_bits(const struct ring *ring)
 }
 
 /*
- * Keeps the @kept bits of a packet's marks, sets @added, and returns the old marks.
- * Inner writers set marks too, so it is atomic: by halves, which are aligned.
+ * Keeps the @kept bits of a packet's gap bits, sets @added, and returns the old bits. Inner writers
+ * set gap bits too, so this must be atomic. It goes by halves, because the field is aligned to only
+ * four bytes.
  */
 static u64 change_gap_bits(const struct ring *ring, struct tallytrace_packet *packet, u64 kept,
 			   u64 added)
@@ -107,17 +108,23 @@ static enum ring_result open_packet(struct ring *ring, unsigned long *head, u64 
 		return RING_NO_ROOM;
 	claim_slot(ring, start);
 	packet = packet_at(ring, start);
-	/* Once the head moves, the last packet's marks cannot be told from an inner writer's. */
+	/*
+	 * The sub-buffer still has the gap bits of its last packet. They are cleared before the
+	 * head moves, because after that they could not be told from an inner writer's.
+	 */
 	old_bits = change_gap_bits(ring, packet, 0, 0);
 	*head += shape->header_size;
 	if (cmpxchg_local(&ring->head, start, *head) != start) {
-		/* They may be the winner's. A mark too many is safe, and one too few is not. */
+		/*
+		 * The writer that won the race may have set the bits that we cleared, so we put
+		 * them back. A bit too many is safe, and one too few is not.
+		 */
 		add_gap_bits(ring, packet, old_bits);
 		return RING_RACED;
 	}
 	WRITE_ONCE(ring->last_time, now);
 
-	/* Field by field: an inner writer may close the packet at any point. */
+	/* Only our own fields are written, since an inner writer may close the packet meanwhile. */
 	packet->magic = TALLYTRACE_PACKET_MAGIC;
 	memcpy(packet->uuid, shape->uuid, sizeof(packet->uuid));
 	packet->stream_id = shape->stream_id;
@@ -145,8 +152,9 @@ static enum ring_result close_packet(struct ring *ring, unsigned long *head, u64
 	unsigned long end = *head;
 	struct tallytrace_packet *packet;
 	/*
-	 * Read before the head moves, so that a later packet never has a lower
-	 * count. Readers only take differences: losses in a first packet would vanish.
+	 * The count is read before the head moves, so that a later packet never has a lower one.
+	 * The first packet of a trace or a chunk keeps the old count, because readers only take
+	 * differences, and would miss the losses in it.
 	 */
 	unsigned long lost = start == READ_ONCE(ring->chunk_start) ? READ_ONCE(ring->chunk_lost) :
 								     atomic_long_read(&ring->lost);
@@ -185,7 +193,7 @@ static enum ring_result next_packet(struct ring *ring, unsigned long *head, u64 
 /* Points the fast path at the packet at @start. */
 static void move_window(struct ring *ring, unsigned long start)
 {
-	/* The pair must not change under a writer that we interrupted. */
+	/* The window and the limit must not change under a writer that we interrupted. */
 	if (ring->nest > 1 || READ_ONCE(ring->shape->slow_only))
 		return;
 	WRITE_ONCE(ring->window, (unsigned long)packet_at(ring, start) - start);
@@ -367,7 +375,10 @@ unsigned long ring_cut(struct ring *ring)
 		close_packets(ring, RING_FLUSH_LOSSES);
 	if (ring_has_unreported_losses(ring))
 		amend_last_packet(ring);
-	/* The head comes first: if an NMI then closes that packet, the pair has no effect. */
+	/*
+	 * The head is read first. If an NMI then closes that packet, the two stores below have no
+	 * effect, which is safe.
+	 */
 	start = ring_packet_start(ring, ring_head(ring));
 	WRITE_ONCE(ring->chunk_lost, READ_ONCE(ring->lost_reported));
 	barrier();

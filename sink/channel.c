@@ -30,6 +30,7 @@ static void declare_event(struct lttng_channel_event *event, const struct lttng_
 			  desc->nr_fields);
 }
 
+/* The first start shows how many events there are, and so which form of record header is best. */
 void lttng_channel_declare(struct lttng_channel *channel)
 {
 	struct ctf_stream stream = {
@@ -97,7 +98,7 @@ static bool is_active(const struct lttng_sink *sink)
 	return channel->enabled && channel->session->active;
 }
 
-/* The probes' own copy of lttng_record() leaves out call stacks. */
+/* Probes that record in line leave out call stacks, to keep that code short. */
 static bool may_be_sole(const struct lttng_sink *sink)
 {
 	return !lttng_channel_of(sink)->contexts.stacks;
@@ -170,7 +171,7 @@ struct lttng_channel *lttng_channel_create(struct lttng_session *session,
 static void set_channel_recording(struct lttng_channel *channel, bool recording)
 {
 	ring_set_allow_fast_path(channel->rings, recording);
-	/* Partner: lttng_channel_is_recording(). */
+	/* Partner: lttng_channel_is_recording(). A probe that sees true finds all events live. */
 	smp_store_release(&channel->recording, recording);
 }
 

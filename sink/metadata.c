@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Builds a session's metadata text, in updates that succeed or fail as a whole. */
 #include <linux/ktime.h>
 #include <linux/slab.h>
 #include <linux/utsname.h>

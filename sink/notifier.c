@@ -130,8 +130,9 @@ static void notify(const struct lttng_event *event, struct lttng_frame *frame, s
 	smp_store_release(&slot->stamp, number + 1);
 
 	/*
-	 * A reader sleeps only at the oldest slot. A wake-up for each would never end, for a
-	 * notifier of the wake-up's own interrupt. If ours has been read already, a later writer
+	 * A reader sleeps only while the oldest slot is unstamped, so the writers of later slots
+	 * wake nobody. If every record woke it, a notifier on the wake-up's own interrupt would
+	 * fire for ever. We also wake it if our slot has been read already, because a later writer
 	 * may have left the wake-up to us.
 	 */
 	smp_mb(); /* [sleep] Partner: oldest(). It sees the stamp, or we see its place. */

@@ -14,7 +14,10 @@ void lttng_publish(struct ring_stream *stream, const struct lttng_frame *frame)
 	lttng_allow_self_events(frame, false);
 }
 
-/* Whoever interrupted us has recorded later values. Returns true if ours were dropped. */
+/*
+ * If something interrupted us, it has recorded later values, and ours would make the counters fall
+ * in the stream. So they are read again. Returns true if that happened.
+ */
 static bool refresh_counters(struct lttng_frame *frame, u64 wanted)
 {
 	u32 stale = READ_ONCE(frame->stale);
@@ -73,8 +76,8 @@ static enum ring_result write_slowly(const struct lttng_channel_event *event,
 }
 
 /*
- * Tells this CPU's stream of the gaps that it has not heard of. Returns false if
- * there is no room: then no record may follow, since its values would go unmarked.
+ * Records the gaps that this CPU's stream has not reported yet. Returns false if there is no room.
+ * No record may follow then, since a reader would take its values for true ones.
  */
 static noinline bool report_gaps(const struct lttng_channel *channel, struct lttng_frame *frame)
 {
@@ -113,7 +116,10 @@ void lttng_record_slowly(const struct lttng_channel_event *event, struct lttng_f
 	irqs = lttng_irq_save(frame);
 	if (!lttng_channel_is_recording(channel))
 		goto done;
-	/* The values that a filter tests are the ones recorded. */
+	/*
+	 * The values that are recorded must be ones that the filter accepted, so it runs again if
+	 * they have changed.
+	 */
 	if (refresh_counters(frame, channel->contexts.values) &&
 	    READ_ONCE(event->event.flags) & LTTNG_EVENT_FILTERED &&
 	    !lttng_event_accepts(&event->event, frame, size))
@@ -136,7 +142,7 @@ void lttng_channel_deliver(const struct lttng_event *event, struct lttng_frame *
 	lttng_record(own, frame, size, lttng_stacks_size(&own->channel->contexts, frame));
 }
 
-/* This CPU's if it is recorded, or else the first that is. */
+/* Returns this CPU's ring if the channel records this CPU, or else the first that it does. */
 static struct ring *any_recorded_ring(const struct lttng_channel *channel)
 {
 	struct ring_stream *here = raw_cpu_ptr(channel->streams);

@@ -26,12 +26,17 @@ static __always_inline void lttng_fill(u8 *out, const struct lttng_channel *chan
 	lttng_put_short(out, payload, size);
 }
 
+/* True if no counter's gap has opened or closed on this CPU since @ring last reported them. */
 static __always_inline bool lttng_gaps_reported(const struct ring *ring,
 						const struct lttng_frame *frame)
 {
 	return READ_ONCE(ring->gap_epoch) == READ_ONCE(frame->cpu->gap_epoch);
 }
 
+/*
+ * Writes one record if the open packet has room and nothing rare is due: a gap to report, a long
+ * header, or counters that an interrupt has made stale. Otherwise the slow path starts afresh.
+ */
 static __always_inline void lttng_record(const struct lttng_channel_event *event,
 					 struct lttng_frame *frame, size_t size, size_t stacks_size)
 {

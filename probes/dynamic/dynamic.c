@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Names and describes the sources of a dynamic probe. */
 #include "probes/dynamic/dynamic.h"
 
 const struct ctf_field lttng_ip_fields[] = { CTF_HEX(u64, "ip"), CTF_HEX(u64, "parent_ip") };

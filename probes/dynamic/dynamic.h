@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What kprobes, uprobes, function probes and samplers share: each belongs to one request. */
+/*
+ * A dynamic probe is a kprobe, a uprobe, a function probe or a sampler. One enabler makes it, and
+ * it belongs to that enabler alone.
+ */
 #ifndef TALLYTRACE_PROBES_DYNAMIC_DYNAMIC_H
 #define TALLYTRACE_PROBES_DYNAMIC_DYNAMIC_H
 

@@ -51,8 +51,9 @@ static void destroy(struct lttng_probe *base)
 }
 
 /*
- * ftrace reports success when it has no memory for a match. It then keeps those before, and
- * having none means every function. Its filters are opaque, but the empty ones are all one.
+ * ftrace reports success even if it has no memory for a match. It then keeps only the matches
+ * before that one, and an empty filter means every function. So a glob is given twice, and a filter
+ * that stays empty is an error. Filters are opaque, but all empty ones have the same address.
  */
 static int add_matches(struct ftrace_ops *ops, const char *name)
 {

@@ -162,7 +162,10 @@ static void destroy(struct lttng_probe *base)
 	kfree(probe);
 }
 
-/* The kernel allocates the instances, and a list of them for each CPU, and may kill to do so. */
+/*
+ * The kernel allocates the instances, and a list of them for each CPU, and may call the OOM killer
+ * to do so. So we check first that the memory is there.
+ */
 static int reserve_return_probe(void)
 {
 	size_t each = sizeof(struct kretprobe_instance) + num_possible_cpus() * sizeof(void *);

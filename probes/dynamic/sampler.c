@@ -66,7 +66,7 @@ static void destroy(struct lttng_probe *base)
 	kfree(container_of(base, struct sampler, dynamic.probe));
 }
 
-/* perf checks these for its system call alone. */
+/* perf checks the rate in its system call, but not for callers in the kernel. */
 static int check_rate(const struct tallytrace_abi_sampler *request, const struct lttng_spec *spec)
 {
 	bool timed = spec->type == PERF_TYPE_SOFTWARE &&
@@ -120,7 +120,10 @@ static int set_up(struct sampler *sampler, const struct tallytrace_abi_sampler *
 	sampler->cpu_event.attr.sample_period = request->period;
 	sampler->cpu_event.attr.freq = !!(request->flags & TALLYTRACE_ABI_FREQUENCY);
 
-	/* It interrupts only while it records, but one that cannot work is refused now. */
+	/*
+	 * The events are open only while the sampler records. They are tried once here, so that a
+	 * sampler that cannot work is refused at once.
+	 */
 	ret = lttng_cpu_event_open(&sampler->cpu_event);
 	if (!ret)
 		lttng_cpu_event_close(&sampler->cpu_event);

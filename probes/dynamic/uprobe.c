@@ -61,7 +61,7 @@ static int add_site(struct lttng_probe *base, u64 offset)
 	ret = compat_uprobe_register(&site->uprobe);
 	if (ret) {
 		kfree(site);
-		/* The kernel's answer for an instruction that it cannot step is no errno of users'. */
+		/* ENOTSUPP, for an instruction that cannot be stepped, is unknown in user space. */
 		return lttng_refuse(ret == -ENOTSUPP ? -EOPNOTSUPP : ret,
 				    "cannot probe offset %#llx of the file (error %d)", offset,
 				    ret);

@@ -18,7 +18,7 @@
 #define EXIT_ROOM 512
 static_assert(EXIT_ROOM + 3 * PATH_MAX + LTTNG_SYSCALL_ARGS * sizeof(u64) <= LTTNG_MAX_PAYLOAD);
 
-/* The kernel's own reads take the tag off a pointer, but this one does not. */
+/* copy_from_user() takes the tag off an arm64 pointer, but the nofault variant does not. */
 static bool read_user(void *to, unsigned long address, size_t size)
 {
 	return !copy_from_user_nofault(to, (const void __user *)untagged_addr(address), size);

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Guesses an argument's role from its type, with a table of the calls where that fails. */
 #include <linux/kernel.h>
 #include <linux/string.h>
 
 #include "probes/syscall/roles.h"
 
-/* A letter for each argument of the calls that the rule below gets wrong. */
+/* A letter for each argument of the calls that the guess below gets wrong. */
 static const struct {
 	const char *call;
 	const char *roles;

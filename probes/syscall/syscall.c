@@ -21,7 +21,10 @@
 #include "probes/tracefs.h"
 #include "sink/record.h"
 
-/* Above every call's number, and all ones. This slot has the call "unknown", as do all the unused ones. */
+/*
+ * This is above every call's number, and is all ones so that it can serve as a mask. Its slot has
+ * the call "unknown", as do all the unused slots.
+ */
 #define UNKNOWN 511
 
 enum abi {
@@ -122,7 +125,7 @@ static noinline void trace_exit(struct pt_regs *regs, int id, long ret)
 	u8 *out;
 
 	if (frame && lttng_offer_inline(&side->source, frame, &taker)) {
-		/* An error is negative, and a high address is not. */
+		/* Widen a 32-bit result so that an error is negative, and a high address is not. */
 		if (unlikely(abi == COMPAT))
 			ret = IS_ERR_VALUE((long)(s32)ret) ? (long)(s32)ret : (long)(u32)ret;
 		out = lttng_put_u64(put_id(frame->payload, side, id), ret);
@@ -224,9 +227,10 @@ static const struct lttng_source_ops exit_ops = {
 	.find_argument = lttng_syscall_find_argument,
 };
 static const struct lttng_source_ops both_ops = { attach_both, detach_both };
+/* The system-call hooks hold this source, which makes both probes run for every call. */
 static struct lttng_source every_call = { .ops = &both_ops };
 
-/* The slots that own their call, which come before UNKNOWN's own. */
+/* Visits each call once. The unused slots share the call "unknown", so they are skipped. */
 #define for_each_call(abi, id)                                                          \
 	for (abi = 0; abi < NR_ABIS; abi++)                                             \
 		for (id = 0; id <= UNKNOWN; id++)                                       \

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Works out a trace event's fields from the kernel's description of its record. */
 #include <linux/log2.h>
 #include <linux/slab.h>
 #include <linux/trace_events.h>

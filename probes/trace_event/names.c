@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Gives trace events the names that lttng-modules gives them, which viewers rely on. */
 #include <linux/kernel.h>
 #include <linux/slab.h>
 #include <linux/string.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The names of trace events. */
 #ifndef TALLYTRACE_PROBES_TRACE_EVENT_NAMES_H
 #define TALLYTRACE_PROBES_TRACE_EVENT_NAMES_H
 

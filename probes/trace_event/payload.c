@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Copies the fields of a raw record whose size varies, checking each against the record's bounds.
+ */
 #include <linux/uaccess.h>
 
 #include "probes/trace_event/payload.h"

@@ -25,11 +25,14 @@ static struct lttng_cpu_event tap = {
 	.label = "the perf event that receives trace events",
 };
 
-/* perf frees the list with its last event. This one never runs, and outlives hotplug. */
+/*
+ * perf frees the list with its last event, and the tap's events close on hotplug. This disabled
+ * event keeps the list alive meanwhile.
+ */
 static struct perf_event *keepalive;
 static unsigned int users;
 
-/* Every perf event on the list gets every record. */
+/* Every perf event on the list gets every record, so nobody else may open one. */
 static int permit_only_the_tap(struct trace_event_call *call, struct perf_event *event)
 {
 	return event->overflow_handler_context == &tap ? 0 : -EPERM;

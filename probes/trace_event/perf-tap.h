@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The one perf event per CPU that receives the records of all general-path events. */
+/* The perf tap is the one perf event per CPU that receives the records of all trace events. */
 #ifndef TALLYTRACE_PROBES_TRACE_EVENT_PERF_TAP_H
 #define TALLYTRACE_PROBES_TRACE_EVENT_PERF_TAP_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Reads a trace event's print format, to find the conversion that prints a field. */
 #include <linux/ctype.h>
 #include <linux/string.h>
 

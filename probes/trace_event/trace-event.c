@@ -33,9 +33,12 @@ static LIST_HEAD(traced_events);
 /* The kernel numbers its types from the bottom; ours are U16_MAX less an index here. */
 static struct traced_event *by_index[MAX_TRACE_EVENTS];
 static DEFINE_IDA(indexes);
-/* By the kernel's type. A module that loads while we do is met twice. */
+/* The kernel's types that we have added, because a module that loads while we do is met twice. */
 static DECLARE_BITMAP(offered, U16_MAX + 1);
-/* Guards that, and keeps a module from leaving while its events are added. Before lttng_lock. */
+/*
+ * Guards that bitmap, and keeps a module from leaving while its events are added. It is taken
+ * before lttng_lock.
+ */
 static DEFINE_MUTEX(modules_lock);
 
 static unsigned int index_of(u16 type)

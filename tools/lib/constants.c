@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The values of the error and signal names that a filter may use. */
 #include <errno.h>
 #include <signal.h>
 #include <string.h>

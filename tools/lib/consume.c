@@ -89,7 +89,9 @@ static int copy_held(struct tt_buffer *buffer, struct tt_folder *folder, unsigne
 	return error ?: tt_stream_check(put_error);
 }
 
-/* One lap at most, so that a CPU that never rests cannot starve the others. */
+/*
+ * It goes round the buffer once at most, so that a CPU that never rests cannot starve the others.
+ */
 int tt_buffer_consume(struct tallytrace_session *session, struct tt_buffer *buffer)
 {
 	unsigned int count = 0;

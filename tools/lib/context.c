@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Translates between the names of contexts and LTTng's numbers for them. */
 #include <string.h>
 
 #include <tallytrace/abi.h>

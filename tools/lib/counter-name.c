@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Parses a counter's name, in perf's spelling or LTTng's, and describes it to perf or the module.
+ */
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
@@ -94,7 +97,7 @@ static int parse_modifiers(const char *modifiers, const char *name, struct tt_sp
 	if (spec->guest && !spec->host && spec->type == PERF_TYPE_SOFTWARE)
 		return tt_fail(-EINVAL, "counter '%s': only hardware can count for a guest alone",
 			       name);
-	/* User and kernel together are what a trace has anyway. */
+	/* A trace counts in both modes by default, so ":uk" adds nothing to the label. */
 	mode = spec->user == spec->kernel ? "" : spec->user ? "u" : "k";
 	sides = (const char *[]){ "", "G", "H", "GH" }[spec->guest + 2 * spec->host];
 	if (*mode || *sides)

@@ -14,7 +14,11 @@
 struct tallytrace_counter {
 	unsigned int index; /* of its slot in each thread */
 	bool may_use_register;
-	bool cores_offline; /* so that kind has no event, and a thread that runs there an error */
+	/*
+	 * Set if a kind of core was wholly offline at the open. It has no event, so a thread that
+	 * runs there gets an error.
+	 */
+	bool cores_offline;
 	unsigned int nr_events;
 	struct perf_event_attr events[TT_MAX_CORE_KINDS];
 };
@@ -240,7 +244,7 @@ static int plan_events(struct tallytrace_counter *counter, const char *name)
 	if (!spec.user && !spec.kernel && !tt_spec_is_kernel_only(&spec))
 		spec.user = true;
 	tt_spec_to_attr(&spec, &attr);
-	/* Or else it would count part-time, unnoticed, when the PMU is crowded. */
+	/* An event that is not pinned would count part-time, unnoticed, when the PMU is crowded. */
 	attr.pinned = 1;
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	tt_pmu_find_cores(&cores);

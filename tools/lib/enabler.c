@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Builds the request for an enabler, and completes the descriptor that the module returns. */
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -113,7 +114,10 @@ int tt_enabler_complete(const struct tt_enabler *enabler, int root, int fd,
 	if (filter)
 		error = tt_command(root, fd, LTTNG_FILTER, filter->bytecode,
 				   "the filter for '%s' is refused", enabler->what);
-	/* That is a counter in the filter which the machine lacks. ENOENT is for unknown events. */
+	/*
+	 * Here ENOENT means that the machine lacks a counter in the filter. Our callers take it for
+	 * an unknown event, so they get another error.
+	 */
 	if (error == -ENOENT)
 		return -EOPNOTSUPP;
 	if (!error && enabler->event.instrumentation == LTTNG_UPROBE)

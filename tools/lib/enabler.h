@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Which events to take: the part that channels and notifiers have in common. */
+/*
+ * An enabler names the events to take, and may have a filter. Channels and notifiers both have
+ * enablers.
+ */
 #ifndef TALLYTRACE_LIB_ENABLER_H
 #define TALLYTRACE_LIB_ENABLER_H
 

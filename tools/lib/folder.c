@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Writes the files of a CTF folder, and cuts them back to whole packets when a write fails. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,7 +59,7 @@ static int restore_preview(struct tt_folder *folder, struct tt_file *file, int e
 	return cut_back(folder, file, file->size, error);
 }
 
-/* One call writes all of it as a rule, which leaves a kill little chance to fall in between. */
+/* One call usually writes all of it, so a kill is unlikely to leave half a packet. */
 static int write_packet(struct tt_folder *folder, struct tt_file *file, struct iovec parts[2])
 {
 	int error = tt_folder_open_file(folder, file) ?: tt_folder_check_file(folder, file);

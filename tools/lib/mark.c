@@ -17,7 +17,7 @@
 #include <tallytrace/abi.h>
 
 static _Atomic int device = -1;
-/* The module's word, mapped for good. Whoever sees it also sees @device. */
+/* The module's count of listeners, mapped for good. Whoever sees it also sees @device. */
 static const _Atomic uint32_t *_Atomic listeners;
 static _Atomic time_t last_attempt = -1;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Enablers that tell a program when they match, and record nothing. */
+/* A notifier tells a program when one of its enablers matches, and records nothing. */
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +17,7 @@ struct tallytrace_notifier {
 	unsigned int nr_captures;
 	struct lttng_abi_bytecode *captures[TALLYTRACE_CAPTURES_MAX];
 	size_t nr_enablers;
-	int *enablers; /* an enabler ends with its descriptor */
+	int *enablers; /* descriptors; closing one removes its enabler */
 	size_t last_size;
 	uint8_t last[MAX_CAPTURE_BYTES]; /* the captures that were read last */
 };

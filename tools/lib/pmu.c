@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Resolves PMU/TERMS/ and the names of PMU events through sysfs, and finds the kinds of core. */
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>

@@ -106,7 +106,10 @@ int tallytrace_session_start(struct tallytrace_session *session)
 	if (error)
 		return error;
 	session->started = session->running = true;
-	/* While there is room on the disk, since no event can be read without it. */
+	/*
+	 * The metadata is written now, while the disk has room, since no event can be read without
+	 * it.
+	 */
 	error = tt_session_drain(session, false);
 	if (error)
 		stop_tracing(session);

@@ -47,7 +47,7 @@ struct tallytrace_session {
 
 /* Takes the buffers that have no reader yet, such as those of a CPU that has come online. */
 int tt_session_open_buffers(struct tallytrace_session *session);
-/* Writes the full packets, one lap at most. Returns their number. */
+/* Writes the full packets, going round the buffer once at most. Returns their number. */
 int tt_buffer_consume(struct tallytrace_session *session, struct tt_buffer *buffer);
 /* The error that ended the output, with a text for it; or 0. */
 int tt_session_output_error(const struct tallytrace_session *session);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Maps a stream, and asks the module for its positions and its held packet. */
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Keeps each thread's perf events, and closes them when it exits or its process forks. */
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -151,7 +152,10 @@ static void thread_exit(void *value)
  */
 static void before_fork(void)
 {
-	/* Partner: tt_threads_lock(). With its count, we do not see the list that it hid. */
+	/*
+	 * Partner: tt_threads_lock(). It hides the list before it raises the count, so if we see
+	 * its count we do not see a list that it is changing.
+	 */
 	lockings_at_fork = atomic_load(&lockings);
 	threads_at_fork = atomic_load(&tt_process->threads_at_rest);
 }
@@ -170,7 +174,10 @@ static void close_inherited(void)
 	tt_self = NULL;
 }
 
-/* If the list may have changed, its numbers may be other files by now. An exec closes ours. */
+/*
+ * If the list may have changed during the fork, its descriptors may be other files by now. They are
+ * then left open, until an exec closes them.
+ */
 static void after_fork_in_child(void)
 {
 	sigset_t saved;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Opens the module, sends it ioctls, and turns its refusals into the text of the last error. */
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>

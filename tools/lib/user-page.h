@@ -40,7 +40,7 @@ static inline bool tt_page_read(const volatile struct perf_event_mmap_page *page
 		/*
 		 * A kernel that took the offset from a value without its sign is out by the whole
 		 * width of the register. So a step back, or one of half that range, is left to
-		 * read(2), which settles whether it is real.
+		 * read(2), which decides whether it is real.
 		 */
 		if (count - last > UINT64_MAX >> unused >> 1)
 			return false;

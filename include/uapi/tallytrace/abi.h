@@ -110,8 +110,8 @@ struct tallytrace_abi_refusal {
 #define TALLYTRACE_IOC_READ_TIME _IO(TALLYTRACE_IOC, 0x22)
 
 /*
- * Event and notifier; no argument. Gives ENOENT if the rule matches no event now,
- * and EINVAL if its filter fits none of those that it matches.
+ * Event and notifier; no argument. Gives ENOENT if the enabler matches no event now, and EINVAL if
+ * its filter fits none of those that it matches.
  */
 #define TALLYTRACE_IOC_CHECK _IO(TALLYTRACE_IOC, 0x30)
 /*
