@@ -6,6 +6,8 @@
  *
  * Lock order: stream->reader_lock, set->flush_lock, the CPU hotplug lock.
  */
+/* checkpatch: ignore COMPLEX_MACRO: a loop cannot be put in parentheses */
+/* checkpatch: ignore ASSIGN_IN_IF: a loop macro has no other place for it */
 #ifndef TALLYTRACE_RING_SET_H
 #define TALLYTRACE_RING_SET_H
 
@@ -74,6 +76,12 @@ static inline bool ring_stream_ready(const struct ring_stream *stream)
 	return smp_load_acquire(&stream->ready);
 }
 
+/* Visits the streams that have memory. */
+#define for_each_stream(stream, set, cpu)                                              \
+	for_each_possible_cpu(cpu)                                                     \
+		if (!ring_stream_ready((stream) = per_cpu_ptr((set)->streams, cpu))) { \
+		} else
+
 static inline enum ring_set_state ring_set_state(const struct ring_set *set)
 {
 	/* Partner: set_state(). Whoever sees "finalized" also sees the last packet. */
@@ -94,5 +102,9 @@ void ring_stream_notify(struct ring_stream *stream);
 void ring_stream_flush(struct ring_stream *stream, unsigned int flags);
 unsigned long ring_stream_cut(struct ring_stream *stream);
 void ring_stream_consume_to(struct ring_stream *stream, unsigned long position);
+
+/* For ring/set.c, from ring/flush.c. */
+void ring_set_init_timers(struct ring_set *set);
+void ring_set_finalize(struct ring_set *set);
 
 #endif

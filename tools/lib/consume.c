@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Copies packets from a session's buffers to a folder: as they fill, or as a snapshot. */
-#include <fcntl.h>
+/* Copies packets from a session's buffers to a folder as they fill, and counts what it copied. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,9 +9,6 @@
 #include "session.h"
 
 #define READY_AT_ONCE 64
-/* A writer on another CPU may be in the middle of a packet's last record. */
-#define UNFINISHED_WAIT_US 1000
-#define UNFINISHED_WAITS   200
 
 static int watch_buffer(struct tallytrace_session *session, struct tt_buffer *buffer)
 {
@@ -69,8 +65,7 @@ int tt_session_open_buffers(struct tallytrace_session *session)
 	return 0;
 }
 
-/* Writes the packet that is held, and lets go of it with the command @put. */
-static int copy_held(struct tt_buffer *buffer, struct tt_folder *folder, unsigned long put)
+int tt_buffer_copy_held(struct tt_buffer *buffer, struct tt_folder *folder, unsigned long put)
 {
 	struct tt_packet packet;
 	uint64_t gaps = 0;
@@ -102,7 +97,8 @@ int tt_buffer_consume(struct tallytrace_session *session, struct tt_buffer *buff
 		if (error == -EAGAIN || error == -ENODATA)
 			break;
 		session->output_error = tt_stream_check(error) ?:
-						copy_held(buffer, session->output, LTTNG_PUT_NEXT);
+						tt_buffer_copy_held(buffer, session->output,
+								    LTTNG_PUT_NEXT);
 	}
 	return session->output_error ?: (int)count;
 }
@@ -172,105 +168,6 @@ int tallytrace_session_consume(struct tallytrace_session *session, int timeout_m
 		packets += count;
 	}
 	return packets;
-}
-
-static int mark_snapshot(struct tt_buffer *buffer)
-{
-	int error = tt_stream_check(tt_ioctl(buffer->stream.fd, LTTNG_FLUSH_EMPTY, NULL));
-
-	if (error)
-		return error;
-	return tt_stream_positions(&buffer->stream, LTTNG_SNAPSHOT, &buffer->position,
-				   &buffer->end);
-}
-
-/* Gives -ESTALE if the writer has overwritten the packet, or never finishes it. */
-static int hold_at(const struct tt_stream *stream, unsigned long position)
-{
-	for (int waits = 0; waits < UNFINISHED_WAITS; waits++) {
-		int error = tt_ioctl(stream->fd, LTTNG_GET_SUBBUF, &position);
-		unsigned long consumed = 0, produced;
-
-		if (error != -EAGAIN)
-			return tt_stream_check(error);
-		error = tt_stream_positions(stream, LTTNG_SAMPLE_POSITIONS, &consumed, &produced);
-		if (error)
-			return error;
-		if ((long)(position - consumed) < 0)
-			break;
-		usleep(UNFINISHED_WAIT_US);
-	}
-	return -ESTALE;
-}
-
-static int copy_oldest(struct tt_buffer *buffer, struct tt_folder *folder)
-{
-	int error = hold_at(&buffer->stream, buffer->position);
-
-	buffer->position += buffer->channel->packet_size;
-	if (error == -ESTALE) {
-		buffer->channel->session->packets_lost++;
-		return 0;
-	}
-	return error ?: copy_held(buffer, folder, LTTNG_PUT_SUBBUF);
-}
-
-/* The writers go on meanwhile, so the buffers take turns, each with the packet that goes next. */
-static int copy_snapshot(struct tallytrace_session *session, struct tt_folder *folder)
-{
-	int error = 0;
-
-	for (struct tt_buffer *buffer = session->buffers; buffer; buffer = buffer->next)
-		error = error ?: mark_snapshot(buffer);
-	for (bool more = true; more && !error;) {
-		more = false;
-		for (struct tt_buffer *buffer = session->buffers; buffer; buffer = buffer->next) {
-			if (error || (long)(buffer->end - buffer->position) <= 0)
-				continue;
-			error = copy_oldest(buffer, folder);
-			more = true;
-		}
-	}
-	return error ?: tt_folder_update_metadata(folder);
-}
-
-static int snapshot(struct tallytrace_session *session, int parent, const char *path, int flags)
-{
-	struct tt_folder *folder;
-	int error;
-
-	if (!session->overwrite)
-		return tt_fail(-EINVAL, "only an overwrite session has snapshots");
-	if (!session->started)
-		return tt_fail(-EINVAL, "the session has not been started");
-	session->snapshot_metadata_size = 0;
-	for (struct tt_buffer *buffer = session->buffers; buffer; buffer = buffer->next)
-		buffer->snapshot_size = 0;
-	error = tt_session_open_buffers(session);
-	error = error ?: tt_folder_create(parent, path, flags, session->root, session->fd, &folder);
-	if (error)
-		return error;
-	error = copy_snapshot(session, folder);
-	for (struct tt_buffer *buffer = session->buffers; buffer; buffer = buffer->next) {
-		error = error ?: tt_folder_sync_file(folder, &buffer->file);
-		buffer->snapshot_size = buffer->file.size;
-		tt_file_reset(&buffer->file);
-	}
-	error = error ?: tt_folder_sync_file(folder, &folder->metadata);
-	session->snapshot_metadata_size = folder->metadata.size;
-	session->snapshot_bytes += folder->bytes;
-	tt_folder_destroy(folder);
-	return error;
-}
-
-int tallytrace_session_snapshot(struct tallytrace_session *session, const char *path)
-{
-	return snapshot(session, AT_FDCWD, path, 0);
-}
-
-int tallytrace_session_snapshot_at(struct tallytrace_session *session, int parent, const char *path)
-{
-	return snapshot(session, parent, path, O_NOFOLLOW);
 }
 
 int tallytrace_session_files(const struct tallytrace_session *session,

@@ -47,6 +47,8 @@ struct tallytrace_session {
 
 /* Takes the buffers that have no reader yet, such as those of a CPU that has come online. */
 int tt_session_open_buffers(struct tallytrace_session *session);
+/* Writes the packet that is held, and lets go of it with the command @put. */
+int tt_buffer_copy_held(struct tt_buffer *buffer, struct tt_folder *folder, unsigned long put);
 /* Writes the full packets, going round the buffer once at most. Returns their number. */
 int tt_buffer_consume(struct tallytrace_session *session, struct tt_buffer *buffer);
 /* The error that ended the output, with a text for it; or 0. */
