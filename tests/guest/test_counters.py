@@ -161,7 +161,7 @@ def test_a_named_pmu_has_a_gap_on_other_cpus(guest: Guest) -> None:
             for event in recorded.events} == {(0, 1), (1, 0)}
 
 
-def test_a_counter_that_loses_its_slot_is_marked_and_retried(guest: Guest) -> None:
+def test_a_counter_that_loses_its_slot_has_a_gap_and_is_retried(guest: Guest) -> None:
     tracer = Tracer(guest, modules="tallytrace-pmu")
     remote, session = tracer.remote, Session(tracer)
     session.count("ticks", abi.REF_CYCLES)

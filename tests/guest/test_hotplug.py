@@ -102,7 +102,7 @@ def test_a_cpu_comes_up_even_if_its_counter_cannot(guest: Guest) -> None:
 
 
 @pytest.mark.debug
-def test_samplers_and_the_general_path_follow_a_cpu(guest: Guest) -> None:
+def test_samplers_and_trace_events_follow_a_cpu(guest: Guest) -> None:
     """2, 3"""
     guest.run(lttng.set_online(1, False))
     tracer = Tracer(guest, modules="tallytrace-plain")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Readings that cannot be trusted: a value is true, or a gap marks its record."""
+"""Readings that cannot be trusted: a value is true, or its record lies in a gap."""
 
 import errno
 import struct
@@ -45,7 +45,7 @@ def test_a_probe_inside_the_drivers_own_read_does_not_hold_the_cpu(guest: Guest)
 
 
 @pytest.mark.debug
-def test_a_read_that_is_left_out_to_free_the_cpu_is_marked(guest: Guest) -> None:
+def test_a_read_that_is_left_out_to_free_the_cpu_is_a_gap(guest: Guest) -> None:
     """Each read from the probe makes the driver start its own again."""
     tracer = Tracer(guest, modules="tallytrace-pmu")
     session = Session(tracer)

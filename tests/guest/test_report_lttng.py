@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Reports of a workload of known cost, recorded by stock lttng with per-CPU counters alone."""
+"""Reports of a workload of known cost, recorded by unmodified lttng with per-CPU counters alone."""
 
 from pathlib import Path
 

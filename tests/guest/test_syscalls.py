@@ -52,7 +52,7 @@ def test_arguments_and_results(guest: Guest, bits: int) -> None:
         (f"{prefix}_exit_unknown", {"id": 505, "ret": -errno.ENOSYS})]
 
 
-def test_unreadable_memory_is_marked(guest: Guest) -> None:
+def test_unreadable_memory_is_shown_as_such(guest: Guest) -> None:
     session = tracing(Tracer(guest), "openat", "connect")
     caller = session.tracer.remote
     page = caller.fresh_pages(2)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Slow and plain statements of the string rules, to compare the real ones with. */
+/* Slow and plain versions of the string comparisons, to compare the real ones with. */
 #ifndef REFERENCE_H
 #define REFERENCE_H
 
