@@ -74,9 +74,11 @@ struct lttng_session {
  */
 static inline bool lttng_channel_is_recording(const struct lttng_channel *channel)
 {
-	/* Partners: set_session_recording() and set_channel_recording(). Once one event is recorded, all the others are live. */
-	return smp_load_acquire(&channel->session->recording) &&
-	       smp_load_acquire(&channel->recording);
+	/* Partner: set_session_recording(). Once one event is recorded, all the others are live. */
+	if (!smp_load_acquire(&channel->session->recording))
+		return false;
+	/* Partner: set_channel_recording(), for the same reason. */
+	return smp_load_acquire(&channel->recording);
 }
 
 #define lttng_channel_of(pointer) container_of(pointer, struct lttng_channel, sink)

@@ -79,6 +79,7 @@ static char *after(char *text, const char *prefix)
 
 static int parse_modifiers(const char *modifiers, const char *name, struct tt_spec *spec)
 {
+	static const char *const side_modifiers[] = { "", "G", "H", "GH" };
 	size_t length = strlen(spec->label);
 	const char *mode, *sides;
 
@@ -99,7 +100,7 @@ static int parse_modifiers(const char *modifiers, const char *name, struct tt_sp
 			       name);
 	/* A trace counts in both modes by default, so ":uk" adds nothing to the label. */
 	mode = spec->user == spec->kernel ? "" : spec->user ? "u" : "k";
-	sides = (const char *[]){ "", "G", "H", "GH" }[spec->guest + 2 * spec->host];
+	sides = side_modifiers[spec->guest + 2 * spec->host];
 	if (*mode || *sides)
 		snprintf(spec->label + length, sizeof(spec->label) - length, "%s%s%s",
 			 spec->label[length - 1] == '/' ? "" : ":", mode, sides);
