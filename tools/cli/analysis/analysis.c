@@ -34,7 +34,10 @@ static struct cpu *cpu_of(struct analysis *analysis, uint32_t number)
 	return analysis->cpus->pdata[number];
 }
 
-/* A trace says only that events were lost somewhere in a packet, so none of it is trusted. */
+/*
+ * A trace does not say where in a packet events were lost, so none of that packet's counts can be
+ * charged to a thread.
+ */
 static void note_loss(struct analysis *analysis, struct cpu *cpu, const struct event *event)
 {
 	threads_lose(analysis, cpu);
@@ -155,7 +158,10 @@ static void account(struct analysis *analysis, struct cpu *cpu, const struct eve
 	passes_on_step(analysis, step);
 }
 
-/* A kernel thread of a CPU that is offline is still said to be on it. */
+/*
+ * Marks the CPU that a waking or the state dump names, so that a missing stream can be noticed.
+ * Kernel threads in the dump are skipped, because they keep their CPU while it is offline.
+ */
 static void note_mention(struct analysis *analysis, const struct event *event)
 {
 	unsigned int slot = event->kind == EVENT_WAKEUP ? WAKEUP_CPU : STATE_CPU;

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Reads a trace once, and charges what each CPU counted between two of its events to whatever was
- * running there. Memory follows the number of threads and names, not that of events.
+ * The analysis reads a trace once. At each event it takes what that CPU has counted since its
+ * previous event, which is called a step, and charges it to the thread or interrupt that was
+ * running there. Passes (see pass.h) subscribe to the results.
+ *
+ * A metric is time, the number of events, or a counter. Counts whose owner cannot be known are
+ * "unattributed". Memory grows with the number of threads and names, and not with that of events.
  */
 #ifndef TALLYTRACE_ANALYSIS_ANALYSIS_H
 #define TALLYTRACE_ANALYSIS_ANALYSIS_H
@@ -21,12 +25,12 @@
 #include "util/cpus.h"
 #include "util/histogram.h"
 
-/* Each count belongs to one of these. The first four are a thread's own. */
+/* Each count belongs to exactly one part. The first four parts are a thread's own work. */
 enum part {
 	PART_USER,
 	PART_CALL,
 	PART_USER_OR_KERNEL, /* user code or a call: the trace cannot tell */
-	PART_WORKER, /* a thread of a process that never leaves the kernel, as io_uring's */
+	PART_WORKER, /* a kernel thread inside a process, such as io_uring's */
 	PART_IRQ,
 	PART_SOFTIRQ,
 	PART_IDLE,
@@ -68,30 +72,38 @@ struct group {
 	bool misses_exits; /* a call of it has ended with no event */
 	uint64_t count;
 	uint64_t no_entry; /* those of which the trace has only the exit */
-	uint64_t partial; /* those not seen whole, which have no part in the next three */
+	/* Instances that were not seen whole are left out of @elapsed and @histograms. */
+	uint64_t partial;
 	uint64_t elapsed;
 	uint64_t lacked; /* the metrics that some CPU lacked while one of them ran there */
 	struct histogram *histograms; /* by metric; NULL unless percentiles are wanted */
-	uint64_t worst_id,
-		worst_cost; /* of its costliest whole instance; the id is 0 if there is none */
+	/* Both describe its costliest whole instance. The id is 0 if there is none. */
+	uint64_t worst_id, worst_cost;
 	uint64_t totals[]; /* partial instances included */
 };
 
 /* One call, interrupt or span of a thread. */
 struct instance {
-	struct instance *outer; /* while it is open */
+	struct instance *outer; /* the next open instance that encloses it */
 	struct group *group;
 	struct thread *thread;
 	uint64_t first_id, last_id; /* the numbers of its first and last event */
-	uint64_t id; /* the first; the last if @no_entry, as the first may be another's */
+	/*
+	 * This is @first_id, or @last_id if @no_entry, since the first event may then be another's.
+	 */
+	uint64_t id;
 	uint64_t begin, end;
 	uint32_t cpu; /* where it began */
 	int64_t value; /* a call's result, or what a span began with */
 	uint64_t missing; /* the metrics whose counts are incomplete */
-	bool no_entry; /* it is known only from where its thread came into view */
-	bool resumed; /* that is the second piece of a call whose first was cut */
-	bool partial; /* that is so for another reason than a CPU that lacks a counter */
-	/* While a call or a span is open, these are what its thread had counted before it. */
+	bool no_entry; /* the trace has its exit, but not its entry */
+	bool resumed; /* it is the second piece of a call whose first piece was cut off */
+	/* Some count is incomplete, for another reason than a CPU that lacks the counter. */
+	bool partial;
+	/*
+	 * While a call or a span is open, this holds its thread's counts from when it began, which
+	 * are subtracted when it ends.
+	 */
 	uint64_t counts[];
 };
 
@@ -100,7 +112,7 @@ struct process {
 	struct thread *main; /* its leader, or else the first thread seen */
 	bool followed;
 	uint64_t threads;
-	uint64_t lacked; /* as for its threads */
+	uint64_t lacked; /* the metrics that some CPU lacked while one of its threads ran there */
 	uint64_t totals[];
 };
 
@@ -109,7 +121,8 @@ struct thread {
 	int32_t tid; /* 0 for each CPU's idle task; NO_TID until an event tells */
 	char *name;
 	struct process *process; /* NULL until an event tells */
-	struct thread *same_as; /* what a thread without a tid turned out to be */
+	/* A placeholder has no tid. This is the thread that it turned out to be. */
+	struct thread *same_as;
 	struct cpu *cpu; /* while it runs */
 	uint64_t left_at; /* when it last stopped running */
 	bool kernel, followed, forked, exiting, dead;
@@ -119,16 +132,20 @@ struct thread {
 	enum thread_state state;
 	uint64_t state_since;
 	uint64_t calls;
-	uint64_t unassigned_id, unassigned_at; /* its first step that is not in @parts; 0 if none */
+	/* This is its first step whose counts are not in @parts yet, or 0 if there is none. */
+	uint64_t unassigned_id, unassigned_at;
 	uint64_t lacked; /* the metrics that some CPU lacked while it ran there */
-	uint64_t cut_at; /* the last event before which some count of its went unattributed */
+	uint64_t cut_at; /* the last event at which some count of its went unattributed */
 	struct instance *call, *interrupt, *span; /* the innermost open ones */
 	struct group *last_call; /* the one that it died in */
 	struct group *cut_call; /* one that was counted, and closed before its exit came */
 	unsigned int interrupts, spans; /* how many are open */
-	/* Arrays of counts. */
+	/* These are arrays by metric. @own is all that it counted outside interrupts. */
 	uint64_t *own;
-	/* As @cut_at, but for each metric, and also where a CPU lacks it. NULL until it is needed. */
+	/*
+	 * For each metric, this has the last event at which the count was unattributed or the CPU
+	 * lacked the counter. It is NULL until that first happens, to save memory.
+	 */
 	uint64_t *invalid_at;
 	uint64_t *parts[THREAD_PARTS];
 };
@@ -140,19 +157,19 @@ struct cpu {
 	bool started, switched, lossy;
 	uint64_t switched_at, lossy_until;
 	uint64_t in_gap; /* the metrics that are not counting */
-	uint64_t gaps_unknown; /* those that may not be: the event that says so may be lost */
+	uint64_t gaps_unknown; /* those that may be in a gap whose event was lost */
 	uint64_t packet_gaps;
 	uint64_t gap_passed; /* those that had a gap since its last event */
-	uint64_t overdue; /* those whose counts of an "unread" gap have yet to arrive */
-	uint64_t slice_missing; /* those read at switches that are spoiled since the last one */
-	uint64_t lacking, lacked; /* those that it does not have: now, and at any time */
-	uint64_t other_pmu; /* those of them for which an event gave that reason */
+	uint64_t overdue; /* those whose counts from an "unread" gap are still to come */
+	uint64_t slice_missing; /* those read at switches that are invalid since the last switch */
+	uint64_t lacking, lacked; /* those that this CPU does not have now, and at any time */
+	uint64_t other_pmu; /* those that it lacks because it is another kind of core */
 	uint32_t gap_numbers[METRICS_MAX];
-	uint64_t readings[METRICS_MAX]; /* at its last event */
+	uint64_t readings[METRICS_MAX]; /* the totals at its last event */
 	uint64_t totals[METRICS_MAX];
 };
 
-/* What one event ended: the stretch since the last event of its CPU. */
+/* A step is the time between two events of one CPU, with what was counted in it. @event ends it. */
 struct step {
 	const struct event *event;
 	uint64_t id;
@@ -184,7 +201,7 @@ struct analysis {
 	GPtrArray *notes;
 	size_t width; /* the number of metrics */
 	size_t sort;
-	size_t instance_sort; /* the same, or time if calls have no figure for that */
+	size_t instance_sort; /* the same, or time if that counter is read only at switches */
 	uint64_t events; /* so far; also the id of the present one */
 	uint64_t begin, now;
 	GPtrArray *cpus; /* by number, with NULL for those not seen */
@@ -198,26 +215,26 @@ struct analysis {
 	uint64_t missed_switches, restarts, stray_span_ends, stray_exits;
 	bool streamless[CPUS_MAX]; /* CPUs that events mention; in the end, those with no stream */
 
-	/* For its own use. */
+	/* The rest is private to this folder. */
 	struct reader *reader;
 	GArray *passes;
 	GHashTable *thread_index, *process_index; /* from a tid or a pid to its latest owner */
 	GHashTable *group_index; /* a set of @groups */
 	struct step step;
-	uint64_t no_counts[METRICS_MAX]; /* the part that a thread does not have */
+	uint64_t no_counts[METRICS_MAX]; /* zeros, for a part that a thread does not have */
 	uint64_t switch_counters; /* the metrics that count context switches */
 	uint64_t incomplete_until; /* before this, a thread may have run where events are missing */
 };
 
-/* NULL after a complaint. @folder is what locate_trace() gave. */
+/* Returns NULL after an error message. @folder is what locate_trace() gave. */
 struct analysis *analysis_open(const char *folder, const struct analysis_options *options);
-/* False after a complaint, if the trace has no events or is past a limit. */
+/* Returns false after an error message, if the trace has no events or is past a limit. */
 bool analysis_run(struct analysis *analysis);
-/* Makes room for a second reading: the threads keep who they are, and lose their counts. */
+/* Frees the threads' counts, to make room for a second reading. Their names and ids stay. */
 void analysis_drop_counts(struct analysis *analysis);
 void analysis_destroy(struct analysis *analysis);
 
-/* Whether a thread has a row of its own: it has run, and is neither idle nor another's stand-in. */
+/* A thread has a row of its own if it has run, and is neither an idle task nor a placeholder. */
 static inline bool thread_is_listed(const struct thread *thread)
 {
 	return thread->tid && !thread->same_as && thread->has_run;
@@ -238,7 +255,7 @@ static inline const struct thread *thread_in_first_reading(const struct analysis
 	return thread_identity(first->threads->pdata[thread->serial]);
 }
 
-/* The metrics that have no figure for a part of a thread or of the summary. */
+/* Returns the metrics that have no figure for a part of a thread or of the summary. */
 static inline uint64_t part_unknown(const struct analysis *analysis, size_t part)
 {
 	bool whole_slices = part == PART_USER_OR_KERNEL || part == PART_WORKER || part >= PART_IDLE;
@@ -254,7 +271,7 @@ static inline bool instance_is_ranked(const struct analysis *analysis,
 	       !(instance->missing & METRIC_BIT(analysis->instance_sort));
 }
 
-/* A copy of an instance that has ended. */
+/* Returns a copy of an instance that has ended. */
 struct instance *instance_copy(const struct analysis *analysis, const struct instance *instance);
 
 #endif

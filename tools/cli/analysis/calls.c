@@ -9,7 +9,7 @@
 #include "analysis/instances.h"
 #include "analysis/interrupts.h"
 
-/* How much of a thread's own count has been sorted into its parts. */
+/* Returns how much of a thread's own count has been assigned to one of its parts. */
 static uint64_t assigned_count(const struct thread *thread, size_t metric)
 {
 	return thread->parts[PART_USER][metric] + thread->parts[PART_CALL][metric] +
@@ -17,8 +17,8 @@ static uint64_t assigned_count(const struct thread *thread, size_t metric)
 }
 
 /*
- * What a thread counts is sorted into its parts only at its next call event, since only that shows
- * whether it was in a call.
+ * Assigns to @part, and to @call, all that the thread has counted since its last call event. That
+ * has to wait for the next call event, because only this shows whether the thread was in a call.
  */
 static void assign_to_part(const struct analysis *analysis, struct thread *thread, enum part part,
 			   struct group *call)
@@ -65,7 +65,10 @@ bool never_returns(const struct instance *call)
 	return !strcmp(name, "exit") || !strcmp(name, "exit_group");
 }
 
-/* The open call has ended unseen, as when a filter took its exit. */
+/*
+ * Closes a call that has ended with no exit event, as when a filter dropped that. Nothing shows
+ * when it ended, so the counts since its entry may be user or kernel code.
+ */
 static void miss_exit(struct analysis *analysis, struct thread *thread)
 {
 	thread->call->group->misses_exits = true;
@@ -122,7 +125,7 @@ static bool is_nameless(const struct event *event)
 	return !event->type->subject && event->type->slots[CALL_NUMBER] < 0;
 }
 
-/* A child starts with an exit from its parent's call, and makes no call by that. */
+/* A new child's first event is the exit from its parent's clone(), which is no call of its own. */
 static bool is_childs_return(const struct thread *thread, const struct group *group,
 			     const struct event *event)
 {
@@ -132,7 +135,10 @@ static bool is_childs_return(const struct thread *thread, const struct group *gr
 				    strstr(group->name, "clone") || strstr(group->name, "fork");
 }
 
-/* What the thread has counted since it came into view was in this call. */
+/*
+ * Handles an exit whose entry came before the thread was first seen. All that the thread has
+ * counted since then was in this call.
+ */
 static void close_unseen_call(struct analysis *analysis, struct thread *thread, struct group *group,
 			      const struct event *event)
 {
@@ -140,7 +146,7 @@ static void close_unseen_call(struct analysis *analysis, struct thread *thread, 
 
 	for (size_t i = 0; i < analysis->width; i++)
 		call->counts[i] = assigned_count(thread, i);
-	/* The caller has counted it, or its entry did. */
+	/* Undo what opening and closing add: the caller, or the call's entry, has counted it. */
 	group->count--;
 	group->partial--;
 	call->no_entry = true;
@@ -218,7 +224,9 @@ void call_cut(struct analysis *analysis, struct thread *thread)
 {
 	struct group *call = thread->call ? thread->call->group : thread->last_call;
 
-	/* With no exit to be expected, its absence does not show that the call went on. */
+	/*
+	 * If this call's exits are never traced, the lack of one does not show that it still ran.
+	 */
 	if (thread->call && !never_returns(thread->call) &&
 	    (call->misses_exits || !analysis->facts.has[EVENT_CALL_EXIT]))
 		miss_exit(analysis, thread);

@@ -14,12 +14,15 @@ void call_enter(struct analysis *analysis, struct thread *thread, const struct e
 
 void call_exit(struct analysis *analysis, struct thread *thread, const struct event *event);
 
-/* The thread has written a mark or an end of a span, so its present call is the tracer's. */
+/*
+ * The thread has written a mark or an end of a span, so the write() that it is in is charged to the
+ * tracer and not to the program.
+ */
 void call_mark(struct analysis *analysis, struct thread *thread);
 
 bool never_returns(const struct instance *call);
 
-/* The thread has left the CPU for the last time, in a call that does not return. */
+/* The thread has left the CPU for the last time, which ends a call such as exit_group(). */
 void call_die(struct analysis *analysis, struct thread *thread);
 
 /* Closes the open call as partial, because events of the thread may be missing from here on. */

@@ -136,7 +136,7 @@ void close_instance(struct analysis *analysis, struct instance **link, bool whol
 		else if (group->histograms)
 			histogram_add(&group->histograms[i], instance->counts[i]);
 	}
-	/* A call's counts reach its group when its thread is assigned_count. */
+	/* A call's counts have already reached its group, in assign_to_part(). */
 	if (group->kind != GROUP_CALL)
 		counts_add(group->totals, instance->counts, analysis->width);
 	instance->partial = !whole || thread->cut_at > instance->id;

@@ -21,7 +21,7 @@ struct instance *open_instance(struct analysis *analysis, struct thread *thread,
 /* Ends the instance at *@link, and frees it. It is @whole if both of its ends were seen. */
 void close_instance(struct analysis *analysis, struct instance **link, bool whole);
 
-/* Frees those that are still open, after a reading that was given up. */
+/* Frees a thread's open instances, of which there are some only if the reading was given up. */
 void instances_clear(struct thread *thread);
 void groups_init(struct analysis *analysis);
 void groups_clear(struct analysis *analysis);

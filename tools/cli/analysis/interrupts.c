@@ -4,10 +4,10 @@
 #include "analysis/instances.h"
 #include "analysis/interrupts.h"
 
-/* Beginnings with no end must not use up memory. */
+/* Without a limit on nesting, entries whose exits are missing would use up the memory. */
 #define INTERRUPTS_MAX 16
 
-/* The number of the one softirq that has changed its name. */
+/* This softirq was called BLOCK_IOPOLL before Linux 4.5. */
 #define IRQ_POLL 5
 
 static const char *const softirq_names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
@@ -38,7 +38,10 @@ void interrupt_enter(struct analysis *analysis, struct thread *thread, const str
 	else if (kind == GROUP_SOFTIRQ)
 		name = (uint64_t)number < G_N_ELEMENTS(softirq_names) ? softirq_names[number] :
 									"softirq";
-	/* A softirq never runs inside another interrupt, nor an interrupt inside itself. */
+	/*
+	 * A softirq never runs inside another interrupt, nor an interrupt inside itself. If that
+	 * seems to happen, exits are missing, and the open ones must be closed.
+	 */
 	if (kind == GROUP_SOFTIRQ || thread->interrupts == INTERRUPTS_MAX)
 		interrupts_cut(analysis, thread, true);
 	else if (interrupt_matches(thread, event))

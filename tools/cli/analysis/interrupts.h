@@ -9,12 +9,12 @@
 
 void interrupt_enter(struct analysis *analysis, struct thread *thread, const struct event *event);
 
-/* Whether the innermost open interrupt is the one that this exit ends. */
+/* Tells whether the innermost open interrupt is the one that this exit ends. */
 bool interrupt_matches(const struct thread *thread, const struct event *event);
 
 void interrupt_exit(struct analysis *analysis, struct thread *thread, const struct event *event);
 
-/* Gives up on the open hard interrupts, and on softirqs too if @all. */
+/* Closes the open hard interrupts as partial, and the softirqs too if @all. */
 void interrupts_cut(struct analysis *analysis, struct thread *thread, bool all);
 
 #endif

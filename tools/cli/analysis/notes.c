@@ -9,7 +9,10 @@
 #include "util/message.h"
 #include "util/text.h"
 
-/* A complete manifest tells what the streams should hold. Otherwise only the events give a hint. */
+/*
+ * A complete manifest has already been checked against the files, so the events' hints at missing
+ * streams are needed only without one.
+ */
 void note_streamless(struct analysis *analysis)
 {
 	const struct trace_facts *facts = &analysis->facts;

@@ -54,6 +54,7 @@ struct pass {
 	void (*on_step)(void *state, const struct step *step);
 	/* Gets each system call, interrupt and span as it ends. */
 	void (*on_instance)(void *state, const struct instance *instance);
+	/* The end of the trace is no change: finish() finds the last state in each struct thread. */
 	void (*on_state_change)(void *state, const struct state_change *change);
 	/* Runs at the end of the trace, and may still add to the analysis's notes. */
 	void (*finish)(void *state);

@@ -24,7 +24,10 @@ static void read_counter(struct analysis *analysis, struct step *step, size_t me
 	bool is_switch = step->event->kind == EVENT_SWITCH;
 	bool is_read = is_switch || !(analysis->facts.at_switch & METRIC_BIT(metric));
 
-	/* perf counts a switch after the tracepoint, but it is the leaving thread's. */
+	/*
+	 * perf counts a switch just after the tracepoint. Add it here, or it would be charged to
+	 * the next thread and not to the one that leaves.
+	 */
 	if (is_switch && (analysis->switch_counters & METRIC_BIT(metric)))
 		value++;
 	if (!has_start_value(analysis, step->cpu, metric)) {
@@ -50,7 +53,10 @@ static void read_gap(struct analysis *analysis, struct step *step)
 	int metric = event_gap_metric(event);
 	uint64_t bit;
 
-	/* The other views are not charged, and have gaps of their own when a thread has no state. */
+	/*
+	 * Only the CPU view is charged, so a gap in the thread view or the call view does not
+	 * matter.
+	 */
 	if (metric < 0)
 		return;
 	bit = METRIC_BIT(metric);
@@ -59,14 +65,17 @@ static void read_gap(struct analysis *analysis, struct step *step)
 		cpu->other_pmu |= bit;
 		cpu->lacking |= bit;
 	} else if (!(cpu->lacking & bit)) {
-		/* A number that skips stands for gaps whose reasons were never written. */
+		/* Gaps are numbered, so a jump shows gaps whose events were never written. */
 		bool skips = cpu->gap_numbers[metric] && number - cpu->gap_numbers[metric] > 1;
 		bool unread = !strcmp(reason, "unread");
 
 		if (!has_text(analysis->gap_reasons[metric], reason))
 			g_ptr_array_add(analysis->gap_reasons[metric], g_strdup(reason));
 		analysis->uncounted |= unread && !skips ? 0 : bit;
-		/* Unless this record brings the counts that were held back, a later one will. */
+		/*
+		 * An "unread" gap only delays counts. If this record does not bring them, a later
+		 * one will, and they must not be charged to its thread.
+		 */
 		if (unread && !open && !((cpu->in_gap & bit) && step->counts[metric]))
 			cpu->overdue |= bit;
 	}
@@ -85,7 +94,10 @@ void readings_packet(const struct analysis *analysis, struct cpu *cpu, const str
 	cpu->lacking &= event->gaps;
 	if (!analysis->facts.has[EVENT_GAP])
 		return;
-	/* From the start of a whole stream, and from a packet with no gap, events tell of each gap. */
+	/*
+	 * Each gap has an event. So after the true start of a stream, or after a packet with no
+	 * gap, we know exactly when a counter is in one.
+	 */
 	if (!cpu->started && !cpu->lossy && !analysis->facts.late_start)
 		cpu->gaps_unknown = 0;
 	else if (!cpu->lossy || event->time >= cpu->lossy_until)
@@ -93,8 +105,8 @@ void readings_packet(const struct analysis *analysis, struct cpu *cpu, const str
 }
 
 /*
- * A snapshot seldom holds the event of a gap that is as old as the session. A total of 0 in such a
- * gap shows that the CPU has never counted.
+ * Finds the counters that a CPU lacks when the event that says so has been overwritten, as is usual
+ * in a snapshot. A total of 0 in a packet with a gap shows that the CPU has never counted.
  */
 static void find_lacking(const struct analysis *analysis, const struct step *step)
 {

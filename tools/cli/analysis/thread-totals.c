@@ -8,7 +8,7 @@
 #include "analysis/threads.h"
 #include "util/message.h"
 
-/* Whether a thread's time outside calls is known to be user code. */
+/* Tells whether a thread's time outside calls is known to be user code. */
 static bool calls_are_traced(const struct analysis *analysis, const struct thread *thread)
 {
 	if (thread->has_call_events)
@@ -17,7 +17,7 @@ static bool calls_are_traced(const struct analysis *analysis, const struct threa
 	       thread->tid != NO_TID;
 }
 
-/* The kernel starts these inside a process, and only their names set them apart in a trace. */
+/* The kernel starts these threads inside a process, and only their names set them apart. */
 static bool is_kernel_worker(const struct thread *thread)
 {
 	static const char *const patterns[] = { "iou-wrk-[0-9]*", "iou-sqp-[0-9]*",

@@ -11,12 +11,15 @@
 #include "analysis/spans.h"
 #include "analysis/threads.h"
 
-/* These are in prev_state. */
+/* These are bits of sched_switch's prev_state. */
 #define STATE_DEAD     (16 | 32) /* dead or zombie */
 #define STATE_OLD_DEAD 64 /* TASK_DEAD before Linux 4.14, and since then a parked thread */
 #define STATE_RAW_DEAD 128 /* TASK_DEAD since then, from a tracer that does not translate it */
 
-/* A preempted thread has none of these in prev_state. Its own bit, above them, has moved with time. */
+/*
+ * A preempted thread has none of these bits. We do not test the kernel's own bit for preemption,
+ * because its place differs between releases.
+ */
 #define STATE_NOT_RUNNABLE 0xff
 
 #define TYPE_KERNEL_THREAD 1
@@ -36,7 +39,10 @@ static struct thread *new_thread(struct analysis *analysis, int32_t tid)
 	thread->serial = analysis->threads->len;
 	thread->tid = tid;
 	thread->name = g_strdup(tid ? "[unknown]" : "[idle]");
-	/* One block holds its own counts and each part but the worker's, which few threads have. */
+	/*
+	 * One allocation holds @own and the parts. Few threads are kernel workers, so that part
+	 * shares an array of zeros until the thread turns out to be one.
+	 */
 	thread->own = g_malloc0_n(THREAD_PARTS * width, sizeof(uint64_t));
 	for (size_t part = 0, used = 1; part < THREAD_PARTS; part++)
 		thread->parts[part] = part == PART_WORKER ? analysis->no_counts :
@@ -156,7 +162,10 @@ static void move_instances(struct instance **to, struct instance **from, struct 
 	}
 }
 
-/* The stand-in that is on the CPU has turned out to be @thread. */
+/*
+ * A placeholder takes a CPU's counts until an event shows which thread runs there. It has turned
+ * out to be @thread, which takes over its counts and its open instances.
+ */
 static void identify(struct analysis *analysis, struct cpu *cpu, struct thread *thread)
 {
 	struct thread *placeholder = cpu->current;
@@ -187,7 +196,10 @@ static void identify(struct analysis *analysis, struct cpu *cpu, struct thread *
 	placeholder->same_as = thread;
 }
 
-/* In an exec by a thread that is not the leader, the two swap tids before any event says so. */
+/*
+ * When a thread other than the leader calls exec, the two swap tids before any event says so.
+ * Returns true if that explains why @thread now appears as @tid.
+ */
 static bool swapped_by_exec(struct analysis *analysis, struct thread *thread, int32_t tid,
 			    const struct event *event)
 {
@@ -201,7 +213,7 @@ static bool swapped_by_exec(struct analysis *analysis, struct thread *thread, in
 	if (!in_exec) {
 		const struct thread *other = find_thread(analysis, tid);
 
-		/* The old leader, on its way out under the other's tid. */
+		/* This is the old leader, which exits under the other thread's tid. */
 		return thread->process && thread->process->pid == thread->tid &&
 		       (!other || other->process == thread->process);
 	}
@@ -214,7 +226,10 @@ static bool swapped_by_exec(struct analysis *analysis, struct thread *thread, in
 	return true;
 }
 
-/* Other events can come between sched_switch and the switch itself, and so tell nothing. */
+/*
+ * Returns the tid that the event proves to be running. Other kinds of event can come between
+ * sched_switch and the switch itself, so their tid may still be the previous thread's.
+ */
 static int32_t running_tid(const struct event *event)
 {
 	if (event->kind == EVENT_SWITCH)
@@ -265,7 +280,10 @@ bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct ev
 			switch_out(analysis, cpu, THREAD_UNKNOWN);
 		}
 		thread = thread_of(analysis, cpu, tid);
-		/* It came on with no event, so others of its events may be missing too. */
+		/*
+		 * It came onto the CPU with no switch event, so others of its events may be missing
+		 * too.
+		 */
 		if (analysis->facts.has[EVENT_SWITCH] && !thread->cpu)
 			thread_cut(analysis, thread);
 		switch_in(analysis, cpu, thread);
@@ -319,7 +337,10 @@ void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct eve
 	}
 	switch_out(analysis, cpu, state);
 
-	/* A zombie can run once more. Where no fork announces a tid's reuse, the name must do. */
+	/*
+	 * A dead thread can run once more as a zombie. So without a fork event, only another name
+	 * shows that its tid has been reused.
+	 */
 	thread = thread_of(analysis, cpu, tid);
 	if (thread->dead && tid > 0 && strcmp(thread->name, name) != 0)
 		thread = new_thread(analysis, tid);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Knows which thread is which, and which runs where, through fork, exec and the reuse of tids. */
+/*
+ * Tracks which thread is which, where it runs and in which state, through fork, exec and the reuse
+ * of tids.
+ */
 #ifndef TALLYTRACE_ANALYSIS_THREADS_H
 #define TALLYTRACE_ANALYSIS_THREADS_H
 
@@ -9,8 +12,9 @@
 #include "analysis/analysis.h"
 
 /*
- * Sets the CPU's current thread to the one that the event shows to be running, or to a stand-in
- * until one does. False if it cannot be known to have run since the CPU's last event.
+ * Sets the CPU's current thread to the one that the event shows to be running, or to a placeholder
+ * until some event does. Returns false if that thread is not known to have run since the CPU's last
+ * event.
  */
 bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct event *event);
 void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct event *event);
@@ -18,7 +22,7 @@ void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct eve
 bool switch_is_preemption(const struct event *event);
 /* A waking is ignored if the thread has not left its CPU yet, or has not been seen before. */
 void threads_wake(struct analysis *analysis, const struct event *event);
-/* Events of this CPU are missing from now on. */
+/* Forgets which thread runs on a CPU, because its events are missing from now on. */
 void threads_lose(struct analysis *analysis, struct cpu *cpu);
 /* Takes names and processes from a fork or a state dump, whatever its channel. */
 void threads_learn(struct analysis *analysis, const struct event *event);

@@ -48,7 +48,7 @@ static bool collect_counters(GPtrArray *names)
 		complain(
 			"without the right to count, the list includes counters that this machine lacks");
 	names_collect(TALLYTRACE_LIST_PMU_COUNTERS, names);
-	/* libpfm4 goes by the processor's model, even in a guest that has no PMU. */
+	/* libpfm4 goes by the processor's model, so skip its names in a guest that has no PMU. */
 	if (has_text(names, "cycles"))
 		names_collect_pfm(names);
 	return true;
@@ -92,7 +92,8 @@ static const struct topic {
 };
 
 struct listing {
-	const struct topic *only; /* which then has no heading, for scripts */
+	const struct topic
+		*only; /* if one topic is asked for; it then has no heading, for scripts */
 	char *pattern;
 	size_t shown;
 	GPtrArray *others; /* the names that did not match */
@@ -141,7 +142,7 @@ static const struct topic *find_topic(const char *word)
 	return NULL;
 }
 
-/* These are kinds of counters to perf, and parts of names here. */
+/* perf list takes these words as kinds of counters, so warn that here they are only patterns. */
 static void note_perf_kind(const char *word)
 {
 	static const char *const kinds[] = { "hw", "hardware", "sw", "software", "pmu" };

@@ -32,7 +32,7 @@ static const struct command {
 		 { "version", cmd_version, "Show the version" },
 		 {} };
 
-/* perf's other commands, and what to do in their place. */
+/* These commands of perf have no namesake here, so the error says what to use in their place. */
 static const struct {
 	const char *name, *instead;
 } perf_commands[] = {
@@ -59,7 +59,7 @@ static void usage(FILE *out)
 	      out);
 }
 
-/* NULL after a complaint. */
+/* Returns NULL after an error message. */
 static const struct command *find(const char *word)
 {
 	const char *name = word;

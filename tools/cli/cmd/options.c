@@ -86,8 +86,8 @@ static bool take_symfs(struct command_line *line, const char *folder)
 }
 
 /*
- * To perf, -n alone adds the numbers of samples, which the table of symbols always has. So it is
- * given perf's long name, before getopt() can take the next option for its value.
+ * perf report takes -n with no value, to add the numbers of samples, which we always show. Replace
+ * that by its long name, or getopt() would take the next option for the value of our -n.
  */
 static void spell_out_bare_limit(int argc, char **argv)
 {

@@ -12,7 +12,7 @@
 
 #include "render/render.h"
 
-/* The values for a command's table of struct option. Its own start at OPTION_OWN. */
+/* These are the values in a command's table of struct option. Its own start at OPTION_OWN. */
 enum {
 	OPTION_OPERAND = 1, /* getopt() gives operands in their order, as this option */
 	OPTION_HELP = 'h',
@@ -32,12 +32,12 @@ struct command_line {
 	const char *usage;
 	const struct option *options;
 	const char *const *table_names; /* ends with NULL */
-	/* Takes an option from OPTION_OWN on; false after a complaint. */
+	/* Takes an option from OPTION_OWN on. Returns false after an error message. */
 	bool (*take)(void *context, int option, const char *argument);
 	void *context;
-	bool like_perf_report; /* whose options are then understood too */
+	bool like_perf_report; /* the options of perf report are understood too */
 
-	/* The results. */
+	/* parse_command_line() sets the rest. */
 	enum format format;
 	const char *output, *sort, *symfs;
 	uint32_t tables; /* a bit for each of @table_names that is wanted */
@@ -46,14 +46,14 @@ struct command_line {
 	GPtrArray *operands;
 };
 
-/* KEEP_GOING, or the status to exit with after the help or a complaint. */
+/* Returns KEEP_GOING, or the status to exit with after the help or an error message. */
 int parse_command_line(struct command_line *line, int argc, char **argv);
 bool parse_number(const char *option, const char *text, size_t max, size_t *number);
-/* The limit that was given; or else none for programs, and @for_people for people. */
+/* Returns the limit that was given. The default is none for JSON and CSV, and else @for_people. */
 size_t row_limit(const struct command_line *line, size_t for_people);
-/* The one trace that the operands name, or else DEFAULT_TRACE; NULL after a complaint. */
+/* Returns the trace that the operand names, or DEFAULT_TRACE; or NULL after an error message. */
 char *operand_trace(const struct command_line *line, const char *command);
-/* Complains, and returns true, if @what would be written to a terminal. */
+/* Prints an error message, and returns true, if @what would be written to a terminal. */
 bool refuse_terminal(const struct command_line *line, const char *what);
 
 #endif

@@ -8,8 +8,9 @@
 extern const struct perf_option perf_report_options[];
 
 /*
- * If @keys are those of perf's --sort, gives the names of the tables that answer them, with commas
- * between, to be freed; that is empty after a complaint. NULL if they are not.
+ * Returns NULL unless @keys are those of perf's --sort. Otherwise it returns the names of the
+ * tables that answer them, with commas between, to be freed. That text is empty after an error
+ * message.
  */
 char *perf_sort_tables(const char *keys);
 

@@ -56,7 +56,9 @@ static struct comparison_entry *entry_of(struct comparison *comparison, enum sec
 	if (!entry) {
 		size_t values = runs * stride(comparison);
 
-		/* The two texts follow the values. */
+		/*
+		 * The two names are stored after the values, which saves two allocations an entry.
+		 */
 		entry = g_malloc0(sizeof(key) + values * sizeof(uint64_t) + strlen(name) +
 				  strlen(detail) + 2);
 		entry->section = section;
@@ -69,13 +71,16 @@ static struct comparison_entry *entry_of(struct comparison *comparison, enum sec
 	return entry;
 }
 
-/* The present run's values in an entry. */
+/* Returns the present run's values in an entry. */
 static uint64_t *values_of(const struct comparison *comparison, struct comparison_entry *entry)
 {
 	return entry->values + comparison->added * stride(comparison);
 }
 
-/* A set of the run's metrics, as one of the comparison's. */
+/*
+ * Runs may order their metrics differently, so this turns a set of the run's into a set of the
+ * comparison's.
+ */
 static uint64_t translate(const struct run *run, uint64_t own)
 {
 	uint64_t metrics = 0;
@@ -153,7 +158,7 @@ static void add_symbols(struct comparison *comparison, const struct analysis *an
 	}
 }
 
-/* Takes @note. */
+/* Takes @note, and stores it once with all the runs that have it. */
 static void add_remark(struct comparison *comparison, const struct analysis *analysis, char *note)
 {
 	struct remark *remark = NULL;
@@ -264,7 +269,10 @@ uint64_t comparison_unknown(const struct comparison *comparison,
 	return entry->unknown | (section_has_instances(entry->section) ? comparison->at_switch : 0);
 }
 
-/* Student's t for a two-sided 95%. Past the table it stays a little too high. */
+/*
+ * Returns Student's t for a two-sided 95%. Beyond the table it is a little too high, which errs
+ * towards calling a change noise.
+ */
 static double student(size_t freedom)
 {
 	static const double t[] = { 12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365,

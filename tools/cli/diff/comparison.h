@@ -36,7 +36,7 @@ static inline bool section_has_instances(enum section section)
 	return section >= SECTION_CALLS && section <= SECTION_SPANS;
 }
 
-/* Besides the metrics, an entry has this: its calls, threads or samples. */
+/* An entry has this quantity besides its metrics: the number of its calls, threads or samples. */
 #define QUANTITY_COUNT METRICS_MAX
 /* A symbol has one metric, the sum of its samples' periods. */
 #define QUANTITY_PERIOD 0
@@ -57,7 +57,7 @@ struct comparison {
 	uint64_t shared; /* those of them that every run has */
 	uint64_t gapped; /* those with a gap in some run */
 	uint64_t at_switch, at_events; /* those that some run read only at switches, and some not */
-	bool cut; /* some run lacks counts that are not even unattributed */
+	bool cut; /* part of some run is missing, so even its totals are too low */
 	size_t followed; /* how many runs followed a process */
 	bool workload_unknown; /* a run does not show which threads were followed */
 	GPtrArray *entries;
@@ -65,8 +65,8 @@ struct comparison {
 	GPtrArray *notes;
 	GPtrArray *remarks; /* the runs' own notes, each with the runs that have it */
 	bool has_stream[CPUS_MAX], streamless[CPUS_MAX]; /* in some run */
-	bool left_out[CPUS_MAX]; /* some run by --cpu has no stream from there */
-	bool cpus_differ; /* and another run has one */
+	bool left_out[CPUS_MAX]; /* some run was recorded with --cpu and has no stream from there */
+	bool cpus_differ; /* another run does have a stream from such a CPU */
 };
 
 struct change {
@@ -82,7 +82,7 @@ void comparison_add(struct comparison *comparison, const struct analysis *analys
 void comparison_finish(struct comparison *comparison);
 const struct comparison_entry *comparison_find(const struct comparison *comparison,
 					       enum section section, const char *name);
-/* The metrics for which an entry has no figure. */
+/* Returns the metrics for which an entry has no figure. */
 uint64_t comparison_unknown(const struct comparison *comparison,
 			    const struct comparison_entry *entry);
 struct change comparison_change(const struct comparison *comparison,

@@ -121,7 +121,10 @@ static const struct comparison_entry *find_subject(const struct threshold *thres
 	return NULL;
 }
 
-/* Why the verdict could be the other one, when the growth is @excess above the limit; or NULL. */
+/*
+ * Returns why missing counts could reverse the verdict, or NULL if they cannot. @excess is how far
+ * the growth is above the limit.
+ */
 static const char *why_undecided(const struct threshold *threshold,
 				 const struct comparison *comparison,
 				 const struct comparison_entry *entry, int metric, double excess)

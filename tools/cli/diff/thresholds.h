@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The limits of diff --fail-over: [TABLE/NAME/]COUNTER=LIMIT. */
+/* A threshold is one argument of diff --fail-over: [TABLE/NAME/]COUNTER=LIMIT. */
 #ifndef TALLYTRACE_DIFF_THRESHOLDS_H
 #define TALLYTRACE_DIFF_THRESHOLDS_H
 
@@ -10,15 +10,15 @@
 
 struct threshold;
 
-/* NULL after a complaint. @text must outlive the threshold. */
+/* Returns NULL after an error message. @text must outlive the threshold. */
 struct threshold *threshold_parse(const char *text);
 void threshold_destroy(void *threshold);
 
-/* Adds a row to @table, and returns the exit status. It complains unless that is 0. */
+/* Adds a row to @table, and returns the exit status. It prints why unless that is 0. */
 int threshold_check(const struct threshold *threshold, const struct comparison *comparison,
 		    struct table *table);
 
-/* The metric with this spelling, if every run has it; or else -1 after a complaint. */
+/* Returns the metric with this spelling if every run has it, or else -1 after an error message. */
 int shared_metric(const struct comparison *comparison, const char *spelling);
 
 #endif

@@ -150,7 +150,7 @@ static void print_counts(const char *name, const struct known_work *work, uint64
 	free(range);
 }
 
-/* True if it counts. @lacking has room for every CPU. */
+/* Returns true if the counter works. @lacking has room for every CPU. */
 static bool measure_counter(const char *name, const char *spelling, bool asked_for, bool *lacking)
 {
 	const struct known_work *work = known_work_for(spelling);
@@ -236,7 +236,10 @@ static void examine(const GPtrArray *names, const GPtrArray *spellings, bool ask
 	check_own_counters();
 }
 
-/* Only these are sure to overflow in the long loop, and one register stands for all. */
+/*
+ * Only cycles and instructions are sure to overflow in the long loop. All registers overflow in the
+ * same way, so checking one counter is enough.
+ */
 static const char *counter_to_overflow(const GPtrArray *spellings)
 {
 	if (has_text(spellings, "instructions") && !meter_probe_anywhere("instructions"))
@@ -255,7 +258,10 @@ static void verify(const GPtrArray *spellings, bool asked_for)
 			       !strcmp(spellings->pdata[i], counter_to_overflow(spellings)));
 }
 
-/* The module's values come from captures, which can name these counters alone. */
+/*
+ * The module's values come from a notifier's captures, which can name only the generic and cache
+ * counters.
+ */
 static bool can_verify(const char *name, const char *spelling)
 {
 	char field[TALLYTRACE_NAME_SIZE];

@@ -49,7 +49,10 @@ static void touch_pages(void)
 #define SPIN  "a loop of 2000000 instructions"
 #define TOUCH "256 new pages"
 
-/* No processor makes more than a few turns a cycle, or runs at more than a few cycles a ns. */
+/*
+ * The bounds are wide: they assume only that a processor makes at most a few turns of the loop in a
+ * cycle, and a few cycles in a nanosecond.
+ */
 static const struct known_work works[] = {
 	{ "perf_cpu_instructions", spin, SPIN, 2 * TURNS * 9 / 10, 2 * TURNS * 2 },
 	{ "perf_cpu_branches", spin, SPIN, TURNS * 9 / 10, TURNS * 2 },
@@ -68,7 +71,7 @@ const struct known_work *known_work_for(const char *counter)
 
 	tallytrace_counter_field(counter, TALLYTRACE_VIEW_CPU, field, sizeof(field));
 	length = strlen(field);
-	/* All of the work is done in user mode. */
+	/* All of the work is done in user mode, so a counter with :u has the same bounds. */
 	if (length > 2 && !strcmp(field + length - 2, "_u"))
 		field[length - 2] = '\0';
 	while (work->field && strcmp(work->field, field) != 0)

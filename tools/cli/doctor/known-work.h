@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Work whose cost is known, to judge a counter by. */
+/* Pieces of work whose cost is known, by which a counter can be judged. */
 #ifndef TALLYTRACE_DOCTOR_KNOWN_WORK_H
 #define TALLYTRACE_DOCTOR_KNOWN_WORK_H
 
@@ -12,7 +12,7 @@ struct known_work {
 	uint64_t least, most; /* what a counter that works may give */
 };
 
-/* The work for a counter, in the library's spelling. */
+/* Returns the work for a counter, which is in the library's spelling. */
 const struct known_work *known_work_for(const char *counter);
 void known_work_loop(unsigned long instructions);
 

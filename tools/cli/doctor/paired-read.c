@@ -59,7 +59,9 @@ int paired_open(const char *counter, struct paired_reader **result)
 	int error;
 
 	raise_file_limit();
-	/* The comparison is with read(2), and not with our own use of the registers. */
+	/*
+	 * Make the library use read(2), or we would compare our use of the registers with itself.
+	 */
 	setenv("TALLYTRACE_RDPMC", "0", 1);
 	reader->counter = counter;
 	reader->zero = open("/dev/zero", O_RDONLY | O_CLOEXEC);

@@ -15,7 +15,7 @@
 #include "machine/settings.h"
 #include "util/text.h"
 
-/* Each distinct value is given once, so both kinds of core show. */
+/* Each distinct value is printed once, so that a machine with two kinds of core shows both. */
 static void print_cpu(void)
 {
 	static const char *const keys[] = { "vendor_id", "cpu family",	    "model",   "model name",
@@ -56,7 +56,7 @@ static void print_hypervisor(void)
 	print_check(NOTE, "hypervisor", "%s", ecx & CPUID_HYPERVISOR ? (const char *)name : "none");
 }
 #else
-/* The CPU does not tell, but the firmware's name for the machine usually does. */
+/* This CPU cannot tell if it is virtual, but the firmware's name for the machine usually does. */
 static void print_hypervisor(void)
 {
 	char vendor[SETTING_SIZE], product[SETTING_SIZE];

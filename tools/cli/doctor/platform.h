@@ -3,7 +3,7 @@
 #ifndef TALLYTRACE_DOCTOR_PLATFORM_H
 #define TALLYTRACE_DOCTOR_PLATFORM_H
 
-/* A line each for this release, the CPU, the kernel and the hypervisor. */
+/* Prints a line each for this release, the CPU, the kernel and the hypervisor. */
 void platform_print(void);
 
 #endif

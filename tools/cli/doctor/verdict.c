@@ -22,7 +22,10 @@ void print_check(enum verdict verdict, const char *subject, const char *format, 
 	line = g_strdup_printf("%-8s %s: %s", words[verdict], subject, text);
 	safe = printable(line);
 	puts(safe);
-	/* If a check brings the machine down, those before it have been shown. */
+	/*
+	 * Flush now, so that the earlier lines are visible even if the next check hangs the
+	 * machine.
+	 */
 	fflush(stdout);
 	free(safe);
 	free(line);

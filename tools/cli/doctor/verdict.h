@@ -15,7 +15,7 @@ enum verdict {
 
 G_GNUC_PRINTF(3, 4)
 void print_check(enum verdict verdict, const char *subject, const char *format, ...);
-/* A sentence under the last line. */
+/* Prints advice under the last line. */
 void print_remedy(const char *text);
 bool found_problem(void);
 

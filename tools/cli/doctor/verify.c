@@ -24,21 +24,24 @@
 #include "util/clock.h"
 #include "util/cpus.h"
 
-/* In instructions. perf sets a 32-bit register to overflow after 2^31 events. */
+/* This many instructions pass 2^31, where perf sets a 32-bit register to overflow. */
 #define LONG_LOOP  2300000000UL
 #define CALL_PAGES 2048
 #define SAMPLE_HZ  1000
 #define SAMPLED_NS 10000000
 /* Two registers that count the same event need not agree to the last count. */
 #define PARTS_ALLOWED 1000
-/* perf stops a thread's counter a little way into a context switch, and we do so at its start. */
+/*
+ * perf stops a thread's counter a little way into a context switch, and we stop ours at its start,
+ * so allow this much for each switch.
+ */
 #define SWITCH_ALLOWANCE 200000
-/* An interrupt can fall inside perf's readings and outside ours, which a second try escapes. */
+/* An interrupt can fall inside perf's readings and outside ours, so a mismatch is tried again. */
 #define ATTEMPTS 5
 
 static const char *const view_names[NR_VIEWS] = { "CPU", "thread", "call" };
 
-/* The first comparison that failed, or else the latest. */
+/* This holds the first comparison that failed, or else the latest one. */
 struct result {
 	bool made, failed;
 	unsigned int cpu;
@@ -115,14 +118,20 @@ static int check_work(struct trial *trial, unsigned int first, unsigned int last
 			     compare_growth(trial, TALLYTRACE_VIEW_CPU, &from, &to, 0));
 		thread = compare_growth(trial, TALLYTRACE_VIEW_THREAD, &from, &to,
 					count_switches() - switches);
-		/* A counter that stands still would agree with perf's. */
+		/*
+		 * A counter that stands still would agree with perf's, so it must also reach the
+		 * known least.
+		 */
 		thread.failed |= thread.ours < trial->work->least;
 	}
 	keep(trial, TALLYTRACE_VIEW_THREAD, thread);
 	return 0;
 }
 
-/* perf counts more than the call: as much more as it does around a call that does nothing. */
+/*
+ * perf has no call view, so its count includes the work around the call. An empty call measures how
+ * much that is.
+ */
 static int check_call(struct trial *trial)
 {
 	const enum tallytrace_view view = TALLYTRACE_VIEW_CALL;
@@ -139,7 +148,10 @@ static int check_call(struct trial *trial)
 			return error;
 		around = full.perf_after[view] - full.perf_before[view];
 		outside = empty.perf_after[view] - empty.perf_before[view];
-		/* The long call has emptied the caches for what follows it. */
+		/*
+		 * The long call has emptied the caches, so the work around it costs more than
+		 * usual.
+		 */
 		if (trial->inexact)
 			outside = 2 * outside + around / 50;
 		call = compare(trial, full.ours[view], around > outside ? around - outside : 0,
@@ -209,7 +221,10 @@ static int check_sampler(struct trial *trial)
 	return error;
 }
 
-/* All CPUs run the loop at once, so that many take no longer than one. We run the last one's. */
+/*
+ * All CPUs run the loop at once, so that many take no longer than one. Children take all but the
+ * last CPU, which the caller is on.
+ */
 static int run_long_loops(const struct trial *trial)
 {
 	int error = 0;

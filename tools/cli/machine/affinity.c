@@ -25,7 +25,7 @@ bool move_to_cpu(unsigned int cpu)
 
 bool visit_cpu(unsigned int *cpu)
 {
-	/* Not only those of our affinity, which lacks isolated CPUs. */
+	/* Try every CPU and not only those in our affinity, which leaves out isolated ones. */
 	long count = sysconf(_SC_NPROCESSORS_CONF);
 
 	while (*cpu < count && !move_to_cpu(*cpu))

@@ -7,14 +7,14 @@
 
 #include "util/cpus.h"
 
-/* Those that the calling thread may run on. */
+/* Gets the CPUs that the calling thread may run on. */
 void cpus_get_own(struct cpus *cpus);
 
 bool cpus_set_own(const struct cpus *cpus);
 
 bool move_to_cpu(unsigned int cpu);
 
-/* Moves to the first usable CPU from *@cpu on. False if there is none. */
+/* Moves to the first usable CPU from *@cpu on. Returns false if there is none. */
 bool visit_cpu(unsigned int *cpu);
 
 #endif

@@ -14,7 +14,7 @@
 
 #define RUNS	  5
 #define SLOTS_MAX 64
-/* Longer than perf takes to give each of a few unpinned users its turn. */
+/* Together these wait longer than perf takes to give each of a few unpinned events its turn. */
 #define TURN_WAITS   20
 #define TURN_WAIT_US 4000
 
@@ -37,7 +37,7 @@ static int open_counter(const char *counter, enum placement placement, int leade
 			  PERF_FLAG_FD_CLOEXEC);
 	if (fd >= 0)
 		return fd;
-	/* x86 has a second error for a cache event that a core lacks. */
+	/* x86 gives EINVAL, and not ENOENT, for a cache event that a core lacks. */
 	if (errno == EINVAL && attr.type == PERF_TYPE_HW_CACHE)
 		return -EOPNOTSUPP;
 	return errno == ENOENT || errno == ENODEV ? -EOPNOTSUPP : -errno;
@@ -118,7 +118,10 @@ static bool group_runs(int leader, int member)
 	return count;
 }
 
-/* Pinned events would be simpler, but would put those of other programs in the error state. */
+/*
+ * This grows a group until it no longer runs. Pinned events would be simpler, but would push those
+ * of other programs into the error state.
+ */
 int meter_free_slots(void)
 {
 	int fds[SLOTS_MAX], count = 0;

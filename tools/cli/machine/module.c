@@ -18,7 +18,10 @@
 #define SIGN_IT	   "sign it with a key that the firmware trusts: see SECURE BOOT in tallytrace(1)"
 #define NEEDS_ROOT "tracing needs root; run this with sudo"
 
-/* As modprobe does. Gives -ENOPKG if it is not installed, since ENOENT is for a missing symbol. */
+/*
+ * Loads the module as modprobe does. Returns -ENOPKG if it is not installed, since the kernel uses
+ * ENOENT for a missing symbol.
+ */
 static int insert(void)
 {
 	struct kmod_ctx *context = must(kmod_new(NULL, NULL));

@@ -5,9 +5,12 @@
 
 #include <stdbool.h>
 
-/* Loads it if it must. NULL if sessions can be made; or else why not and the remedy, to be freed. */
+/*
+ * Loads the module if need be. Returns NULL if sessions can be made, or else the reason and the
+ * remedy, to be freed.
+ */
 char *module_problem(void);
-/* The same, but false after a complaint. */
+/* Does the same, but prints the problem and returns false. */
 bool module_require(void);
 
 #endif

@@ -30,7 +30,7 @@ char *names_hint(const char *word, GPtrArray *names, const char *topic)
 	char *hint = suggestion(word, names);
 
 	g_ptr_array_unref(names);
-	/* The start of a list of hundreds would not help. */
+	/* Keep only a real suggestion: the first few of hundreds of names would not help. */
 	if (strchr(hint, '?'))
 		return hint;
 	free(hint);

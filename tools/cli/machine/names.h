@@ -13,23 +13,23 @@
 #define NR_DEFAULT_COUNTERS 3
 extern const char *const default_counters[NR_DEFAULT_COUNTERS];
 
-/* These add copies to @names. The first gives the library's error. */
+/* Adds a copy of each name to @names, and returns the library's error. */
 int names_collect(enum tallytrace_list_kind kind, GPtrArray *names);
-/* The tracepoints as perf names them, SYSTEM:NAME. False if TRACEFS cannot be read. */
+/* Adds the tracepoints as perf names them, SYSTEM:NAME. Returns false if TRACEFS cannot be read. */
 bool names_collect_perf(GPtrArray *names);
 
-/* 'did you mean "X"?', or else where to look: 'see tallytrace list @topic'. Frees @names. */
+/* Returns 'did you mean "X"?', or else 'see tallytrace list @topic'. It frees @names. */
 char *names_hint(const char *word, GPtrArray *names, const char *topic);
 
 /*
- * Cuts the first name off a list with commas; those in PMU/TERMS/ and in {GROUP} stay. NULL after
- * the last.
+ * Cuts the first name off a list with commas, and returns it, or NULL after the last. Commas inside
+ * PMU/TERMS/ and {GROUP} do not separate names.
  */
 char *names_next(char **rest);
 
-/* A spelling of the counter that the library takes, to be freed; or NULL. */
+/* Returns a spelling of the counter that the library takes, to be freed; or NULL. */
 char *counter_find(const char *name);
-/* The same, but NULL comes after a complaint. */
+/* Does the same, but prints an error message before it returns NULL. */
 char *counter_require(const char *name);
 
 #endif

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+/* The kernel gives the host's namespace this fixed number, PROC_PID_INIT_INO. */
 #define INITIAL_PID_NS 0xeffffffcU
 
 static inline uint64_t own_pid_namespace(void)

@@ -66,7 +66,10 @@ static char *pmu_of_type(uint32_t type)
 	return name;
 }
 
-/* The library adds the mode to a label again. */
+/*
+ * Spells an event that libpfm4 has encoded. The label loses any :u or :k, because the library
+ * appends the mode to the field's name itself.
+ */
 static char *spell_encoding(const char *name, const struct perf_event_attr *attr)
 {
 	const char *mode = attr->exclude_kernel ? ":u" : attr->exclude_user ? ":k" : "";
@@ -91,8 +94,8 @@ static char *spell_encoding(const char *name, const struct perf_event_attr *attr
 }
 
 /*
- * Later releases of libpfm4 encode an Arm event only if sysfs has the PMU under the name that
- * they expect. Such an event is just its number.
+ * Later releases of libpfm4 encode an Arm event only if sysfs has the PMU under the name that they
+ * expect. An Arm event's encoding is just its number, so we can make it ourselves.
  */
 static char *find_by_number(const char *name)
 {

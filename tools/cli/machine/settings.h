@@ -5,10 +5,10 @@
 
 #define SETTING_SIZE 128
 
-/* The first line of a file in /proc or /sys. It is empty if that cannot be read. */
+/* Returns the first line of a file in /proc or /sys, which is empty if that cannot be read. */
 const char *read_setting(const char *path, char value[SETTING_SIZE]);
 
-/* "none", "integrity" or "confidentiality"; or empty if the kernel does not tell. */
+/* Returns "none", "integrity" or "confidentiality"; or "" if the kernel does not tell. */
 const char *lockdown_mode(char value[SETTING_SIZE]);
 
 #endif

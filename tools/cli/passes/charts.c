@@ -45,7 +45,7 @@ static double *bins_of(struct rates *rates, size_t cpu)
 	return rates->cpus->pdata[cpu];
 }
 
-/* Nothing tells when in the last @length the counts came, so they are spread evenly. */
+/* The trace does not show when in the last @length the counts came, so they are spread evenly. */
 static void spread(struct rates *rates, const struct step *step, uint64_t length, uint64_t metrics)
 {
 	uint64_t end = step->event->time - rates->analysis->begin, begin = end - length;

@@ -95,7 +95,7 @@ static void put_ratio(struct table *table, const struct ratio *ratio, const uint
 {
 	uint64_t both = METRIC_BIT(ratio->above) | METRIC_BIT(ratio->below);
 	double above = (double)counts[ratio->above] * (ratio->percent ? 100 : 1);
-	/* The two must cover the same CPUs. */
+	/* A ratio means nothing unless both counters cover the same CPUs. */
 	bool known = counts[ratio->below] && !(missing & both) &&
 		     (!(lacked & both) || (lacked & both) == both);
 

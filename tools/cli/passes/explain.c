@@ -11,7 +11,10 @@
 #include "util/status.h"
 #include "util/text.h"
 
-/* An interrupt that hit the instance, or a thread that had its CPU while it could have run. */
+/*
+ * A competitor is an interrupt that hit the instance, or a thread that had its CPU while it could
+ * have run.
+ */
 struct competitor {
 	const struct group *interrupt;
 	const struct thread *thread;
@@ -43,14 +46,14 @@ struct replay {
 	uint64_t lacked; /* the metrics that one of its CPUs does not have */
 };
 
-/* What lasts from one reading to the next. */
+/* This lasts from one reading of the trace to the next, while struct replay is made for each. */
 struct explanation {
 	const struct analysis *first;
 	const struct instance *instance;
 	size_t limit;
 	struct document *document;
 	struct table *cost, *states, *interrupts, *threads;
-	bool summarized; /* all but the events is in the document */
+	bool summarized; /* all tables but the events have been filled */
 };
 
 static struct competitor *competitor_of(struct replay *replay, const struct group *interrupt,
@@ -82,7 +85,7 @@ static void add_known(const struct replay *replay, uint64_t *to, const struct st
 		to[i] += step->missing & METRIC_BIT(i) ? 0 : step->counts[i];
 }
 
-/* The interrupt that had a step of the instance's thread instead of the instance; or NULL. */
+/* Returns the interrupt that a step was charged to in place of the instance, or NULL. */
 static const struct group *interrupter(const struct replay *replay, const struct step *step)
 {
 	return step->interrupt_id != replay->instance->id ? step->interrupt : NULL;
@@ -102,7 +105,7 @@ static char *charged_to(const struct replay *replay, const struct step *step)
 							  "thread");
 }
 
-/* With @charged, the row has what the CPU counted since its event before. Takes @remark. */
+/* Adds a row, and takes @remark. If @charged, the row shows the step's counts. */
 static void add_event(struct replay *replay, const struct step *step, bool charged, char *remark)
 {
 	const struct event *event = step->event;
@@ -264,7 +267,10 @@ static void fill_states(struct table *table, struct replay *replay)
 						   "woken, and waiting for a CPU" };
 	const struct instance *instance = replay->instance;
 
-	/* The last event of a thread that dies has already ended the last state. */
+	/*
+	 * A state that begins with the instance's last event, as when a thread dies, does not
+	 * count.
+	 */
 	replay->times[replay->state] -= replay->state != RUNNING && replay->since == instance->end;
 	replay->spent[replay->state] += instance->end - replay->since;
 	for (size_t state = 0; state < STATES; state++) {
@@ -347,7 +353,7 @@ static void describe(struct document *document, const struct replay *replay)
 		document_note(document, replay->first->notes->pdata[i]);
 }
 
-/* Each call reads the trace, so a long list of events is never in memory. */
+/* This reads the trace again at each call, so that a long list of events is never in memory. */
 static void fill_events(struct table *table, void *context)
 {
 	struct explanation *explanation = context;
@@ -369,7 +375,9 @@ static void fill_events(struct table *table, void *context)
 		reader_keep_details(second->reader, instance->begin, instance->end);
 		analysis_add_pass(second, &pass, &replay);
 	}
-	/* The trace has changed under us. On the way out, a half-written file is removed. */
+	/*
+	 * The trace has changed since the first reading. exit() removes a half-written output file.
+	 */
 	if (!second || !analysis_run(second))
 		exit(STATUS_ERROR);
 	if (!explanation->summarized) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Follows one instance through a second reading of its trace, and tells what happened to it. */
+/* Follows one instance through a second reading of its trace, and shows what happened to it. */
 #ifndef TALLYTRACE_PASSES_EXPLAIN_H
 #define TALLYTRACE_PASSES_EXPLAIN_H
 

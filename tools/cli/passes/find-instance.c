@@ -15,8 +15,8 @@ struct search {
 	uint64_t id; /* 0 unless the word is a number */
 	struct instance *found;
 	uint64_t exit_id; /* the event that should have ended @firing */
-	struct instance
-		*firing; /* the last call up to then of the thread that fired the snapshot */
+	/* This is the last call that the manifest's thread ended before the snapshot fired. */
+	struct instance *firing;
 };
 
 static bool is_worse(const struct instance *a, const struct instance *b, size_t metric)
@@ -56,7 +56,10 @@ static void on_instance(void *state, const struct instance *instance)
 	search->found = instance_copy(search->analysis, instance);
 }
 
-/* The call that fired is the one that the thread's last call event up to then has ended. */
+/*
+ * The manifest has a time just after the exit of the call that fired. So remember the thread's last
+ * call event up to then, which must be that exit.
+ */
 static void on_step(void *state, const struct step *step)
 {
 	struct search *search = state;

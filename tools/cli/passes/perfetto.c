@@ -14,11 +14,14 @@
 #include "util/order.h"
 #include "util/text.h"
 
-/* The tracks of CPUs need ids that no task has: those end at 2^22. */
+/* The tracks of CPUs need ids that no task has, and the kernel's ids end at 2^22. */
 #define CPU_PID_BASE   (1 << 23)
 #define CPU_TRACKS     2
 #define SPARE_TID_BASE (1 << 24)
-/* Events that are closer together than this part of the trace share a point on a counter's track. */
+/*
+ * A counter's track has about this many points, to keep the file small. Events that are closer
+ * together share one.
+ */
 #define COUNTER_POINTS 10000
 
 struct track {
@@ -31,7 +34,7 @@ struct stretch {
 	uint64_t counts[METRICS_MAX];
 };
 
-/* When a counter is read, which is when its track can have a point. */
+/* A counter's track can have a point only where the counter is read. */
 enum reading {
 	AT_EVENTS,
 	AT_SWITCHES,
@@ -264,7 +267,7 @@ static void end_slice(struct timeline *timeline, size_t cpu)
 	restart(&state->slice);
 }
 
-/* A point holds until the next, so it goes at the beginning of its stretch. */
+/* Perfetto shows a value until the next point, so a point goes at the beginning of its stretch. */
 static void write_point(struct timeline *timeline, size_t cpu, enum reading reading)
 {
 	const struct stretch *point = &timeline->cpus[cpu].points[reading];
@@ -295,7 +298,10 @@ static void end_point(struct timeline *timeline, size_t cpu, enum reading readin
 	restart(point);
 }
 
-/* Or the last rate would seem to go on after the CPU's last event. */
+/*
+ * Ends each track with a rate of 0, or the last rate would seem to go on after the CPU's last
+ * event.
+ */
 static void end_cpu(struct timeline *timeline, size_t cpu)
 {
 	end_slice(timeline, cpu);
@@ -326,7 +332,10 @@ static void add_to_point(struct timeline *timeline, const struct step *step, enu
 	size_t cpu = step->cpu->number;
 	struct stretch *point = &timeline->cpus[cpu].points[reading];
 
-	/* A burst must not be spread over the quiet that follows it. */
+	/*
+	 * End the point before a long step, or a burst would be spread over the quiet that follows
+	 * it.
+	 */
 	if (length > spacing)
 		end_point(timeline, cpu, reading);
 	extend(timeline, point, step);

@@ -18,7 +18,10 @@ struct symbol_total {
 
 extern const struct pass symbols_pass;
 
-/* Returns the hits of an analysis that ran this pass: by sampler, and the greatest period first. */
+/*
+ * Returns the totals from an analysis that ran this pass: by sampler, and the greatest period
+ * first.
+ */
 const GPtrArray *sampled_symbols(const struct analysis *analysis);
 
 #endif

@@ -32,7 +32,7 @@ static void make_calls(void)
 		syscall(SYS_getppid);
 }
 
-/* NULL after a complaint. */
+/* Returns NULL after an error message. */
 static struct tallytrace_session *start_session(const struct plan *plan)
 {
 	struct tallytrace_session *session = NULL;
@@ -72,7 +72,7 @@ static bool has_all_here(const struct measurement *all, size_t count)
 	return true;
 }
 
-/* The caller's own, unless another kind of core has more of the counters. */
+/* Prefers the caller's CPU, unless that lacks a counter and another kind of core has them all. */
 static unsigned int choose_cpu(const struct measurement *all, size_t count)
 {
 	unsigned int own = sched_getcpu();

@@ -6,7 +6,9 @@
 #include "record/plan.h"
 #include "sidecar/writer.h"
 
-/* Call it before any system call is traced. A failure is told, and only costs the estimate. */
+/*
+ * Call it before any system call is traced. A failure gives a warning and loses only the estimate.
+ */
 void calibrate(const struct plan *plan, struct sidecar *sidecar);
 
 #endif

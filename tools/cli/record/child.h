@@ -9,17 +9,17 @@
 struct child {
 	const char *name;
 	pid_t pid; /* 0 if there is none, or once it has been reaped */
-	int line; /* takes the word to go, and brings back exec's errno; -1 afterwards */
+	int line; /* a socket that releases it, and brings back exec's errno; -1 afterwards */
 	int status; /* as a shell gives it */
 };
 
-/* These two are false after a complaint. */
+/* These two return false after an error message. */
 bool child_fork(struct child *child, char **command);
 /* If the command cannot be run, @status is 126 or 127. */
 bool child_release(struct child *child);
-/* Ends one that was never released. */
+/* Ends a child that was never released. */
 void child_cancel(struct child *child);
-/* True if it has ended. */
+/* Returns true if it has ended. */
 bool child_reap(struct child *child, bool wait);
 
 #endif

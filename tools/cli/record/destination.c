@@ -63,7 +63,10 @@ static void remove_entry(int parent, const char *name, bool is_folder)
 	unlinkat(parent, name, is_folder ? AT_REMOVEDIR : 0);
 }
 
-/* The user can write to the folder, so a file with a second name may be somebody else's. */
+/*
+ * The user can write to the folder, so a file with a second hard link may be somebody else's, and
+ * must keep its owner.
+ */
 static void hand_over(int parent, const char *name, bool is_folder)
 {
 	int fd = openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
@@ -122,7 +125,7 @@ static bool set_aside(struct destination *destination)
 {
 	int error;
 
-	/* A recorder that was killed has left the trace before its own. */
+	/* A recorder that was killed may have left an older trace here, which is in the way. */
 	walk(destination->fd, REPLACED, remove_entry, 2);
 	if (!mkdirat(destination->fd, REPLACED, 0700))
 		destination->replaced = open_folder(destination->fd, REPLACED);
@@ -219,7 +222,7 @@ const char *destination_path(struct destination *destination)
 	return destination->path;
 }
 
-/* A folder that has only been emptied has lost its side files. */
+/* This tests for a side file and not for the folder, so that an emptied folder is noticed too. */
 bool destination_is_removed(const struct destination *destination)
 {
 	return faccessat(destination->fd, SIDECAR_FOLDER "/" SIDECAR_INFO, F_OK, 0) &&

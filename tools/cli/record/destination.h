@@ -10,16 +10,16 @@
 
 struct destination;
 
-/* NULL after a complaint. */
+/* Returns NULL after an error message. */
 struct destination *destination_open(const char *path, bool replace);
 
 /* The folder stays open, so it is followed wherever it is moved. */
 int destination_fd(const struct destination *destination);
-/* Where it is now, for messages. The text lasts until the next call. */
+/* Returns the folder's present path, for messages. The text lasts until the next call. */
 const char *destination_path(struct destination *destination);
 bool destination_is_removed(const struct destination *destination);
 
-/* Under sudo, gives a @snapshot, or with NULL the whole trace, to the user who ran that. */
+/* Under sudo, gives a @snapshot, or with NULL the whole trace, to the user who ran sudo. */
 void destination_hand_over(const struct destination *destination, const char *snapshot);
 void destination_remove(const struct destination *destination, const char *snapshot);
 

@@ -21,7 +21,7 @@ struct source {
 	GPtrArray *specs;
 };
 
-/* One event, cut up in place. */
+/* These are the pieces of one event's text, which is cut up in place. */
 struct parts {
 	const char *whole; /* for messages */
 	char *base;
@@ -62,7 +62,7 @@ bool check_call_graph(const char *method)
 	return false;
 }
 
-/* "read" would pass for the raw counter 0xead. */
+/* A name such as "read" would pass for the raw counter 0xead, so a raw counter needs a digit. */
 static bool is_counter(const char *name)
 {
 	char *spelling = counter_find(name);
@@ -200,7 +200,7 @@ static bool names_counter(const struct parts *parts)
 	return (parts->terms || *parts->modifiers) && !strchr(parts->base, ':');
 }
 
-/* NULL after a complaint. */
+/* Returns NULL after an error message. */
 static struct event_spec *parse_event(const struct source *source, const char *text,
 				      const char *of_group)
 {
@@ -234,7 +234,10 @@ static struct event_spec *parse_event(const struct source *source, const char *t
 	return good ? spec : NULL;
 }
 
-/* [NAME]{EVENT,...}[:MODIFIERS]. Counters are always read together, so a group adds nothing. */
+/*
+ * A group is [NAME]{EVENT,...}[:MODIFIERS]. Our counters are always read together, so only its
+ * modifiers matter.
+ */
 static bool parse_group(const struct source *source, char *text)
 {
 	char *rest = strchr(text, '{'), *close = strchr(text, '}');

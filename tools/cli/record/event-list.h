@@ -18,12 +18,13 @@ struct event_spec {
 
 /*
  * Adds a struct event_spec for each event. @mode is the modifier for a counter that has neither u
- * nor k. With @only_counters, no name is taken for a tracepoint. False after a complaint.
+ * nor k. With @only_counters, no name is taken for a tracepoint. Returns false after an error
+ * message.
  */
 bool event_list_parse(const char *text, const char *mode, bool only_counters, GPtrArray *specs);
 void event_spec_destroy(void *spec);
 
-/* For the value of perf's --call-graph. False after a complaint. */
+/* Checks the value of perf's --call-graph. Returns false after an error message. */
 bool check_call_graph(const char *method);
 
 #endif

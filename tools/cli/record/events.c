@@ -25,7 +25,7 @@ static const char *const default_events[] = {
 	"irq_softirq_entry",
 	"irq_softirq_exit",
 #ifdef __x86_64__
-	/* Its timer and its IPIs have no irq_handler events. */
+	/* x86's timer and IPIs have no irq_handler events, so they need these. */
 	"x86_irq_vectors_*_entry",
 	"x86_irq_vectors_*_exit",
 #endif
@@ -34,7 +34,7 @@ static const char *const default_events[] = {
 	"tallytrace_span_end",
 };
 
-/* Where the name of a default event has more in front than the kernel's. */
+/* Returns the kernel's name for a default event, which lacks the prefix that LTTng gives some. */
 static const char *kernel_name(const char *event)
 {
 	static const char vectors[] = "x86_irq_vectors_";
@@ -113,7 +113,10 @@ static void expand(const char *what, GPtrArray *events)
 	g_ptr_array_unref(known);
 	if (events->len)
 		return;
-	/* Our own events are not in tracefs, and most names begin with their system's. */
+	/*
+	 * tracefs does not list the module's own events. Guess the name, since most begin with that
+	 * of their system.
+	 */
 	if (!strncmp(name, what, length) && (name[length] == '_' || name[length] == '*'))
 		g_ptr_array_add(events, g_strdup(name));
 	else
@@ -151,7 +154,10 @@ static bool enable_tracepoints(struct tallytrace_channel *channel, const struct 
 	if (failed) {
 		complain("%s", tallytrace_error());
 	} else if (!any && rejected) {
-		/* Later events may have replaced the text of its error. */
+		/*
+		 * Enable it again to get its error message back, which later calls may have
+		 * replaced.
+		 */
 		any = enable(channel, rule->source, rejected, rule->filter);
 	} else if (!any) {
 		char *hint = name_hint(true, rule->what);
@@ -196,7 +202,10 @@ static bool overlap(const char *a, const char *b)
 	return !fnmatch(a, b, 0) || !fnmatch(b, a, 0);
 }
 
-/* An event is recorded if any rule takes it, so the default rule would undo the user's filter. */
+/*
+ * An event is recorded if any rule takes it, so a default rule for an event that the user has
+ * filtered would undo that filter.
+ */
 static bool is_filtered(const GPtrArray *filtered, const char *event)
 {
 	for (size_t i = 0; i < filtered->len; i++) {
@@ -213,7 +222,7 @@ static void enable_default(struct tallytrace_channel *channel, const char *what)
 		complain("%s; recording without it", tallytrace_error());
 }
 
-/* A filter on some of a pattern's events leaves the others as they were. */
+/* Enables those events of a default pattern that the user has not filtered. */
 static void enable_unfiltered(struct tallytrace_channel *channel, const GPtrArray *filtered,
 			      const char *pattern)
 {

@@ -9,10 +9,10 @@
 
 #include "record/plan.h"
 
-/* These are false after a complaint. */
+/* These return false after an error message. */
 bool events_enable(struct tallytrace_channel *channel, const struct plan *plan);
 
-/* Tells why the library gave @error for a rule, and what may have been meant. */
+/* Prints why the library gave @error for a rule, and what may have been meant. */
 void events_complain(enum tallytrace_source source, const char *what, int error);
 
 bool events_have_all_calls(const struct plan *plan);

@@ -46,7 +46,10 @@ bool fields_add(struct tallytrace_channel *channel, const struct plan *plan)
 {
 	bool good = add_context(channel, "tid") && add_context(channel, "pid");
 
-	/* Elsewhere the state dump names the threads, at no cost to each event. */
+	/*
+	 * The state dump usually names the threads at no cost to each event. But a flight recording
+	 * overwrites it, and --cpu may leave out its stream.
+	 */
 	if (plan->flight || plan->cpus)
 		good = good && add_context(channel, "procname");
 	for (size_t i = 0; good && i < plan->contexts->len; i++)

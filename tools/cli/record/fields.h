@@ -9,9 +9,9 @@
 
 #include "record/plan.h"
 
-/* False after a complaint. */
+/* Returns false after an error message. */
 bool fields_add(struct tallytrace_channel *channel, const struct plan *plan);
-/* Adds those of the default counters that can be had, to @plan too, and tells of the others. */
+/* Adds each default counter that this machine has, also to @plan, and warns of the others. */
 void fields_add_default_counters(struct tallytrace_channel *channel, struct plan *plan);
 void fields_warn_of_slow_reads(struct tallytrace_channel *channel, const struct plan *plan);
 bool fields_read_at_switch(const struct plan *plan, const char *spelling);

@@ -20,7 +20,7 @@ static int add_file(const char *name, uint64_t size, void *files)
 	return 0;
 }
 
-/* These are lines of text, and nothing else would show a cut between two of them. */
+/* These files are lines of text, so only a stored size can show a cut between two lines. */
 static struct json_object *list_side_files(const struct sidecar *sidecar)
 {
 	static const char *const names[] = { SIDECAR_MAPPINGS, SIDECAR_KERNEL_SYMBOLS };
@@ -35,7 +35,7 @@ static struct json_object *list_side_files(const struct sidecar *sidecar)
 	return files;
 }
 
-/* An argument may hold any bytes, and JSON only UTF-8. */
+/* An argument may hold any bytes and JSON only UTF-8, so each is escaped. */
 static struct json_object *list_options(char *const *options)
 {
 	struct json_object *array = must(json_object_new_array());

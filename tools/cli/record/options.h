@@ -5,7 +5,7 @@
 
 #include <limits.h>
 
-/* The others go by their letters. */
+/* These options have no letter of their own. The others are known by their letters. */
 enum {
 	OPTION_COUNTER = UCHAR_MAX + 1,
 	OPTION_AT_SWITCH,
@@ -34,7 +34,7 @@ enum {
 
 extern const char record_usage[];
 
-/* As next_option(). */
+/* Calls next_option() with the options of record. */
 int record_next_option(int argc, char **argv);
 
 #endif

@@ -22,7 +22,7 @@
 #define RETURN_SUFFIX	  "%return"
 #define CALL_VIEW	  "perf_call_"
 
-/* LTTng's and perf's names for system calls. The first that fits is taken. */
+/* These are LTTng's and perf's prefixes for system calls. The first that fits is taken. */
 static const struct {
 	const char *prefix;
 	enum tallytrace_source source;
@@ -204,7 +204,10 @@ static bool take_each(struct plan *plan, const char *text,
 	return good;
 }
 
-/* The library ends its text about an unknown counter with the name, in quotes. */
+/*
+ * To suggest a counter, this takes the unknown name from the library's message, which ends with it
+ * in quotes.
+ */
 static bool compile(const char *option, const char *text, struct tallytrace_filter **filter)
 {
 	int error = tallytrace_filter_create(text, filter);
@@ -367,7 +370,10 @@ static bool asks_for_samples(const struct event_spec *spec)
 	return spec->period || spec->frequency || spec->precise || spec->leads;
 }
 
-/* perf samples what -e names. Here that takes a sign of sampling, since -e alone counts. */
+/*
+ * perf samples every counter that -e names. Here -e alone only counts, so a counter is sampled only
+ * if some option or modifier asks for samples.
+ */
 static bool sample_counted(const struct parser *parser, bool has_rate)
 {
 	const GPtrArray *specs = parser->counted;
@@ -450,7 +456,7 @@ static bool check_together(const struct parser *parser)
 	return true;
 }
 
-/* So that the trace shows the value that was tested. */
+/* Records the counters that --when tests, so that the trace shows the value that fired it. */
 static bool add_tested_counters(struct plan *plan)
 {
 	const char *field;

@@ -5,7 +5,10 @@
 
 #include "record/plan.h"
 
-/* KEEP_GOING, or the status to exit with after the help or a complaint. Clear it in any case. */
+/*
+ * Returns KEEP_GOING, or the status to exit with after the help or an error message. Call
+ * plan_clear() in either case.
+ */
 int plan_parse(struct plan *plan, int argc, char **argv);
 
 #endif

@@ -12,7 +12,7 @@
 #include "record/targets.h"
 #include "util/cpus.h"
 
-/* As for env(1) and timeout(1), which also pass on a command's status. */
+/* record passes on its command's status, so its own failure has a rare one, as with env(1). */
 #define STATUS_RECORD_FAILED 125
 
 struct rule {
@@ -25,9 +25,9 @@ struct rule {
 struct counter {
 	char *name;
 	char *spelling; /* the library's */
-	char field[TALLYTRACE_NAME_SIZE]; /* of its CPU view */
+	char field[TALLYTRACE_NAME_SIZE]; /* the name of the field with its CPU view */
 	bool per_call; /* the call view is recorded too */
-	uint64_t period, frequency; /* a sampler's own; both are 0 for the plan's */
+	uint64_t period, frequency; /* a sampler's own rate; both are 0 if it uses the plan's */
 };
 
 struct plan {
@@ -42,7 +42,7 @@ struct plan {
 	GPtrArray *rules; /* of struct rule */
 	GPtrArray *contexts; /* of strings */
 	GPtrArray *counters, *samplers; /* of struct counter */
-	bool names_counters; /* which then replace the default ones */
+	bool names_counters; /* counters were named, and replace the default ones */
 	bool at_switch; /* hardware counters are read only at context switches */
 	uint64_t sample_period, sample_frequency; /* at most one is not 0 */
 	bool samples; /* with the default counter, if @samplers is empty */
@@ -60,7 +60,10 @@ struct plan {
 void plan_init(struct plan *plan);
 void plan_clear(struct plan *plan);
 
-/* Adds it to a list of struct counter, unless that has it. NULL after a complaint. */
+/*
+ * Adds a counter to a list of struct counter, unless it is there, and returns it. Returns NULL
+ * after an error message.
+ */
 struct counter *plan_add_counter(GPtrArray *counters, const char *name);
 
 static inline bool rule_is_syscall(const struct rule *rule)

@@ -32,7 +32,7 @@ bool progress_is_wanted(const struct plan *plan)
 	return !plan->quiet && isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "", "dumb") != 0;
 }
 
-/* At the right margin, and with the cursor put back, since the command may be writing too. */
+/* Draws at the right margin and puts the cursor back, since the command may be writing too. */
 static void draw(const char *text)
 {
 	int length = (int)strlen(text), width = length > shown ? length : shown;

@@ -12,7 +12,7 @@
 
 bool progress_is_wanted(const struct plan *plan);
 void progress_show(const struct recording *recording);
-/* Call it before any other message. */
+/* Call it before any other message, or the two would be mixed on one line. */
 void progress_erase(void);
 
 void progress_summarize(const struct recording *recording, bool complete);

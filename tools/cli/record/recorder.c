@@ -22,7 +22,10 @@
 #include "util/file-limit.h"
 #include "util/message.h"
 
-/* So that a workload that keeps every CPU busy does not starve its recorder. */
+/*
+ * The recorder gets a higher priority, so that a workload that keeps every CPU busy cannot starve
+ * it.
+ */
 #define NICENESS (-10)
 
 enum {
@@ -44,7 +47,10 @@ struct recorder {
 	bool done;
 };
 
-/* Or else a message would go to whatever took that number. The command finds them closed. */
+/*
+ * If descriptor 0, 1 or 2 is closed, a trace file could take its number and receive our messages.
+ * These close on exec, so the command still finds them closed.
+ */
 static void fill_standard_descriptors(void)
 {
 	int fd;
@@ -64,7 +70,10 @@ static void choose_signals(sigset_t *set)
 	struct sigaction action;
 
 	sigfillset(set);
-	/* A blocked signal arrives even if nohup has had it ignored. */
+	/*
+	 * Leave out the ignored signals, as under nohup: once blocked, they would reach the
+	 * signalfd.
+	 */
 	for (int number = 1; number < NSIG; number++) {
 		if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN)
 			sigdelset(set, number);
@@ -75,12 +84,12 @@ static void choose_signals(sigset_t *set)
 		sigaddset(set, always[i]);
 }
 
-/* After the fork, so that the command inherits none of it. */
+/* This runs after the fork, so that the command inherits none of these settings. */
 static bool prepare_process(struct recorder *recorder)
 {
 	sigset_t set;
 
-	/* A trace shows what every process does. */
+	/* A trace shows what every process does, so only its owner may read it. */
 	umask(077);
 	if (getpriority(PRIO_PROCESS, 0) > NICENESS)
 		setpriority(PRIO_PROCESS, 0, NICENESS);
@@ -107,8 +116,8 @@ static bool watch_processes(struct recorder *recorder)
 }
 
 /*
- * A terminal's keys signal the whole of our process group. The kernel's other signals, such as
- * SIGXCPU, are about us alone, but for a hangup.
+ * A terminal's keys signal our whole process group, so a command in that group has had the signal
+ * already. The kernel's other signals, such as SIGXCPU, concern only us, except for a hangup.
  */
 static bool is_to_pass_on(pid_t child, const struct signalfd_siginfo *info)
 {
@@ -200,7 +209,7 @@ static bool step(struct recorder *recorder)
 	return true;
 }
 
-/* False if the recording is cut short. */
+/* Returns false if the recording is cut short. */
 static bool run(struct recorder *recorder)
 {
 	struct recording *recording = &recorder->recording;

@@ -24,9 +24,12 @@
 #include "util/text.h"
 
 #define BUFFER_DEFAULT (UINT64_C(8) << 20)
-/* The default buffers take at most this share of the memory, and any others half. */
+/*
+ * The default buffers take at most this share of the memory. A size that is asked for may take
+ * half.
+ */
 #define MEMORY_SHARE 32
-/* A loss spoils its whole packet for the report, so they are many and small. */
+/* The report cannot use any of a packet that has a loss, so packets are many and small. */
 #define PACKETS	   32
 #define PACKET_MIN (UINT64_C(16) << 10)
 #define PACKET_MAX (UINT64_C(1) << 20)
@@ -38,7 +41,7 @@ static bool succeeded(int result)
 	return result >= 0;
 }
 
-/* 0 after a complaint. */
+/* Returns 0 after an error message. */
 static uint64_t count_cpus(const struct cpus *cpus)
 {
 	long possible = sysconf(_SC_NPROCESSORS_CONF);
@@ -142,7 +145,10 @@ static bool store_samplers(const struct recording *recording)
 	return check_side_file(recording, error);
 }
 
-/* The default events hold no code address, and symbols take megabytes. */
+/*
+ * Symbols take megabytes, so they are stored only if some event may hold a code address. The
+ * default events hold none.
+ */
 static bool may_hold_addresses(const struct plan *plan)
 {
 	for (size_t i = 0; i < plan->rules->len; i++) {
@@ -193,7 +199,7 @@ bool recording_prepare(struct recording *recording)
 	if (!cpus || !choose_buffer_size(plan, cpus) ||
 	    !resources_check(plan, cpus, may_hold_addresses(plan)) || !module_require())
 		return false;
-	/* In a container, the mappings go by these and not by the kernel's own pids. */
+	/* In a container, the mappings have that namespace's pids, so the events need them too. */
 	if (may_hold_addresses(plan) && own_pid_namespace() != INITIAL_PID_NS) {
 		g_ptr_array_add(plan->contexts, g_strdup("vpid"));
 		g_ptr_array_add(plan->contexts, g_strdup("pid_ns"));
@@ -207,7 +213,10 @@ bool recording_prepare(struct recording *recording)
 		fields_add_default_counters(channel, plan);
 	fields_warn_of_slow_reads(channel, plan);
 	calibrate(plan, recording->sidecar);
-	/* The module serves the newest rule first, so a call is recorded before we hear of it. */
+	/*
+	 * The module serves the newest rule first. Making the trigger before the events' rules
+	 * ensures that a call is in the buffer by the time that we hear of it.
+	 */
 	if (plan->when) {
 		recording->trigger = trigger_create(plan, recording->followed);
 		if (!recording->trigger || !trigger_record_exits(channel, plan))
@@ -218,7 +227,9 @@ bool recording_prepare(struct recording *recording)
 		return false;
 	if (may_hold_addresses(plan))
 		store_symbols(recording);
-	/* Last, so that the trigger and the mappings know of every child that is followed. */
+	/*
+	 * Following starts last, so that the trigger and the mappings know of every followed child.
+	 */
 	if (!follow(recording) || !warn_of_other_cpus(recording, cpus))
 		return false;
 	resources_check_disk(plan, cpus, destination_fd(recording->destination));
@@ -235,7 +246,7 @@ bool recording_start(struct recording *recording)
 	if (!succeeded(tallytrace_session_start(recording->session)))
 		return false;
 	recording->began = now_ns();
-	/* These calls are not in the buffers. */
+	/* Discard the calls that fired before the start, because they are not in the buffers. */
 	if (recording->trigger)
 		trigger_read(recording->trigger, &early);
 	free(early.description);
@@ -261,7 +272,7 @@ static bool check_write(struct recording *recording, int result)
 		return true;
 	if (is_still_there(recording))
 		succeeded(result);
-	/* A stop would give the same error again. */
+	/* Stop here and ignore the result, or recording_stop() would print the same error again. */
 	tallytrace_session_stop(recording->session);
 	recording->ended = recording->ended ?: now_ns();
 	return false;
@@ -288,7 +299,7 @@ bool recording_stop(struct recording *recording)
 	return check_write(recording, tallytrace_session_stop(recording->session));
 }
 
-/* Writes to a file still succeed after somebody has moved it away. */
+/* Writes to a file still succeed after somebody has moved it away, so check each at the end. */
 static int check_in_place(const char *name, uint64_t size, void *destination)
 {
 	struct stat status;
@@ -310,10 +321,16 @@ bool recording_conclude(struct recording *recording, bool complete)
 	if (complete && !recording->plan->flight)
 		complete = !tallytrace_session_files(recording->session, check_in_place,
 						     recording->destination);
-	/* The manifest needs their final size. recording_finish() tells of an error. */
+	/*
+	 * The manifest needs the mappings' final size. recording_finish() reports an error from
+	 * this.
+	 */
 	sidecar_end_mappings(recording->sidecar);
 	error = recording->plan->flight ? 0 : store_manifest(recording, complete);
-	/* After a failure that has been told, the first manifest is still true. */
+	/*
+	 * After an earlier failure, a second error is not printed: the first manifest already says
+	 * that the trace is incomplete.
+	 */
 	return complete && check_side_file(recording, error);
 }
 

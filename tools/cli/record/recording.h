@@ -14,7 +14,7 @@
 #include "record/trigger.h"
 #include "sidecar/writer.h"
 
-/* A recorder that is killed loses two of these at most. */
+/* A recorder that is killed loses the events of two such intervals at most. */
 #define FLUSH_INTERVAL_NS 500000000
 
 struct recording {
@@ -31,7 +31,7 @@ struct recording {
 	bool is_removed; /* its folder */
 };
 
-/* These are false after a complaint. Set @plan, @options and @followed first. */
+/* These return false after an error message. Set @plan, @options and @followed first. */
 bool recording_prepare(struct recording *recording);
 bool recording_start(struct recording *recording);
 bool recording_consume(struct recording *recording);
@@ -39,13 +39,15 @@ bool recording_consume(struct recording *recording);
 bool recording_flush(struct recording *recording);
 /* Does nothing the second time. */
 bool recording_stop(struct recording *recording);
-/* Stores the last manifest of a recording that has stopped. False unless that is @complete. */
+/*
+ * Stores the last manifest of a recording that has stopped. Returns whether the trace is complete.
+ */
 bool recording_conclude(struct recording *recording, bool complete);
 
 uint64_t recording_stat(const struct recording *recording, enum tallytrace_stat stat);
 /*
- * Frees all of it, however far it got. Unless it is @complete, the folder is put back as it was if
- * it had not @begun, or was a flight with no snapshot.
+ * Frees the recording, however far it got. The folder is put back as it was if the recording is not
+ * @complete and has nothing to keep: it had not @begun, or was a flight recording with no snapshot.
  */
 void recording_finish(struct recording *recording, bool complete, bool begun);
 

@@ -10,13 +10,16 @@
 #include "record/values.h"
 #include "util/message.h"
 
-/* Three folders, four for the session and its channel, four for a trace, and three in passing. */
+/*
+ * Every recording needs three descriptors for folders, four for the session and its channel, four
+ * for the trace, and three that are open briefly.
+ */
 #define FILES_ALWAYS 14
-/* A buffer and its file. */
+/* Each CPU has a buffer and a stream file. */
 #define FILES_FOR_CPU 2
-/* The side file, and what stops its thread and tells it of hotplug; then one for each CPU. */
+/* These are the side file, its thread's eventfd and the hotplug socket. Each CPU adds one more. */
 #define FILES_FOR_MAPPINGS 3
-/* Two notifiers, and a rule for each; then one for each further rule. */
+/* These are for two notifiers with a rule each. Each further rule adds one more. */
 #define FILES_FOR_TRIGGER 10
 
 static uint64_t files_needed(const struct plan *plan, uint64_t cpus, bool has_mappings)
@@ -33,7 +36,7 @@ static bool check_open_files(uint64_t needed)
 	struct rlimit limit;
 	uint64_t fd = 0;
 
-	/* The limit is on the numbers, some of which are in use. */
+	/* The limit is on descriptor numbers, so count past those that are already in use. */
 	for (uint64_t found = 0; found < needed; fd++)
 		found += fcntl((int)fd, F_GETFD) < 0;
 	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= fd)
@@ -73,7 +76,7 @@ void resources_check_disk(const struct plan *plan, uint64_t cpus, int folder)
 	struct statvfs disk;
 	char *room, *needed;
 
-	/* Some file systems give no size. */
+	/* Some file systems report no size, and then there is nothing to check. */
 	if (!plan->flight || fstatvfs(folder, &disk) || !disk.f_blocks ||
 	    (uint64_t)disk.f_bfree * disk.f_frsize >= plan->buffer_size * cpus)
 		return;

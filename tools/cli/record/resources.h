@@ -9,8 +9,8 @@
 #include "record/plan.h"
 
 /*
- * For a recording on @cpus CPUs that has opened nothing yet, and stores mappings if @has_mappings.
- * False after a complaint.
+ * Call it before anything is opened. @has_mappings tells whether mappings will be stored. Returns
+ * false after an error message.
  */
 bool resources_check(const struct plan *plan, uint64_t cpus, bool has_mappings);
 /* Warns if a full snapshot would not fit in the open @folder. */

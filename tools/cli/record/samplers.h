@@ -9,10 +9,13 @@
 
 #include "record/plan.h"
 
-/* Adds the default counter to @plan's samplers if it has none, and tells the plan's notes. */
+/*
+ * Adds the default counter to @plan's samplers if it has none, enables them, and prints the plan's
+ * notes. Returns false after an error message.
+ */
 bool samplers_enable(struct tallytrace_channel *channel, struct plan *plan, bool follows);
 
-/* The event of a sampler; to be freed. */
+/* Returns the name of a sampler's event, to be freed. */
 char *sample_event_name(const struct counter *sampler);
 
 #endif

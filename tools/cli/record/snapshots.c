@@ -14,7 +14,10 @@
 #include "util/clock.h"
 #include "util/message.h"
 
-/* After a failure, calls ask less and less often, so that a full disk is not written nonstop. */
+/*
+ * After a failure, the pause before the next attempt doubles, so that a full disk is not written to
+ * nonstop.
+ */
 #define PAUSE_MIN_NS UINT64_C(1000000000)
 #define PAUSE_MAX_NS (64 * PAUSE_MIN_NS)
 
@@ -145,7 +148,10 @@ bool snapshots_save(struct snapshots *snapshots)
 		forget_request(snapshots);
 		return false;
 	}
-	/* With the writers stopped, the last one loses nothing, however long it has to wait. */
+	/*
+	 * Stop tracing first, so that the last snapshot loses nothing however often it must be
+	 * retried.
+	 */
 	recording_stop(recording);
 	if (!attempt(snapshots, "; the buffer is kept, and it will be tried again")) {
 		snapshots->due = snapshots->paused_until;
@@ -164,7 +170,11 @@ bool snapshots_finish(struct snapshots *snapshots)
 	bool at_limit = recording->snapshots &&
 			recording->snapshots == recording->plan->max_snapshots;
 
-	/* A part of a snapshot has the call that fired it, which the buffer may have lost since. */
+	/*
+	 * Save at the end if there is no --when, or if the last attempt failed and left nothing. A
+	 * partial snapshot is kept instead, because it has the call that fired it, which the buffer
+	 * may have lost since.
+	 */
 	if (!at_limit &&
 	    (!recording->plan->when || (snapshots->pause_ns && !recording->has_partial)))
 		snapshots_ask(snapshots, "at the end");

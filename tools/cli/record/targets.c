@@ -27,7 +27,7 @@ bool targets_have(const struct targets *targets, pid_t pid)
 	       bsearch(&pid, targets->pids, targets->count, sizeof(pid), compare_pids);
 }
 
-/* Keeps them in order, which is how /proc and pgrep give them anyway. */
+/* Keeps the pids in order. That is cheap, since /proc and pgrep give them in order anyway. */
 static void add(struct targets *targets, pid_t pid)
 {
 	size_t at = targets->count;
@@ -64,7 +64,7 @@ bool targets_add_pids(struct targets *targets, const char *text)
 	return targets->by_user ? refuse_both() : add_ids(targets, "--pid", text);
 }
 
-/* The first number after @key in a thread's status, or -1. */
+/* Returns the first number after @key in a thread's status, or -1. */
 static long read_status(pid_t tid, const char *key)
 {
 	char *path = g_strdup_printf("/proc/%d/status", tid), *line = NULL;
@@ -83,7 +83,7 @@ static long read_status(pid_t tid, const char *key)
 	return value;
 }
 
-/* After "unshare --pid" with no new mount, its numbers would name other processes. */
+/* After "unshare --pid" with no new mount, the numbers in /proc would name other processes. */
 static bool check_proc(void)
 {
 	char self[16] = "";
@@ -215,7 +215,7 @@ int targets_follow(const struct targets *targets, struct tallytrace_session *ses
 	bool any = false;
 	int error = 0;
 
-	/* One that has ended since it was watched is no reason to give up the others. */
+	/* A process that has ended since it was watched is no reason to give up the others. */
 	for (size_t i = 0; (!error || error == -ESRCH) && i < targets->count; i++) {
 		error = tallytrace_session_follow(session, targets->pids[i]);
 		any |= !error;

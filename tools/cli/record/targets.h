@@ -9,7 +9,7 @@
 
 #include <tallytrace.h>
 
-/* All zeros is an empty set. */
+/* A struct of zeros is an empty set. */
 struct targets {
 	pid_t *pids;
 	size_t count;
@@ -18,20 +18,23 @@ struct targets {
 	size_t watched;
 };
 
-/* These are false after a complaint. Ids have commas or white space between them. */
+/* These return false after an error message. Ids have commas or white space between them. */
 bool targets_add_pids(struct targets *targets, const char *text);
-/* By name or number. */
+/* Adds the processes of a user, who is given by name or by number. */
 bool targets_add_user(struct targets *targets, const char *user);
 /* Always refuses, and tells which processes to follow in place of the threads. */
 bool targets_refuse_threads(const char *text);
 
 /* Opens a descriptor for each, and drops those of a user that have ended. */
 bool targets_watch(struct targets *targets);
-/* They are awaited one by one: this is readable once the next has ended. It is -1 if none is left. */
+/*
+ * The processes are awaited one by one. Returns a descriptor that is readable once the next has
+ * ended, or -1 if none is left.
+ */
 int targets_fd(const struct targets *targets);
-/* Call it when that is readable. False if it was the last. */
+/* Call it when that is readable. Returns false if it was the last. */
 bool targets_drop_ended(struct targets *targets);
-/* Gives the library's error. */
+/* Makes the session follow each process, and returns the library's error. */
 int targets_follow(const struct targets *targets, struct tallytrace_session *session);
 
 bool targets_have(const struct targets *targets, pid_t pid);

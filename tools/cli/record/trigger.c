@@ -18,10 +18,13 @@
 #include "util/text.h"
 
 #define PID_LIMIT (4 << 20)
-/* So that a flood cannot keep us from signals and deadlines. */
+/* Reading stops after this many, so that a flood cannot keep us from signals and deadlines. */
 #define READ_AT_ONCE 4096
 
-/* The captures. Both kinds of notification begin with the process that was running. */
+/*
+ * These are the places of the captured values. Notifications of calls and of forks both begin with
+ * the process that was running.
+ */
 enum {
 	PID,
 	VPID,
@@ -49,7 +52,9 @@ static bool is_followed(struct trigger *trigger, const int64_t *captures)
 		return true;
 	if ((uint64_t)captures[PID] >= PID_LIMIT)
 		return false;
-	/* In a container, this is how we learn the first pid. */
+	/*
+	 * In a container we know only the namespace's pids, and learn the kernel's from this event.
+	 */
 	if ((captures[VPID] == trigger->root ||
 	     targets_have(trigger->other_roots, (pid_t)captures[VPID])) &&
 	    (uint64_t)captures[PID_NS] == trigger->namespace)
@@ -108,7 +113,7 @@ static int open_calls(struct trigger *trigger, const struct plan *plan)
 /* @filter is the text of the --filter of these calls, or NULL. */
 static bool watch(struct trigger *trigger, const char *call, const char *filter, const char *when)
 {
-	/* Writing a snapshot must not ask for the next. */
+	/* Our own calls are left out, or writing a snapshot could fire the next. */
 	char *text = g_strdup_printf("(%s) && (%s) && ($ctx.vpid != %d || $ctx.pid_ns != %" PRIu64
 				     ")",
 				     when, filter ?: "1", (int)getpid(), trigger->namespace);
@@ -140,7 +145,10 @@ static bool watch_calls(struct trigger *trigger, const struct plan *plan)
 	return good && (plan_names_calls(plan) || watch(trigger, "*", NULL, plan->when));
 }
 
-/* A filter on an argument would leave the exits out, and so the call that fires would have no end. */
+/*
+ * A filter on an argument matches only entries, so the call that fires would have no end in the
+ * snapshot. This adds a rule for the exits.
+ */
 bool trigger_record_exits(struct tallytrace_channel *channel, const struct plan *plan)
 {
 	int error = 0;

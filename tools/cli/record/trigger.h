@@ -14,7 +14,7 @@
 
 struct trigger;
 
-/* A call that met the condition. */
+/* A call "fires" when it ends with the condition true. */
 struct firing {
 	char call[TALLYTRACE_NAME_SIZE];
 	int64_t tid, cpu;
@@ -23,20 +23,22 @@ struct firing {
 };
 
 /*
- * Takes the calls of @followed and its descendants, or with 0 of every process but ours. NULL
- * after a complaint.
+ * Takes the calls of @followed and its descendants, or with 0 of every process but ours. Returns
+ * NULL after an error message.
  */
 struct trigger *trigger_create(const struct plan *plan, pid_t followed);
-/* Adds to @channel what a snapshot needs to show those calls. False after a complaint. */
+/*
+ * Adds to @channel what a snapshot needs to show those calls. Returns false after an error message.
+ */
 bool trigger_record_exits(struct tallytrace_channel *channel, const struct plan *plan);
 /* Call trigger_read() whenever one of these is readable. Either may be -1. */
 void trigger_fds(const struct trigger *trigger, int fds[TRIGGER_FDS]);
 /*
- * Returns how many calls have met the condition since the last time, or -1 after a complaint. If
- * there is one, and @first is empty, it is stored there.
+ * Returns how many calls have met the condition since the last time, or -1 after an error message.
+ * If there is one, and @first is empty, it is stored there.
  */
 int trigger_read(struct trigger *trigger, struct firing *first);
-/* Tells of what went unheard. Accepts NULL. */
+/* Warns of notifications that were dropped. Accepts NULL. */
 void trigger_destroy(struct trigger *trigger);
 
 #endif

@@ -17,7 +17,7 @@
 struct search {
 	Elf *elf;
 	const char *path, *symbol;
-	uint64_t offset, other_offset; /* 0 until found: a file begins with its header */
+	uint64_t offset, other_offset; /* 0 until found, which no function's offset can be */
 	GPtrArray *functions;
 };
 
@@ -92,7 +92,10 @@ char *user_probe_resolve(const char *place)
 	struct search search = { .path = copy };
 	const char *name;
 
-	/* The library reads an offset, and refuses what has the wrong form. */
+	/*
+	 * Pass an offset, or a place of the wrong form, on to the library, which reads or refuses
+	 * it.
+	 */
 	if (!colon || colon < copy + length || isdigit((unsigned char)colon[1]))
 		return copy;
 	*colon = '\0';

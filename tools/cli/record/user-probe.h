@@ -3,7 +3,9 @@
 #ifndef TALLYTRACE_RECORD_USER_PROBE_H
 #define TALLYTRACE_RECORD_USER_PROBE_H
 
-/* From [NAME=]PATH:SYMBOL to NAME=PATH:OFFSET, to be freed. NULL after a complaint. */
+/*
+ * Turns [NAME=]PATH:SYMBOL into NAME=PATH:OFFSET, to be freed. Returns NULL after an error message.
+ */
 char *user_probe_resolve(const char *place);
 
 #endif

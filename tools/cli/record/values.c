@@ -41,7 +41,10 @@ static const struct unit times[] = { { "", 1000000000 },
 				     { "h", HOUR },
 				     {} };
 
-/* Digits, perhaps with a fraction, and a unit. False unless that makes a whole number. */
+/*
+ * Parses digits, perhaps with a fraction, and a unit. Returns false unless that makes a whole
+ * number.
+ */
 static bool parse_scaled(const char *text, const struct unit *unit, uint64_t *result)
 {
 	const char *end = text + strspn(text, DIGITS ".");

@@ -20,7 +20,10 @@ static void write_csv_cell(FILE *out, const struct cell *cell)
 	write_number(out, cell);
 	if (cell->type != CELL_TEXT)
 		return;
-	/* A spreadsheet would run these as formulas, even in quotes. */
+	/*
+	 * A spreadsheet would run text that starts so as a formula, even in quotes. An apostrophe
+	 * stops it.
+	 */
 	fputs(strspn(text + strspn(text, " "), "=+-@") ? "\"'" : "\"", out);
 	for (; *text; text++) {
 		if (*text == '"')
@@ -49,7 +52,7 @@ static void write_csv_row(const struct table *table, const struct row *row, void
 	fputc('\n', writer->out);
 }
 
-/* One rectangle, with the columns of all the tables. */
+/* CSV holds only one table, so this one has the columns of all of them. */
 void render_csv(FILE *out, const struct document *document)
 {
 	struct table_writer writer = { .out = out };

@@ -38,7 +38,7 @@ static const char style[] =
 	"svg{display:block;width:100%;height:52px;background:var(--panel)}path{fill:#0072b2}\n"
 	".axis{display:flex;justify-content:space-between;grid-column:2}\n";
 
-/* @text is printable(). */
+/* @text has been through printable(), so only HTML's own characters need escaping. */
 static void put_text(FILE *out, const char *text)
 {
 	for (; *text; text++) {

@@ -9,10 +9,13 @@
 #include "table/cell.h"
 #include "table/table.h"
 
-/* Raised when a key is removed or changes its meaning, and not when one is added. */
+/* Raise this when a key is removed or changes its meaning, but not when one is added. */
 #define JSON_FORMAT 1
 
-/* json-c cannot write a document in pieces. @text is printable(), so it has no control character. */
+/*
+ * We write JSON ourselves because json-c would need the whole document in memory. @text has been
+ * through printable(), so it has no control character to escape.
+ */
 static void write_json_text(FILE *out, const char *text)
 {
 	fputc('"', out);

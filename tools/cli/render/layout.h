@@ -16,7 +16,10 @@ struct table_writer {
 	size_t rows; /* how many it has written */
 };
 
-/* How wide each column is for people; 0 if it is a detail, or empty. The caller frees the array. */
+/*
+ * Returns how wide each column is for people, or 0 if it is a detail or empty. The caller frees the
+ * array.
+ */
 size_t *table_widths(struct table *table);
 
 const char *column_title(const struct column *column);

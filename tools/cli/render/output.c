@@ -21,7 +21,7 @@ static FILE *open_partial(struct output *output, mode_t mode)
 	fd = mkstemp(output->partial);
 	if (fd >= 0) {
 		scratch_add(output->partial);
-		/* Some file systems have no modes. */
+		/* Some file systems have no modes, so a failure is no error. */
 		(void)fchmod(fd, mode);
 		file = must(fdopen(fd, "w"));
 	}
@@ -56,7 +56,10 @@ bool output_is_possible(const char *path)
 	struct output output;
 	struct stat status;
 
-	/* Opening a pipe or a device has effects, and opening a link would empty its target. */
+	/*
+	 * Do not try these: opening a pipe or a device has effects, and opening a link would empty
+	 * its target.
+	 */
 	if (!lstat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
 		return true;
 	if (!output_open(&output, path))

@@ -12,12 +12,12 @@ struct output {
 	char *partial; /* what is written in its place, until that is whole */
 };
 
-/* Both complain if they fail. @path may be NULL or "-". */
+/* Both print an error message if they fail. @path may be NULL or "-". */
 bool output_open(struct output *output, const char *path);
 bool output_close(struct output *output);
-/* Complains, before a long reading, if output_open() is bound to fail after it. */
+/* Tells whether output_open() will work, so that a bad path is refused before a long reading. */
 bool output_is_possible(const char *path);
-/* Leaves the file that was there before. */
+/* Gives up the output, and leaves the file that was there before. */
 void output_discard(struct output *output);
 
 #endif

@@ -8,7 +8,9 @@
 
 #include "sidecar/map-history.h"
 
-/* The longest "map TIME PID " with a newline, and a space's own line with its memory. */
+/*
+ * LINE_BYTES bounds "map TIME PID " and a newline. SPACE_BYTES covers an exec line and its struct.
+ */
 #define LINE_BYTES  40
 #define SPACE_BYTES 128
 
@@ -35,7 +37,7 @@ struct space {
 	size_t bytes;
 };
 
-/* Each has a queue, from which the oldest space is forgotten first. */
+/* Each rank has a queue, from which the oldest space is forgotten first. */
 enum rank {
 	OTHER_ENDED,
 	OTHER_RUNNING,
@@ -87,7 +89,10 @@ static void dequeue(struct map_history *history, struct space *space)
 	history->bytes[rank_of(space)] -= space->bytes;
 }
 
-/* This and the next are for a space that is in no queue. */
+/*
+ * This and drop_line() change the space's size, so it must be in no queue, or the queue's total
+ * would be wrong.
+ */
 static void add_line(struct space *space, uint64_t time, struct mapping *mapping)
 {
 	struct line line = { .time = time, .mapping = mapping };
@@ -146,7 +151,7 @@ static void end_space(struct map_history *history, struct space *space)
 	enqueue(history, space);
 }
 
-/* It is in no queue yet. It is followed if @origin, which may be NULL, is. */
+/* The new space is in no queue yet. It is followed if @origin, which may be NULL, is. */
 static struct space *begin_space(struct map_history *history, uint64_t time, uint32_t pid,
 				 const struct space *origin)
 {
@@ -166,7 +171,9 @@ static struct space *begin_space(struct map_history *history, uint64_t time, uin
 	return space;
 }
 
-/* A program that makes the same range executable again and again adds nothing. */
+/*
+ * Finds a repeat, so that a program that keeps making one range executable cannot fill the history.
+ */
 static bool has_already(const struct space *space, const struct map_change *change)
 {
 	for (size_t i = space->lines->len; i--;) {

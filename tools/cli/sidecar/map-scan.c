@@ -59,7 +59,7 @@ static void take_maps_line(struct scan *scan, char *line)
 	scan->visit(scan->data, 0, &map);
 }
 
-/* The last number is the pid in the process's own namespace. */
+/* The last number of NSpid is the pid in the process's own namespace. */
 static void take_status_line(struct scan *scan, char *line)
 {
 	if (!strncmp(line, "NSpid:\t", 7))

@@ -28,9 +28,9 @@
 #include "util/elf-file.h"
 
 #define RING_BYTES ((size_t)256 << 10)
-/* Room for a mapping's three numbers and its build id. */
+/* This is room for a mapping's three numbers and its build id. */
 #define TEXT_HEAD 128
-/* How much a recorder that is killed can lose. */
+/* The rings are drained this often, which bounds what a recorder that is killed can lose. */
 #define DRAIN_MS   250
 #define CPU_ONLINE "online@/devices/system/cpu/cpu"
 
@@ -65,7 +65,7 @@ union record {
 
 struct ring {
 	struct perf_event_mmap_page *page; /* NULL while its CPU is offline */
-	uint64_t due, head; /* two readings of the head */
+	uint64_t due, head; /* the first and the second reading of the head; see drain_all() */
 };
 
 struct map_watch {
@@ -105,7 +105,7 @@ static void take_mapping(void *data, uint64_t time, const struct found_mapping *
 		return;
 	end += snprintf(end, TEXT_HEAD, "%" PRIx64 " %" PRIx64 " %" PRIx64 " %s ", map->start,
 			map->length, map->offset, map->id);
-	/* The same escape as in /proc/PID/maps. */
+	/* A newline is escaped as in /proc/PID/maps, so that both sources give the same path. */
 	for (size_t i = 0; map->path[i] && i < PATH_MAX; i++)
 		end = map->path[i] == '\n' ? mempcpy(end, "\\012", 4) :
 					     mempcpy(end, &map->path[i], 1);
@@ -213,7 +213,7 @@ static uint64_t head_of(const struct ring *ring)
 	return ring->page ? __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) : 0;
 }
 
-/* The ring with the earliest record, or NULL once all that were due have been taken. */
+/* Returns the ring with the earliest record, or NULL once all that were due have been taken. */
 static struct ring *earliest(const struct map_watch *watch)
 {
 	struct ring *found = NULL;
@@ -295,7 +295,7 @@ static int open_cpu(struct map_watch *watch, int cpu)
 	return 0;
 }
 
-/* Returns -1 on failure, after which only CPUs that come online go unwatched. */
+/* Returns -1 on failure, which is no error: only CPUs that come online later then go unwatched. */
 static int listen_for_hotplug(void)
 {
 	struct sockaddr_nl address = { .nl_family = AF_NETLINK, .nl_groups = 1 };
@@ -309,7 +309,7 @@ static int listen_for_hotplug(void)
 	return fd;
 }
 
-/* A perf event does not come back with its CPU. */
+/* A perf event does not come back with its CPU, so it is opened again. */
 static void follow_hotplug(struct map_watch *watch)
 {
 	char message[sizeof(CPU_ONLINE) + 16] = "";
@@ -325,7 +325,10 @@ static void follow_hotplug(struct map_watch *watch)
 	}
 }
 
-/* A mutex is not fair, so in a flood the thread would take it again before a snapshot could. */
+/*
+ * A mutex is not fair, so in a flood the thread would retake @lock before a snapshot could get it.
+ * Waiting with @turn held makes the two take turns.
+ */
 static void take_lock(struct map_watch *watch)
 {
 	pthread_mutex_lock(&watch->turn);
@@ -416,7 +419,7 @@ int map_watch_start(FILE *file, pid_t pid, bool on_demand, struct map_watch **re
 	if (watch->polls[POLL_STOP].fd < 0)
 		error = -errno;
 	watch->polls[POLL_HOTPLUG].fd = listen_for_hotplug();
-	/* The events come before /proc, so that no mapping falls between the two. */
+	/* The events are opened before /proc is read, so that no mapping falls between the two. */
 	for (int cpu = 0; !error && cpu < watch->cpus; cpu++)
 		error = open_cpu(watch, cpu);
 	error = error ?: map_scan(pid, take_mapping, watch);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads the side files that sidecar.h writes. A trace need not have any. */
+/* Reads the side files that writer.h writes. A trace need not have any. */
 #ifndef TALLYTRACE_SIDECAR_READER_H
 #define TALLYTRACE_SIDECAR_READER_H
 
@@ -14,7 +14,7 @@ struct side_files {
 	struct json_object *info;
 	int32_t followed; /* the process that was recorded, or 0 for the whole system */
 	bool pid_namespace; /* @followed is not the number that the events have */
-	bool all_calls; /* set only with that */
+	bool all_calls; /* every system call was recorded; set only with @pid_namespace */
 	uint64_t mappings_pid_ns; /* whose pids the mappings have; 0 for the kernel's own */
 	bool cpus_left_out; /* by --cpu */
 	bool unfinished;
@@ -26,12 +26,12 @@ struct side_files {
 void side_files_read(struct side_files *side, const char *trace, GPtrArray *notes);
 void side_files_clear(struct side_files *side);
 
-/* Whether the recording began by following @pid. */
+/* Tells whether the recording began by following @pid. */
 bool side_files_follow(const struct side_files *side, int32_t pid);
 
-/* NULL if it is missing. */
+/* Opens a side file, or returns NULL if it is missing. */
 FILE *side_files_open(const struct side_files *side, const char *name);
-/* The counter that a sampler counts, or else the event's own name. */
+/* Returns the counter that a sampler's event counts, or else the event's own name. */
 const char *side_files_sampler(const struct side_files *side, const char *event);
 
 /* If the recorder ran in a PID namespace, the mappings go by the pids of that namespace. */

@@ -24,7 +24,10 @@ struct sidecar {
 	int watch_error;
 };
 
-/* The folder may be the user's by now, so whatever has the name is replaced and never opened. */
+/*
+ * The folder may belong to the user by now, so an existing file may be a link to anything. It is
+ * replaced and never opened.
+ */
 static FILE *create_file(const struct sidecar *sidecar, const char *name)
 {
 	FILE *file;
@@ -215,7 +218,7 @@ int sidecar_add_sampler(struct sidecar *sidecar, const char *event, const char *
 
 int sidecar_add_calibration(struct sidecar *sidecar, const char *field, double per_event)
 {
-	/* Also refuses NaN and infinity, which JSON cannot hold. */
+	/* Written this way, the test also refuses NaN and infinity, which JSON cannot hold. */
 	if (!(per_event >= 0 && per_event < 1e18))
 		return -EINVAL;
 	return add(sidecar, "calibration", field, json_object_new_double(per_event));

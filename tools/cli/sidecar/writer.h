@@ -36,7 +36,7 @@ int sidecar_save_mappings(struct sidecar *sidecar);
 int sidecar_end_mappings(struct sidecar *sidecar);
 
 /*
- * Stores the kernel's text symbols: a few megabytes, and seconds under emulation. Gives EACCES if
+ * Stores the kernel's text symbols: a few megabytes, and seconds under emulation. Returns EACCES if
  * the kernel hides their addresses. Call it before tracing starts or after it stops.
  */
 int sidecar_store_kernel_symbols(struct sidecar *sidecar);
@@ -52,7 +52,10 @@ int sidecar_set_followed(struct sidecar *sidecar, pid_t pid);
 /* It followed these too, which are in rising order. */
 int sidecar_set_also_followed(struct sidecar *sidecar, const pid_t *pids, size_t count);
 
-/* That pid is not the one in the events. With @all_calls, their calls show whose it was. */
+/*
+ * The followed pid is a container's, and not the one in the events. With @all_calls, a reader can
+ * still find the followed threads, as they are those that have system calls.
+ */
 int sidecar_set_pid_namespace(struct sidecar *sidecar, bool all_calls);
 
 /* The mappings have the pids of this PID namespace, which is not the initial one. */
@@ -61,7 +64,7 @@ int sidecar_set_mappings_namespace(struct sidecar *sidecar, uint64_t inode);
 /* @count online CPUs were not recorded. */
 int sidecar_set_cpus_left_out(struct sidecar *sidecar, uint64_t count);
 
-/* The bytes that a side file has now; 0 if it is missing. */
+/* Returns the size that a side file has now, or 0 if it is missing. */
 uint64_t sidecar_size(const struct sidecar *sidecar, const char *name);
 
 /*
@@ -70,7 +73,7 @@ uint64_t sidecar_size(const struct sidecar *sidecar, const char *name);
  */
 int sidecar_store_manifest(struct sidecar *sidecar, const char *snapshot, const char *text,
 			   bool complete);
-/* For a snapshot that has been removed. */
+/* Removes the side files of a snapshot that has been removed. */
 void sidecar_forget_snapshot(struct sidecar *sidecar, const char *snapshot);
 
 /* Frees the handle, after sidecar_end_mappings(), whose result it gives. NULL is allowed. */

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
  * The tree is a treap of the addresses at which the mapping changes. Processes share its nodes, and
- * a change copies the shared ones on its way down. The depth, and so that of the recursion, is
- * logarithmic whatever the addresses are, since the priorities are random.
+ * a change copies the shared ones on its way down. GLib's trees cannot share nodes, so with them
+ * each fork would copy all of its parent's mappings.
+ *
+ * The priorities are random, so the depth, and that of the recursion, is logarithmic whatever the
+ * addresses are.
  */
 #include <stdlib.h>
 
@@ -57,7 +60,7 @@ static struct boundary *unshare_node(struct boundary *node)
 	return copy;
 }
 
-/* Takes @tree. A boundary at @address goes to the half @tie. */
+/* Takes @tree, and splits it at @address. A boundary exactly there goes to the half @tie. */
 static void split(struct boundary *tree, uint64_t address, int tie, struct boundary *halves[2])
 {
 	struct boundary **ends[2] = { &halves[BELOW], &halves[ABOVE] };
@@ -74,7 +77,7 @@ static void split(struct boundary *tree, uint64_t address, int tie, struct bound
 	*ends[ABOVE] = NULL;
 }
 
-/* Takes both. */
+/* Takes both trees, and returns one with the boundaries of both. */
 static struct boundary *join(struct boundary *below, struct boundary *above)
 {
 	struct boundary *halves[2] = { below, above }, *root, **end = &root;
@@ -126,7 +129,7 @@ void address_space_add(struct address_space *space, struct mapping *mapping)
 {
 	const struct mapping *listed[LISTED_MAX];
 
-	/* No real mapping is empty, or wraps around. */
+	/* No real mapping is empty or wraps around, so this one comes from a damaged file. */
 	if (mapping->start + mapping->length <= mapping->start)
 		return;
 	mapping->older = space->newest;

@@ -10,7 +10,7 @@ struct mapping {
 	const struct mapping *older; /* set by address_space_add() */
 };
 
-/* All zeros is an empty one. */
+/* A struct of zeros is an empty address space. */
 struct address_space {
 	/* The newest few are in a list, which is all that most processes need. */
 	const struct mapping *newest;
@@ -20,7 +20,7 @@ struct address_space {
 
 /* @mapping hides what it overlaps, and must outlive every space that comes to hold it. */
 void address_space_add(struct address_space *space, struct mapping *mapping);
-/* NULL if nothing is mapped there. */
+/* Returns NULL if nothing is mapped there. */
 const struct mapping *address_space_find(const struct address_space *space, uint64_t address);
 /* Makes @space a copy of @parent, in constant time. */
 void address_space_inherit(struct address_space *space, const struct address_space *parent);

@@ -138,7 +138,7 @@ static void read_changes(struct mappings *mappings)
 		return;
 	}
 	mappings->present = true;
-	/* A last line with no end was cut short. */
+	/* A last line with no newline was cut short, and is not used. */
 	while ((length = getline(&line, &size, file)) > 0 && line[length - 1] == '\n') {
 		line[length - 1] = '\0';
 		lost += read_change(mappings, line);

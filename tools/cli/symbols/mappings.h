@@ -22,7 +22,7 @@ struct object {
 };
 
 struct mapped_object {
-	struct mapping mapping; /* first, so that a mapping leads to its object */
+	struct mapping mapping; /* first, so that a pointer to it is also one to this struct */
 	uint64_t offset;
 	struct object *object;
 };

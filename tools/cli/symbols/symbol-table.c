@@ -65,7 +65,7 @@ bool symbol_table_read_kernel(struct symbol_table *table, FILE *file)
 		const char *name = strsep(&rest, "\t\n");
 		const char *module = rest && *rest == '[' ? strsep(&rest, "\n") : NULL;
 
-		/* arm64 marks the start of code with $x. */
+		/* arm64 marks the start of code with the symbol $x, which is no function. */
 		if (start && type && name && *name != '$')
 			add_symbol(table, name, module, start, KERNEL_FUNCTION_MAX, *type == 'T');
 	}

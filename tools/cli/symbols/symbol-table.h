@@ -16,13 +16,13 @@ struct symbol {
 	char name[];
 };
 
-/* All zeros is an empty one. */
+/* A struct of zeros is an empty table. */
 struct symbol_table {
 	GPtrArray *symbols;
 	GPtrArray *segments; /* from offsets in the file to addresses */
 };
 
-/* @file is in the form of /proc/kallsyms. False if it is empty, or ends inside a line. */
+/* @file is in the form of /proc/kallsyms. Returns false if it is empty, or ends inside a line. */
 bool symbol_table_read_kernel(struct symbol_table *table, FILE *file);
 
 /*

@@ -15,7 +15,7 @@ enum cell_style {
 	STYLE_RATIO,
 };
 
-/* These are added to a style. */
+/* These flags are added to a style. */
 enum column_flags {
 	STYLE_MASK = 0xf,
 	DETAIL = 0x10, /* only in JSON and CSV */
@@ -49,7 +49,7 @@ struct cell number_cell(int64_t number);
 struct cell real_cell(double real);
 struct cell percent_cell(double part, double whole);
 
-/* As people read it, with units and separators. */
+/* Returns the cell as people read it, with units and separators, to be freed. */
 char *cell_text(const struct cell *cell);
 
 #endif

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What a command has to say, apart from the form that it is written in. */
+/*
+ * A document is all that a command has to say: a title, notes and tables. It knows neither where
+ * its figures came from nor the format that they will be written in.
+ */
 #ifndef TALLYTRACE_TABLE_TABLE_H
 #define TALLYTRACE_TABLE_TABLE_H
 
@@ -33,17 +36,17 @@ struct table {
 	GPtrArray *columns;
 	size_t count; /* of its rows */
 
-	/* For its own use. */
+	/* The rest is private to table.c. */
 	GPtrArray *rows;
 	struct row *open; /* the one that takes cells */
 	size_t next; /* the column that the next cell is likely to be in */
 	table_filler *fill;
 	void *context;
-	bool streams; /* its rows are too many to keep */
+	bool streams; /* its rows are too many to keep, so each walk fills it again */
 	row_visitor *visit; /* while it is being filled for a walk */
 	void *visitor;
 	size_t limit; /* the count at which rows begin to be added up; or 0 */
-	size_t folded; /* how many have been */
+	size_t folded; /* how many rows have been added up into @sum */
 	struct row *sum;
 };
 
@@ -57,7 +60,10 @@ struct document {
 };
 
 void document_init(struct document *document);
-/* Takes @title, which may come later. Tables without rows are shown only in JSON. */
+/*
+ * Adds a table, and takes @title. That may be NULL if table_title() follows. Tables without rows
+ * are shown only in JSON.
+ */
 struct table *document_table(struct document *document, const char *name, char *title);
 void document_note(struct document *document, const char *note);
 void document_clear(struct document *document);

@@ -28,7 +28,10 @@ static uint64_t integer(const struct bt_field *field)
 	return bt_field_integer_unsigned_get_value(field);
 }
 
-/* libbabeltrace2 2.0.4 reuses fields, and gives an empty string an earlier one's text. */
+/*
+ * Test the length, because libbabeltrace2 2.0.4 reuses fields, and gives an empty string the text
+ * of an earlier one.
+ */
 static const char *string(const struct bt_field *field)
 {
 	return bt_field_string_get_length(field) ? bt_field_string_get_value(field) : "";
@@ -88,7 +91,7 @@ static int32_t id_at(const struct bt_field *context, int place)
 	return place < 0 ? NO_TID : (int32_t)member_integer(context, place);
 }
 
-/* A copy with room for @values, and with @texts in their places. */
+/* Allocates a copy with room for @values counts, and stores @texts after them. */
 static struct event_copy *allocate(size_t values, const char *const *texts)
 {
 	size_t sizes[TEXTS], size = sizeof(struct event_copy) + values * sizeof(uint64_t);

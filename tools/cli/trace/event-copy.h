@@ -15,7 +15,7 @@
 #include "trace/event.h"
 #include "trace/schema.h"
 
-/* One allocation, with the texts at its end. */
+/* A copy is one allocation, with its texts at the end. */
 struct event_copy {
 	struct event_type *type; /* NULL if the schema lacks it */
 	int32_t tid, pid, vpid;
@@ -26,7 +26,10 @@ struct event_copy {
 		int64_t number;
 		const char *text;
 	} slots[EVENT_SLOTS];
-	/* In the charged channel, by metric: the CPU's totals, and with @details then the call's. */
+	/*
+	 * In the charged channel, these are the CPU's totals by metric. With @details, the call's
+	 * counts follow.
+	 */
 	uint64_t values[];
 };
 
@@ -34,7 +37,7 @@ struct event_copy {
 struct event_copy *event_copy(const struct schema *schema, const struct bt_event *event,
 			      size_t width, bool details);
 
-/* The integer at @place in a structure. */
+/* Returns the integer at @place in a structure. */
 uint64_t member_integer(const struct bt_field *structure, int place);
 
 #endif

@@ -32,13 +32,16 @@ enum event_kind {
 	EVENT_MARK,
 	EVENT_SPAN_BEGIN,
 	EVENT_SPAN_END,
-	/* These are not records, and have no type. */
+	/* The reader makes these two up from packets. They are not records, and so have no type. */
 	EVENT_PACKET,
 	EVENT_LOSS,
 	EVENT_KINDS
 };
 
-/* The slots of each kind's fields, for event_number() and event_text(). */
+/*
+ * A slot is where an event of some kind keeps one of its fields, for event_number() and
+ * event_text().
+ */
 enum {
 	SWITCH_PREV_NAME,
 	SWITCH_PREV_TID,
@@ -87,12 +90,13 @@ enum {
 };
 enum {
 	IRQ_NUMBER,
-	IRQ_NAME
-}; /* softirqs have the number */
+	IRQ_NAME /* which softirqs lack */
+};
+/* Spans have these too. */
 enum {
 	MARK_NAME,
 	MARK_VALUE
-}; /* spans too */
+};
 
 enum slot_form {
 	FORM_NUMBER,
@@ -111,7 +115,7 @@ struct event_type {
 	char *subject; /* the call or the x86 vector that the name tells, or NULL */
 	int slots[EVENT_SLOTS]; /* places in the payload, or -1 */
 	enum slot_form forms[EVENT_SLOTS];
-	void *user;
+	void *user; /* where the analysis caches the group of a system call */
 };
 
 struct event {
@@ -120,7 +124,7 @@ struct event {
 	const struct event_copy *copy;
 	uint64_t time;
 	uint32_t cpu;
-	/* It is in the channel whose counters are charged, and so @values are set. */
+	/* The event is in the one channel whose counters are charged, and so @values are set. */
 	bool counted;
 	const uint64_t *values; /* from METRIC_COUNTERS on */
 	uint64_t gaps; /* EVENT_PACKET: the metrics that have a gap in it */
@@ -130,17 +134,17 @@ struct event {
 /* A missing field gives 0 or "". */
 int64_t event_number(const struct event *event, unsigned int slot);
 const char *event_text(const struct event *event, unsigned int slot);
-/* The metric whose own field an EVENT_GAP names, or -1. */
+/* Returns the metric whose CPU view an EVENT_GAP names, or -1. */
 int event_gap_metric(const struct event *event);
-/* Contexts: NO_TID or NULL if the channel lacks them. */
+/* These return a context, or NO_TID or NULL if the channel lacks it. */
 int32_t event_tid(const struct event *event);
 int32_t event_pid(const struct event *event);
-/* NO_TID unless the process is known to be in the PID namespace with this inode number. */
+/* Returns NO_TID unless the process is known to be in the PID namespace with this inode number. */
 int32_t event_pid_in(const struct event *event, uint64_t namespace);
 const char *event_procname(const struct event *event);
-/* The recorded perf_call_X of one of @width metrics; false if there is none. */
+/* Gets the recorded perf_call_X of one of @width metrics. Returns false if there is none. */
 bool event_call_value(const struct event *event, size_t width, size_t metric, uint64_t *value);
-/* The payload as "name=value ...". */
+/* Returns the payload as "name=value ...". */
 const char *event_fields(const struct event *event);
 
 #endif

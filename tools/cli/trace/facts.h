@@ -22,7 +22,7 @@ struct trace_facts {
 	struct stored_manifest manifest;
 	bool lacks_stream; /* all of some stream is known to be missing */
 	uint64_t late_start; /* before this time, some CPU's events were overwritten */
-	/* These grow while it is read. */
+	/* The rest changes while the trace is read. */
 	uint64_t discarded_events, discarded_packets, left_out;
 	bool losses_fell; /* a stream's count of them went down, so those two are lower bounds */
 	bool cut; /* the end of some stream is missing */

@@ -30,7 +30,7 @@ static const struct bt_component_source *add_reader(struct input *input, const c
 	const struct bt_component_source *reader = NULL;
 	struct bt_value *inputs;
 
-	/* A graph is of no use after a failure. */
+	/* A graph is of no use after a failure, so each attempt gets a new one. */
 	bt_graph_put_ref(input->graph);
 	input->graph = must(bt_graph_create(0));
 	if (bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs) ||
@@ -42,7 +42,7 @@ static const struct bt_component_source *add_reader(struct input *input, const c
 	return reader;
 }
 
-/* Of metadata that it cannot parse, the library says only that it cannot create the trace. */
+/* If it cannot parse the metadata, the library may say only that it cannot create the trace. */
 static bool blames_metadata(const char *reason)
 {
 	return strcasestr(reason, "metadata") || strstr(reason, "Cannot create trace for");
@@ -61,7 +61,10 @@ static const struct bt_component_source *add_salvaged(struct input *input, const
 		bt_current_thread_clear_error();
 		if (reader || salvage->whole_packets || !salvage->cut->len)
 			break;
-		/* For LTTng before 2.11, the library reads each stream's last packet to its end at once. */
+		/*
+		 * For LTTng before 2.11, the library reads each stream's last packet as it opens
+		 * the trace, and fails if that is cut. So try again without such packets.
+		 */
 		salvage_undo(salvage);
 		g_ptr_array_set_size(notes, 0);
 		salvage->whole_packets = true;

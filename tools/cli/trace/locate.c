@@ -14,7 +14,7 @@
 #include "trace/stored-manifest.h"
 #include "util/message.h"
 
-/* A relay daemon's archived chunk is at HOST/SESSION/archives/CHUNK/kernel. */
+/* The deepest that LTTng puts a trace is HOST/SESSION/archives/CHUNK/kernel. */
 #define DEPTH_MAX 5
 #define HEAD_SIZE 16384
 
@@ -73,7 +73,10 @@ static bool holds_stream(const char *folder)
 	return found;
 }
 
-/* Whether something but its metadata shows that a folder was a trace. */
+/*
+ * Tells whether a folder has a manifest or a stream, and so was a trace even if its metadata is
+ * gone.
+ */
 static bool has_trace_leftovers(const char *folder)
 {
 	char *manifest = stored_manifest_find(folder);
@@ -101,7 +104,10 @@ static bool classify(const char *folder, GPtrArray *kernel, GPtrArray *others)
 
 		g_ptr_array_add(foreign ? others : kernel, g_strdup(folder));
 	} else if (has_trace_leftovers(folder)) {
-		/* A run whose metadata is gone must be refused, and not drop out of its set. */
+		/*
+		 * List a run whose metadata is gone, so that it is refused and not silently left
+		 * out of its set.
+		 */
 		g_ptr_array_add(kernel, g_strdup(folder));
 		found = true;
 	}

@@ -7,16 +7,16 @@
 
 #include <glib.h>
 
-/* Where record writes, and so where the reports look. */
+/* record writes here unless told otherwise, and so the reports look here. */
 #define DEFAULT_TRACE "trace"
 
 /*
  * Adds to @folders each kernel trace in or below @path, or each other CTF trace if there is no
- * kernel trace. If there is none at all, it complains of what @path is instead and returns false.
+ * kernel trace. If there is none at all, it prints what @path is instead and returns false.
  */
 bool locate_traces(const char *path, GPtrArray *folders);
 
-/* The one trace at @path, or NULL after a complaint. */
+/* Returns the one trace at @path, or NULL after an error message. */
 char *locate_trace(const char *path);
 
 #endif

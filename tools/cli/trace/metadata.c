@@ -16,7 +16,7 @@
 
 #define SIGNATURE "/* CTF 1.8"
 
-/* False if the file ends first. */
+/* Returns false if the file ends first. */
 static bool copy_bytes(FILE *from, FILE *to, size_t count)
 {
 	for (int byte; count && (byte = getc(from)) != EOF; count--)
@@ -24,7 +24,7 @@ static bool copy_bytes(FILE *from, FILE *to, size_t count)
 	return !count;
 }
 
-/* False if a packet is cut or damaged. */
+/* Returns false if a packet is cut or damaged. */
 static bool unpack(FILE *from, FILE *to, bool swapped)
 {
 	struct tallytrace_metadata_packet header;
@@ -45,7 +45,7 @@ static bool unpack(FILE *from, FILE *to, bool swapped)
 	return !size;
 }
 
-/* What follows the comment, string or character at @text; NULL if it does not end. */
+/* Returns what follows the comment, string or character at @text, or NULL if that does not end. */
 static const char *skip_token(const char *text)
 {
 	if (!strncmp(text, "/*", 2)) {
@@ -59,7 +59,7 @@ static const char *skip_token(const char *text)
 	return *text ? text + 1 : NULL;
 }
 
-/* The length of the whole declarations, with the comments and spaces that follow them. */
+/* Returns the length of the whole declarations, with the comments and spaces that follow them. */
 static size_t whole_length(const char *text)
 {
 	const char *end = text;

@@ -44,7 +44,7 @@ const char *const metric_modifiers[NR_METRIC_MODIFIERS] = { "",	    ":u",  ":k",
 							    ":H",   ":GH", ":uG", ":uH",
 							    ":uGH", ":kG", ":kH", ":kGH" };
 
-/* The modifiers that @name ends with, where it has a hyphen for the colon. */
+/* Returns the modifiers that @name ends with. In @name, a hyphen stands for the colon. */
 static const char *find_modifiers(const char *name)
 {
 	const char *hyphen = strrchr(name, '-');

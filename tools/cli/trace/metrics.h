@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What is charged: time, events, and then the trace's counters. An array of counts has one each. */
+/*
+ * A metric is something that is charged: time, the number of events, or one of the trace's
+ * counters. An array of counts has one element for each metric, in that order.
+ */
 #ifndef TALLYTRACE_TRACE_METRICS_H
 #define TALLYTRACE_TRACE_METRICS_H
 
@@ -22,20 +25,26 @@ struct metrics {
 	char *names[METRICS_MAX];
 };
 
-/* What can follow a counter's name: nothing, or perf's modifiers in the order that fields have. */
+/*
+ * A counter's name ends with one of these: nothing, or perf's modifiers in the order that fields
+ * have them.
+ */
 #define NR_METRIC_MODIFIERS 12
 extern const char *const metric_modifiers[NR_METRIC_MODIFIERS];
 
 void metrics_init(struct metrics *metrics);
 void metrics_clear(struct metrics *metrics);
 
-/* One name, such as "page-faults:u", for perf's and LTTng's spellings and for the field's name. */
+/*
+ * Returns one name, such as "page-faults:u", for perf's and LTTng's spellings and for the field's
+ * name. The caller frees it.
+ */
 char *metric_name(const char *spelling);
-/* -1 if there is none of that spelling. */
+/* Returns -1 if there is none of that spelling. */
 int metric_find(const struct metrics *metrics, const char *spelling);
-/* The same, but it complains. */
+/* Does the same, but prints an error message before it returns -1. */
 int metric_require(const struct metrics *metrics, const char *spelling, const char *trace);
-/* Instructions, or else cycles, or else time. */
+/* Returns the metric to rank by: instructions, or else cycles, or else time. */
 size_t metric_default(const struct metrics *metrics);
 
 static inline uint64_t metrics_below(size_t count)

@@ -19,12 +19,12 @@ struct packet {
 	uint64_t sequence; /* 0 before LTTng 2.8 */
 };
 
-/* False if no packet of Tallytrace or lttng-modules starts at @offset. */
+/* Returns false if no packet of Tallytrace or lttng-modules starts at @offset. */
 bool packet_read(int fd, off_t offset, struct packet *packet);
-/* The same for the first packet of a file. */
+/* Does the same for the first packet of a file. */
 bool packet_read_first(const char *path, struct packet *packet);
 
-/* The digits of the CPU's number with which both tracers end a stream file's name; or NULL. */
+/* Both tracers end a stream file's name with its CPU's number. Returns those digits, or NULL. */
 const char *stream_name_cpu(const char *name);
 
 #endif

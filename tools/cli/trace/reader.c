@@ -14,7 +14,7 @@
 struct stream_state {
 	const struct channel *channel; /* NULL until a packet has named its CPU */
 	uint32_t cpu;
-	bool loss_pending; /* it came before the first packet, and so before the CPU was known */
+	bool loss_pending; /* a loss came before the first packet, and so before the CPU was known */
 	uint64_t loss_end;
 };
 
@@ -105,7 +105,10 @@ static bool read_loss(struct reader *reader, const struct stream_state *stream, 
 	return stream->channel == reader->schema.charged;
 }
 
-/* libbabeltrace2 subtracts one packet's count from the next one's, even if that is the smaller. */
+/*
+ * libbabeltrace2 subtracts one packet's count of losses from the next one's, so a count that falls
+ * arrives here as a huge number.
+ */
 static void count_loss(struct trace_facts *facts, uint64_t *total, uint64_t count)
 {
 	if (count > INT64_MAX)
@@ -114,7 +117,10 @@ static void count_loss(struct trace_facts *facts, uint64_t *total, uint64_t coun
 		*total = UINT64_MAX;
 }
 
-/* The first packet of a rotation's chunk takes no time if it only repeats the earlier losses. */
+/*
+ * After a rotation, a chunk's first packet repeats the losses of earlier chunks. Such a loss takes
+ * no time, and is not this trace's.
+ */
 static bool predates_trace(const struct bt_message *loss)
 {
 	const struct bt_stream *stream = bt_message_discarded_events_borrow_stream_const(loss);

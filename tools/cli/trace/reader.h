@@ -12,13 +12,18 @@
 
 struct reader;
 
-/* NULL after a complaint. It fills in @facts, which the caller clears in either case. */
+/*
+ * Returns NULL after an error message. It fills in @facts, which the caller clears in either case.
+ */
 struct reader *reader_open(const char *folder, struct trace_facts *facts, GPtrArray *notes);
 void reader_close(struct reader *reader);
-/* NULL at the end. The event is valid until the next call. */
+/* Returns NULL at the end. The event is valid until the next call. */
 const struct event *reader_next(struct reader *reader);
 
-/* The two calls after this one work only for events between these times. Call it before reading. */
+/*
+ * event_call_value() and event_fields() are slow, so they work only for events between these times.
+ * Call this before reading.
+ */
 void reader_keep_details(struct reader *reader, uint64_t from, uint64_t to);
 
 #endif

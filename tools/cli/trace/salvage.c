@@ -184,7 +184,7 @@ bool salvage_make(struct salvage *salvage, const char *folder, const char *metad
 	}
 	salvage->folder = path;
 	scratch_add(path);
-	/* If this fails, so does the first index that is written. */
+	/* The result is not checked here, because writing the first index fails if this did. */
 	mkdir(add_path(salvage, g_strdup_printf("%s/" INDEX_FOLDER, path)), 0700);
 	salvage->metadata = metadata;
 	salvage->damaged = metadata;

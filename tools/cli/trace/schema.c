@@ -71,7 +71,7 @@ static uint64_t member_count(const struct bt_field_class *structure)
 	return structure ? bt_field_class_structure_get_member_count(structure) : 0;
 }
 
-/* NULL if the member is not of the wanted type. */
+/* Returns NULL if the member is not of the wanted type. */
 static const char *member_name(const struct bt_field_class *structure, uint64_t place, bool text)
 {
 	const struct bt_field_class_structure_member *member =
@@ -146,7 +146,10 @@ static struct event_type *read_type(const struct channel *channel,
 	return type;
 }
 
-/* With only one end of an interrupt, all that follows its entry would be charged to it. */
+/*
+ * With only one end of an interrupt, all that follows its entry would be charged to it, so such an
+ * event is ignored.
+ */
 static void require_partner(struct event_type *type, struct event_type *const *others, size_t count,
 			    GPtrArray *notes)
 {
@@ -167,7 +170,10 @@ static void require_partner(struct event_type *type, struct event_type *const *o
 	free(partner);
 }
 
-/* A counter can have any name, even that of another context, but no other is a 64-bit integer. */
+/*
+ * Returns the context's name if it is a counter. A counter can have any name, even that of another
+ * context, but no other context is a 64-bit integer.
+ */
 static const char *counter_name(const struct bt_field_class *context, uint64_t place)
 {
 	const char *name = member_name(context, place, false);
@@ -236,7 +242,10 @@ static void read_channel(struct schema *schema, const struct bt_stream_class *cl
 	}
 }
 
-/* Context switches matter most, then counters, then system calls. 0 if it cannot be charged. */
+/*
+ * Ranks the channels: context switches matter most, then counters, then system calls. Returns 0 for
+ * one that cannot be charged.
+ */
 static size_t charge_priority(const struct channel *channel)
 {
 	if (channel->cpu_id < 0 ||

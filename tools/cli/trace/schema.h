@@ -22,7 +22,7 @@ struct channel {
 	bool old_calls; /* system calls have the names that they had before LTTng 2.6 */
 	bool has[EVENT_KINDS];
 	size_t counters; /* fields with a CPU's total */
-	/* The rest is set for the charged channel only. By metric: */
+	/* The rest is set only for the charged channel, and goes by metric. */
 	int cpu_views[METRICS_MAX], call_views[METRICS_MAX];
 	const char *fields[METRICS_MAX]; /* the names of @cpu_views */
 	unsigned int gap_bits[METRICS_MAX];
@@ -36,12 +36,12 @@ struct schema {
 	struct channel *charged;
 };
 
-/* False after a complaint, if this is not a trace of a kernel that we can read. */
+/* Returns false after an error message, if this is not a trace of a kernel that we can read. */
 bool schema_read(struct schema *schema, const struct bt_trace *trace, const char *folder,
 		 struct trace_facts *facts, GPtrArray *notes);
 void schema_clear(struct schema *schema);
 
-/* The metric that is read from the field of exactly this name, or -1. */
+/* Returns the metric that is read from the field of exactly this name, or -1. */
 int channel_metric(const struct channel *channel, const char *field);
 const struct channel *schema_channel(const struct schema *schema,
 				     const struct bt_stream_class *class);

@@ -40,7 +40,8 @@ struct source {
 	struct input input;
 	struct stream *streams;
 	size_t count;
-	struct stream **heap; /* those with a head, the earliest first */
+	/* This holds the streams that have a head, the earliest first. GLib has no heap. */
+	struct stream **heap;
 	size_t live;
 	bool head_given;
 	struct stream *wanted; /* the one whose batch the sink is to fetch */
@@ -50,7 +51,9 @@ struct source {
 	const GPtrArray *shortened;
 };
 
-/* libbabeltrace2 meets some kinds of damage with a failed assertion, or worse. */
+/*
+ * libbabeltrace2 meets some kinds of damage with a failed assertion or a crash, so we print this.
+ */
 static const char library_crash[] =
 	"tallytrace: the trace is damaged in a way that makes libbabeltrace2 crash; if it has a folder called index, try without that\n";
 
@@ -125,7 +128,10 @@ static bt_component_class_sink_consume_method_status sink_consume(
 		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
 	status = bt_message_iterator_next(stream->iterator, &stream->batch, &stream->count);
 	stream->taken = 0;
-	/* The messages before a fault come with a good status, and with its error pending. */
+	/*
+	 * The messages before a fault come with a good status and a pending error, so check for
+	 * both.
+	 */
 	error = bt_current_thread_take_error();
 	if (error || status < 0)
 		stream->fault = input_error_text(error);
@@ -193,7 +199,10 @@ static void begin_stream(struct stream *stream, const struct bt_message *message
 	stream->frequency = clock ? bt_clock_class_get_frequency(clock) : 0;
 }
 
-/* A message with no time of its own keeps that of the one before. Without an end, it has none. */
+/*
+ * Sets an item's times. A message with no time of its own keeps that of the one before, and a loss
+ * with no end lasts for ever.
+ */
 static void stamp(struct stream *stream, struct source_item *item)
 {
 	const struct bt_message *message = item->message;
@@ -234,7 +243,10 @@ static void copy_item(const struct source *source, struct source_item *item)
 	item->message = NULL;
 }
 
-/* The library reuses the messages at once, while they are still in the cache. */
+/*
+ * Copies a batch's events and releases their messages at once, so that the library can reuse those
+ * while they are still in the cache.
+ */
 static void copy_batch(const struct source *source, struct stream *stream)
 {
 	if (stream->room < stream->count) {
@@ -274,7 +286,7 @@ static void drop_head(struct stream *stream)
 	stream->head.event = NULL;
 }
 
-/* Moves the stream's head on by one message. False if there is none. */
+/* Moves the stream's head on by one message. Returns false if there is none. */
 static bool advance(struct source *source, struct stream *stream)
 {
 	uint64_t previous = stream->head.time;
@@ -454,7 +466,9 @@ bool source_next(struct source *source, struct source_item *item)
 		return false;
 	source->head_given = true;
 	head = &source->heap[0]->head;
-	/* A stream's first batch was read before there was a copier. */
+	/*
+	 * A stream's first batch was read before there was a copier, so its events are copied here.
+	 */
 	if (head->message && bt_message_get_type(head->message) == BT_MESSAGE_TYPE_EVENT)
 		copy_item(source, head);
 	*item = *head;

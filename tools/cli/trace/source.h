@@ -16,7 +16,10 @@
 struct source;
 
 struct source_item {
-	/* An event comes as its copy. With neither of these, the rest of the stream is missing. */
+	/*
+	 * An event comes as its copy in @event, and anything else as @message. With neither, the
+	 * rest of the stream is missing.
+	 */
 	const struct bt_message *message;
 	void *event;
 	uint64_t time; /* nanoseconds on the trace's clock, without its offset */
@@ -25,19 +28,22 @@ struct source_item {
 };
 
 /*
- * NULL after a complaint. Damage that it gets round is added to @notes. @shortened names the
- * files that are known to have lost their ends, and must outlive the source.
+ * Returns NULL after an error message. Damage that it gets round is added to @notes. @shortened
+ * names the files that are known to have lost their ends, and must outlive the source.
  */
 struct source *source_open(const char *folder, const GPtrArray *shortened, GPtrArray *notes);
 void source_close(struct source *source);
 
 size_t source_streams(const struct source *source);
 const struct bt_trace *source_trace(const struct source *source);
-/* The time of the first packet of the last stream to start, of those whose start is missing. */
+/*
+ * Some streams may have lost their first packets. Returns the time at which the last of them
+ * begins, or 0.
+ */
 uint64_t source_late_start(const struct source *source);
-/* Whether some file was found to be truncated or damaged before it was read. */
+/* Tells whether some file was found to be truncated or damaged before it was read. */
 bool source_is_damaged(const struct source *source);
-/* Whether that left nothing of some stream. */
+/* Tells whether that damage left nothing of some stream. */
 bool source_lacks_stream(const struct source *source);
 
 /* Returns memory from malloc(), which the source frees. */
@@ -45,7 +51,7 @@ typedef void *event_copier(void *context, const struct bt_event *event, uint64_t
 
 /* Call it before source_next(). */
 void source_set_copier(struct source *source, event_copier *copy, void *context);
-/* The item stays valid until the next call. False at the end. */
+/* The item stays valid until the next call. Returns false at the end. */
 bool source_next(struct source *source, struct source_item *item);
 
 #endif

@@ -65,7 +65,7 @@ static void check_file(struct stored_manifest *manifest, const char *trace, cons
 	free(what);
 }
 
-/* The recorder has made the word printable(), and the report will do so again. */
+/* Undoes the recorder's printable(), or the report would escape the word a second time. */
 static char *unescape(const char *word)
 {
 	char *text = g_strdup(word), *end = text;

@@ -14,8 +14,8 @@ struct stored_manifest {
 	bool differs; /* some file is not as it was written */
 	bool lacks_stream; /* one that had packets is missing or empty */
 	GPtrArray *shortened; /* the names of the files that have lost their ends */
-	uint64_t mappings_size,
-		kernel_symbols_size; /* the least that these side files should have */
+	/* These side files should have at least this many bytes. */
+	uint64_t mappings_size, kernel_symbols_size;
 	char *options; /* the command line, quoted for a shell; or NULL */
 	struct {
 		char *call; /* NULL unless a condition fired this snapshot */
@@ -24,7 +24,7 @@ struct stored_manifest {
 	} fired_by;
 };
 
-/* Its path, to be freed; or NULL. */
+/* Returns the manifest's path, to be freed; or NULL. */
 char *stored_manifest_find(const char *trace);
 /* Whatever is amiss gives a note. A trace with no manifest gives none. */
 void stored_manifest_read(struct stored_manifest *manifest, const char *trace, GPtrArray *notes);

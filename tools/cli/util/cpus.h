@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The most that Linux can be built for. */
+/* This is the most that Linux can be built for. */
 #define CPUS_MAX 8192
 
 struct cpus {
@@ -24,7 +24,7 @@ static inline void cpus_add(struct cpus *cpus, unsigned int cpu)
 	CPU_SET_S(cpu, sizeof(*cpus), cpus->sets);
 }
 
-/* "CPU 1" or "CPUs 1,4-7", for those of @count that are @chosen. */
+/* Returns "CPU 1" or "CPUs 1,4-7", to be freed, for those of @count CPUs that are @chosen. */
 char *cpus_text(const bool *chosen, size_t count);
 
 #endif

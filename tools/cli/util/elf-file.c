@@ -14,7 +14,10 @@ Elf *elf_open(const char *path)
 	Elf *elf;
 	int fd;
 
-	/* The path may come from a trace, and opening a device or a FIFO has effects. */
+	/*
+	 * Open only a regular file: the path may come from a trace, and opening a device or a FIFO
+	 * has effects.
+	 */
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		return NULL;
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -12,7 +12,9 @@
 #define BUILD_ID_MAX	   20
 #define BUILD_ID_TEXT_SIZE (2 * BUILD_ID_MAX + 1)
 
-/* NULL unless @path is a regular ELF file. It holds no descriptor; free it with elf_end(). */
+/*
+ * Returns NULL unless @path is a regular ELF file. It holds no descriptor; free it with elf_end().
+ */
 Elf *elf_open(const char *path);
 
 /* Both write hexadecimal digits, or "-" if there is no id. @elf may be NULL. */

@@ -5,11 +5,17 @@
 
 #include "util/histogram.h"
 
-/* Octave 0 holds the values below BUCKETS, and each other one those of one bit length. */
+/*
+ * An octave has BUCKETS buckets. Octave 0 holds the values below BUCKETS, and each later one holds
+ * the values of one bit length.
+ */
 #define BUCKET_BITS 7
 #define BUCKETS	    (1U << BUCKET_BITS)
 
-/* An entry is a bucket's number above its count, so entries sort as their buckets do. */
+/*
+ * An entry has a bucket's number in its high bits and its count below, so entries sort as their
+ * buckets do.
+ */
 #define COUNT_BITS 48
 #define COUNT_MASK ((UINT64_C(1) << COUNT_BITS) - 1)
 

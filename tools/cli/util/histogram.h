@@ -7,15 +7,18 @@
 
 #include <glib.h>
 
-/* All zeros is an empty one. */
+/* A struct of zeros is an empty histogram. */
 struct histogram {
 	uint64_t count, min, max;
-	/* Each bucket with a value has one. There are none while all values are the same. */
+	/*
+	 * Only buckets with a value have an entry. This is NULL while all values are the same,
+	 * which saves memory.
+	 */
 	GArray *entries; /* of uint64_t */
 };
 
 void histogram_add(struct histogram *histogram, uint64_t value);
-/* The least value that @percent of the values do not exceed. */
+/* Returns the least value that @percent of the values do not exceed. */
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned int percent);
 void histogram_clear(struct histogram *histogram);
 

@@ -29,8 +29,8 @@ static bool is_row(const struct perf_option *row)
 }
 
 /*
- * perf's long names are kept from getopt_long(), where they would make the abbreviations of the
- * command's own ambiguous. @name is NULL for a short option.
+ * Finds one of perf's options; @name is NULL for a short one. Their long names are not given to
+ * getopt_long(), where they would make abbreviations of our own options ambiguous.
  */
 static const struct perf_option *find(const struct perf_option *perf, int letter, const char *name)
 {
@@ -90,7 +90,7 @@ static bool take_value(const struct perf_option *row, char *given, int argc, cha
 	return true;
 }
 
-/* Gives 0 for an option that changes nothing. */
+/* Returns 0 for an option that changes nothing. */
 static int read_option(int argc, char **argv, const char *letters, const struct option *own,
 		       const struct perf_option *perf)
 {

@@ -20,8 +20,8 @@ struct perf_option {
 };
 
 /*
- * As getopt_long() with @order, which is '+' or '-', and with the letters that the tables have.
- * Gives OPTION_REFUSED after a complaint. @perf ends with a row of zeros, and may be NULL.
+ * Works as getopt_long() does, with @order ('+' or '-') and with the letters in the two tables.
+ * Returns OPTION_REFUSED after an error message. @perf ends with a row of zeros, and may be NULL.
  */
 int next_option(int argc, char **argv, char order, const struct option *own,
 		const struct perf_option *perf);

@@ -12,7 +12,7 @@
 #include "util/scratch.h"
 #include "util/status.h"
 
-/* It changes only while signals are blocked. */
+/* A signal handler reads this, so it changes only while signals are blocked. */
 static GPtrArray *paths;
 static const char *volatile crash_message;
 

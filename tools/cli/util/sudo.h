@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* What is recorded under sudo belongs to the user who ran that. */
+/*
+ * What is recorded under sudo is given to the user who ran sudo, who could not read it otherwise.
+ */
 #ifndef TALLYTRACE_UTIL_SUDO_H
 #define TALLYTRACE_UTIL_SUDO_H
 

@@ -5,7 +5,10 @@
 
 #include <glib.h>
 
-/* 'did you mean "X"?', or the list of @names if none is close to @word. */
+/*
+ * Returns 'did you mean "X"?', or the list of @names if none is close to @word. The caller frees
+ * it.
+ */
 char *suggestion(const char *word, const GPtrArray *names);
 
 #endif

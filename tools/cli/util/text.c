@@ -31,7 +31,10 @@ static size_t decode(const char *text, uint32_t *code)
 	return g_unichar_validate(*code) ? (size_t)(g_utf8_next_char(text) - text) : 0;
 }
 
-/* Controls, line and paragraph separators, and what reorders the text around it. */
+/*
+ * These are controls, line and paragraph separators, and characters that reorder the text around
+ * them.
+ */
 static bool is_control(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code <= 0x9f) || code == 0x61c || code == 0x200e ||
@@ -49,7 +52,10 @@ char *printable(const char *text)
 		size_t length = decode(text, &code);
 
 		if (!length || is_control(code)) {
-			/* The rest of the sequence is invalid on its own, and follows the same way. */
+			/*
+			 * Escape one byte. The sequence's other bytes are invalid alone, so they
+			 * are escaped next.
+			 */
 			end += sprintf(end, "\\x%02x", (uint8_t)*text++);
 			continue;
 		}

@@ -9,15 +9,15 @@
 #include <glib.h>
 
 bool has_text(const GPtrArray *texts, const char *text);
-/* The strings of a list, with @separator between them. */
+/* Returns the strings of a list, with @separator between them. */
 char *join_texts(const GPtrArray *texts, const char *separator);
 
 /*
- * A copy that is valid UTF-8 and harmless on a terminal. Backslashes are doubled, and the bytes of
- * control characters, of direction overrides and of invalid sequences become \xNN.
+ * Returns a copy that is valid UTF-8 and harmless on a terminal. Backslashes are doubled, and the
+ * bytes of control characters, of direction overrides and of invalid sequences become \xNN.
  */
 char *printable(const char *text);
-/* The terminal columns of a printable() text. */
+/* Returns how many terminal columns a printable() text takes. */
 size_t text_width(const char *text);
 
 #endif
