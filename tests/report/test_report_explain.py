@@ -47,7 +47,7 @@ def eventful_read(path: Path, contexts: bool = True) -> Path:
 
 
 @pytest.mark.parametrize("contexts", [True, False], ids=["contexts", "counters-alone"])
-def test_cost_faults_and_rivals(tmp_path: Path, contexts: bool) -> None:
+def test_cost_faults_and_competitors(tmp_path: Path, contexts: bool) -> None:
     story = document("explain", eventful_read(tmp_path / "t", contexts))
     assert column(story["cost"], "instructions") == {
         "its own": 213, "IRQs": 6000, "softirqs": 40000, "with interrupts": 46213,

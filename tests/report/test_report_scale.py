@@ -3,6 +3,7 @@
 
 import csv
 import io
+import json
 import random
 import re
 from collections import Counter
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.traces.reports import column, document, output, report
+from harness.traces.reports import attempt, column, document, output, report
 from harness.traces.synthetic import DEAD, Synthetic, Thread
 
 pytestmark = pytest.mark.quick
@@ -43,7 +44,7 @@ def test_long_tables_are_whole_in_every_format(tmp_path: Path) -> None:
     assert column(document("diff", trace.path, trace.path)["spans"], "instructions.after") == spans
 
 
-def test_a_long_story_is_whole(tmp_path: Path) -> None:
+def test_a_long_explanation_is_whole(tmp_path: Path) -> None:
     with Synthetic(tmp_path / "t") as trace:
         cpu = trace.cpu()
         cpu.switch(Thread(100, "a"))
@@ -104,3 +105,15 @@ def test_cut_symbol_files_are_noted(tmp_path: Path, size: int) -> None:
     assert {each["name"] for each in result["symbols"]} == {"[unknown]"}
     assert "kernel-symbols is truncated" in "".join(result["notes"])
     assert "stored mappings (1)" in "".join(result["notes"])
+
+
+def test_running_out_of_memory_is_an_error_and_no_crash(tmp_path: Path) -> None:
+    """GLib would abort. Quoting this option takes more than the sanitizer is told to give."""
+    with Synthetic(tmp_path / "t") as trace:
+        trace.cpu().switch(Thread(1000, "t"))
+    (trace.path / "tallytrace").mkdir(exist_ok=True)
+    (trace.path / "tallytrace/manifest.json").write_text(json.dumps(
+        {"format": 1, "complete": True, "files": {}, "options": ["x" * 300_000]}))
+    result = attempt("report", trace.path, env={
+        "ASAN_OPTIONS": "allocator_may_return_null=1:max_allocation_size_mb=1:detect_leaks=0"})
+    assert result.returncode == 2 and result.stderr.endswith("tallytrace: out of memory\n")
