@@ -85,6 +85,7 @@ def checkpatch() -> str:
         if name.startswith(_USER_SPACE):
             ignored += _IGNORED_IN_USER_SPACE
         return _tool("perl", script, "--no-tree", "--terse", "--no-summary", "--show-types",
+                     f"--typedefsfile={Path(__file__).with_name('typedefs.txt')}",
                      *(f"--ignore={kind}" for kind in ignored), "--file", name)
 
     return _each(check, _files(".c", ".h"))

@@ -92,8 +92,8 @@ static const struct topic {
 };
 
 struct listing {
-	const struct topic
-		*only; /* if one topic is asked for; it then has no heading, for scripts */
+	/* If only one topic is asked for, it gets no heading, so that scripts can read it. */
+	const struct topic *only;
 	char *pattern;
 	size_t shown;
 	GPtrArray *others; /* the names that did not match */

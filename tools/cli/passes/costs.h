@@ -12,7 +12,7 @@
 #include "analysis/pass.h"
 
 /* Each of ten ratios can be there once for each set of modifiers. */
-#define RATIOS_MAX (10 * NR_METRIC_MODIFIERS)
+#define RATIOS_MAX ((size_t)10 * NR_METRIC_MODIFIERS)
 
 struct ratio {
 	char key[32];

@@ -30,8 +30,7 @@ struct replay {
 	size_t limit;
 	uint64_t omitted, omitted_counts[METRICS_MAX];
 	GPtrArray *competitors;
-	GHashTable
-		*competitor_index; /* from an interrupt or a thread to its entry in @competitors */
+	GHashTable *competitor_index; /* by the interrupt or the thread */
 	uint64_t hit_by[2][METRICS_MAX]; /* IRQs, softirqs */
 	uint64_t recorded[METRICS_MAX], recorded_metrics; /* perf_call_X at a call's exit */
 	enum {

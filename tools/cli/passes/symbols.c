@@ -11,6 +11,7 @@
 
 #define MODE_KERNEL 0
 
+/* NOLINTNEXTLINE(misc-redundant-expression): the two are defined in different layers. */
 _Static_assert(NO_TID == UNKNOWN_PID, "an event's pid is given to the resolver as it is");
 
 struct profile {
