@@ -58,8 +58,9 @@ static int add_matches(struct lttng_enabler *enabler)
 		return ret;
 	}
 	list_for_each_entry(source, &lttng_sources, node) {
-		if (lttng_selects(&enabler->selector, source))
-			ret = lttng_match_add(enabler, source);
+		if (!lttng_selects(&enabler->selector, source))
+			continue;
+		ret = lttng_match_add(enabler, source);
 		if (ret)
 			break;
 		cond_resched();

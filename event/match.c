@@ -20,12 +20,10 @@ static bool name_matches(const char *pattern, const char *name)
 	return name && lttng_pattern_matches(pattern, LTTNG_NAME_LEN, name, strlen(name));
 }
 
-bool lttng_selects(const struct lttng_selector *selector, const struct lttng_source *source)
+bool lttng_name_matches(const struct lttng_selector *selector, const struct lttng_source *source)
 {
 	const struct lttng_event_desc *desc = source->desc;
 
-	if (!(selector->kinds & source->flags))
-		return false;
 	/* A system call goes by its bare name alone: "*exit*" must not take every exit. */
 	return name_matches(selector->name, desc->alias) ||
 	       (source->flags & LTTNG_SOURCE_TRACEPOINT &&

@@ -16,7 +16,15 @@ struct lttng_match {
 	struct list_head event_node;
 };
 
-bool lttng_selects(const struct lttng_selector *selector, const struct lttng_source *source);
+bool lttng_name_matches(const struct lttng_selector *selector, const struct lttng_source *source);
+
+/* Each new enabler asks this of thousands of sources, most of which are of another kind. */
+static inline bool lttng_selects(const struct lttng_selector *selector,
+				 const struct lttng_source *source)
+{
+	return selector->kinds & source->flags && lttng_name_matches(selector, source);
+}
+
 /* Makes the event if the sink lacks it. */
 int lttng_match_add(struct lttng_enabler *enabler, struct lttng_source *source);
 /* Also removes the event, if this was its last match. Probes may still see either. */
