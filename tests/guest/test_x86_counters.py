@@ -74,10 +74,10 @@ def test_every_record_agrees(guest: Guest) -> None:
 
     recorded = session.finish()
     assert (recorded.discarded, recorded.lost_packets) == (0, 0)
+    assert min(agreement.check(recorded).values()) > 4 * 48
     assert len(recorded.named("sample")) > 40
     assert {event.fields["reason"].label
             for event in recorded.named("lttng_counter_gap")} <= {"offline", "unread"}
-    assert min(agreement.check(recorded).values()) > 4 * 48
 
 
 @pytest.mark.usefixtures("watchdog")
