@@ -27,7 +27,7 @@ class Case:
     views: int = 0  # Of those counters, beyond the CPU's: 1 adds the thread's, 2 the call's too.
     only_if: tuple[str, int] | None = None  # A filter, field == value, that the loop never passes.
     in_loop: bool = True  # Whether the operation fires the event.
-    general: bool = False  # With Tallytrace's typed probes turned off.
+    untyped: bool = False  # With Tallytrace's typed probes turned off.
     reference: str = LTTNG
     target: float | None = None  # The most that Tallytrace may cost on arm64, by the reference.
 
@@ -59,7 +59,7 @@ CASES = (
     Case("getppid+thread", *_CALL, (OURS,), counters=True, views=1),
     Case("getppid+call", *_CALL, (OURS,), counters=True, views=2),
     Case("untraced-call", "getppid", "syscalls:getsid", (OURS, LTTNG), in_loop=False, target=0.75),
-    Case("general-switch", *_SWITCH, (OURS, FTRACE), general=True, reference=FTRACE, target=1.0),
+    Case("trace-event-switch", *_SWITCH, (OURS, FTRACE), untyped=True, reference=FTRACE, target=1.0),
     # No target: perf's delivery alone costs about as much as ftrace's whole record.
-    Case("general-rename", "rename", "task:task_rename", (OURS, FTRACE), reference=FTRACE),
+    Case("trace-event-rename", "rename", "task:task_rename", (OURS, FTRACE), reference=FTRACE),
 )

@@ -88,10 +88,10 @@ def run_sessions(case: Case, sessions: list[abi.Session]) -> float:
 
 def tallytrace(guest: Guest, case: Case) -> float:
     """Through the lttng command, wherever it can ask for the case."""
-    if not case.views and not case.general:
+    if not case.views and not case.untyped:
         return lttng(guest, case)
     guest.reset()
-    guest.run(f"modprobe lttng-tracer typed_probes={int(not case.general)}")
+    guest.run(f"modprobe lttng-tracer typed_probes={int(not case.untyped)}")
     cost = run_sessions(case, [open_session(abi.Tracer(guest), case)])
     guest.reset()
     return cost

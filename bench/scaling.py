@@ -27,7 +27,7 @@ def per_event(guest: Guest) -> int:
     def cost(sessions: int = 1, enablers: int = 0) -> float:
         opened = [drivers.open_session(tracer, THREAD_SWITCH) for _ in range(sessions)]
         for number in range(enablers):
-            # Half match nothing, and half are rules for this very event that are off.
+            # Half match nothing, and half are enablers for this very event that are off.
             fd = opened[0].enable(f"absent_{number}*" if number % 2 else "sched_switch")
             if not number % 2:
                 tracer.ioctl(fd, abi.DISABLE)
