@@ -96,7 +96,7 @@ def notes(result: Document) -> str:
 
 
 def awkward_trace(path: Path) -> Path:
-    """A thread, a span, a mark and an interrupt of each awkward name, the dearest first."""
+    """A thread, a span, a mark and an interrupt of each awkward name, the costliest first."""
     with Synthetic(path) as trace:
         cpu = trace.cpu()
         for index, name in enumerate(AWKWARD_NAMES):
