@@ -59,7 +59,8 @@ CASES = (
     Case("getppid+thread", *_CALL, (OURS,), counters=True, views=1),
     Case("getppid+call", *_CALL, (OURS,), counters=True, views=2),
     Case("untraced-call", "getppid", "syscalls:getsid", (OURS, LTTNG), in_loop=False, target=0.75),
-    Case("trace-event-switch", *_SWITCH, (OURS, FTRACE), untyped=True, reference=FTRACE, target=1.0),
+    Case("trace-event-switch", *_SWITCH, (OURS, FTRACE), untyped=True, reference=FTRACE,
+         target=1.0),
     # No target: perf's delivery alone costs about as much as ftrace's whole record.
     Case("trace-event-rename", "rename", "task:task_rename", (OURS, FTRACE), reference=FTRACE),
 )

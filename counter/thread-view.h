@@ -25,8 +25,8 @@ struct lttng_thread_totals {
 struct lttng_thread_views {
 	u64 counters; /* a bit for each one's slot */
 	unsigned long indexes; /* a bit for each one's index */
-	unsigned long
-		lagging; /* those of context switches, which perf counts after the tracepoint */
+	/* The indexes that count context switches, which perf does only after the tracepoint. */
+	unsigned long lagging;
 	u8 slots[LTTNG_MAX_THREAD_COUNTERS];
 };
 

@@ -226,8 +226,10 @@ void helper_pmu_due(CPUX86State *env)
 
 bool x86_pmu_rdpmc(CPUX86State *env, uint32_t index, uint64_t *value)
 {
-	if (index - (uint32_t)INTEL_RDPMC_FIXED < nr_fixed()) {
-		index = index - INTEL_RDPMC_FIXED + FIRST_FIXED;
+	uint32_t fixed = index - INTEL_RDPMC_FIXED;
+
+	if (fixed < nr_fixed()) {
+		index = FIRST_FIXED + fixed;
 	} else if (index >= nr_general()) {
 		return false;
 	} else if ((uint16_t)env->pmu.select[index] == EVENT_SLOW_READ) {
