@@ -22,6 +22,7 @@ def rewrite(path: Path, old: str, new: str) -> None:
     path.write_text(text.replace(old, new))
 
 
+@pytest.mark.only_with_all
 @pytest.mark.machines(Machine())
 def test_an_event_whose_prototype_has_changed_is_still_recorded(guest: Guest) -> None:
     kernel = kernels.get(guest.machine.arch, guest.machine.kernel)

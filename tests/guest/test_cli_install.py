@@ -13,6 +13,7 @@ from harness.traces.reports import row
 from harness.vm.guest import Guest, Machine
 
 
+@pytest.mark.own_build
 @pytest.mark.machines(Machine(HOST.name, tracer="none"))
 def test_the_packages_install_record_and_report(guest: Guest, tmp_path: Path) -> None:
     packages = clean_root.build_packages(tmp_path)

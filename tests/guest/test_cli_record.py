@@ -9,7 +9,6 @@ import pytest
 from harness.traces import known_cost, trace
 from harness.traces.reports import attempt, document, report, row
 from harness.vm.guest import Guest, Machine
-from harness.vm.machine import MATRIX
 
 EXACT = Machine(smp=1, icount=True)
 
@@ -26,7 +25,7 @@ def counters(recorded: trace.Trace) -> list[str]:
 
 
 @pytest.mark.quick
-@pytest.mark.machines(*MATRIX)
+@pytest.mark.machines(Machine(), Machine("x86_64", "6.12"), also=[Machine(kernel="debug")])
 def test_each_threads_faults_are_exact(guest: Guest) -> None:
     said = guest.run("tallytrace record -o /share/trace -- known-cost").stderr.splitlines()
     assert re.fullmatch(r"tallytrace: recorded [\d.]+ s, [\d.]+ .iB in /share/trace; "

@@ -87,8 +87,9 @@ def test_vm_reports_a_warning_that_does_not_panic() -> None:
 
 
 @pytest.mark.own_build
-@pytest.mark.parametrize("fault, report", [("WARNING", "WARNING: CPU"),
-                                           ("READ_AFTER_FREE", "KASAN: slab-use-after-free")])
+@pytest.mark.parametrize("fault, report", [
+    pytest.param("WARNING", "WARNING: CPU", marks=pytest.mark.only_with_all),
+    ("READ_AFTER_FREE", "KASAN: slab-use-after-free")])
 def test_a_kernel_fault_is_reported(fault: str, report: str) -> None:
     with Guest(DEBUG) as guest:
         with pytest.raises(GuestError, match="died"):

@@ -42,7 +42,7 @@ def for_guests(arches: Iterable[Arch] = ARCHES.values()) -> list[str]:
 
 
 def for_check(quick: bool) -> list[str]:
-    slow = (*FUZZ_AND_MODEL, *LINT, *BROWSER, *PACKAGING)
+    slow = (*FUZZ_AND_MODEL, *LINT, *BROWSER)
     return [*for_guests(), *TESTS, *(() if quick else slow)]
 
 

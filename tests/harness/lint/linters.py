@@ -4,15 +4,20 @@
 import functools
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 from harness import cache, host, sources
 from harness.arch import ARCHES
 from harness.build import kernels, own_kernels, programs, tools, tracers
 from harness.lint import layers
 
+_Item = TypeVar("_Item")
+
+_BATCH = 25
 _TIDY_FOLDERS = ("examples/", "tools/")
 _USER_SPACE = (*_TIDY_FOLDERS, "bench/", "tests/harness/", "tests/programs/", "tests/tools/",
                "tests/unit/")
@@ -51,9 +56,9 @@ def _tool(*command: str | Path) -> str:
     return result.stdout + result.stderr or f"{command[0]}: status {result.returncode}\n"
 
 
-def _each(check: Callable[[str], str], names: list[str]) -> str:
+def _each(check: Callable[[_Item], str], items: list[_Item]) -> str:
     with ThreadPoolExecutor(host.JOBS) as pool:
-        return "".join(pool.map(check, names))
+        return "".join(pool.map(check, items))
 
 
 def _wanted_style() -> str:
@@ -72,23 +77,29 @@ def reformat() -> None:
 def clang_format() -> str:
     if (sources.TREE / ".clang-format").read_text() != _wanted_style():
         return ".clang-format: ForEachMacros is out of date; run tests/lint --format\n"
-    return "".join(f"{name}: not formatted; run tests/lint --format\n"
-                   for name in _files(".c", ".h")
-                   if _tool("clang-format", "--dry-run", "--Werror", name))
+    complaints = _tool("clang-format", "--dry-run", "--Werror", *_files(".c", ".h"))
+    return complaints and f"{complaints}run tests/lint --format\n"
 
 
 def checkpatch() -> str:
     script = own_kernels.source() / "scripts/checkpatch.pl"
 
-    def check(name: str) -> str:
+    # Starting it takes as long as checking a file, so files with the same options go together.
+    alike = defaultdict(list)
+    for name in _files(".c", ".h"):
         ignored = [*_IGNORED_EVERYWHERE, *_WAIVER.findall((sources.TREE / name).read_text())]
         if name.startswith(_USER_SPACE):
             ignored += _IGNORED_IN_USER_SPACE
-        return _tool("perl", script, "--no-tree", "--terse", "--no-summary", "--show-types",
-                     f"--typedefsfile={Path(__file__).with_name('typedefs.txt')}",
-                     *(f"--ignore={kind}" for kind in ignored), "--file", name)
+        alike[",".join(ignored)].append(name)
 
-    return _each(check, _files(".c", ".h"))
+    def check(batch: list[str]) -> str:
+        return _tool("perl", script, "--no-tree", "--terse", "--no-summary", "--show-types",
+                     "--quiet", f"--typedefsfile={Path(__file__).with_name('typedefs.txt')}",
+                     "--file", *batch)
+
+    return _each(check, [[f"--ignore={kinds}", *names[start:start + _BATCH]]
+                         for kinds, names in alike.items()
+                         for start in range(0, len(names), _BATCH)])
 
 
 def includes() -> str:
