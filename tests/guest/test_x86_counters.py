@@ -147,6 +147,8 @@ def test_the_library_can_do_without_rdpmc(guest: Guest) -> None:
     """).stdout) > 2000 * 3
 
 
+# The legacy AMD PMU has too few slots for our three counters beside perf's.
+@pytest.mark.machines(INTEL, AMD, HYBRID, also=[each for each in OTHER_PMUS if each.pmu != "amd"])
 def test_a_real_job_agrees_with_perf_stat(guest: Guest) -> None:
     """Ours also has the million instructions that the shell's thread runs before its exec."""
     counters = ("cycles", "instructions", "r00c0")
