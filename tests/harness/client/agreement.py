@@ -82,7 +82,7 @@ def _compare(view: str, series: list[Event], losses: list[_Loss]) -> int:
     return checked
 
 
-def check(recorded: Trace) -> Counter[str]:
+def check(recorded: Trace, calls: bool = True) -> Counter[str]:
     """For a session with `count` and the context tid. Returns the steps checked in each view."""
     checked: Counter[str] = Counter()
     all_losses: list[_Loss] = []
@@ -95,8 +95,9 @@ def check(recorded: Trace) -> Counter[str]:
         for event in records:
             threads[event.context["tid"]].append(event)
             # No user code runs within a call.
-            assert not any(value for name, value in event.context.items()
-                           if name.startswith("call_times_")), f"the counters disagree: {event}"
+            grown = any(value for name, value in event.context.items()
+                        if name.startswith("call_times_"))
+            assert not (calls and grown), f"the counters disagree: {event}"
     for tid, records in threads.items():
         if tid:
             checked["thread"] += _compare("thread", sorted(records, key=lambda event: event.time),
