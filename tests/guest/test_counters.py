@@ -31,20 +31,23 @@ def test_pages_touched_are_faults_counted(guest: Guest) -> None:
 @pytest.mark.machines(EXACT, also=[Machine(kernel="6.12", smp=1, icount=True)])
 def test_instructions_are_true(guest: Guest) -> None:
     """The last stretch passes 2^32, so the register overflows in it."""
-    lengths = [1000, 100_000, 10_000_000, 4_400_000_000]
+    # A tick can fall into any short stretch, but not into all of its repeats.
+    stretches = [2, 1000, 100_000] * 4 + [10_000_000, 4_400_000_000]
     recorded = lttng.record(
         guest, """
         lttng add-context -k -t perf:cpu:instructions -t perf:cpu:cycles -t procname
         lttng enable-event -k --syscall getppid
         grep -c read=register /sys/kernel/debug/lttng/counters | grep -x 2
-    """, "chrt -f 50 known mark spin=2 mark spin=2 mark " + " ".join(f"spin={n} mark"
-                                                                     for n in lengths), 200)
+    """, "chrt -f 50 known mark " + " ".join(f"spin={n} mark" for n in stretches), 200)
     marks = [event for event in recorded.named(MARK) if event.context["procname"] == "known"]
-    _, overhead, *counted = lttng.steps(marks, "perf_cpu_instructions")
-    for length, count in zip(lengths, counted, strict=True):
+    counted = lttng.steps(marks, "perf_cpu_instructions")
+    least = {length: min(count for n, count in zip(stretches, counted, strict=True) if n == length)
+             for length in stretches}
+    overhead = least.pop(2)
+    for length, count in least.items():
         # Ticks add their own instructions to the long ones, and so do throttled real-time tasks.
         assert length - 200 <= count - overhead <= length * 1.01 + 200
-    assert lttng.steps(marks, "perf_cpu_cycles")[2:] == pytest.approx(counted, rel=0.1, abs=50)
+    assert lttng.steps(marks, "perf_cpu_cycles")[2:] == pytest.approx(counted[2:], rel=0.1, abs=50)
 
 
 @pytest.mark.machines(EXACT)
