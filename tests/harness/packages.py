@@ -13,8 +13,10 @@ _GUESTS = ("make", "gcc", "libc6-dev", "git", "kmod", "xz-utils", "zstd", "erofs
 _QEMU = {"arm64": "qemu-system-arm", "x86_64": "qemu-system-x86"}
 
 # What the command is built against. The guests' roots need the matching run-time packages.
-TOOL_LIBRARIES = ("libbabeltrace2-dev", "libdw-dev", "libelf-dev", "libglib2.0-dev",
-                  "libjson-c-dev", "libkmod-dev", "libpfm4-dev")
+TOOL_LIBRARIES = ("libbabeltrace2-dev", "libdebuginfod-dev", "libdw-dev", "libelf-dev",
+                  "libglib2.0-dev", "libiberty-dev", "libjson-c-dev", "libkmod-dev", "liblzma-dev",
+                  "libmicrohttpd-dev", "libncurses-dev", "libpfm4-dev", "libprotobuf-c-dev",
+                  "zlib1g-dev")
 DEBUG_KERNEL = ("bc", "bison", "flex", "perl")
 PMU_MODEL = ("dpkg-dev", "patch", "meson", "ninja-build", "libglib2.0-dev", "libpixman-1-dev",
              "libcap-ng-dev", "libattr1-dev", "libfdt-dev", "zlib1g-dev")

@@ -8,7 +8,8 @@ from harness import cache, debian, host
 from harness.arch import ARCHES, HOST, Arch
 
 PACKAGES = ("bash", "dash", "kmod", "util-linux", "tar", "gzip", "strace", "libc-bin",
-            "lttng-tools", "babeltrace2", "linux-perf", "libjson-c5", "libpfm4")
+            "lttng-tools", "babeltrace2", "linux-perf", "libjson-c5", "libpfm4", "libmicrohttpd12",
+            "libncursesw6", "ncurses-base", "libprotobuf-c1", "libstdc++6")
 
 _MOUNT_POINTS = ("dev", "proc", "sys", "tmp", "run", "root", "mnt", "share", "lib/modules",
                  "usr/local/bin")
