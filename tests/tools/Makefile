@@ -15,9 +15,9 @@ SECONDS ?= 600
 
 LIBRARY := $(wildcard $(TOP)/tools/lib/*.c)
 OPTIONS := $(addprefix $(TOP)/tools/cli/,machine/names.c machine/pfm.c machine/settings.c \
-	record/event-list.c record/options.c record/parse.c record/plan.c record/targets.c \
-	record/values.c sidecar/map-history.c util/message.c util/next-option.c util/suggest.c \
-	util/text.c)
+	record/options.c record/parse.c record/plan.c sidecar/map-history.c syntax/counter-list.c \
+	syntax/event-list.c syntax/values.c util/message.c util/next-option.c util/suggest.c \
+	util/text.c workload/targets.c)
 ENGINE := $(wildcard $(TOP)/filter/*.c) $(TOP)/base/pattern.c ../unit/sample.c engine.c
 objects = $(patsubst $(abspath $(TOP))/%.c,$(O)/%.o,$(abspath $1))
 OBJECTS := $(call objects,$(LIBRARY) $(OPTIONS) $(ENGINE))

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "record/parse.h"
-#include "record/values.h"
+#include "syntax/values.h"
 #include "util/status.h"
 
 static void require(bool truth)

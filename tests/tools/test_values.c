@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The numbers in the options of tallytrace record, at and just past each limit. */
-#include "record/values.h"
+#include "syntax/values.h"
 #include "test.h"
 
 #define REFUSED UINT64_MAX

@@ -12,7 +12,7 @@ MODULE = ("compat generated", "base", "ctf", "ring", "counter",
           "probes/trace_event", "probes/dynamic", "probes/statedump", "probes/user", "abi",
           "module")
 COMMAND = ("util", "table", "render", "sidecar", "symbols", "trace", "analysis", "passes", "diff",
-           "machine", "record", "doctor", "cmd")
+           "machine", "syntax", "workload", "record", "live", "doctor", "cmd")
 
 _COMMAND_FOLDER = "tools/cli/"
 _NOT_MODULE = ("bench/", "examples/", "include/", "tests/", "tools/")

@@ -1,57 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include <stdio.h>
 #include <stdlib.h>
 
 #include <glib.h>
 
 #include "passes/costs.h"
 #include "util/order.h"
-
-static int find_in_mode(const struct cost_table *costs, const char *counter, const char *mode)
-{
-	char *name = g_strdup_printf("%s%s", counter, mode);
-	int metric = metric_find(&costs->analysis->facts.metrics, name);
-
-	free(name);
-	return metric;
-}
-
-static void add_ratio(struct cost_table *costs, const char *key, const char *above,
-		      const char *below, bool percent)
-{
-	for (size_t i = 0; i < NR_METRIC_MODIFIERS; i++) {
-		int first = find_in_mode(costs, above, metric_modifiers[i]);
-		int second = find_in_mode(costs, below, metric_modifiers[i]);
-
-		if (first >= 0 && second >= 0) {
-			struct ratio *ratio = &costs->ratios[costs->ratio_count++];
-
-			*ratio = (struct ratio){ "", (size_t)first, (size_t)second, percent };
-			snprintf(ratio->key, sizeof(ratio->key), "%s%s", key, metric_modifiers[i]);
-		}
-	}
-}
-
-static void find_ratios(struct cost_table *costs)
-{
-	static const char *const misses[][3] = {
-		{ "cache-miss-rate", "cache-misses", "cache-references" },
-		{ "branch-miss-rate", "branch-misses", "branches" },
-		{ "L1-dcache-miss-rate", "L1-dcache-load-misses", "L1-dcache-loads" },
-		{ "L1-icache-miss-rate", "L1-icache-load-misses", "L1-icache-loads" },
-		{ "LLC-miss-rate", "LLC-load-misses", "LLC-loads" },
-		{ "dTLB-miss-rate", "dTLB-load-misses", "dTLB-loads" },
-		{ "iTLB-miss-rate", "iTLB-load-misses", "iTLB-loads" },
-		{ "frontend-stall-rate", "stalled-cycles-frontend", "cycles" },
-		{ "backend-stall-rate", "stalled-cycles-backend", "cycles" },
-	};
-
-	_Static_assert(NR_METRIC_MODIFIERS * (1 + G_N_ELEMENTS(misses)) <= RATIOS_MAX,
-		       "RATIOS_MAX is too low");
-	add_ratio(costs, "IPC", "instructions", "cycles", false);
-	for (size_t i = 0; i < G_N_ELEMENTS(misses); i++)
-		add_ratio(costs, misses[i][0], misses[i][1], misses[i][2], true);
-}
 
 void cost_table_init(struct cost_table *costs, struct table *table,
 		     const struct table_request *request, size_t metric)
@@ -62,7 +15,7 @@ void cost_table_init(struct cost_table *costs, struct table *table,
 				      .for_people = request->for_people,
 				      .metric = metric,
 				      .sort = request->analysis->facts.metrics.names[metric] };
-	find_ratios(costs);
+	ratios_find(&costs->ratios, &request->analysis->facts.metrics);
 }
 
 void start_row(struct table *table, const char *name, const char *kind)
@@ -90,20 +43,6 @@ uint64_t never_counted(const struct analysis *analysis, const uint64_t *counts, 
 	return metrics & lacked;
 }
 
-static void put_ratio(struct table *table, const struct ratio *ratio, const uint64_t *counts,
-		      uint64_t missing, uint64_t lacked)
-{
-	uint64_t both = METRIC_BIT(ratio->above) | METRIC_BIT(ratio->below);
-	double above = (double)counts[ratio->above] * (ratio->percent ? 100 : 1);
-	/* A ratio means nothing unless both counters cover the same CPUs. */
-	bool known = counts[ratio->below] && !(missing & both) &&
-		     (!(lacked & both) || (lacked & both) == both);
-
-	table_put(table, ratio->percent ? STYLE_PERCENT : STYLE_RATIO,
-		  known ? real_cell(above / (double)counts[ratio->below]) : NO_CELL, "%s",
-		  ratio->key);
-}
-
 void put_costs(const struct cost_table *costs, const uint64_t *counts, uint64_t missing,
 	       uint64_t lacked)
 {
@@ -113,8 +52,7 @@ void put_costs(const struct cost_table *costs, const uint64_t *counts, uint64_t 
 
 	missing |= never_counted(analysis, counts, lacked);
 	put_counts(table, analysis, counts, missing);
-	for (size_t i = 0; i < costs->ratio_count; i++)
-		put_ratio(table, &costs->ratios[i], counts, missing, lacked);
+	ratios_put(table, &costs->ratios, counts, missing, lacked);
 	table_put(table, STYLE_PERCENT | SUMS,
 		  missing & METRIC_BIT(sort) ?
 			  NO_CELL :

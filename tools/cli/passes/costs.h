@@ -10,15 +10,7 @@
 #include <glib.h>
 
 #include "analysis/pass.h"
-
-/* Each of ten ratios can be there once for each set of modifiers. */
-#define RATIOS_MAX ((size_t)10 * NR_METRIC_MODIFIERS)
-
-struct ratio {
-	char key[32];
-	size_t above, below;
-	bool percent;
-};
+#include "analysis/ratios.h"
 
 /* A table with those columns, while it is being filled. */
 struct cost_table {
@@ -28,8 +20,7 @@ struct cost_table {
 	bool for_people;
 	size_t metric; /* the one that ranks the rows */
 	const char *sort; /* its name */
-	struct ratio ratios[RATIOS_MAX];
-	size_t ratio_count;
+	struct ratios ratios;
 };
 
 void cost_table_init(struct cost_table *costs, struct table *table,

@@ -74,7 +74,7 @@ void fields_add_default_counters(struct tallytrace_channel *channel, struct plan
 		int error = try_counter(channel, plan, name, TALLYTRACE_VIEW_CPU);
 
 		if (!error || error == -EEXIST)
-			plan_add_counter(plan->counters, name);
+			counter_list_add(plan->counters, name);
 		else if (error == -EOPNOTSUPP)
 			lacking[count++] = name;
 		else

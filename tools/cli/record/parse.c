@@ -9,10 +9,10 @@
 #include <tallytrace.h>
 
 #include "machine/names.h"
-#include "record/event-list.h"
 #include "record/options.h"
 #include "record/parse.h"
-#include "record/values.h"
+#include "syntax/event-list.h"
+#include "syntax/values.h"
 #include "util/message.h"
 #include "util/next-option.h"
 #include "util/status.h"
@@ -63,13 +63,13 @@ static bool take_counter(struct parser *parser, struct event_spec *spec)
 		return false;
 	}
 	parser->plan->names_counters = true;
-	return plan_add_counter(parser->plan->counters, spec->name);
+	return counter_list_add(parser->plan->counters, spec->name);
 }
 
 static struct counter *add_sampler(struct plan *plan, const struct event_spec *spec)
 {
 	size_t before = plan->samplers->len;
-	struct counter *sampler = plan_add_counter(plan->samplers, spec->name);
+	struct counter *sampler = counter_list_add(plan->samplers, spec->name);
 
 	if (!sampler)
 		return NULL;
@@ -117,7 +117,7 @@ static bool take_event(struct parser *parser, struct event_spec *spec)
 		spec->name = NULL;
 		g_ptr_array_add(parser->counted, kept);
 		plan->names_counters = true;
-		return plan_add_counter(plan->counters, name);
+		return counter_list_add(plan->counters, name);
 	}
 	parser->names_events = true;
 	for (size_t i = 0; i < G_N_ELEMENTS(syscall_events); i++) {
@@ -466,7 +466,7 @@ static bool add_tested_counters(struct plan *plan)
 
 		if (!g_str_has_prefix(field, CALL_VIEW))
 			continue;
-		counter = plan_add_counter(plan->counters, field + strlen(CALL_VIEW));
+		counter = counter_list_add(plan->counters, field + strlen(CALL_VIEW));
 		if (!counter)
 			return false;
 		counter->per_call = true;

@@ -1,55 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include <linux/perf_event.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "machine/names.h"
 #include "record/plan.h"
 #include "trace/locate.h"
-#include "util/message.h"
 
 #define DEFAULT_SNAPSHOTS 10
-
-static bool same_event(const struct perf_event_attr *a, const struct perf_event_attr *b)
-{
-	return !(a->type != b->type || a->config != b->config || a->config1 != b->config1 ||
-		 a->config2 != b->config2);
-}
-
-struct counter *plan_add_counter(GPtrArray *counters, const char *name)
-{
-	char *spelling = counter_require(name), field[TALLYTRACE_NAME_SIZE];
-	struct counter *counter;
-
-	if (!spelling)
-		return NULL;
-	if (tallytrace_counter_field(spelling, TALLYTRACE_VIEW_CPU, field, sizeof(field))) {
-		complain("%s", tallytrace_error());
-		free(spelling);
-		return NULL;
-	}
-	for (size_t i = 0; i < counters->len; i++) {
-		struct perf_event_attr known, added;
-
-		counter = counters->pdata[i];
-		if (strcmp(counter->field, field) != 0)
-			continue;
-		tallytrace_counter_describe(counter->spelling, &known, sizeof(known));
-		tallytrace_counter_describe(spelling, &added, sizeof(added));
-		free(spelling);
-		if (same_event(&known, &added))
-			return counter;
-		complain("%s and %s differ, but both would be recorded as %s", counter->name, name,
-			 field);
-		return NULL;
-	}
-	counter = g_malloc0(sizeof(*counter));
-	counter->name = g_strdup(name);
-	counter->spelling = spelling;
-	memcpy(counter->field, field, sizeof(field));
-	g_ptr_array_add(counters, counter);
-	return counter;
-}
 
 static void destroy_rule(void *item)
 {
@@ -60,23 +15,14 @@ static void destroy_rule(void *item)
 	free(rule);
 }
 
-static void destroy_counter(void *item)
-{
-	struct counter *counter = item;
-
-	free(counter->name);
-	free(counter->spelling);
-	free(counter);
-}
-
 void plan_init(struct plan *plan)
 {
 	*plan = (struct plan){ .output = DEFAULT_TRACE,
 			       .max_snapshots = DEFAULT_SNAPSHOTS,
 			       .rules = g_ptr_array_new_with_free_func(destroy_rule),
 			       .contexts = g_ptr_array_new_with_free_func(free),
-			       .counters = g_ptr_array_new_with_free_func(destroy_counter),
-			       .samplers = g_ptr_array_new_with_free_func(destroy_counter),
+			       .counters = counter_list_create(),
+			       .samplers = counter_list_create(),
 			       .notes = g_ptr_array_new_with_free_func(free),
 			       .mode = "" };
 }

@@ -9,8 +9,9 @@
 #include <glib.h>
 #include <tallytrace.h>
 
-#include "record/targets.h"
+#include "syntax/counter-list.h"
 #include "util/cpus.h"
+#include "workload/targets.h"
 
 /* record passes on its command's status, so its own failure has a rare one, as with env(1). */
 #define STATUS_RECORD_FAILED 125
@@ -20,14 +21,6 @@ struct rule {
 	char *what; /* a tracepoint may be in perf's spelling, and a uprobe may name a symbol */
 	struct tallytrace_filter *filter;
 	const char *filter_text; /* or NULL */
-};
-
-struct counter {
-	char *name;
-	char *spelling; /* the library's */
-	char field[TALLYTRACE_NAME_SIZE]; /* the name of the field with its CPU view */
-	bool per_call; /* the call view is recorded too */
-	uint64_t period, frequency; /* a sampler's own rate; both are 0 if it uses the plan's */
 };
 
 struct plan {
@@ -59,12 +52,6 @@ struct plan {
 
 void plan_init(struct plan *plan);
 void plan_clear(struct plan *plan);
-
-/*
- * Adds a counter to a list of struct counter, unless it is there, and returns it. Returns NULL
- * after an error message.
- */
-struct counter *plan_add_counter(GPtrArray *counters, const char *name);
 
 static inline bool rule_is_syscall(const struct rule *rule)
 {

@@ -9,7 +9,7 @@
 #include <glib.h>
 
 #include "record/progress.h"
-#include "record/values.h"
+#include "syntax/values.h"
 #include "util/clock.h"
 #include "util/message.h"
 

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -12,15 +10,17 @@
 #include <glib.h>
 #include <tallytrace.h>
 
-#include "record/child.h"
 #include "record/progress.h"
 #include "record/recorder.h"
 #include "record/recording.h"
 #include "record/snapshots.h"
 #include "record/trigger.h"
 #include "util/clock.h"
+#include "util/descriptors.h"
 #include "util/file-limit.h"
 #include "util/message.h"
+#include "workload/child.h"
+#include "workload/signals.h"
 
 /*
  * The recorder gets a higher priority, so that a workload that keeps every CPU busy cannot starve
@@ -47,61 +47,15 @@ struct recorder {
 	bool done;
 };
 
-/*
- * If descriptor 0, 1 or 2 is closed, a trace file could take its number and receive our messages.
- * These close on exec, so the command still finds them closed.
- */
-static void fill_standard_descriptors(void)
-{
-	int fd;
-
-	do {
-		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
-	} while (fd >= 0 && fd <= STDERR_FILENO);
-	if (fd >= 0)
-		close(fd);
-}
-
-/* Every signal that would end us is taken, so that the trace can be finished first. */
-static void choose_signals(sigset_t *set)
-{
-	static const int harmless[] = { SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGWINCH, SIGURG };
-	static const int always[] = { SIGINT, SIGTERM, SIGQUIT, SIGUSR2, SIGCHLD };
-	struct sigaction action;
-
-	sigfillset(set);
-	/*
-	 * Leave out the ignored signals, as under nohup: once blocked, they would reach the
-	 * signalfd.
-	 */
-	for (int number = 1; number < NSIG; number++) {
-		if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN)
-			sigdelset(set, number);
-	}
-	for (size_t i = 0; i < G_N_ELEMENTS(harmless); i++)
-		sigdelset(set, harmless[i]);
-	for (size_t i = 0; i < G_N_ELEMENTS(always); i++)
-		sigaddset(set, always[i]);
-}
-
 /* This runs after the fork, so that the command inherits none of these settings. */
 static bool prepare_process(struct recorder *recorder)
 {
-	sigset_t set;
-
 	/* A trace shows what every process does, so only its owner may read it. */
 	umask(077);
 	if (getpriority(PRIO_PROCESS, 0) > NICENESS)
 		setpriority(PRIO_PROCESS, 0, NICENESS);
 	raise_file_limit();
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	signal(SIGCHLD, SIG_DFL);
-	choose_signals(&set);
-	sigprocmask(SIG_BLOCK, &set, NULL);
-	recorder->polls[POLL_SIGNALS].fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (recorder->polls[POLL_SIGNALS].fd < 0)
-		complain("cannot wait for signals: %s", strerror(errno));
+	recorder->polls[POLL_SIGNALS].fd = signals_open();
 	return recorder->polls[POLL_SIGNALS].fd >= 0;
 }
 
@@ -113,18 +67,6 @@ static bool watch_processes(struct recorder *recorder)
 		return false;
 	recorder->polls[POLL_PROCESS].fd = targets_fd(targets);
 	return true;
-}
-
-/*
- * A terminal's keys signal our whole process group, so a command in that group has had the signal
- * already. The kernel's other signals, such as SIGXCPU, concern only us, except for a hangup.
- */
-static bool is_to_pass_on(pid_t child, const struct signalfd_siginfo *info)
-{
-	if (info->ssi_code != SI_KERNEL || info->ssi_signo == SIGHUP)
-		return true;
-	return (info->ssi_signo == SIGINT || info->ssi_signo == SIGQUIT) &&
-	       getpgid(child) != getpgrp();
 }
 
 static void take_signals(struct recorder *recorder)
@@ -148,8 +90,7 @@ static void take_signals(struct recorder *recorder)
 			}
 			recorder->done = true;
 			recorder->signal = number;
-			if (recorder->child.pid && is_to_pass_on(recorder->child.pid, &info))
-				kill(recorder->child.pid, number);
+			signals_pass_on(&recorder->child, &info);
 		}
 	}
 }

@@ -18,7 +18,7 @@
 #include "record/recording.h"
 #include "record/resources.h"
 #include "record/samplers.h"
-#include "record/values.h"
+#include "syntax/values.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -39,24 +39,6 @@ static bool succeeded(int result)
 	if (result < 0)
 		complain("%s", tallytrace_error());
 	return result >= 0;
-}
-
-/* Returns 0 after an error message. */
-static uint64_t count_cpus(const struct cpus *cpus)
-{
-	long possible = sysconf(_SC_NPROCESSORS_CONF);
-	uint64_t count = 0;
-
-	if (!cpus)
-		return (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
-	for (unsigned int cpu = 0; cpu < CPUS_MAX; cpu++) {
-		if (cpus_have(cpus, cpu) && cpu >= possible) {
-			complain("there is no CPU %u: the last is %ld", cpu, possible - 1);
-			return 0;
-		}
-		count += cpus_have(cpus, cpu);
-	}
-	return count;
 }
 
 static bool choose_buffer_size(struct plan *plan, uint64_t cpus)
@@ -193,7 +175,7 @@ static bool warn_of_other_cpus(const struct recording *recording, uint64_t cpus)
 bool recording_prepare(struct recording *recording)
 {
 	struct plan *plan = recording->plan;
-	uint64_t cpus = count_cpus(plan->cpus);
+	uint64_t cpus = cpus_count(plan->cpus);
 	struct tallytrace_channel *channel;
 
 	if (!cpus || !choose_buffer_size(plan, cpus) ||

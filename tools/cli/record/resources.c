@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "record/resources.h"
-#include "record/values.h"
+#include "syntax/values.h"
 #include "util/message.h"
 
 /*

@@ -35,7 +35,7 @@ static void add_default_sampler(struct plan *plan)
 	char *name = g_strdup_printf("%s%s%s", meter_probe("cycles") ? "cpu-clock" : "cycles",
 				     *plan->mode ? ":" : "", plan->mode);
 
-	plan_add_counter(plan->samplers, name);
+	counter_list_add(plan->samplers, name);
 	free(name);
 }
 

@@ -10,9 +10,9 @@
 
 #include <glib.h>
 
-#include "record/targets.h"
-#include "record/values.h"
+#include "syntax/values.h"
 #include "util/message.h"
+#include "workload/targets.h"
 
 #define SEPARATORS ", \t\r\n"
 

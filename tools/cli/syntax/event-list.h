@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* perf's syntax for a list of events: groups, modifiers and the terms for sampling. */
-#ifndef TALLYTRACE_RECORD_EVENT_LIST_H
-#define TALLYTRACE_RECORD_EVENT_LIST_H
+#ifndef TALLYTRACE_SYNTAX_EVENT_LIST_H
+#define TALLYTRACE_SYNTAX_EVENT_LIST_H
 
 #include <stdbool.h>
 #include <stdint.h>

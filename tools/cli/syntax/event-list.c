@@ -6,8 +6,8 @@
 #include <glib.h>
 
 #include "machine/names.h"
-#include "record/event-list.h"
-#include "record/values.h"
+#include "syntax/event-list.h"
+#include "syntax/values.h"
 #include "util/message.h"
 
 #define LIBRARY_MODIFIERS "ukGH"

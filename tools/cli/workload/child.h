@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The command that is recorded. It is forked first, and waits until tracing has started. */
-#ifndef TALLYTRACE_RECORD_CHILD_H
-#define TALLYTRACE_RECORD_CHILD_H
+/* The command that is measured. It is forked first, and waits until measuring has started. */
+#ifndef TALLYTRACE_WORKLOAD_CHILD_H
+#define TALLYTRACE_WORKLOAD_CHILD_H
 
 #include <stdbool.h>
 #include <sys/types.h>

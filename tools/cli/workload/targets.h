@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The running processes that a recording follows: those of -p and -u. */
-#ifndef TALLYTRACE_RECORD_TARGETS_H
-#define TALLYTRACE_RECORD_TARGETS_H
+/* The running processes that are followed: those of -p and -u. */
+#ifndef TALLYTRACE_WORKLOAD_TARGETS_H
+#define TALLYTRACE_WORKLOAD_TARGETS_H
 
 #include <stdbool.h>
 #include <stddef.h>

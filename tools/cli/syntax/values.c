@@ -7,7 +7,7 @@
 #include <glib.h>
 
 #include "machine/settings.h"
-#include "record/values.h"
+#include "syntax/values.h"
 #include "util/message.h"
 
 #define DIGITS	   "0123456789"

@@ -3,8 +3,8 @@
  * Parses the numbers, sizes, times and CPU lists in options. Each parser returns false after an
  * error message.
  */
-#ifndef TALLYTRACE_RECORD_VALUES_H
-#define TALLYTRACE_RECORD_VALUES_H
+#ifndef TALLYTRACE_SYNTAX_VALUES_H
+#define TALLYTRACE_SYNTAX_VALUES_H
 
 #include <stdbool.h>
 #include <stdint.h>
