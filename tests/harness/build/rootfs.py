@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness import cache, debian, host
 from harness.arch import ARCHES, HOST, Arch
+from harness.build import current_lttng
 
 PACKAGES = ("bash", "dash", "kmod", "util-linux", "tar", "gzip", "strace", "libc-bin",
             "lttng-tools", "babeltrace2", "linux-perf", "libjson-c5", "libpfm4", "libmicrohttpd12",
@@ -31,8 +32,13 @@ def busybox(arch: Arch) -> Path:
     return tree / "bin/busybox"
 
 
+def _packages(arch: Arch) -> list[str]:
+    """perf brings most of a root's bytes, and no test of the current LTTng needs it."""
+    return [name for name in PACKAGES if (name, arch.suite) != ("linux-perf", current_lttng.SUITE)]
+
+
 def _populate(arch: Arch, root: Path) -> None:
-    debian.unpack(arch, debian.closure(arch, PACKAGES), root)
+    debian.unpack(arch, debian.closure(arch, _packages(arch)), root)
     for name in _UNUSED:
         shutil.rmtree(root / name, ignore_errors=True)
     # Later releases have everything in /usr.
@@ -63,7 +69,7 @@ def image(arch: Arch) -> Path:
         host.run("mkfs.erofs", "--quiet", "--all-root", "-x-1", path / "root.img", path / "tree")
         shutil.rmtree(path / "tree")
 
-    key = cache.digest([(name, debian.version(arch, name)) for name in PACKAGES],
+    key = cache.digest([(name, debian.version(arch, name)) for name in _packages(arch)],
                        _MOUNT_POINTS, _UNUSED, _FILES, _LINKS)
     return cache.entry(f"root/{arch.name}-{key}", f"making the root file system for {arch.name}",
                        fill) / "root.img"

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness import cache, debian, host, sources
-from harness.arch import HOST
+from harness.arch import HOST, Arch
+from harness.build import current_lttng
 from harness.build.kernels import Kernel
 
 TEST_MODULES = ("LTTNG_TEST=m", "TALLYTRACE_TEST=m")
@@ -33,25 +34,25 @@ def _install(kernel: Kernel, tree: Path, root: Path, *variables: str) -> None:
     make(kernel, tree, "modules_install", f"INSTALL_MOD_PATH={root}", *_INSTALL_PLAIN, *variables)
 
 
-def unpack_reference(path: Path) -> Path:
-    debian.unpack(HOST, [REFERENCE_PACKAGE], path / "package")
+def unpack_reference(path: Path, origin: Arch = HOST) -> Path:
+    debian.unpack(origin, [REFERENCE_PACKAGE], path / "package")
     tree, = path.glob("package/usr/src/*")
     # This probe does not compile against current stable kernels.
     host.run("sed", "-i", "/lttng-probe-timer/d", tree / "src/probes/Kbuild")
     return tree
 
 
-def _reference(kernel: Kernel) -> Path:
+def _reference(kernel: Kernel, origin: Arch) -> Path:
     """Debian's lttng-modules, to compare with."""
     def fill(path: Path) -> None:
-        tree = unpack_reference(path)
+        tree = unpack_reference(path, origin)
         make(kernel, tree, "modules")
         _install(kernel, tree, path / "root")
         installed, = path.glob("root/lib/modules/*")
         host.run("depmod", "--basedir", path / "root", installed.name)
         shutil.rmtree(path / "package")
 
-    version = debian.version(HOST, REFERENCE_PACKAGE)
+    version = debian.version(origin, REFERENCE_PACKAGE)
     return cache.entry(f"lttng-modules/{version}-{kernel.key}",
                        f"building lttng-modules {version} (once; a few minutes)", fill) / "root"
 
@@ -85,7 +86,9 @@ def installed(tracer: str, kernel: Kernel) -> Iterator[Path]:
     if tracer == "none":
         yield kernel.runtime
     elif tracer == "lttng-modules":
-        yield _reference(kernel)
+        yield _reference(kernel, HOST)
+    elif tracer == f"lttng-modules-{current_lttng.RELEASE}":
+        yield _reference(kernel, HOST.of(current_lttng.SUITE))
     elif tracer == "tallytrace":
         with built(kernel) as path:
             yield path / "root"

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from harness import host
-from harness.build import tools
+from harness.build import current_lttng, tools
 from harness.traces.synthetic import IDLE, Synthetic, Thread
+from harness.traces.trace import is_ctf2
 
 Row = dict[str, Any]
 Document = dict[str, Any]
@@ -31,11 +32,20 @@ AWKWARD_NAMES = {
 }
 
 
-def attempt(*arguments: str | Path,
-            env: Mapping[str, str] | None = None) -> subprocess.CompletedProcess[str]:
-    """Whatever the status, both outputs must be valid UTF-8."""
+def attempt(*arguments: str | Path, env: Mapping[str, str] | None = None,
+            new_library: bool | None = None) -> subprocess.CompletedProcess[str]:
+    """Whatever the status, both outputs must be valid UTF-8.
+
+    The command runs against libbabeltrace2 2.1 if a Path among the arguments holds CTF 2. It asks
+    the library for its version as it runs, so one build serves for both.
+    """
     settings = {"ASAN_OPTIONS": _OPTIONS, "UBSAN_OPTIONS": _OPTIONS, **(env or {})}
-    return subprocess.run([tools.for_host() / "tallytrace", *arguments], capture_output=True,
+    program = tools.for_host() / "tallytrace"
+    if new_library is None:
+        new_library = any(isinstance(word, Path) and word.is_dir() and is_ctf2(word)
+                          for word in arguments)
+    start = current_lttng.with_its_libraries(program) if new_library else [program]
+    return subprocess.run([*start, *arguments], capture_output=True,
                           env=host.environment() | settings, stdin=subprocess.DEVNULL,
                           encoding="utf-8", timeout=60)
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Reads a CTF trace by parsing what the host's babeltrace2 prints."""
+"""Reads a CTF trace by parsing what babeltrace2 prints: the host's, or 2.1 for CTF 2."""
 
 import gc
 import re
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import host
+from harness.build import current_lttng
 
 Fields = dict[str, Any]
 
@@ -128,10 +129,17 @@ def parse_event(line: str) -> Event:
                  scopes.get("event.fields", {}))
 
 
+def is_ctf2(path: Path | str) -> bool:
+    """Whether any trace under a folder has metadata that begins as CTF 2 does."""
+    return any(file.is_file() and file.read_bytes().startswith(b"\x1e")
+               for file in Path(path).rglob("metadata"))
+
+
 def read(path: Path | str) -> Trace:
     """Read all the traces under a folder, merged in order of time."""
-    result = host.attempt("babeltrace2", "--clock-cycles", "--no-delta", "--names=all",
-                          "--color=never", path)
+    reader = current_lttng.babeltrace2() if is_ctf2(path) else ["babeltrace2"]
+    result = host.attempt(*reader, "--clock-cycles", "--no-delta", "--names=all", "--color=never",
+                          path)
     trace = Trace([], warnings=result.stderr.splitlines())
     notices = [notice for notice in map(_NOTICE.match, trace.warnings) if notice]
     if result.returncode or len(notices) < len(trace.warnings):

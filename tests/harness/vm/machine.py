@@ -3,7 +3,8 @@
 
 from dataclasses import dataclass
 
-TRACERS = ("tallytrace", "lttng-modules", "none")
+TRACERS = ("tallytrace", "lttng-modules", "lttng-modules-2.16", "none")
+LTTNG_RELEASES = ("2.13", "2.16")
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Machine:
     tracer: str = "tallytrace"  # Whose modules are installed: the tracers share module names.
     pmu: str = ""  # On x86-64, one of the models in pmu_model.py. arm64 always has a PMU.
     pmu_interrupt: bool = True  # On arm64, whether the device tree gives the PMU its interrupt.
+    lttng: str = "2.13"  # The release of lttng-tools. 2.16 comes with babeltrace2 2.1, and no perf.
 
     @property
     def debug(self) -> bool:
@@ -42,6 +44,7 @@ class Machine:
                  "numa" if self.numa else "",
                  "" if self.pmu_interrupt else "no-pmu-interrupt",
                  f"{self.memory_mb}M" if self.memory_mb != Machine.memory_mb else "",
+                 f"lttng{self.lttng}" if self.lttng != Machine.lttng else "",
                  self.tracer if self.tracer != Machine.tracer else "",
                  *self.append.split()]
         return "-".join(filter(None, parts))
@@ -51,6 +54,8 @@ MATRIX = (Machine("arm64", "debug"), Machine("arm64", "6.1"), Machine("x86_64", 
 FULL_MATRIX = (*MATRIX, Machine("x86_64", "6.1"), Machine("arm64", "6.12"),
                Machine("arm64", "6.12-rt"), Machine("x86_64", "6.12-rt"),
                Machine("arm64", "newest"), Machine("x86_64", "newest"))
+
+CURRENT_LTTNG = Machine(lttng="2.16")
 
 INTEL, AMD, HYBRID = (Machine("x86_64", "6.12", pmu=pmu) for pmu in ("intel", "amd-v2", "hybrid"))
 OTHER_PMUS = (*(Machine("x86_64", "6.12", pmu=pmu) for pmu in ("intel-fw", "amd", "amd-core")),

@@ -11,7 +11,7 @@ from typing import Any
 
 from harness import host
 from harness.arch import ARCHES, ARM64, X86_64
-from harness.build import initramfs, kernels, pmu_model, rootfs
+from harness.build import current_lttng, initramfs, kernels, pmu_model, rootfs
 from harness.vm.channel import Channel
 from harness.vm.machine import Machine
 
@@ -67,7 +67,8 @@ def _board(machine: Machine, kvm: bool) -> list[str]:
 
 def _devices(machine: Machine, scratch: Path, share: Path) -> list[str]:
     arch = ARCHES[machine.arch]
-    root = rootfs.image(kernels.user_space(machine.arch, machine.kernel))
+    root = rootfs.image(arch.of(current_lttng.SUITE) if machine.lttng == current_lttng.RELEASE
+                        else kernels.user_space(machine.arch, machine.kernel))
     bus = "device" if arch == ARM64 else "pci"
     # The virt board's guest finds its devices last to first. The scratch disk must be vda.
     disks = ("root", "scratch") if arch == ARM64 else ("scratch", "root")
