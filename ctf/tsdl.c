@@ -89,6 +89,7 @@ static void put_fields(struct ctf_text *text, const struct ctf_field *fields, un
 			ctf_printf(text, "string");
 			break;
 		case CTF_STRUCT:
+		case CTF_STRUCT_SEQUENCE:
 			ctf_printf(text, "struct");
 			put_members(text, field->members, field->count, depth);
 			break;
@@ -100,8 +101,8 @@ static void put_fields(struct ctf_text *text, const struct ctf_field *fields, un
 		ctf_printf(text, " _%s", field->name);
 		if (field->kind == CTF_ARRAY)
 			ctf_printf(text, "[%u]", field->count);
-		else if (field->kind == CTF_SEQUENCE)
-			ctf_printf(text, "[_%s]", field[-1].name);
+		else if (field->kind == CTF_SEQUENCE || field->kind == CTF_STRUCT_SEQUENCE)
+			ctf_printf(text, "[_%s]", ctf_length_field(field)->name);
 		ctf_printf(text, ";\n");
 	}
 }

@@ -18,9 +18,10 @@ enum ctf_kind {
 	CTF_ENUM, /* an integer with labels */
 	CTF_STRING, /* bytes and a NUL */
 	CTF_ARRAY, /* @count integers */
-	CTF_SEQUENCE, /* as many integers as the field before it says */
+	CTF_SEQUENCE, /* as many integers as ctf_length_field() says */
 	CTF_STRUCT, /* @count members */
 	CTF_VARIANT, /* the member that the enumeration before it names */
+	CTF_STRUCT_SEQUENCE, /* as many structures of @count members as ctf_length_field() says */
 };
 
 struct ctf_label {
@@ -34,7 +35,7 @@ struct ctf_label {
 		.name = n, .first = value, .last = value \
 	}
 
-/* For arrays and sequences, @bits to @is_text describe one element. */
+/* For arrays and sequences of integers, @bits to @is_text describe one element. */
 struct ctf_field {
 	const char *name;
 	enum ctf_kind kind;
@@ -43,6 +44,7 @@ struct ctf_field {
 	bool is_signed;
 	bool is_big_endian;
 	bool is_text;
+	u8 after_length; /* of a sequence: how many fields lie between its length and itself */
 	u32 count;
 	union {
 		const struct ctf_label *labels; /* @count of them */
@@ -72,9 +74,9 @@ struct ctf_field {
 		.name = n, .kind = CTF_ENUM, CTF_SHAPE(type), .count = ARRAY_SIZE(table), \
 		.labels = table                                                           \
 	}
-#define CTF_GROUP(k, n, table)                                                     \
-	{                                                                          \
-		.name = n, .kind = k, .count = ARRAY_SIZE(table), .members = table \
+#define CTF_GROUP(k, n, table, ...)                                                             \
+	{                                                                                       \
+		.name = n, .kind = k, .count = ARRAY_SIZE(table), .members = table, __VA_ARGS__ \
 	}
 
 /* Two fields: "_NAME_length", then the elements. */
@@ -83,6 +85,12 @@ struct ctf_field {
 	{                                                                     \
 		.name = n, .kind = CTF_SEQUENCE, CTF_SHAPE(type), __VA_ARGS__ \
 	}
+
+/* The unsigned integer, earlier in the same structure, that counts the elements of @sequence. */
+static inline const struct ctf_field *ctf_length_field(const struct ctf_field *sequence)
+{
+	return sequence - 1 - sequence->after_length;
+}
 
 /* The bytes that @field always takes, or 0 if that depends on its value. */
 static inline size_t ctf_fixed_size(const struct ctf_field *field)

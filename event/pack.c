@@ -26,7 +26,7 @@ static u8 *pack(u8 *out, size_t room, const struct ctf_field *field, u64 value, 
 		size = strnlen(data, room);
 		return size < room ? lttng_put_string(out, data, size) : NULL;
 	case CTF_SEQUENCE:
-		if (before > U32_MAX)
+		if (before > U32_MAX || field->after_length)
 			return NULL;
 		size = DIV_ROUND_UP(before * field->bits, 8);
 		fallthrough;

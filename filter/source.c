@@ -32,6 +32,10 @@ static const char *obstacle(const struct ctf_field *fields, unsigned int i)
 		return "a structure";
 	if (fields[i].kind == CTF_VARIANT)
 		return "a variant";
+	if (fields[i].kind == CTF_STRUCT_SEQUENCE)
+		return "a sequence of structures";
+	if (fields[i].kind == CTF_SEQUENCE && fields[i].after_length)
+		return "a sequence apart from its length";
 	if (fields[i].kind == CTF_SEQUENCE &&
 	    !(i && is_scalar(&fields[i - 1]) && is_loadable(&fields[i - 1])))
 		return "a sequence with no length";

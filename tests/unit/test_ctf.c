@@ -127,6 +127,9 @@ static void test_event_declaration(void **state)
 		CTF_LABELLED(s8, "tag", labels),
 		CTF_GROUP(CTF_VARIANT, "choice", members),
 		CTF_GROUP(CTF_STRUCT, "struct", members),
+		CTF_INT(u32, "count"),
+		CTF_INT(u8, "overflow"),
+		CTF_GROUP(CTF_STRUCT_SEQUENCE, "fds", members, .after_length = 1),
 	};
 
 	ctf_declare_event(&text, "x\"y", 7, 3, fields, ARRAY_SIZE(fields));
@@ -138,6 +141,7 @@ static void test_event_declaration(void **state)
 	assert_contains("\"_one\" = -1,\n\t\t\t\"a\\\"b\" = 2 ... 5,\n\t\t} _tag;");
 	assert_contains("variant <_tag> {\n\t\t\tstring _one;\n\t\t} _choice;");
 	assert_contains("struct {\n\t\t\tstring _one;\n\t\t} _struct;");
+	assert_contains("struct {\n\t\t\tstring _one;\n\t\t} _fds[_count];");
 }
 
 static void test_unsigned_label_may_span_the_sign_bit(void **state)

@@ -262,8 +262,19 @@ static void test_awkward_layouts_do_not_bind(void **state)
 		CTF_GROUP(CTF_VARIANT, "choice", members),
 		{ .name = "orphan", .kind = CTF_SEQUENCE, .bits = 8 },
 	};
+	static const struct ctf_field lists[] = {
+		CTF_INT(u8, "length"),
+		CTF_GROUP(CTF_STRUCT_SEQUENCE, "fds", members),
+		CTF_INT(u8, "overflow"),
+		{ .name = "far", .kind = CTF_SEQUENCE, .bits = 8, .after_length = 2 },
+	};
 	const struct filter_symbols symbols = { fields, ARRAY_SIZE(fields) };
+	const struct filter_symbols with_lists = { lists, ARRAY_SIZE(lists) };
 
+	unbound_in(&with_lists, "fds[0]", "'fds' is a sequence of structures");
+	unbound_in(&with_lists, "overflow",
+		   "'overflow' is out of reach behind 'fds', a sequence of structures");
+	unbound_in(&with_lists, "far[0]", "'far' is a sequence apart from its length");
 	unbound_in(&symbols, "odd", "'odd' is not made of 8, 16, 32 or 64-bit integers");
 	unbound_in(&symbols, "group", "'group' is a structure");
 	unbound_in(&symbols, "after", "'after' is out of reach behind 'group', a structure");
