@@ -27,7 +27,7 @@ enum lttng_read_method {
 /* A counter on one CPU, which alone writes to this. */
 struct lttng_counter_cpu {
 	struct perf_event *event;
-	u64 base; /* the total when @event started */
+	u64 base; /* the total less the count of @event */
 	/*
 	 * The last reading that the slow path has cached. perf changes the event's count, index or
 	 * state before it touches the register. So while those are as they were, the total is

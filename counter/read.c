@@ -358,12 +358,16 @@ void lttng_counter_start(struct lttng_counter_cpu *counter, struct perf_event *e
 	lockdep_assert_irqs_disabled();
 	drop_cache(counter);
 	counter->event = event;
-	counter->base = lttng_counter_last(counter);
-	counter->last = counter->base;
+	counter->last = lttng_counter_last(counter);
 	counter->cached_time = ring_clock();
 	counter->access = choose_access(counter);
 	counter->lead = lead_of(event);
 	WRITE_ONCE(counter->read_ns, time_one_read(counter));
+	/*
+	 * The event has counted since it was created, while other threads ran. Leave that out, or
+	 * it would all go to the thread and the call that this IPI has interrupted.
+	 */
+	counter->base = counter->last - update(event);
 	/* Partner: lttng_counter_read(). An NMI that sees the method finds the rest in place. */
 	barrier();
 	WRITE_ONCE(counter->method, counter->at_switch ? LTTNG_READ_AT_SWITCH : counter->access);

@@ -126,6 +126,14 @@ def test_samplers_and_trace_events_follow_a_cpu(guest: Guest) -> None:
     assert [event.cpu for event in recorded.named("plain_kinds")] == [1] * 7
 
 
+SUSPEND = """
+    echo 0 >/sys/module/suspend/parameters/pm_test_delay
+    echo freezer >/sys/power/pm_test
+    echo freeze >/sys/power/state
+    echo none >/sys/power/pm_test
+"""
+
+
 def test_suspend_is_a_gap(guest: Guest) -> None:
     tracer = Tracer(guest)
     session = Session(tracer)
@@ -137,10 +145,7 @@ def test_suspend_is_a_gap(guest: Guest) -> None:
     session.enable("getppid", abi.SYSCALL)
     session.start()
     guest.run(f"""
-        echo 0 >/sys/module/suspend/parameters/pm_test_delay
-        echo freezer >/sys/power/pm_test
-        echo freeze >/sys/power/state
-        echo none >/sys/power/pm_test
+        {SUSPEND}
         {lttng.counting(0)}; {lttng.counting(1)}
         known mark touch=50 mark
     """)
@@ -151,6 +156,23 @@ def test_suspend_is_a_gap(guest: Guest) -> None:
     assert lttng.steps(marks_of(recorded), "own") == [50]
     assert [event.fields["start"] for event in recorded.named("power_suspend_resume")
             if event.fields["action"] == "freeze_processes"] == [1, 0]
+
+
+@pytest.mark.machines(Machine(smp=1, icount=True))
+def test_counts_from_within_a_gap_are_in_no_total(guest: Guest) -> None:
+    """A new perf event counts before we take it up. That would go to whichever thread ran then."""
+    session = Session(Tracer(guest))
+    session.count("clock", abi.CPU_CLOCK)
+    session.count("cycles", abi.CYCLES)
+    session.enable("sched_switch")
+    session.start()
+    guest.run(f"{SUSPEND}\n{lttng.counting(0)}")
+    notices = session.finish().named("lttng_counter_gap")
+    for name in ("clock", "cycles"):
+        opened, closed = (event for event in notices if event.fields["counter"] == name)
+        # Both count nanoseconds here. The gap's end is noted just after the total goes on.
+        grown = closed.context[name] - opened.context[name]
+        assert 0 < grown <= closed.time - closed.fields["end"] + 200, name
 
 
 @pytest.mark.machines(Machine("x86_64", "6.12", append="maxcpus=2"))

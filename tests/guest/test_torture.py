@@ -73,8 +73,7 @@ def witness(tracer: Tracer) -> Counter[str]:
             for earlier, later in zip(idle, idle[1:]):
                 assert earlier.context["own"] <= later.context[
                     "own"], f"on CPU {cpu}: {earlier}, {later}"
-    # The call view has a known fault here: see docs/safety.md.
-    checked = agreement.check(recorded, calls=False) if guest.machine.pmu else Counter()
+    checked = agreement.check(recorded) if guest.machine.pmu else Counter()
     return Counter([*checked.elements(), *(f"level {event.fields['level']}" for event in events),
                     *(event.name for event in samples.events), *["discarded"] * recorded.discarded])
 

@@ -82,7 +82,7 @@ def _compare(view: str, series: list[Event], losses: list[_Loss]) -> int:
     return checked
 
 
-def check(recorded: Trace, calls: bool = True) -> Counter[str]:
+def check(recorded: Trace) -> Counter[str]:
     """For a session with `count` and the context tid. Returns the steps checked in each view."""
     checked: Counter[str] = Counter()
     all_losses: list[_Loss] = []
@@ -97,7 +97,7 @@ def check(recorded: Trace, calls: bool = True) -> Counter[str]:
             # No user code runs within a call.
             grown = any(value for name, value in event.context.items()
                         if name.startswith("call_times_"))
-            assert not (calls and grown), f"the counters disagree: {event}"
+            assert not grown, f"the counters disagree: {event}"
     for tid, records in threads.items():
         if tid:
             checked["thread"] += _compare("thread", sorted(records, key=lambda event: event.time),
