@@ -14,6 +14,7 @@
 #include "analysis/spans.h"
 #include "analysis/thread-totals.h"
 #include "analysis/threads.h"
+#include "analysis/wakeups.h"
 #include "sidecar/format.h"
 #include "util/message.h"
 
@@ -42,6 +43,7 @@ static void note_loss(struct analysis *analysis, struct cpu *cpu, const struct e
 {
 	threads_lose(analysis, cpu);
 	cpu->lossy = true;
+	cpu->timer_depth = 0;
 	cpu->gaps_unknown = ALL_METRICS;
 	if (event->until > cpu->lossy_until)
 		cpu->lossy_until = event->until;
@@ -101,6 +103,9 @@ static void apply(struct analysis *analysis, struct cpu *cpu, const struct event
 	case EVENT_WAKEUP:
 		threads_wake(analysis, event);
 		break;
+	case EVENT_MIGRATE:
+		threads_migrate(analysis, event);
+		break;
 	case EVENT_EXIT:
 		thread->exiting = true;
 		break;
@@ -132,6 +137,7 @@ static void apply(struct analysis *analysis, struct cpu *cpu, const struct event
 	default:
 		break;
 	}
+	wakeups_observe(analysis, cpu, event);
 }
 
 static void account(struct analysis *analysis, struct cpu *cpu, const struct event *event)
@@ -155,6 +161,7 @@ static void account(struct analysis *analysis, struct cpu *cpu, const struct eve
 	charge(analysis, step);
 	if (step->thread)
 		apply(analysis, cpu, event);
+	cpu->observed_at = event->time;
 	passes_on_step(analysis, step);
 }
 
@@ -282,7 +289,10 @@ struct analysis *analysis_open(const char *folder, const struct analysis_options
 	groups_init(analysis);
 	passes_init(analysis);
 	analysis->reader = reader_open(folder, &analysis->facts, analysis->notes);
-	if (analysis->reader)
+	analysis->by_elapsed = options->sort && !g_ascii_strcasecmp(options->sort, "elapsed");
+	if (analysis->reader && analysis->by_elapsed)
+		sort = METRIC_TIME;
+	else if (analysis->reader)
 		sort = options->sort ? metric_require(metrics, options->sort, folder) :
 				       (int)metric_default(metrics);
 	if (sort < 0) {

@@ -47,7 +47,10 @@ enum group_kind {
 	GROUP_SPAN
 };
 
-/* A preempted thread and a woken one are both runnable: they wait only for a CPU. */
+/*
+ * A preempted thread and a woken one are both runnable: they wait only for a CPU. An idle task is
+ * never runnable, and counts as blocked while its CPU has work.
+ */
 enum thread_state {
 	THREAD_UNKNOWN, /* it has not been seen yet, or its events are missing */
 	THREAD_RUNNING,
@@ -57,24 +60,48 @@ enum thread_state {
 	THREAD_DEAD
 };
 
+/* This is what ended a thread's time as THREAD_BLOCKED. */
+enum wake_cause {
+	CAUSE_THREAD,
+	CAUSE_TIMER,
+	CAUSE_DISK,
+	CAUSE_NETWORK,
+	CAUSE_INTERRUPT, /* any other */
+	CAUSE_UNKNOWN,
+	CAUSES
+};
+
+/* An array of waits has the time blocked by each cause, and then these. The rest is running. */
+enum {
+	WAIT_RUNNABLE = CAUSES,
+	WAIT_UNKNOWN, /* the time as THREAD_UNKNOWN, in which it may have run */
+	WAITS
+};
+
 /* A trace with more is refused. At these limits a report takes about 1.5 GB and 0.5 GB. */
 #define THREADS_MAX 2000000
 #define GROUPS_MAX  1000000
 
 extern const char *const part_names[PARTS];
 extern const char *const group_kind_names[];
+extern const char *const cause_names[CAUSES];
 
 /* All instances of one system call, interrupt or span. */
 struct group {
 	enum group_kind kind;
 	char *name;
 	int64_t number; /* of an interrupt */
+	enum wake_cause purpose; /* of an interrupt, as far as its name tells */
 	bool misses_exits; /* a call of it has ended with no event */
 	uint64_t count;
 	uint64_t no_entry; /* those of which the trace has only the exit */
 	/* Instances that were not seen whole are left out of @elapsed and @histograms. */
 	uint64_t partial;
 	uint64_t elapsed;
+	uint64_t waits[WAITS]; /* the parts of @elapsed */
+	struct histogram elapsed_histogram; /* empty unless percentiles are wanted */
+	/* This is its whole instance with the longest elapsed time, and how long that one waited. */
+	uint64_t slowest_id, slowest_elapsed, slowest_waiting;
 	uint64_t lacked; /* the metrics that some CPU lacked while one of them ran there */
 	struct histogram *histograms; /* by metric; NULL unless percentiles are wanted */
 	/* Both describe its costliest whole instance. The id is 0 if there is none. */
@@ -96,6 +123,10 @@ struct instance {
 	uint32_t cpu; /* where it began */
 	int64_t value; /* a call's result, or what a span began with */
 	uint64_t missing; /* the metrics whose counts are incomplete */
+	/* As with @counts, this has its thread's waits from when it began, until it ends. */
+	uint64_t waits[WAITS];
+	bool whole; /* both of its ends were seen, so that its elapsed time is known */
+	bool served_disk; /* an interrupt has completed a block device's request */
 	bool no_entry; /* the trace has its exit, but not its entry */
 	bool resumed; /* it is the second piece of a call whose first piece was cut off */
 	/* Some count is incomplete, for another reason than a CPU that lacks the counter. */
@@ -129,8 +160,12 @@ struct thread {
 	bool has_call_events, has_run;
 	bool in_user; /* the last thing known of it is that a call returned */
 	bool marked; /* it has written a mark or an end of a span since its last call event */
+	bool woken_early; /* a waking has found it still on its CPU */
 	enum thread_state state;
 	uint64_t state_since;
+	uint64_t forked_at; /* 0 if it is older than the trace */
+	const struct cpu *queue; /* the CPU that it waits for while it is preempted; or NULL */
+	uint64_t waits[WAITS]; /* up to @state_since */
 	uint64_t calls;
 	/* This is its first step whose counts are not in @parts yet, or 0 if there is none. */
 	uint64_t unassigned_id, unassigned_at;
@@ -156,6 +191,11 @@ struct cpu {
 	struct thread *idle;
 	bool started, switched, lossy;
 	uint64_t switched_at, lossy_until;
+	uint64_t observed_at; /* the time of its last event that has been dealt with */
+	/* While an hrtimer expires, this is 1 more than the number of interrupts around it. */
+	unsigned int timer_depth;
+	const struct thread *woken; /* the last thread that was woken from here */
+	uint64_t woken_at; /* this CPU's count of events at that time */
 	uint64_t in_gap; /* the metrics that are not counting */
 	uint64_t gaps_unknown; /* those that may be in a gap whose event was lost */
 	uint64_t packet_gaps;
@@ -185,7 +225,7 @@ struct step {
 };
 
 struct analysis_options {
-	const char *sort; /* the counter that ranks instances; NULL for the default */
+	const char *sort; /* the counter that ranks instances, or "elapsed"; NULL for the default */
 	const char *symfs;
 	size_t worst; /* how many of the costliest instances of each kind to keep */
 	bool percentiles;
@@ -202,6 +242,7 @@ struct analysis {
 	size_t width; /* the number of metrics */
 	size_t sort;
 	size_t instance_sort; /* the same, or time if that counter is read only at switches */
+	bool by_elapsed; /* instances are ranked by elapsed time, and both of those are METRIC_TIME */
 	uint64_t events; /* so far; also the id of the present one */
 	uint64_t begin, now;
 	GPtrArray *cpus; /* by number, with NULL for those not seen */
@@ -223,6 +264,8 @@ struct analysis {
 	struct step step;
 	uint64_t no_counts[METRICS_MAX]; /* zeros, for a part that a thread does not have */
 	uint64_t switch_counters; /* the metrics that count context switches */
+	/* These are the signs by which wakeups.c finds out which events the trace lacks. */
+	bool wakeup_seen, waking_seen, timer_seen, timer_suspected, woken_by_other_interrupt;
 	uint64_t incomplete_until; /* before this, a thread may have run where events are missing */
 };
 
@@ -263,12 +306,49 @@ static inline uint64_t part_unknown(const struct analysis *analysis, size_t part
 	return whole_slices ? 0 : analysis->facts.at_switch;
 }
 
+static inline bool state_is_runnable(enum thread_state state)
+{
+	return state == THREAD_PREEMPTED || state == THREAD_WOKEN;
+}
+
+/* Returns the time in an array of waits for which its thread is known to have been off a CPU. */
+static inline uint64_t waiting_time(const uint64_t waits[WAITS])
+{
+	uint64_t time = 0;
+
+	for (size_t i = 0; i < WAIT_UNKNOWN; i++)
+		time += waits[i];
+	return time;
+}
+
+/* Returns the name of what ranks instances. */
+static inline const char *instance_sort_name(const struct analysis *analysis)
+{
+	return analysis->by_elapsed ? "elapsed" :
+				      analysis->facts.metrics.names[analysis->instance_sort];
+}
+
+/* Returns the figure by which an instance that has ended is ranked. */
+static inline uint64_t instance_cost(const struct analysis *analysis,
+				     const struct instance *instance)
+{
+	return analysis->by_elapsed ? instance->end - instance->begin :
+				      instance->counts[analysis->instance_sort];
+}
+
+static inline bool instance_cost_is_known(const struct analysis *analysis,
+					  const struct instance *instance)
+{
+	return analysis->by_elapsed ? instance->whole :
+				      !(instance->missing & METRIC_BIT(analysis->instance_sort));
+}
+
 /* An instance can be among the worst if its cost is known, and it is not the tracer's own. */
 static inline bool instance_is_ranked(const struct analysis *analysis,
 				      const struct instance *instance)
 {
 	return analysis->options.worst && instance->group != analysis->tracer_calls &&
-	       !(instance->missing & METRIC_BIT(analysis->instance_sort));
+	       instance_cost_is_known(analysis, instance);
 }
 
 /* Returns a copy of an instance that has ended. */

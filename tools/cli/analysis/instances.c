@@ -6,6 +6,8 @@
 
 #include "analysis/instances.h"
 #include "analysis/pass.h"
+#include "analysis/states.h"
+#include "analysis/wakeups.h"
 
 const char *const group_kind_names[] = { "syscall", "irq", "softirq", "span" };
 
@@ -34,6 +36,7 @@ struct group *group_of(struct analysis *analysis, enum group_kind kind, const ch
 		group = g_malloc0(sizeof(key) + analysis->width * sizeof(uint64_t));
 		*group = key;
 		group->name = g_strdup(name);
+		group->purpose = interrupt_purpose(kind, name);
 		if (analysis->options.percentiles)
 			group->histograms = g_malloc0_n(analysis->width, sizeof(struct histogram));
 		g_ptr_array_add(analysis->groups, group);
@@ -67,6 +70,7 @@ void groups_clear(struct analysis *analysis)
 
 		for (size_t metric = 0; group->histograms && metric < analysis->width; metric++)
 			histogram_clear(&group->histograms[metric]);
+		histogram_clear(&group->elapsed_histogram);
 		free(group->histograms);
 		free(group->name);
 	}
@@ -99,6 +103,7 @@ struct instance *open_instance(struct analysis *analysis, struct thread *thread,
 				       .cpu = thread->cpu->number };
 	for (size_t i = 0; i < analysis->width; i++)
 		instance->counts[i] = base ? base[i] : 0;
+	memcpy(instance->waits, thread->waits, sizeof(instance->waits));
 	group->count++;
 	*innermost = instance;
 	return instance;
@@ -106,13 +111,37 @@ struct instance *open_instance(struct analysis *analysis, struct thread *thread,
 
 static void note_worst(const struct analysis *analysis, const struct instance *instance)
 {
-	uint64_t cost = instance->counts[analysis->instance_sort];
+	uint64_t cost = instance_cost(analysis, instance);
 	struct group *group = instance->group;
 
 	if (instance_is_ranked(analysis, instance) &&
 	    (!group->worst_id || cost > group->worst_cost)) {
 		group->worst_id = instance->id;
 		group->worst_cost = cost;
+	}
+}
+
+static void add_elapsed(const struct analysis *analysis, struct instance *instance)
+{
+	uint64_t elapsed = instance->end - instance->begin, waits[WAITS];
+	struct group *group = instance->group;
+
+	thread_waits_until(analysis, instance->thread, instance->end, waits);
+	for (size_t i = 0; i < WAITS; i++)
+		instance->waits[i] = waits[i] - instance->waits[i];
+	/* With no sched_switch, nothing shows whether the thread ran between the two ends. */
+	if (!analysis->facts.has[EVENT_SWITCH])
+		instance->waits[WAIT_UNKNOWN] = elapsed;
+	if (!instance->whole)
+		return;
+	group->elapsed += elapsed;
+	counts_add(group->waits, instance->waits, WAITS);
+	if (analysis->options.percentiles)
+		histogram_add(&group->elapsed_histogram, elapsed);
+	if (!group->slowest_id || elapsed > group->slowest_elapsed) {
+		group->slowest_id = instance->id;
+		group->slowest_elapsed = elapsed;
+		group->slowest_waiting = waiting_time(instance->waits);
 	}
 }
 
@@ -142,7 +171,8 @@ void close_instance(struct analysis *analysis, struct instance **link, bool whol
 	instance->partial = !whole || thread->cut_at > instance->id;
 	group->partial += instance->partial;
 	group->lacked |= instance->missing & thread->lacked;
-	group->elapsed += whole ? instance->end - instance->begin : 0;
+	instance->whole = whole;
+	add_elapsed(analysis, instance);
 	note_worst(analysis, instance);
 	passes_on_instance(analysis, instance);
 	free(instance);

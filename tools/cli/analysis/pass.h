@@ -17,15 +17,25 @@
 #include "analysis/analysis.h"
 #include "table/table.h"
 
-/* A thread has gone from one state to another. */
+/*
+ * A thread has gone from one state to another. Its changes follow each other with no hole, from
+ * the start of the trace or its fork. A runnable thread that migrates has @from equal to @to.
+ */
 struct state_change {
 	const struct thread *thread;
+	/* @from is THREAD_UNKNOWN if events are missing, whatever the last change's @to was. */
 	enum thread_state from, to;
-	uint64_t since, time; /* when it entered @from, and when it entered @to */
 	/*
-	 * The step whose event caused the change, or NULL if @to is THREAD_UNKNOWN. The waker of a
-	 * thread is the step's interrupt, or else the step's thread.
+	 * These are when it entered @from and @to. Some changes show only later, so @time may be
+	 * before the present event.
 	 */
+	uint64_t since, time;
+	const struct cpu *cpu; /* the one that it ran on or waited for in @from; or NULL */
+	/* These three say what woke it, if @to is THREAD_WOKEN. A parent wakes its new child. */
+	enum wake_cause cause;
+	const struct thread *waker; /* NULL unless the cause is CAUSE_THREAD */
+	const struct group *interrupt; /* the one that the waking was in; or NULL */
+	/* The step whose event showed the change, or NULL if @to is THREAD_UNKNOWN. */
 	const struct step *step;
 };
 

@@ -7,8 +7,8 @@
 #include "analysis/calls.h"
 #include "analysis/instances.h"
 #include "analysis/interrupts.h"
-#include "analysis/pass.h"
 #include "analysis/spans.h"
+#include "analysis/states.h"
 #include "analysis/threads.h"
 
 /* These are bits of sched_switch's prev_state. */
@@ -98,24 +98,9 @@ void thread_set_process(struct analysis *analysis, struct thread *thread, int32_
 		thread->process->main = thread;
 }
 
-static void set_state(struct analysis *analysis, struct thread *thread, enum thread_state state)
-{
-	const struct state_change change = { .thread = thread,
-					     .from = thread->state,
-					     .to = state,
-					     .since = thread->state_since,
-					     .time = analysis->now,
-					     .step = state == THREAD_UNKNOWN ? NULL :
-									       &analysis->step };
-
-	thread->state = state;
-	thread->state_since = analysis->now;
-	passes_on_state_change(analysis, &change);
-}
-
 static void switch_out(struct analysis *analysis, struct cpu *cpu, enum thread_state state)
 {
-	set_state(analysis, cpu->current, state);
+	state_switch_out(analysis, cpu->current, state);
 	cpu->current->cpu = NULL;
 	cpu->current->left_at = analysis->now;
 	cpu->current = NULL;
@@ -136,7 +121,8 @@ void threads_lose(struct analysis *analysis, struct cpu *cpu)
 	switch_out(analysis, cpu, THREAD_UNKNOWN);
 }
 
-static void switch_in(struct analysis *analysis, struct cpu *cpu, struct thread *thread)
+/* The caller goes on to change the state, since only it knows how the thread came there. */
+static void put_on_cpu(struct analysis *analysis, struct cpu *cpu, struct thread *thread)
 {
 	if (thread->cpu && !analysis->facts.has[EVENT_SWITCH]) {
 		switch_out(analysis, thread->cpu, THREAD_UNKNOWN);
@@ -148,7 +134,13 @@ static void switch_in(struct analysis *analysis, struct cpu *cpu, struct thread 
 	}
 	thread->cpu = cpu;
 	cpu->current = thread;
-	set_state(analysis, thread, THREAD_RUNNING);
+}
+
+/* The thread has been on @cpu from @time on, with no sched_switch for that. */
+static void appear(struct analysis *analysis, struct cpu *cpu, struct thread *thread, uint64_t time)
+{
+	put_on_cpu(analysis, cpu, thread);
+	state_appear(analysis, thread, time);
 }
 
 static void move_instances(struct instance **to, struct instance **from, struct thread *thread,
@@ -158,6 +150,7 @@ static void move_instances(struct instance **to, struct instance **from, struct 
 	*from = NULL;
 	for (struct instance *instance = *to; instance; instance = instance->outer) {
 		instance->thread = thread;
+		memcpy(instance->waits, thread->waits, sizeof(instance->waits));
 		counts_add(instance->counts, thread->own, rebased);
 	}
 }
@@ -169,10 +162,11 @@ static void move_instances(struct instance **to, struct instance **from, struct 
 static void identify(struct analysis *analysis, struct cpu *cpu, struct thread *thread)
 {
 	struct thread *placeholder = cpu->current;
+	uint64_t since = placeholder->state_since;
 	size_t width = analysis->width;
 
 	switch_out(analysis, cpu, THREAD_UNKNOWN);
-	switch_in(analysis, cpu, thread);
+	appear(analysis, cpu, thread, since);
 	thread_cut(analysis, thread);
 	move_instances(&thread->call, &placeholder->call, thread, width);
 	move_instances(&thread->span, &placeholder->span, thread, width);
@@ -265,7 +259,7 @@ bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct ev
 	}
 	if (tid < 0) {
 		if (!thread)
-			switch_in(analysis, cpu, new_thread(analysis, NO_TID));
+			appear(analysis, cpu, new_thread(analysis, NO_TID), analysis->now);
 		return known;
 	}
 	if (thread && thread->tid == NO_TID) {
@@ -286,7 +280,7 @@ bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct ev
 		 */
 		if (analysis->facts.has[EVENT_SWITCH] && !thread->cpu)
 			thread_cut(analysis, thread);
-		switch_in(analysis, cpu, thread);
+		appear(analysis, cpu, thread, analysis->now);
 	} else if (thread->process && event->kind != EVENT_EXEC) {
 		return true;
 	}
@@ -312,11 +306,18 @@ bool switch_is_preemption(const struct event *event)
 
 void threads_wake(struct analysis *analysis, const struct event *event)
 {
-	struct thread *thread = find_thread(analysis, (int32_t)event_number(event, WAKEUP_TID));
+	int32_t tid = (int32_t)event_number(event, WAKEUP_TID);
 
-	/* A trace may have both sched_waking and sched_wakeup, and then the first one counts. */
-	if (thread && (thread->state == THREAD_BLOCKED || thread->state == THREAD_UNKNOWN))
-		set_state(analysis, thread, THREAD_WOKEN);
+	if (tid > 0)
+		state_wake(analysis, thread_of(analysis, NULL, tid));
+}
+
+void threads_migrate(struct analysis *analysis, const struct event *event)
+{
+	struct thread *thread = find_thread(analysis, (int32_t)event_number(event, MIGRATE_TID));
+
+	if (thread)
+		state_migrate(analysis, thread);
 }
 
 void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct event *event)
@@ -324,7 +325,8 @@ void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct eve
 	const char *name = event_text(event, SWITCH_NEXT_NAME);
 	int32_t tid = (int32_t)event_number(event, SWITCH_NEXT_TID);
 	struct thread *thread = cpu->current;
-	enum thread_state state = switch_is_preemption(event) ? THREAD_PREEMPTED : THREAD_BLOCKED;
+	enum thread_state state = thread->tid && switch_is_preemption(event) ? THREAD_PREEMPTED :
+									       THREAD_BLOCKED;
 
 	set_name(thread, event_text(event, SWITCH_PREV_NAME));
 	/* A real-time kernel may preempt a softirq, but none preempts a hard interrupt. */
@@ -345,7 +347,8 @@ void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct eve
 	if (thread->dead && tid > 0 && strcmp(thread->name, name) != 0)
 		thread = new_thread(analysis, tid);
 	set_name(thread, name);
-	switch_in(analysis, cpu, thread);
+	put_on_cpu(analysis, cpu, thread);
+	state_switch_in(analysis, thread);
 }
 
 static void learn_fork(struct analysis *analysis, const struct event *event)
@@ -368,6 +371,10 @@ static void learn_fork(struct analysis *analysis, const struct event *event)
 	child->kernel = parent_pid == KTHREADD;
 	set_name(child, event_text(event, FORK_CHILD_NAME));
 	thread_set_process(analysis, child, pid);
+	child->forked_at = analysis->now;
+	child->state_since = analysis->now;
+	if (event->counted && analysis->step.thread)
+		state_fork(analysis, child);
 }
 
 static void learn_state(struct analysis *analysis, const struct event *event)

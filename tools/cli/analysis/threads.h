@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Tracks which thread is which, where it runs and in which state, through fork, exec and the reuse
- * of tids.
+ * Tracks which thread is which and where it runs, through fork, exec and the reuse of tids. Their
+ * states are in states.h.
  */
 #ifndef TALLYTRACE_ANALYSIS_THREADS_H
 #define TALLYTRACE_ANALYSIS_THREADS_H
@@ -20,8 +20,8 @@ bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct ev
 void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct event *event);
 /* Tells whether the thread that a sched_switch takes off its CPU could have gone on running. */
 bool switch_is_preemption(const struct event *event);
-/* A waking is ignored if the thread has not left its CPU yet, or has not been seen before. */
 void threads_wake(struct analysis *analysis, const struct event *event);
+void threads_migrate(struct analysis *analysis, const struct event *event);
 /* Forgets which thread runs on a CPU, because its events are missing from now on. */
 void threads_lose(struct analysis *analysis, struct cpu *cpu);
 /* Takes names and processes from a fork or a state dump, whatever its channel. */

@@ -23,7 +23,10 @@ void describe_trace(struct document *document, const struct analysis *analysis)
 	table_put(about, STYLE_TEXT, text_cell(facts->tracer), "tracer");
 	table_put(about, STYLE_TEXT, text_cell(facts->host), "host");
 	table_put(about, STYLE_TEXT, text_cell(facts->kernel), "kernel");
-	table_put(about, STYLE_TEXT, text_cell(facts->metrics.names[analysis->sort]), "sort");
+	table_put(about, STYLE_TEXT,
+		  text_cell(analysis->by_elapsed ? "elapsed" :
+						   facts->metrics.names[analysis->sort]),
+		  "sort");
 	if (facts->manifest.options) {
 		title = g_strdup_printf("Recorded by: tallytrace %s", facts->manifest.options);
 		document->subtitle = printable(title);

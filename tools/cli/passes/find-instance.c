@@ -19,12 +19,14 @@ struct search {
 	struct instance *firing;
 };
 
-static bool is_worse(const struct instance *a, const struct instance *b, size_t metric)
+static bool is_worse(const struct analysis *analysis, const struct instance *a,
+		     const struct instance *b)
 {
-	bool a_whole = !(a->missing & METRIC_BIT(metric)),
-	     b_whole = !(b->missing & METRIC_BIT(metric));
+	bool a_known = instance_cost_is_known(analysis, a);
 
-	return a_whole != b_whole ? a_whole : a->counts[metric] > b->counts[metric];
+	if (a_known != instance_cost_is_known(analysis, b))
+		return a_known;
+	return instance_cost(analysis, a) > instance_cost(analysis, b);
 }
 
 static bool may_have_fired(const struct analysis *analysis, const struct thread *thread,
@@ -50,7 +52,7 @@ static void on_instance(void *state, const struct instance *instance)
 	    search->word ? strcmp(group->name, search->word) != 0 :
 			   group->kind != GROUP_CALL || group == search->analysis->tracer_calls)
 		return;
-	if (search->found && !is_worse(instance, search->found, search->analysis->instance_sort))
+	if (search->found && !is_worse(search->analysis, instance, search->found))
 		return;
 	free(search->found);
 	search->found = instance_copy(search->analysis, instance);

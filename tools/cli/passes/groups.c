@@ -7,20 +7,23 @@
 #include <glib.h>
 
 #include "passes/costs.h"
+#include "util/order.h"
 
 #define KIND_BIT(kind) (1U << (kind))
 #define INTERRUPTS     (KIND_BIT(GROUP_IRQ) | KIND_BIT(GROUP_SOFTIRQ))
 
-static int compare_groups(const void *a, const void *b, void *metric)
+static int compare_groups(const void *a, const void *b, void *context)
 {
 	const struct group *first = *(void *const *)a, *second = *(void *const *)b;
-	int result = compare_counts(first->totals, second->totals, *(size_t *)metric);
+	const struct analysis *analysis = context;
+	int result = analysis->by_elapsed ? order(second->elapsed, first->elapsed) : 0;
 
+	result = result ?: compare_counts(first->totals, second->totals, analysis->instance_sort);
 	return result ?: strcmp(first->name, second->name);
 }
 
-static void put_percentiles(const struct cost_table *costs, const struct group *group,
-			    size_t metric)
+static void put_percentiles(struct table *table, const struct histogram *histogram,
+			    unsigned int style, const char *measure)
 {
 	static const struct {
 		const char *name;
@@ -30,19 +33,44 @@ static void put_percentiles(const struct cost_table *costs, const struct group *
 		       { "p90", 90, DETAIL },
 		       { "p99", 99, 0 },
 		       { "max", 100, 0 } };
-	const struct histogram *histogram = &group->histograms[metric];
-	unsigned int style = metric_style(metric) | (metric == costs->metric ? 0 : DETAIL);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(points); i++)
-		table_put(costs->table, style | points[i].flags,
+		table_put(table, style | points[i].flags,
 			  histogram->count ?
 				  count_cell(histogram_percentile(histogram, points[i].percent)) :
 				  NO_CELL,
-			  "%s.%s", costs->analysis->facts.metrics.names[metric], points[i].name);
+			  "%s.%s", measure, points[i].name);
+}
+
+/* People are shown only the rows whose slowest instance spent most of its time waiting. */
+static void put_slowest(const struct cost_table *costs, const struct group *group)
+{
+	bool known = group->slowest_id && costs->analysis->facts.has[EVENT_SWITCH];
+	struct cell remark = NO_CELL;
+
+	table_put(costs->table, STYLE_ID | DETAIL,
+		  group->slowest_id ? count_cell(group->slowest_id) : NO_CELL, "slowest");
+	table_put(costs->table, STYLE_TIME | DETAIL,
+		  known ? count_cell(group->slowest_waiting) : NO_CELL, "slowest.waiting");
+	if (!costs->for_people)
+		return;
+	if (known && group->slowest_waiting > group->slowest_elapsed / 2) {
+		char *waiting = time_text(group->slowest_waiting);
+		char *elapsed = time_text(group->slowest_elapsed);
+		char *text = g_strdup_printf("waited %s of %s", waiting, elapsed);
+
+		remark = text_cell(text);
+		free(text);
+		free(elapsed);
+		free(waiting);
+	}
+	table_put(costs->table, STYLE_TEXT, remark, "remark.slowest");
 }
 
 static void add_group(const struct cost_table *costs, const struct group *group)
 {
+	const struct analysis *analysis = costs->analysis;
+	unsigned int elapsed_flags = analysis->by_elapsed || group->kind == GROUP_SPAN ? 0 : DETAIL;
 	struct table *table = costs->table;
 
 	start_row(costs->table, group->name, group_kind_names[group->kind]);
@@ -62,15 +90,21 @@ static void add_group(const struct cost_table *costs, const struct group *group)
 			  group->no_entry || !costs->for_people ? count_cell(group->no_entry) :
 								  NO_CELL,
 			  "no-entry");
-	table_put(table, STYLE_TIME | SUMS | (group->kind == GROUP_SPAN ? 0 : DETAIL),
-		  count_cell(group->elapsed), "elapsed");
+	table_put(table, STYLE_TIME | SUMS | elapsed_flags, count_cell(group->elapsed), "elapsed");
 	put_costs(costs, group->totals, costs->analysis->facts.at_switch, group->lacked);
 	for (size_t metric = 0; metric < costs->analysis->width; metric++) {
+		bool shown = metric == costs->metric && !analysis->by_elapsed;
+
 		if (metric != METRIC_EVENTS)
-			put_percentiles(costs, group, metric);
+			put_percentiles(table, &group->histograms[metric],
+					metric_style(metric) | (shown ? 0 : DETAIL),
+					analysis->facts.metrics.names[metric]);
 	}
 	table_put(table, STYLE_ID | DETAIL, group->worst_id ? count_cell(group->worst_id) : NO_CELL,
 		  "worst");
+	put_percentiles(table, &group->elapsed_histogram, STYLE_TIME | WHOLE_KEY | elapsed_flags,
+			"elapsed");
+	put_slowest(costs, group);
 }
 
 static void fill_groups(struct table *table, const struct table_request *request, const char *title,
@@ -83,7 +117,7 @@ static void fill_groups(struct table *table, const struct table_request *request
 
 	cost_table_init(&costs, table, request, request->analysis->instance_sort);
 	start_ranking(&costs, g_strdup_printf("%s, by %s (p50, p99 and max are of one instance)",
-					      title, costs.sort));
+					      title, instance_sort_name(analysis)));
 	for (size_t i = 0; i < analysis->groups->len; i++) {
 		struct group *group = analysis->groups->pdata[i];
 
@@ -91,7 +125,7 @@ static void fill_groups(struct table *table, const struct table_request *request
 		    (group->count || group->totals[METRIC_EVENTS]))
 			g_ptr_array_add(groups, group);
 	}
-	g_ptr_array_sort_with_data(groups, compare_groups, &costs.metric);
+	g_ptr_array_sort_with_data(groups, compare_groups, (void *)analysis);
 	for (size_t i = 0; i < groups->len; i++) {
 		add_group(&costs, groups->pdata[i]);
 		counts_add(totals, ((struct group *)groups->pdata[i])->totals, analysis->width);

@@ -28,10 +28,12 @@ static void *create(struct analysis *analysis)
 	return worst;
 }
 
-static bool is_costlier(const struct instance *a, const struct instance *b, size_t metric)
+static bool is_costlier(const struct analysis *analysis, const struct instance *a,
+			const struct instance *b)
 {
-	return a->counts[metric] != b->counts[metric] ? a->counts[metric] > b->counts[metric] :
-							a->id < b->id;
+	uint64_t first = instance_cost(analysis, a), second = instance_cost(analysis, b);
+
+	return first != second ? first > second : a->id < b->id;
 }
 
 static void rank(void *state, const struct instance *instance)
@@ -46,7 +48,7 @@ static void rank(void *state, const struct instance *instance)
 
 	if (!instance_is_ranked(analysis, instance))
 		return;
-	while (at && is_costlier(instance, ranking->pdata[at - 1], analysis->instance_sort))
+	while (at && is_costlier(analysis, instance, ranking->pdata[at - 1]))
 		at--;
 	if (at >= analysis->options.worst)
 		return;
@@ -78,6 +80,11 @@ static void add_instance(const struct cost_table *costs, const struct instance *
 	table_put(table, STYLE_INSTANT | DETAIL,
 		  count_cell(instance->begin - costs->analysis->begin), "start");
 	table_put(table, STYLE_TIME, count_cell(instance->end - instance->begin), "elapsed");
+	table_put(table, STYLE_TIME | (costs->analysis->by_elapsed ? 0 : DETAIL),
+		  costs->analysis->facts.has[EVENT_SWITCH] ?
+			  count_cell(waiting_time(instance->waits)) :
+			  NO_CELL,
+		  "waiting");
 	put_costs(costs, instance->counts, instance->missing | costs->analysis->facts.at_switch, 0);
 	if (group->kind == GROUP_CALL || group->kind == GROUP_SPAN)
 		table_put(table, STYLE_ID | DETAIL,
@@ -95,7 +102,7 @@ static void fill_worst(struct table *table, const struct table_request *request)
 		table,
 		g_strdup_printf(
 			"The worst calls, spans and interrupts, by %s (tallytrace explain TRACE INSTANCE)",
-			costs.sort));
+			instance_sort_name(request->analysis)));
 	for (size_t kind = 0; kind < RANKINGS; kind++) {
 		const GPtrArray *worst = ((struct worst *)request->state)->rankings[kind];
 

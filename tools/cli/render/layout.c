@@ -47,5 +47,5 @@ const char *column_title(const struct column *column)
 {
 	const char *dot = strchr(column->key, '.');
 
-	return dot ? dot + 1 : column->key;
+	return dot && !(column->style & WHOLE_KEY) ? dot + 1 : column->key;
 }

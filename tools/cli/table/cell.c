@@ -61,6 +61,11 @@ static char *duration(const char *sign, double time)
 			       time, units[unit]);
 }
 
+char *time_text(uint64_t time)
+{
+	return duration("", (double)time);
+}
+
 char *cell_text(const struct cell *cell)
 {
 	double value = cell->type == CELL_REAL ? cell->real : (double)cell->count;

@@ -21,6 +21,7 @@ enum column_flags {
 	DETAIL = 0x10, /* only in JSON and CSV */
 	SUMS = 0x20, /* rows that are left out are added up */
 	SIGNED = 0x40, /* shown with a + or a - */
+	WHOLE_KEY = 0x80, /* its title for people is all of its key */
 };
 
 struct cell {
@@ -51,5 +52,7 @@ struct cell percent_cell(double part, double whole);
 
 /* Returns the cell as people read it, with units and separators, to be freed. */
 char *cell_text(const struct cell *cell);
+/* Does the same for a time in nanoseconds. */
+char *time_text(uint64_t time);
 
 #endif

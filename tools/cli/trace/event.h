@@ -16,6 +16,10 @@ enum event_kind {
 	EVENT_OTHER,
 	EVENT_SWITCH,
 	EVENT_WAKEUP,
+	EVENT_MIGRATE,
+	EVENT_TIMER_ENTRY, /* an hrtimer expires */
+	EVENT_TIMER_EXIT,
+	EVENT_DISK_DONE, /* a block device has completed a request */
 	EVENT_FORK,
 	EVENT_EXEC,
 	EVENT_EXIT,
@@ -52,6 +56,11 @@ enum {
 enum {
 	WAKEUP_TID,
 	WAKEUP_CPU
+};
+enum {
+	MIGRATE_TID,
+	MIGRATE_FROM,
+	MIGRATE_TO
 };
 enum {
 	FORK_PARENT_TID,
