@@ -5,15 +5,14 @@
 
 #include <glib.h>
 
-#include "analysis/pass.h"
 #include "cmd/commands.h"
 #include "cmd/options.h"
 #include "diff/comparison.h"
+#include "diff/runs.h"
 #include "diff/tables.h"
 #include "diff/thresholds.h"
-#include "passes/symbols.h"
+#include "diff/verdicts.h"
 #include "render/render.h"
-#include "trace/locate.h"
 #include "util/message.h"
 #include "util/status.h"
 
@@ -21,22 +20,26 @@
 
 enum {
 	OPTION_VERSUS = OPTION_OWN,
-	OPTION_FAIL_OVER
+	OPTION_FAIL_OVER,
+	OPTION_BEYOND_NOISE
 };
 
 static const char usage[] =
 	"Usage: tallytrace diff [OPTION...] BEFORE AFTER\n"
 	"       tallytrace diff [OPTION...] BEFORE... --vs AFTER...\n"
 	"\n"
-	"Compares runs by name, in absolute counts. With several traces a side, or a folder\n"
-	"of them, it compares the means and shows the noise.\n"
+	"Compares runs by name, in absolute counts. A run is a trace, or what report --json or\n"
+	"stat --json wrote. With several a side, or a folder of them, it compares the means and\n"
+	"shows the noise.\n"
 	"\n"
 	"      --fail-over [TABLE/NAME/]COUNTER=LIMIT\n"
 	"                       exit with 1 if the workload's count, or that row's, grows by more\n"
-	"                       than LIMIT, such as 5% or 20k; may be repeated\n"
+	"                       than LIMIT, such as 5%, 20k or 2ms; NAME may have * and ?, and\n"
+	"                       COUNTER may be count, elapsed or elapsed.p99; may be repeated\n"
+	"      --beyond-noise   fail only if the noise cannot explain it, and say \"cannot tell\"\n"
+	"                       if more runs are needed\n"
 	"  -s, --sort COUNTER   compare this; the default is instructions, or cycles, or time\n"
-	"  -t, --table NAME,... only these of workload, summary, threads, processes, syscalls,\n"
-	"                       interrupts, spans and symbols\n"
+	"  -t, --table NAME,... only the workload, or these tables of the report\n"
 	"  -n, --limit N        rows in a table (10), with the rest added up; 0 for all\n"
 	"      --symfs FOLDER   look here first for the sampled programs and libraries\n"
 	"      --json, --csv    all rows and counters, for programs\n"
@@ -44,6 +47,7 @@ static const char usage[] =
 
 static const struct option options[] = { { "vs", no_argument, NULL, OPTION_VERSUS },
 					 { "fail-over", required_argument, NULL, OPTION_FAIL_OVER },
+					 { "beyond-noise", no_argument, NULL, OPTION_BEYOND_NOISE },
 					 { "sort", required_argument, NULL, OPTION_SORT },
 					 { "table", required_argument, NULL, OPTION_TABLE },
 					 { "limit", required_argument, NULL, OPTION_LIMIT },
@@ -59,6 +63,7 @@ struct diff {
 	bool has_versus;
 	size_t versus; /* the operands before --vs */
 	GPtrArray *thresholds;
+	bool beyond_noise;
 	struct comparison comparison;
 	size_t sort;
 	struct document document;
@@ -78,50 +83,50 @@ static bool take_option(void *context, int option, const char *argument)
 		diff->versus = diff->line.operands->len;
 		return true;
 	}
+	if (option == OPTION_BEYOND_NOISE) {
+		diff->beyond_noise = true;
+		return true;
+	}
 	threshold = threshold_parse(argument);
-	if (threshold)
-		g_ptr_array_add(diff->thresholds, threshold);
-	return threshold;
+	if (!threshold)
+		return false;
+	comparison_want(&diff->comparison, threshold->counter);
+	g_ptr_array_add(diff->thresholds, threshold);
+	return true;
 }
 
-static bool find_runs(struct diff *diff, GPtrArray *folders)
+static bool find_runs(struct diff *diff, GPtrArray *paths)
 {
 	const GPtrArray *operands = diff->line.operands;
 	size_t split = diff->has_versus ? diff->versus : 1;
 
 	if (diff->has_versus ? !split || split == operands->len : operands->len != 2) {
 		complain(
-			"diff takes two traces, or some on each side of --vs; see tallytrace diff --help");
+			"diff takes two traces or reports, or some on each side of --vs; see tallytrace diff --help");
 		return false;
 	}
 	for (size_t i = 0; i < operands->len; i++) {
-		if (!locate_traces(operands->pdata[i], folders))
+		if (!locate_runs(operands->pdata[i], paths))
 			return false;
 		if (i < split)
-			diff->comparison.runs[BEFORE] = folders->len;
+			diff->comparison.runs[BEFORE] = paths->len;
 	}
-	diff->comparison.runs[AFTER] = folders->len - diff->comparison.runs[BEFORE];
+	diff->comparison.runs[AFTER] = paths->len - diff->comparison.runs[BEFORE];
 	return true;
 }
 
 static bool read_runs(struct diff *diff)
 {
-	struct analysis_options settings = { .symfs = diff->line.symfs };
-	GPtrArray *folders = g_ptr_array_new_with_free_func(free);
-	bool good = find_runs(diff, folders);
+	struct analysis_options settings = { .symfs = diff->line.symfs, .percentiles = true };
+	GPtrArray *paths = g_ptr_array_new_with_free_func(free);
+	bool good = find_runs(diff, paths);
 
-	for (size_t i = 0; good && i < folders->len; i++) {
-		struct analysis *analysis = analysis_open(folders->pdata[i], &settings);
-
-		if (analysis)
-			analysis_add_pass(analysis, &symbols_pass, NULL);
-		good = analysis && analysis_run(analysis);
-		if (good)
-			comparison_add(&diff->comparison, analysis);
-		analysis_destroy(analysis);
-	}
+	if (diff->line.sort)
+		comparison_want(&diff->comparison, diff->line.sort);
+	for (size_t i = 0; good && i < paths->len; i++)
+		good = read_run(&diff->comparison, paths->pdata[i], &settings);
 	comparison_finish(&diff->comparison);
-	g_ptr_array_unref(folders);
+	g_ptr_array_unref(paths);
 	return good;
 }
 
@@ -135,36 +140,47 @@ static bool choose_sort(struct diff *diff)
 		if (comparison->shared & METRIC_BIT(i))
 			shared.names[shared.count++] = comparison->metrics.names[i];
 	}
-	sort = shared_metric(comparison, diff->line.sort ?: shared.names[metric_default(&shared)]);
+	sort = quantity_require(comparison,
+				diff->line.sort ?: shared.names[metric_default(&shared)]);
 	diff->sort = (size_t)sort;
 	return sort >= 0;
 }
 
+static bool bind_thresholds(struct diff *diff)
+{
+	struct comparison *comparison = &diff->comparison;
+
+	for (size_t i = 0; i < diff->thresholds->len; i++) {
+		if (threshold_bind(diff->thresholds->pdata[i], comparison))
+			continue;
+		/* The row may be in the part that is missing. */
+		for (size_t at = 0; comparison->cut && at < comparison->notes->len; at++)
+			complain("note: %s", (char *)comparison->notes->pdata[at]);
+		return false;
+	}
+	return true;
+}
+
 static int run_diff(struct diff *diff)
 {
-	struct table *limits;
-	int status = 0;
+	size_t limit = row_limit(&diff->line, TEXT_ROWS);
+	int status;
 
-	if (!read_runs(diff) || !choose_sort(diff))
+	if (diff->beyond_noise && !diff->thresholds->len) {
+		complain("--beyond-noise is about limits; set one with --fail-over");
 		return STATUS_ERROR;
-	diff_tables(&diff->document,
-		    &(struct diff_shape){ .comparison = &diff->comparison,
-					  .sort = diff->sort,
-					  .tables = diff->line.tables,
-					  .limit = row_limit(&diff->line, TEXT_ROWS) });
-	limits = document_table(&diff->document, "limits", g_strdup("Limits"));
-	for (size_t i = 0; i < diff->thresholds->len; i++) {
-		int verdict = threshold_check(diff->thresholds->pdata[i], &diff->comparison,
-					      limits);
-
-		if (limits->count <= i) {
-			for (size_t at = 0;
-			     diff->comparison.cut && at < diff->comparison.notes->len; at++)
-				complain("note: %s", (char *)diff->comparison.notes->pdata[at]);
-			return STATUS_ERROR;
-		}
-		status = verdict > status ? verdict : status;
 	}
+	if (!read_runs(diff) || !choose_sort(diff) || !bind_thresholds(diff))
+		return STATUS_ERROR;
+	diff_tables(&diff->document, &(struct diff_shape){ .comparison = &diff->comparison,
+							   .sort = diff->sort,
+							   .tables = diff->line.tables,
+							   .limit = limit });
+	status = judge_thresholds(&(struct judging){ .comparison = &diff->comparison,
+						     .thresholds = diff->thresholds,
+						     .beyond_noise = diff->beyond_noise,
+						     .limit = limit },
+				  document_table(&diff->document, "limits", g_strdup("Limits")));
 	return render_document(diff->line.output, &diff->document, diff->line.format) ?
 		       status :
 		       STATUS_ERROR;
@@ -174,7 +190,7 @@ int cmd_diff(int argc, char **argv)
 {
 	struct diff diff = { .line = { .usage = usage,
 				       .options = options,
-				       .table_names = section_names,
+				       .table_names = section_names(),
 				       .take = take_option,
 				       .context = &diff } };
 	int status;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
+#include <fnmatch.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,42 +10,48 @@
 
 #include "diff/thresholds.h"
 #include "util/message.h"
-#include "util/status.h"
 #include "util/suggest.h"
-
-struct threshold {
-	const char *text;
-	char *parts; /* a copy, which the next two point into */
-	const char *name, *counter;
-	enum section section;
-	double limit;
-	bool percent;
-};
+#include "util/text.h"
 
 static bool parse_limit(struct threshold *threshold, const char *text)
 {
-	static const char prefixes[] = "kMG";
-	char *end;
+	static const struct {
+		const char *name;
+		double factor;
+	} units[] = { { "", 1 },     { "%", 1 },    { "k", 1e3 }, { "K", 1e3 },
+		      { "M", 1e6 },  { "G", 1e9 },  { "ns", 1 },  { "us", 1e3 },
+		      { "µs", 1e3 }, { "ms", 1e6 }, { "s", 1e9 } };
+	char *unit;
 
 	if (!isdigit((uint8_t)*text))
 		return false;
-	threshold->limit = strtod(text, &end);
-	threshold->percent = *end == '%';
-	if (*end && strchr(prefixes, *end))
-		threshold->limit *= pow(1000, (double)(strchr(prefixes, *end) - prefixes + 1));
-	else if (!threshold->percent)
-		return !*end && isfinite(threshold->limit);
-	return !end[1] && isfinite(threshold->limit);
+	threshold->limit = strtod(text, &unit);
+	unit += strspn(unit, " ");
+	threshold->percent = *unit == '%';
+	threshold->timed = g_str_has_suffix(unit, "s");
+	for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+		if (strcmp(units[i].name, unit) != 0)
+			continue;
+		threshold->limit *= units[i].factor;
+		return isfinite(threshold->limit);
+	}
+	return false;
+}
+
+static bool takes_limits(size_t section)
+{
+	return section != SECTION_WORKLOAD && !(sections[section].flags & HAS_PERIODS);
 }
 
 /* A name may hold slashes, as those of kernel threads do. */
 static bool parse_subject(struct threshold *threshold)
 {
 	char *first = strchr(threshold->parts, '/'), *last = strrchr(threshold->parts, '/');
+	int section;
 
 	threshold->section = SECTION_WORKLOAD;
-	threshold->name = "workload";
-	threshold->counter = last ? last + 1 : threshold->parts;
+	threshold->name = ENTRY_WORKLOAD;
+	threshold->counter = g_strstrip(last ? last + 1 : threshold->parts);
 	if (!last)
 		return *threshold->counter;
 	if (first == last)
@@ -53,155 +59,181 @@ static bool parse_subject(struct threshold *threshold)
 	*first = '\0';
 	*last = '\0';
 	threshold->name = first + 1;
-	for (threshold->section = SECTION_SUMMARY; threshold->section < SECTION_SYMBOLS;
-	     threshold->section++) {
-		if (!strcmp(section_names[threshold->section], threshold->parts))
-			return *threshold->counter;
+	section = section_find(g_strstrip(threshold->parts));
+	threshold->section = (size_t)section;
+	return section >= 0 && takes_limits(threshold->section) && *threshold->counter;
+}
+
+/* Returns the names of the tables that take limits and have all of @flags, to be freed. */
+static char *tables_with(unsigned int flags)
+{
+	GPtrArray *names = g_ptr_array_new();
+	char *text;
+
+	for (size_t i = 0; sections[i].name; i++) {
+		if (takes_limits(i) && (sections[i].flags & flags) == flags)
+			g_ptr_array_add(names, (void *)sections[i].name);
 	}
-	return false;
+	text = join_texts(names, ", ");
+	g_ptr_array_unref(names);
+	return text;
 }
 
 struct threshold *threshold_parse(const char *text)
 {
 	struct threshold *threshold = g_malloc0(sizeof(*threshold));
-	char *equals;
+	char *equals, *tables;
 
 	threshold->text = text;
 	threshold->parts = g_strdup(text);
+	threshold->entries = g_ptr_array_new();
 	equals = strrchr(threshold->parts, '=');
 	if (equals)
 		*equals = '\0';
-	if (equals && parse_limit(threshold, equals + 1) && parse_subject(threshold))
+	if (equals && parse_limit(threshold, g_strstrip(equals + 1)) && parse_subject(threshold))
 		return threshold;
+	tables = tables_with(0);
 	complain(
-		"--fail-over takes [TABLE/NAME/]COUNTER=LIMIT, as in instructions=5%% or syscalls/read/page-faults=2k, not \"%s\"; TABLE is summary, threads, processes, syscalls, interrupts or spans",
-		text);
+		"--fail-over takes [TABLE/NAME/]COUNTER=LIMIT, as in instructions=5%%, syscalls/read/page-faults=2k or spans/*/elapsed.p99=2ms, not \"%s\"; TABLE is %s",
+		text, tables);
+	free(tables);
 	threshold_destroy(threshold);
 	return NULL;
 }
 
-void threshold_destroy(void *threshold)
+void threshold_destroy(void *item)
 {
-	free(((struct threshold *)threshold)->parts);
+	struct threshold *threshold = item;
+
+	g_ptr_array_unref(threshold->entries);
+	free(threshold->parts);
 	free(threshold);
 }
 
-int shared_metric(const struct comparison *comparison, const char *spelling)
+/* A name that some row has is no pattern, so a row such as [tracer] needs no escapes. */
+static bool find_entries(struct threshold *threshold, const struct comparison *comparison)
 {
-	int metric = metric_require(&comparison->metrics, spelling, "the first trace");
+	GPtrArray *names = g_ptr_array_new();
 
-	if (metric < 0 || (comparison->shared & METRIC_BIT(metric)))
-		return metric;
-	complain("not every trace has the counter %s", comparison->metrics.names[metric]);
-	return -1;
+	threshold->wild = true;
+	for (size_t i = 0; i < comparison->entries->len; i++) {
+		struct comparison_entry *entry = comparison->entries->pdata[i];
+		bool exact = !strcmp(entry->name, threshold->name);
+
+		if (entry->section != threshold->section)
+			continue;
+		g_ptr_array_add(names, entry->name);
+		if (exact && threshold->wild) {
+			threshold->wild = false;
+			g_ptr_array_set_size(threshold->entries, 0);
+		}
+		if (exact || (threshold->wild && strpbrk(threshold->name, "*?") &&
+			      !fnmatch(threshold->name, entry->name, 0)))
+			g_ptr_array_add(threshold->entries, entry);
+	}
+	if (!threshold->entries->len) {
+		char *hint = suggestion(threshold->name, names);
+
+		complain("no trace has \"%s\" among its %s; %s", threshold->name,
+			 sections[threshold->section].name, hint);
+		free(hint);
+	}
+	g_ptr_array_unref(names);
+	return threshold->entries->len;
 }
 
-static const struct comparison_entry *find_subject(const struct threshold *threshold,
-						   const struct comparison *comparison)
+/* Returns why an entry has nothing to compare, to be freed; or NULL if it has. */
+static char *why_no_figure(const struct threshold *threshold, const struct comparison *comparison,
+			   const struct comparison_entry *entry)
 {
-	const struct comparison_entry *found = comparison_find(comparison, threshold->section,
-							       threshold->name);
-	GPtrArray *names;
-	char *hint;
+	struct change change = comparison_change(comparison, entry, threshold->quantity);
+	size_t metric = quantity_metric(comparison, threshold->quantity);
+	const char *quantity = quantity_name(comparison, threshold->quantity);
 
-	if (found)
-		return found;
-	names = g_ptr_array_new();
-	for (size_t i = 0; i < comparison->entries->len; i++) {
-		const struct comparison_entry *entry = comparison->entries->pdata[i];
-
-		if (entry->section == threshold->section)
-			g_ptr_array_add(names, entry->name);
-	}
-	hint = suggestion(threshold->name, names);
-	complain("no trace has \"%s\" among its %s; %s", threshold->name,
-		 section_names[threshold->section], hint);
-	free(hint);
-	g_ptr_array_unref(names);
-	return NULL;
+	if (!isnan(change_growth(&change)))
+		return NULL;
+	if (comparison->at_switch & METRIC_BIT(metric))
+		return g_strdup_printf(
+			"%s was read only at context switches, so that row has no figure for it",
+			comparison->metrics.names[metric]);
+	if (!quantity_is_percentile(comparison, threshold->quantity))
+		return g_strdup_printf("some run has no figure for the %s of %s", quantity,
+				       entry->name);
+	return g_strdup_printf("no run%s has the %s of %s",
+			       change.runs[BEFORE] ? " after" :
+			       change.runs[AFTER]  ? " before" :
+						     "",
+			       quantity, entry->name);
 }
 
 /*
- * Returns why missing counts could reverse the verdict, or NULL if they cannot. @excess is how far
- * the growth is above the limit.
+ * A row that has come or gone has no percentile on one side. Wildcards pass over such a row, with a
+ * note, as long as they match another.
  */
-static const char *why_undecided(const struct threshold *threshold,
-				 const struct comparison *comparison,
-				 const struct comparison_entry *entry, int metric, double excess)
+static bool check_figures(struct threshold *threshold, struct comparison *comparison)
 {
-	const struct comparison_entry *rest = comparison_find(comparison, SECTION_SUMMARY,
-							      "unattributed");
-	struct change hidden = comparison_change(comparison, rest, (size_t)metric);
-	size_t runs = comparison->runs[BEFORE] + comparison->runs[AFTER];
+	bool may_skip = threshold->wild && quantity_is_percentile(comparison, threshold->quantity);
+	GPtrArray *entries = threshold->entries;
+	size_t kept = 0, skipped = 0;
+	char *reason = NULL;
 
-	if (comparison->cut)
-		return "part of a trace is missing, cut off or overwritten";
-	if (comparison->cpus_differ)
-		return "some traces leave out CPUs that others have";
-	if (comparison->gapped & METRIC_BIT(metric))
-		return "the counter has gaps";
-	if (entry->lacked & METRIC_BIT(metric))
-		return "some of it ran on CPUs that do not have the counter";
-	if (comparison->at_switch & comparison->at_events & METRIC_BIT(metric))
-		return "only some traces were recorded with --at-switch, which charges interrupts to threads";
-	if (threshold->section == SECTION_WORKLOAD && comparison->followed &&
-	    comparison->followed < runs)
-		return "some traces are of one process and some of the whole system";
-	if (threshold->section == SECTION_WORKLOAD && comparison->workload_unknown)
-		return "in a PID namespace, only a recording of all system calls shows the command's threads";
-	if (threshold->section == SECTION_SUMMARY &&
-	    (!strcmp(threshold->name, "total") || !strcmp(threshold->name, "unattributed")))
-		return NULL;
-	if (excess > 0 ? excess <= hidden.mean[BEFORE] : excess + hidden.mean[AFTER] > 0)
-		return "too much is unattributed";
-	return NULL;
+	for (size_t i = 0; i < entries->len; i++) {
+		char *why = why_no_figure(threshold, comparison, entries->pdata[i]);
+
+		if (!why)
+			entries->pdata[kept++] = entries->pdata[i];
+		else if (!skipped++)
+			reason = why;
+		else
+			free(why);
+	}
+	g_ptr_array_set_size(entries, (int)kept);
+	if (reason && (!may_skip || !kept)) {
+		complain("cannot judge %s: %s", threshold->text, reason);
+		free(reason);
+		return false;
+	}
+	if (reason)
+		add_note(comparison->notes, "%s leaves out rows (%zu): %s%s.", threshold->text,
+			 skipped, skipped > 1 ? "for one, " : "", reason);
+	free(reason);
+	return true;
 }
 
-int threshold_check(const struct threshold *threshold, const struct comparison *comparison,
-		    struct table *table)
+static bool check_quantity(const struct threshold *threshold, const struct comparison *comparison)
 {
-	bool of_count = !strcmp(threshold->counter, "count");
-	int metric = of_count ? METRIC_EVENTS : shared_metric(comparison, threshold->counter);
-	const struct comparison_entry *entry = metric < 0 ? NULL :
-							    find_subject(threshold, comparison);
-	unsigned int style = metric == METRIC_TIME ? STYLE_TIME : STYLE_COUNT;
-	double growth, allowed;
-	struct change change;
-	const char *reason;
+	const char *name = quantity_name(comparison, threshold->quantity);
+	char *tables;
 
-	if (!entry)
-		return STATUS_ERROR;
-	if (comparison_unknown(comparison, entry) & METRIC_BIT(metric)) {
+	if (threshold->timed && quantity_style(comparison, threshold->quantity) != STYLE_TIME) {
+		complain("the limit of %s is a time, and %s is none", threshold->text, name);
+		return false;
+	}
+	if (threshold->quantity < QUANTITY_STATISTICS ||
+	    (sections[threshold->section].flags & HAS_INSTANCES))
+		return true;
+	tables = tables_with(HAS_INSTANCES);
+	complain("cannot judge %s: only a row of %s has %s, as in spans/*/%s=10%%", threshold->text,
+		 tables, name, name);
+	free(tables);
+	return false;
+}
+
+bool threshold_bind(struct threshold *threshold, struct comparison *comparison)
+{
+	const char *lacking = comparison->lacking[threshold->section];
+	int quantity = quantity_require(comparison, threshold->counter);
+
+	if (quantity < 0)
+		return false;
+	threshold->quantity = (size_t)quantity;
+	if (lacking && threshold->section == SECTION_WORKLOAD)
+		complain("cannot judge %s: %s is of an older release, which left out the workload",
+			 threshold->text, lacking);
+	else if (lacking)
 		complain(
-			"cannot judge %s: %s was read only at context switches, so that row has no figure for it",
-			threshold->text, comparison->metrics.names[metric]);
-		return STATUS_ERROR;
-	}
-	change = comparison_change(comparison, entry, of_count ? QUANTITY_COUNT : (size_t)metric);
-	growth = change.mean[AFTER] - change.mean[BEFORE];
-	allowed = threshold->percent ? threshold->limit * change.mean[BEFORE] / 100 :
-				       threshold->limit;
-	reason = why_undecided(threshold, comparison, entry, metric, growth - allowed);
-	table_row(table);
-	table_put(table, STYLE_TEXT, text_cell(threshold->text), "name");
-	table_put(table, style, real_cell(change.mean[BEFORE]), "before");
-	table_put(table, style, real_cell(change.mean[AFTER]), "after");
-	table_put(table, style | SIGNED, real_cell(growth), "change");
-	table_put(table, STYLE_PERCENT | SIGNED, percent_cell(growth, change.mean[BEFORE]),
-		  "percent");
-	table_put(table, style, real_cell(change.noise), "noise");
-	table_put(table, STYLE_TEXT,
-		  text_cell(reason	     ? "undecided" :
-			    growth > allowed ? "over" :
-					       "within"),
-		  "verdict");
-	if (reason) {
-		complain("cannot judge %s: %s", threshold->text, reason);
-		return STATUS_ERROR;
-	}
-	if (growth <= allowed)
-		return 0;
-	complain("over the limit %s: from %.0f to %.0f", threshold->text, change.mean[BEFORE],
-		 change.mean[AFTER]);
-	return STATUS_OVER;
+			"cannot judge %s: %s lacks the table %s, or some of its rows; save it without --table and --limit",
+			threshold->text, lacking, sections[threshold->section].name);
+	return !lacking && check_quantity(threshold, comparison) &&
+	       find_entries(threshold, comparison) && check_figures(threshold, comparison);
 }

@@ -3,22 +3,33 @@
 #ifndef TALLYTRACE_DIFF_THRESHOLDS_H
 #define TALLYTRACE_DIFF_THRESHOLDS_H
 
+#include <stdbool.h>
+#include <stddef.h>
+
+#include <glib.h>
+
 #include "diff/comparison.h"
-#include "table/table.h"
 
-#define STATUS_OVER 1
+struct threshold {
+	const char *text;
+	size_t section;
+	const char *name; /* which may have wildcards */
+	const char *counter;
+	double limit;
+	bool percent;
+	bool timed; /* the limit has a unit of time */
+	char *parts; /* a copy of @text, which @name and @counter point into */
 
-struct threshold;
+	/* threshold_bind() sets the rest. */
+	size_t quantity;
+	GPtrArray *entries; /* those that it is on */
+	bool wild; /* they were matched by wildcards */
+};
 
 /* Returns NULL after an error message. @text must outlive the threshold. */
 struct threshold *threshold_parse(const char *text);
+/* Finds the quantity and the rows. Returns false after an error message. */
+bool threshold_bind(struct threshold *threshold, struct comparison *comparison);
 void threshold_destroy(void *threshold);
-
-/* Adds a row to @table, and returns the exit status. It prints why unless that is 0. */
-int threshold_check(const struct threshold *threshold, const struct comparison *comparison,
-		    struct table *table);
-
-/* Returns the metric with this spelling if every run has it, or else -1 after an error message. */
-int shared_metric(const struct comparison *comparison, const char *spelling);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 
+#include "passes/baseline.h"
 #include "passes/costs.h"
 #include "util/order.h"
 
@@ -52,6 +53,7 @@ void put_costs(const struct cost_table *costs, const uint64_t *counts, uint64_t 
 
 	missing |= never_counted(analysis, counts, lacked);
 	put_counts(table, analysis, counts, missing);
+	put_metric_names(table, analysis, lacked, "lacks");
 	ratios_put(table, &costs->ratios, counts, missing, lacked);
 	table_put(table, STYLE_PERCENT | SUMS,
 		  missing & METRIC_BIT(sort) ?

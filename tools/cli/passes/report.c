@@ -5,6 +5,7 @@
 #include <glib.h>
 
 #include "passes/about.h"
+#include "passes/baseline.h"
 #include "passes/report.h"
 #include "passes/symbols.h"
 
@@ -104,6 +105,7 @@ void build_report(struct document *document, const struct analysis *analysis,
 	const struct pass *pass;
 
 	describe_trace(document, analysis);
+	put_baseline_facts(&document->facts, analysis);
 	for (size_t i = 0; (filling.table = table_at(i, &pass)); i++) {
 		filling.request.state = analysis_pass_state(analysis, pass);
 		if (shape->tables & (1U << i))

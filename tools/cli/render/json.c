@@ -9,9 +9,6 @@
 #include "table/cell.h"
 #include "table/table.h"
 
-/* Raise this when a key is removed or changes its meaning, but not when one is added. */
-#define JSON_FORMAT 1
-
 /*
  * We write JSON ourselves because json-c would need the whole document in memory. @text has been
  * through printable(), so it has no control character to escape.

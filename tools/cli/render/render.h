@@ -8,6 +8,9 @@
 
 #include "table/table.h"
 
+/* Raise this when a key is removed or changes its meaning, but not when one is added. */
+#define JSON_FORMAT 1
+
 enum format {
 	FORMAT_TEXT,
 	FORMAT_JSON,

@@ -67,6 +67,25 @@ char *printable(const char *text)
 	return g_realloc(result, end - result + 1);
 }
 
+char *from_printable(const char *text)
+{
+	char *result = g_malloc(strlen(text) + 1), *end = result;
+
+	while (*text) {
+		if (text[0] == '\\' && text[1] == 'x' && g_ascii_isxdigit(text[2]) &&
+		    g_ascii_isxdigit(text[3])) {
+			*end++ = (char)(16 * g_ascii_xdigit_value(text[2]) +
+					g_ascii_xdigit_value(text[3]));
+			text += 4;
+			continue;
+		}
+		text += text[0] == '\\' && text[1] == '\\';
+		*end++ = *text++;
+	}
+	*end = '\0';
+	return result;
+}
+
 size_t text_width(const char *text)
 {
 	static locale_t utf8;

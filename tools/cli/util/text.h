@@ -17,6 +17,8 @@ char *join_texts(const GPtrArray *texts, const char *separator);
  * bytes of control characters, of direction overrides and of invalid sequences become \xNN.
  */
 char *printable(const char *text);
+/* Returns a copy of what printable() made @text from. */
+char *from_printable(const char *text);
 /* Returns how many terminal columns a printable() text takes. */
 size_t text_width(const char *text);
 
