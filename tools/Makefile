@@ -23,7 +23,7 @@ SHARED := libtallytrace.so.$(VERSION)
 
 LIB_SOURCES := $(wildcard lib/*.c)
 CLI_SOURCES := $(wildcard cli/*/*.c)
-CLI_PACKAGES := babeltrace2 glib-2.0 json-c libdw libelf libkmod
+CLI_PACKAGES := babeltrace2 glib-2.0 json-c libdw libelf libkmod liblzma
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/%.o)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(O)/%.o)
 # Relative to the top of the tree. The module has the C files of all other folders.
@@ -35,8 +35,8 @@ FLAGS := -std=gnu11 -pthread -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 
 	-DTALLYTRACE_VERSION='"$(VERSION)"' -I../include/uapi -Ilib/include -Icli
 # Expanded late, so that the library builds where the command's dependencies are missing.
 CLI_FLAGS = $(patsubst -I%,-isystem%,$(shell $(PKG_CONFIG) --cflags $(CLI_PACKAGES)))
-# libpfm4 has no pkg-config file.
-CLI_LIBS = $(shell $(PKG_CONFIG) --libs $(CLI_PACKAGES)) -lpfm -lm
+# libpfm4 and libiberty have no pkg-config files. libdebuginfod is loaded only when it is needed.
+CLI_LIBS = $(shell $(PKG_CONFIG) --libs $(CLI_PACKAGES)) -lpfm -liberty -lm
 
 .PHONY: all lib install install-lib install-cli install-dkms deb clean dependencies print-flags
 .DELETE_ON_ERROR:
@@ -55,9 +55,11 @@ $(O)/cli/%.o: cli/%.c Makefile | dependencies
 
 dependencies:
 	@$(PKG_CONFIG) --exists $(CLI_PACKAGES) && \
-	echo '#include <perfmon/pfmlib.h>' | $(CC) $(CPPFLAGS) $(CFLAGS) -E - >/dev/null || { \
+	printf '#include <%s>\n' perfmon/pfmlib.h libiberty/demangle.h elfutils/debuginfod.h | \
+		$(CC) $(CPPFLAGS) $(CFLAGS) -E - >/dev/null || { \
 		echo "The command needs pkg-config and the development files of" \
-			"libpfm4 $(CLI_PACKAGES): see docs/install.md" >&2; exit 1; }
+			"libpfm4 libiberty libdebuginfod $(CLI_PACKAGES): see docs/install.md" >&2; \
+		exit 1; }
 
 $(O)/libtallytrace.a: $(LIB_OBJECTS)
 	$(RM) $@

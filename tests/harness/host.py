@@ -52,8 +52,12 @@ def step(title: str) -> Iterator[None]:
 
 
 def environment() -> dict[str, str]:
-    """The caller's environment, with Debian's tools first: depmod is not on a user's PATH."""
-    kept = {name: value for name, value in os.environ.items() if name not in _MAKE_VARIABLES}
+    """The caller's environment, with Debian's tools first: depmod is not on a user's PATH.
+
+    No test may ask the caller's debuginfod servers.
+    """
+    kept = {name: value for name, value in os.environ.items()
+            if name not in _MAKE_VARIABLES and not name.startswith("DEBUGINFOD_")}
     return kept | {"LC_ALL": "C.UTF-8", "PATH": f"/usr/bin:/usr/sbin:/sbin:{kept.get('PATH', '')}"}
 
 

@@ -78,8 +78,8 @@ static struct symbol_total *total_of(struct profile *profile, const char *sample
 				     struct location location)
 {
 	struct symbol_total key = { .sampler = (char *)sampler,
-				    .object = (char *)location.object,
-				    .name = (char *)location.symbol };
+				    .object = (char *)location.function->object,
+				    .name = (char *)location.function->name };
 	struct symbol_total *symbol = g_hash_table_lookup(profile->index, &key);
 
 	if (!symbol) {
@@ -104,7 +104,7 @@ static void add_sample(void *state, const struct event *event)
 		return;
 	address = (uint64_t)event_number(event, SAMPLE_IP);
 	if (event_number(event, SAMPLE_MODE) == MODE_KERNEL)
-		location = resolve_kernel(profile->resolver, address);
+		location = resolve_kernel(profile->resolver, event->time, address);
 	else
 		location = resolve_user(profile->resolver, event->time,
 					mapped_pid(profile->analysis, event), address);

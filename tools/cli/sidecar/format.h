@@ -11,6 +11,12 @@
 #define SIDECAR_INFO	       "info.json"
 #define SIDECAR_MAPPINGS       "mappings"
 #define SIDECAR_KERNEL_SYMBOLS "kernel-symbols"
-#define SIDECAR_UNFINISHED     "unfinished"
+#define SIDECAR_KERNEL_CHANGES "kernel-changes"
+/* The copies of a file and of its debug file are called by its id and these. */
+#define SIDECAR_ELF_SUFFIX   ".elf"
+#define SIDECAR_DEBUG_SUFFIX ".debug"
+/* A JIT compiler writes this file to /tmp, with its pid. The copy has the pid of the mappings. */
+#define SIDECAR_JIT_MAP	   "perf-%u.map"
+#define SIDECAR_UNFINISHED "unfinished"
 
 #endif

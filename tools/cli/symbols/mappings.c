@@ -10,6 +10,10 @@
 #include "util/message.h"
 #include "util/order.h"
 
+/* The kernel adds this to the path of a file that has been removed or replaced. */
+#define DELETED " (deleted)"
+#define NEWLINE "\\012"
+
 /* A line of the file of mappings. */
 struct change {
 	uint64_t time;
@@ -74,17 +78,26 @@ static uint64_t take_number(char **rest, int base)
 	return strtoull(strsep(rest, " ") ?: "", NULL, base);
 }
 
-static bool read_mapping(struct mappings *mappings, char *rest)
+static bool read_mapping(struct mappings *mappings, uint32_t pid, char *rest)
 {
-	struct mapped_object mapped = {};
+	struct mapped_object mapped = { .pid = pid };
 	char *id;
 
 	mapped.mapping.start = take_number(&rest, 16);
 	mapped.mapping.length = take_number(&rest, 16);
 	mapped.offset = take_number(&rest, 16);
 	id = strsep(&rest, " ");
-	if (!id || !rest)
+	/* The id becomes part of a file's name. */
+	if (!id || !rest || strchr(id, '/'))
 		return false;
+	if (g_str_has_suffix(rest, DELETED))
+		rest[strlen(rest) - strlen(DELETED)] = '\0';
+	if (strstr(rest, NEWLINE)) {
+		g_autoptr(GString) path = g_string_new(rest);
+
+		g_string_replace(path, NEWLINE, "\n", 0);
+		memcpy(rest, path->str, path->len + 1);
+	}
 	mapped.object = object_of(mappings, rest, id);
 	g_array_append_val(mappings->mapped, mapped);
 	return true;
@@ -102,7 +115,7 @@ static uint64_t read_change(struct mappings *mappings, char *rest)
 	change.pid = (uint32_t)take_number(&rest, 10);
 	if (!strcmp(kind, "map")) {
 		change.source = (uint32_t)mappings->mapped->len;
-		if (!read_mapping(mappings, rest))
+		if (!read_mapping(mappings, change.pid, rest))
 			return 0;
 	} else if (!strcmp(kind, "fork")) {
 		change.kind = CHANGE_FORK;
@@ -197,7 +210,6 @@ static void destroy_object(void *item)
 {
 	struct object *object = item;
 
-	symbol_table_clear(&object->table);
 	free(object->path);
 	free(object->id);
 	free(object);

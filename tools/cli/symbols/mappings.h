@@ -12,18 +12,17 @@
 
 #include "sidecar/reader.h"
 #include "symbols/address-space.h"
-#include "symbols/symbol-table.h"
 
-/* A program or a library. Its symbols are read when an address first needs them. */
+/* What a mapping shows: a file, the vDSO, or anonymous memory. */
 struct object {
 	char *path, *id;
-	bool read;
-	struct symbol_table table;
+	void *state; /* for the caller's use; NULL at first */
 };
 
 struct mapped_object {
 	struct mapping mapping; /* first, so that a pointer to it is also one to this struct */
 	uint64_t offset;
+	uint32_t pid; /* that made it; a child may have inherited it */
 	struct object *object;
 };
 
