@@ -32,6 +32,7 @@ struct lttng_channel_event {
 	size_t overhead; /* of a record: its short header, and its contexts but for stacks' entries */
 	u32 id;
 	bool declared;
+	u32 stack_flags, stack_copy_size; /* see sink/stacks.h */
 };
 
 #define lttng_channel_event_of(pointer) container_of(pointer, struct lttng_channel_event, event)

@@ -7,6 +7,7 @@
 #include "event/enabler-filter.h"
 #include "probes/probes.h"
 #include "sink/notifier.h"
+#include "sink/stacks.h"
 
 static int syscall_kinds(const struct lttng_abi_event *request)
 {
@@ -135,7 +136,13 @@ long lttng_enabler_ioctl(struct lttng_enabler *enabler, unsigned int command, vo
 
 static long event_ioctl(struct file *file, unsigned int command, unsigned long arg)
 {
-	return lttng_enabler_ioctl(file->private_data, command, (void __user *)arg);
+	struct tallytrace_abi_stacks stacks;
+
+	if (command != TALLYTRACE_IOC_STACKS)
+		return lttng_enabler_ioctl(file->private_data, command, (void __user *)arg);
+	lttng_refusal_take(NULL);
+	return lttng_copy_sized(&stacks, sizeof(stacks), (void __user *)arg) ?:
+		       lttng_enabler_set_stacks(file->private_data, &stacks);
 }
 
 static int event_release(struct inode *inode, struct file *file)

@@ -42,6 +42,8 @@ int lttng_contexts_check_room(const struct lttng_contexts *contexts, const struc
 void lttng_contexts_append(struct lttng_contexts *contexts, const struct ctf_field *fields,
 			   unsigned int count, u8 step);
 
+/* Returns the registers with which the current task entered the kernel, or NULL if it has none. */
+struct pt_regs *lttng_user_regs(void);
 /* Returns the bytes that the entries of those stacks take. */
 size_t lttng_stacks_capture(struct lttng_frame *frame, unsigned int kinds);
 u8 *lttng_stack_write(const struct lttng_stack *stack, u8 *out);

@@ -5,10 +5,10 @@
 #include <linux/module.h>
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
-#include <linux/uaccess.h>
 
 #include "base/source.h"
 #include "compat/sched.h"
+#include "compat/uaccess.h"
 #include "context/context.h"
 
 static inline bool is_at(unsigned long entry, struct pt_regs *regs)
@@ -56,33 +56,41 @@ static void capture_kernel(struct lttng_stack *stack, const struct lttng_frame *
 static bool read_user_frame(const struct pt_regs *regs, unsigned long *pointer,
 			    unsigned long *address)
 {
-	const void __user *frame = (const void __user *)*pointer;
 	unsigned long words[2];
 
 #ifdef CONFIG_X86_64
 	if (!user_64bit_mode((struct pt_regs *)regs)) {
 		u32 narrow[2];
 
-		if (copy_from_user_nofault(narrow, frame, sizeof(narrow)))
+		if (!compat_peek_user(narrow, *pointer, sizeof(narrow)))
 			return false;
 		*pointer = narrow[0];
 		*address = narrow[1];
 		return true;
 	}
 #endif
-	if (copy_from_user_nofault(words, frame, sizeof(words)))
+	if (!compat_peek_user(words, *pointer, sizeof(words)))
 		return false;
 	*pointer = words[0];
 	*address = compat_strip_user_address(words[1]);
 	return true;
 }
 
-static void capture_user(struct lttng_stack *stack)
+struct pt_regs *lttng_user_regs(void)
 {
 	struct pt_regs *regs = task_pt_regs(current);
-	unsigned long pointer, address;
 
 	if (!current->mm || current->flags & (PF_KTHREAD | PF_IO_WORKER) || !user_mode(regs))
+		return NULL;
+	return regs;
+}
+
+static void capture_user(struct lttng_stack *stack)
+{
+	struct pt_regs *regs = lttng_user_regs();
+	unsigned long pointer, address;
+
+	if (!regs)
 		return;
 	stack->entries[stack->depth++] = instruction_pointer(regs);
 #ifdef CONFIG_ARM64
@@ -91,7 +99,6 @@ static void capture_user(struct lttng_stack *stack)
 		return;
 #endif
 	pointer = frame_pointer(regs);
-	pagefault_disable();
 	while (stack->depth < LTTNG_MAX_STACK_DEPTH && pointer && IS_ALIGNED(pointer, 4)) {
 		unsigned long inner = pointer;
 
@@ -102,7 +109,6 @@ static void capture_user(struct lttng_stack *stack)
 		if (pointer <= inner)
 			break;
 	}
-	pagefault_enable();
 }
 
 size_t lttng_stacks_capture(struct lttng_frame *frame, unsigned int kinds)

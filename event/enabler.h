@@ -35,6 +35,7 @@ struct lttng_enabler {
 	struct list_head matches;
 	struct list_head node; /* in lttng_enablers */
 	struct list_head sink_node;
+	u32 stack_flags, stack_copy_size; /* as in struct tallytrace_abi_stacks */
 	bool enabled;
 	bool was_enabled;
 	bool sees_arguments; /* at the exits of system calls */

@@ -9,6 +9,9 @@
 #include "sink/channel.h"
 #include "sink/metadata.h"
 #include "sink/record.h"
+#include "sink/stacks.h"
+
+static const struct lttng_sink_ops stack_event_ops;
 
 static bool has_counters(const struct lttng_channel *channel)
 {
@@ -21,13 +24,24 @@ static void declare_event(struct lttng_channel_event *event, const struct lttng_
 {
 	const struct lttng_channel *channel = event->channel;
 	struct lttng_metadata *metadata = channel->session->metadata;
+	unsigned int count = desc->nr_fields;
+	struct ctf_field *fields = NULL;
 
 	lockdep_assert_held(&metadata->lock);
 	event->id = id;
 	event->header_span = ctf_header_span(channel->header, id);
 	event->overhead = channel->header + channel->contexts.fixed_size;
-	ctf_declare_event(&metadata->body, desc->name, id, channel->id, desc->fields,
-			  desc->nr_fields);
+	if (event->event.source && lttng_choose_stacks(event)) {
+		event->event.ops = &stack_event_ops;
+		fields = lttng_fields_with_stacks(desc, &count);
+		if (!fields) {
+			metadata->body.error = -ENOMEM;
+			return;
+		}
+	}
+	ctf_declare_event(&metadata->body, desc->name, id, channel->id, fields ?: desc->fields,
+			  count);
+	kfree(fields);
 }
 
 /* The first start shows how many events there are, and so which form of record header is best. */
@@ -112,6 +126,17 @@ static const struct lttng_sink_ops channel_ops = {
 	.prepare_event = prepare_event,
 	.is_active = is_active,
 	.may_be_sole = may_be_sole,
+};
+
+/*
+ * An event with stacks has these in place of its channel's, so that no other event's path tests for
+ * stacks. With no @may_be_sole, probes never record it in line.
+ */
+static const struct lttng_sink_ops stack_event_ops = {
+	.deliver = lttng_deliver_with_stacks,
+	.count_lost = lttng_channel_count_lost,
+	.prepare_event = prepare_event,
+	.is_active = is_active,
 };
 
 void lttng_channel_free(struct lttng_channel *channel)

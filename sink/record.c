@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the hot path in sink/record.h leaves out: new packets, gaps and losses. */
 #include "context/counters.h"
+#include "context/event-stacks.h"
 #include "sink/record.h"
 
 /* With interrupts off, only NMIs can make a reservation fail. */
@@ -36,12 +37,12 @@ static bool refresh_counters(struct lttng_frame *frame, u64 wanted)
  */
 static enum ring_result write_slowly(const struct lttng_channel_event *event,
 				     struct lttng_frame *frame, const void *payload, size_t size,
-				     u64 gap_bits)
+				     const struct lttng_event_stacks *stacks, u64 gap_bits)
 {
 	const struct lttng_channel *channel = event->channel;
 	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
 	size_t body = channel->contexts.fixed_size + lttng_stacks_size(&channel->contexts, frame) +
-		      size;
+		      size + (stacks ? lttng_event_stacks_size(stacks, frame) : 0);
 	unsigned int attempts = MAX_ATTEMPTS;
 	struct ring *ring = &stream->ring;
 	enum ring_result result;
@@ -66,7 +67,10 @@ static enum ring_result write_slowly(const struct lttng_channel_event *event,
 	} while (result == RING_RACED && --attempts);
 
 	if (result == RING_DONE) {
-		lttng_fill(out, channel, event->id, frame, extended, now, payload, size);
+		u8 *end = lttng_fill(out, channel, event->id, frame, extended, now, payload, size);
+
+		if (stacks)
+			lttng_event_stacks_write(stacks, frame, end);
 		if (gap_bits)
 			ring_set_gap_bits(ring, out, gap_bits);
 	}
@@ -91,7 +95,7 @@ static noinline bool report_gaps(const struct lttng_channel *channel, struct ltt
 
 		while (lttng_gap_pending(contexts, i, &notice)) {
 			if (write_slowly(&channel->gap_event, frame, notice.payload, notice.size,
-					 bit) != RING_DONE)
+					 NULL, bit) != RING_DONE)
 				return false;
 			lttng_gap_reported(&notice);
 			WRITE_ONCE(ring->gap_bits,
@@ -103,8 +107,8 @@ static noinline bool report_gaps(const struct lttng_channel *channel, struct ltt
 	return true;
 }
 
-void lttng_record_slowly(const struct lttng_channel_event *event, struct lttng_frame *frame,
-			 size_t size)
+void lttng_record_with_stacks(const struct lttng_channel_event *event, struct lttng_frame *frame,
+			      size_t size, const struct lttng_event_stacks *stacks)
 {
 	const struct lttng_channel *channel = event->channel;
 	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
@@ -127,12 +131,18 @@ void lttng_record_slowly(const struct lttng_channel_event *event, struct lttng_f
 	for (int attempt = 0; result == RING_RACED && attempt < MAX_ATTEMPTS; attempt++) {
 		if (!lttng_gaps_reported(&stream->ring, frame) && !report_gaps(channel, frame))
 			break;
-		result = write_slowly(event, frame, frame->payload, size, 0);
+		result = write_slowly(event, frame, frame->payload, size, stacks, 0);
 	}
 	if (result != RING_DONE)
 		ring_count_lost(&stream->ring);
 done:
 	lttng_irq_restore(frame, irqs);
+}
+
+void lttng_record_slowly(const struct lttng_channel_event *event, struct lttng_frame *frame,
+			 size_t size)
+{
+	lttng_record_with_stacks(event, frame, size, NULL);
 }
 
 void lttng_channel_deliver(const struct lttng_event *event, struct lttng_frame *frame, size_t size)

@@ -9,6 +9,8 @@
 #include "lttng-events.h"
 #include "ring/set.h"
 
+struct lttng_event_stacks;
+
 /* A channel's struct lttng_sink_ops. */
 void lttng_channel_deliver(const struct lttng_event *event, struct lttng_frame *frame, size_t size);
 void lttng_channel_count_lost(const struct lttng_event *event, long count, bool here);
@@ -16,14 +18,17 @@ void lttng_channel_count_lost(const struct lttng_event *event, long count, bool 
 void lttng_publish(struct ring_stream *stream, const struct lttng_frame *frame);
 void lttng_record_slowly(const struct lttng_channel_event *event, struct lttng_frame *frame,
 			 size_t size);
+/* The slow path, for an event that has stacks after its payload. @stacks is NULL for any other. */
+void lttng_record_with_stacks(const struct lttng_channel_event *event, struct lttng_frame *frame,
+			      size_t size, const struct lttng_event_stacks *stacks);
 
-static __always_inline void lttng_fill(u8 *out, const struct lttng_channel *channel, u32 id,
-				       struct lttng_frame *frame, bool extended, u64 now,
-				       const void *payload, size_t size)
+static __always_inline u8 *lttng_fill(u8 *out, const struct lttng_channel *channel, u32 id,
+				      struct lttng_frame *frame, bool extended, u64 now,
+				      const void *payload, size_t size)
 {
 	out = ctf_put_header(out, channel->header, extended, id, now);
 	out = lttng_contexts_write(&channel->contexts, frame, out);
-	lttng_put_short(out, payload, size);
+	return lttng_put_short(out, payload, size);
 }
 
 /* True if no counter's gap has opened or closed on this CPU since @ring last reported them. */

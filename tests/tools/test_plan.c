@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "record/parse.h"
+#include "record/stacks.h"
 #include "test.h"
 #include "util/status.h"
 
@@ -45,6 +46,9 @@ static char *describe(const struct plan *plan)
 	}
 	for (size_t i = 0; i < plan->contexts->len; i++)
 		fprintf(out, " %s", (char *)plan->contexts->pdata[i] + strlen("callstack_"));
+	if (stacks_are_chosen(plan))
+		fprintf(out, " %sstacks(%u, %u)", plan->default_stacks ? "all-" : "",
+			plan->stack_kinds, stacks_largest_copy(plan));
 	for (size_t i = 0; i < plan->targets.count; i++)
 		fprintf(out, " pid(%d)", plan->targets.pids[i]);
 	if (plan->buffer_size)
@@ -65,7 +69,13 @@ static const char *const examples[][2] = {
 	{ "--counter faults -F 9", "faults sample(default)" },
 	{ "-ag", "sample(default) kernel user" },
 	{ "--stacks", "kernel user" },
-	{ "--user-callchains --call-graph=fp --all-user", "sample(defaultu) user" },
+	{ "--user-callchains --call-graph=fp --all-user", "sample(defaultu) stacks(2, 0)" },
+	{ "-g --call-graph dwarf", "sample(default) stacks(3, 8192)" },
+	{ "--call-graph DWARF,\t16k --stacks", "sample(default) all-stacks(3, 16384)" },
+	{ "--call-graph dwarf,1001 --syscall read", "call(read) stacks(3, 1008)" },
+	{ "--call-graph dwarf --kernel-callchains", "sample(default) stacks(1, 0)" },
+	{ "-e irq:*/call-graph=dwarf,stack-size=512/", "event(irq:*) stacks(3, 512)" },
+	{ "--off-cpu", "sample(default) stacks(3, 0)" },
 	{ "-g --syscall read", "call(read) kernel user" },
 	{ "-e {cycles,\tfaults:k}:u", "cycles:u faults:uk note" },
 	{ "-e cycles,\tfaults\r -c 5", "cycles faults sample(cycles c5) sample(faults c5)" },
@@ -75,13 +85,13 @@ static const char *const examples[][2] = {
 	{ "-e cycles:DW --counter faults:p", "cycles faults note" },
 	{ "-e cycles/period=7/k,faults -F 9",
 	  "cycles:k faults sample(cycles:k c7) sample(faults F9)" },
-	{ "-e cycles/freq=7,call-graph=fp/ -c 9", "cycles sample(cycles F7) kernel user" },
+	{ "-e cycles/freq=7,call-graph=fp/ -c 9", "cycles sample(cycles F7) stacks(3, 0)" },
 	{ "-e r11,cycles:k --all-user -c 2",
 	  "r11:u cycles:k sample(r11:u c2) sample(cycles:k c2)" },
 	{ "--counter perf:raw:r11:b,perf:raw:r12:u", "perf:raw:r11:b perf:raw:r12:u" },
 	{ "-e sched:sched_switch:k -c 1", "event(sched:sched_switch)" },
 	{ "-e sched:sched_switch -F 9", "sample(default) event(sched:sched_switch) note" },
-	{ "-e irq:*/call-graph=fp/", "event(irq:*) kernel user" },
+	{ "-e irq:*/call-graph=fp/", "event(irq:*) stacks(3, 0)" },
 	{ "-e syscalls:*,syscalls:sys_exit*,syscalls:sys_*_read", "call(*) exit(*) call(read)" },
 	{ "--no-defaults --switch-events", "event(sched_switch)" },
 	{ "-p 3,1\t2 -p 1", "pid(1) pid(2) pid(3)" },

@@ -170,11 +170,25 @@ int tallytrace_channel_read_time(struct tallytrace_channel *channel, const char 
 	return error;
 }
 
-/* An event lasts as long as its channel, so there is no need to keep its descriptor. */
-static int enable_and_close(int root, int event, const char *name)
+/* The flags have the values of enum tallytrace_abi_stack_flags, and the module checks them. */
+void tallytrace_channel_set_stacks(struct tallytrace_channel *channel, unsigned int flags,
+				   uint32_t copy_size)
 {
-	int error = tt_command(root, event, LTTNG_ENABLE, NULL, "cannot enable '%s'", name);
+	channel->stack_flags = flags;
+	channel->stack_size = copy_size;
+}
 
+/* An event lasts as long as its channel, so there is no need to keep its descriptor. */
+static int enable_and_close(const struct tallytrace_channel *channel, int event, const char *name)
+{
+	const struct tallytrace_abi_stacks stacks = { sizeof(stacks), channel->stack_flags,
+						      channel->stack_size };
+	int root = channel->session->root, error = 0;
+
+	if (stacks.flags)
+		error = tt_command(root, event, TALLYTRACE_IOC_STACKS, &stacks,
+				   "cannot record the stacks of '%s'", name);
+	error = error ?: tt_command(root, event, LTTNG_ENABLE, NULL, "cannot enable '%s'", name);
 	close(event);
 	return error;
 }
@@ -193,7 +207,7 @@ int tallytrace_channel_enable(struct tallytrace_channel *channel, enum tallytrac
 	error = event < 0 ? event : tt_enabler_complete(&enabler, root, event, filter);
 	tt_enabler_deinit(&enabler);
 	if (!error)
-		return enable_and_close(root, event, what);
+		return enable_and_close(channel, event, what);
 	tt_close(event);
 	return error;
 }
@@ -218,5 +232,5 @@ int tallytrace_channel_sample(struct tallytrace_channel *channel, const char *ev
 	tt_spec_to_abi(&spec, &sampler.counter);
 	fd = tt_command(root, channel->fd, TALLYTRACE_IOC_SAMPLER, &sampler, "cannot sample '%s'",
 			counter);
-	return counter_error(fd < 0 ? fd : enable_and_close(root, fd, event));
+	return counter_error(fd < 0 ? fd : enable_and_close(channel, fd, event));
 }

@@ -16,6 +16,7 @@ struct tallytrace_channel {
 	size_t packet_size;
 	unsigned int nr_packets;
 	bool has_counters;
+	uint32_t stack_flags, stack_size; /* for the enablers that are made next */
 };
 
 struct tt_buffer {

@@ -69,6 +69,43 @@ struct tallytrace_abi_sampler {
 	char name[LTTNG_NAME_LEN]; /* of the event */
 };
 
+enum tallytrace_abi_stack_flags {
+	TALLYTRACE_ABI_STACK_KERNEL = 1,
+	TALLYTRACE_ABI_STACK_USER = 2,
+	/* With these, the stacks are empty unless the thread is going to sleep, or is followed. */
+	TALLYTRACE_ABI_STACK_IF_BLOCKING = 4,
+	TALLYTRACE_ABI_STACK_IF_FOLLOWED = 8,
+};
+
+enum tallytrace_abi_cut_flags {
+	TALLYTRACE_ABI_CUT_KERNEL = 1, /* it has reached the limit of 128 entries */
+	TALLYTRACE_ABI_CUT_USER = 2, /* the same, or its copy has reached @copy_size */
+	/* A page of the copy was not in memory, and is zeros; or the registers were not saved yet. */
+	TALLYTRACE_ABI_CUT_UNREADABLE = 4,
+};
+
+#define TALLYTRACE_STACK_COPY_MAX 65536
+/* Registers go by DWARF's numbers. On arm64, pc and the bits of pointer authentication follow sp. */
+#define TALLYTRACE_X86_64_REGS 17
+#define TALLYTRACE_ARM64_REGS  34
+
+/*
+ * These fields follow the event's own:
+ *
+ *   callstack_kernel  addresses, the innermost first
+ *   callstack_user    the same, by frame pointer; empty if there is a copy
+ *   callstack_link    with that, the link register, or on x86-64 the word at the stack pointer:
+ *                     where a function that has made no frame returns to
+ *   callstack_regs    with a copy, the program's registers
+ *   callstack_copy    64-bit words, from the stack pointer up
+ *   callstack_cut     enum tallytrace_abi_cut_flags
+ */
+struct tallytrace_abi_stacks {
+	__u32 size;
+	__u32 flags; /* enum tallytrace_abi_stack_flags */
+	__u32 copy_size; /* in bytes; with 0, and in 32-bit programs, frame pointers are followed */
+};
+
 struct tallytrace_abi_channel {
 	__u32 size;
 	__u32 cpus_size; /* in bytes */
@@ -119,6 +156,11 @@ struct tallytrace_abi_refusal {
  * afterwards name, at a system call's exit, the fields of its entry as well.
  */
 #define TALLYTRACE_IOC_ARGUMENTS _IO(TALLYTRACE_IOC, 0x31)
+/*
+ * Event, before the session's first start. Adds stacks to the events that the enabler matches. An
+ * event that several enablers match gets all that they ask for, in each of its records.
+ */
+#define TALLYTRACE_IOC_STACKS _IO(TALLYTRACE_IOC, 0x38)
 
 /*
  * Marks. Any user may open TALLYTRACE_MARK_PATH. One write(2) is this header and

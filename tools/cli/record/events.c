@@ -9,6 +9,7 @@
 
 #include "machine/names.h"
 #include "record/events.h"
+#include "record/stacks.h"
 #include "record/user-probe.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -243,6 +244,13 @@ static void enable_defaults(struct tallytrace_channel *channel, const struct pla
 
 	collect_filtered(plan, filtered);
 	for (size_t i = 0; i < G_N_ELEMENTS(default_events); i++) {
+		bool is_switch = !strcmp(default_events[i], "sched_switch");
+
+		if (plan->default_stacks)
+			stacks_choose(channel, plan, &plan->call_graph, 0);
+		else
+			stacks_choose(channel, plan, is_switch ? &plan->call_graph : NULL,
+				      TALLYTRACE_STACK_IF_BLOCKING);
 		if (!is_filtered(filtered, default_events[i]))
 			enable_default(channel, default_events[i]);
 		else if (strchr(default_events[i], '*'))
@@ -256,13 +264,27 @@ bool events_have_all_calls(const struct plan *plan)
 	return !plan->no_defaults && !plan_names_calls(plan);
 }
 
+/* A call's exit has the stack of its entry, so it goes without, unless a filter chooses among them. */
+static bool enable_with_stacks(struct tallytrace_channel *channel, const struct plan *plan,
+			       const struct rule *rule)
+{
+	if (stacks_choose(channel, plan, &rule->call_graph, 0) &&
+	    rule->source == TALLYTRACE_SYSCALL && !rule->filter && !plan->default_stacks) {
+		if (!enable(channel, TALLYTRACE_SYSCALL_ENTRY, rule->what, NULL))
+			return false;
+		stacks_choose(channel, plan, NULL, 0);
+	}
+	return enable_rule(channel, rule);
+}
+
 bool events_enable(struct tallytrace_channel *channel, const struct plan *plan)
 {
 	for (size_t i = 0; i < plan->rules->len; i++) {
-		if (!enable_rule(channel, plan->rules->pdata[i]))
+		if (!enable_with_stacks(channel, plan, plan->rules->pdata[i]))
 			return false;
 	}
 	if (!plan->no_defaults)
 		enable_defaults(channel, plan);
+	stacks_choose(channel, plan, plan->default_stacks ? &plan->call_graph : NULL, 0);
 	return !events_have_all_calls(plan) || enable(channel, TALLYTRACE_SYSCALL, "*", NULL);
 }

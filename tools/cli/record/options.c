@@ -31,6 +31,8 @@ const char record_usage[] =
 	"      --filter EXPR      for the --event, --syscall or --probe before it\n"
 	"      --no-defaults      none of the default events\n"
 	"      --context NAME,... more fields in each event, such as procname\n"
+	"      --call-graph HOW   samples, and stacks for them, for blocking switches and for the\n"
+	"                         events named: fp, or dwarf[,SIZE] with no frame pointers (8K)\n"
 	"      --stacks           call stacks in each event\n"
 	"  -g                     the same, and samples where perf record would take them\n"
 	"      --sample NAME,...  take samples by these counters (cycles, or else cpu-clock)\n"
@@ -82,6 +84,7 @@ static const struct perf_option perf_options[] = {
 	{ 'u', "uid", required_argument, .as = OPTION_UID },
 	{ 'k', "clockid", required_argument, .as = OPTION_CLOCK },
 	{ 0, "call-graph", required_argument, .as = OPTION_CALL_GRAPH },
+	{ .name = "off-cpu", .as = OPTION_OFF_CPU },
 	{ 0, "mmap-pages", required_argument, .as = OPTION_PAGES },
 	{ .name = "user-callchains", .as = OPTION_USER_STACKS },
 	{ .name = "kernel-callchains", .as = OPTION_KERNEL_STACKS },
@@ -130,9 +133,6 @@ static const struct perf_option perf_options[] = {
 	{ 'z', "compression-level",
 	  .refusal = "CTF readers take no compressed trace; compress the folder afterwards" },
 	{ 'n', "no-samples", .refusal = "leave out -F, -c and -g, and counters are only counted" },
-	{ .name = "off-cpu",
-	  .refusal =
-		  "each context switch is recorded anyway; add --stacks to see where threads wait" },
 	{ .name = "exclude-perf", .refusal = "use --filter '$ctx.procname != \"tallytrace\"'" },
 	{ .name = "namespaces", .refusal = "use --context pid_ns,mnt_ns,net_ns" },
 	{}

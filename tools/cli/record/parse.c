@@ -46,7 +46,8 @@ struct parser {
 	GPtrArray *counted; /* of struct event_spec: the counters that -e names */
 	bool names_events; /* -e names something else */
 	bool names_samplers; /* by --sample */
-	bool stacks, perf_stacks; /* the latter by perf's spellings, which ask for samples too */
+	bool stacks; /* by -g or --stacks */
+	bool perf_stacks; /* by any of perf's spellings, which ask for samples too */
 	bool no_user_stacks, no_kernel_stacks, switches;
 };
 
@@ -80,6 +81,7 @@ static struct counter *add_sampler(struct plan *plan, const struct event_spec *s
 	}
 	sampler->period = spec->period;
 	sampler->frequency = spec->frequency;
+	sampler->call_graph = spec->call_graph;
 	if (spec->precise)
 		add_note(plan->notes,
 			 "samples of %s are not precise: an address may be a few instructions late",
@@ -137,10 +139,13 @@ static bool take_specs(struct parser *parser, const char *text,
 
 	for (size_t i = 0; good && i < specs->len; i++) {
 		struct event_spec *spec = specs->pdata[i];
+		const GPtrArray *rules = parser->plan->rules;
+		size_t first = rules->len;
 
-		parser->stacks |= spec->stacks;
-		parser->perf_stacks |= spec->stacks;
+		parser->perf_stacks |= call_graph_is_on(&spec->call_graph);
 		good = take(parser, spec);
+		for (; first < rules->len; first++)
+			((struct rule *)rules->pdata[first])->call_graph = spec->call_graph;
 	}
 	g_ptr_array_unref(specs);
 	return good;
@@ -253,6 +258,7 @@ static bool take_filter(struct parser *parser, const char *text)
 static bool take_stacks(struct parser *parser, bool as_perf)
 {
 	parser->perf_stacks |= as_perf;
+	parser->plan->default_stacks |= !as_perf;
 	return parser->stacks = true;
 }
 
@@ -275,7 +281,13 @@ static bool take_perf_option(struct parser *parser, int option, const char *text
 	case OPTION_UID:
 		return targets_add_user(&parser->plan->targets, text);
 	case OPTION_CALL_GRAPH:
-		return check_call_graph(text) && (!strcmp(text, "no") || take_stacks(parser, true));
+		if (!parse_call_graph(text, &parser->plan->call_graph))
+			return false;
+		parser->perf_stacks |= call_graph_is_on(&parser->plan->call_graph);
+		return true;
+	case OPTION_OFF_CPU:
+		parser->plan->call_graph.method = parser->plan->call_graph.method ?: CALL_GRAPH_FP;
+		return parser->perf_stacks = parser->switches = true;
 	case OPTION_USER_STACKS:
 		return parser->no_kernel_stacks = true;
 	case OPTION_KERNEL_STACKS:
@@ -425,12 +437,15 @@ static bool choose_samples(const struct parser *parser)
 static bool add_implied(const struct parser *parser)
 {
 	struct plan *plan = parser->plan;
+	bool as_contexts = parser->stacks && !plan->call_graph.method;
 
 	if (parser->no_user_stacks && parser->no_kernel_stacks)
 		return refuse("give --user-callchains or --kernel-callchains, not both");
-	if (parser->stacks && !parser->no_kernel_stacks)
+	plan->stack_kinds = (parser->no_kernel_stacks ? 0 : TALLYTRACE_STACK_KERNEL) |
+			    (parser->no_user_stacks ? 0 : TALLYTRACE_STACK_USER);
+	if (as_contexts && !parser->no_kernel_stacks)
 		g_ptr_array_add(plan->contexts, g_strdup("callstack_kernel"));
-	if (parser->stacks && !parser->no_user_stacks)
+	if (as_contexts && !parser->no_user_stacks)
 		g_ptr_array_add(plan->contexts, g_strdup("callstack_user"));
 	if (parser->switches && plan->no_defaults)
 		add_rule(plan, TALLYTRACE_TRACEPOINT, g_strdup("sched_switch"));

@@ -21,6 +21,7 @@ struct rule {
 	char *what; /* a tracepoint may be in perf's spelling, and a uprobe may name a symbol */
 	struct tallytrace_filter *filter;
 	const char *filter_text; /* or NULL */
+	struct call_graph call_graph; /* its own terms */
 };
 
 struct plan {
@@ -40,6 +41,10 @@ struct plan {
 	uint64_t sample_period, sample_frequency; /* at most one is not 0 */
 	bool samples; /* with the default counter, if @samplers is empty */
 	bool samples_optional; /* only -g asks for them, so the recording can do without */
+	/* This is for samples, blocking switches and @rules. -g and --stacks alone are @contexts. */
+	struct call_graph call_graph;
+	unsigned int stack_kinds; /* TALLYTRACE_STACK_KERNEL, TALLYTRACE_STACK_USER or both */
+	bool default_stacks; /* the default events get @call_graph too */
 	const char *mode; /* "u", "k" or "": the modifier for counters that have neither */
 	GPtrArray *notes; /* of strings: where the options mean something else than in perf */
 

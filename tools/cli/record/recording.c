@@ -18,6 +18,7 @@
 #include "record/recording.h"
 #include "record/resources.h"
 #include "record/samplers.h"
+#include "record/stacks.h"
 #include "syntax/values.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -33,6 +34,10 @@
 #define PACKETS	   32
 #define PACKET_MIN (UINT64_C(16) << 10)
 #define PACKET_MAX (UINT64_C(1) << 20)
+/* Copies of stacks fill a buffer far sooner than events do, so the default one holds this many. */
+#define COPIES_IN_BUFFER 4096
+/* A record cannot span packets, so smaller ones than this would waste much of their room. */
+#define COPIES_IN_PACKET 4
 
 static bool succeeded(int result)
 {
@@ -41,13 +46,32 @@ static bool succeeded(int result)
 	return result >= 0;
 }
 
+static uint64_t smallest_packet(const struct plan *plan)
+{
+	uint64_t copies = (uint64_t)COPIES_IN_PACKET * stacks_largest_copy(plan);
+	uint64_t packet = PACKET_MIN;
+
+	while (packet < copies || packet < (uint64_t)getpagesize())
+		packet *= 2;
+	return packet;
+}
+
 static bool choose_buffer_size(struct plan *plan, uint64_t cpus)
 {
 	uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
+	uint64_t copy = stacks_largest_copy(plan), least = 2 * smallest_packet(plan);
 
+	if (copy && plan->buffer_size && plan->buffer_size < least) {
+		complain("copies of stacks of %" PRIu64 " bytes need a buffer of %" PRIu64
+			 "K at least",
+			 copy, least >> 10);
+		return false;
+	}
 	if (!plan->buffer_size) {
 		plan->buffer_size = BUFFER_DEFAULT;
-		while (plan->buffer_size > 2 * BUFFER_MIN &&
+		while (plan->buffer_size < COPIES_IN_BUFFER * copy)
+			plan->buffer_size *= 2;
+		while (plan->buffer_size > MAX(2 * BUFFER_MIN, least) &&
 		       plan->buffer_size * cpus > memory / MEMORY_SHARE)
 			plan->buffer_size /= 2;
 	}
@@ -62,12 +86,8 @@ static bool open_session(struct recording *recording, struct tallytrace_channel 
 {
 	const struct plan *plan = recording->plan;
 	unsigned int flags = plan->flight ? TALLYTRACE_SESSION_OVERWRITE : 0;
-	uint64_t packet = plan->buffer_size / PACKETS;
+	uint64_t packet = CLAMP(plan->buffer_size / PACKETS, smallest_packet(plan), PACKET_MAX);
 
-	while (packet < PACKET_MIN || packet < (uint64_t)getpagesize())
-		packet *= 2;
-	if (packet > PACKET_MAX)
-		packet = PACKET_MAX;
 	return succeeded(tallytrace_session_create("tallytrace", flags, &recording->session)) &&
 	       succeeded(tallytrace_channel_create(recording->session, CHANNEL_NAME, packet,
 						   plan->buffer_size / packet, plan->cpus,
@@ -137,7 +157,8 @@ static bool may_hold_addresses(const struct plan *plan)
 		if (!rule_is_syscall(plan->rules->pdata[i]))
 			return true;
 	}
-	return plan->samples || has_text(plan->contexts, "callstack_kernel") ||
+	return plan->samples || stacks_are_chosen(plan) ||
+	       has_text(plan->contexts, "callstack_kernel") ||
 	       has_text(plan->contexts, "callstack_user");
 }
 

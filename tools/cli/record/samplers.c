@@ -7,6 +7,7 @@
 
 #include "machine/meter.h"
 #include "record/samplers.h"
+#include "record/stacks.h"
 #include "util/message.h"
 
 char *sample_event_name(const struct counter *sampler)
@@ -23,9 +24,12 @@ static int sample(struct tallytrace_channel *channel, const struct plan *plan,
 	unsigned int flags = (period ? 0 : TALLYTRACE_SAMPLE_FREQUENCY) |
 			     (follows ? TALLYTRACE_SAMPLE_FOLLOWED : 0);
 	char *event = sample_event_name(sampler);
-	int error = tallytrace_channel_sample(channel, event, sampler->spelling,
-					      period ?: frequency, flags);
+	int error;
 
+	stacks_choose(channel, plan, &sampler->call_graph, 0);
+	error = tallytrace_channel_sample(channel, event, sampler->spelling, period ?: frequency,
+					  flags);
+	stacks_choose(channel, plan, NULL, 0);
 	free(event);
 	return error;
 }

@@ -9,12 +9,15 @@
 #include <glib.h>
 #include <tallytrace.h>
 
+#include "syntax/call-graph.h"
+
 struct counter {
 	char *name;
 	char *spelling; /* the library's */
 	char field[TALLYTRACE_NAME_SIZE]; /* the name of the field with its CPU view */
 	bool per_call; /* the call view is recorded too */
 	uint64_t period, frequency; /* a sampler's own rate; both are 0 if it uses the plan's */
+	struct call_graph call_graph; /* a sampler's own terms */
 };
 
 GPtrArray *counter_list_create(void);

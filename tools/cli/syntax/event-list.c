@@ -52,16 +52,6 @@ static bool has_only(const char *text, const char *letters)
 	return !text[strspn(text, letters)];
 }
 
-bool check_call_graph(const char *method)
-{
-	if (!strcmp(method, "fp") || !strcmp(method, "no"))
-		return true;
-	complain(
-		"call-graph %s: stacks are walked by frame pointer, to 128 entries; build with -fno-omit-frame-pointer and use -g",
-		method);
-	return false;
-}
-
 /* A name such as "read" would pass for the raw counter 0xead, so a raw counter needs a digit. */
 static bool is_counter(const char *name)
 {
@@ -125,8 +115,9 @@ static bool take_terms(char *terms, struct event_spec *spec)
 			spec->period = 0;
 			good = parse_frequency("freq", value, &spec->frequency);
 		} else if (g_str_has_prefix(term, "call-graph=")) {
-			spec->stacks = !strcmp(value, "fp");
-			good = check_call_graph(value);
+			good = parse_call_graph(value, &spec->call_graph);
+		} else if (g_str_has_prefix(term, "stack-size=")) {
+			good = parse_stack_size(value, &spec->call_graph);
 		} else {
 			end = stpcpy(end == terms ? end : stpcpy(end, ","), term);
 		}
@@ -161,7 +152,8 @@ static bool name_tracepoint(const struct parts *parts, const char *modifiers,
 		return refuse(parts->whole,
 			      "every occurrence of an event is recorded; use --filter for fewer");
 	if (parts->terms && *parts->terms)
-		return refuse(parts->whole, "the only term for an event is call-graph");
+		return refuse(parts->whole,
+			      "the only terms for an event are call-graph and stack-size");
 	if (strchr(modifiers, 'u') && !strchr(modifiers, 'k'))
 		return refuse(parts->whole, "an event happens in the kernel; leave out u");
 	spec->name = g_strdup(parts->base);
@@ -179,12 +171,13 @@ static bool name_counter(const struct parts *parts, const char *modifiers, const
 	if (parts->terms && !has_pmu && *parts->terms)
 		return refuse(
 			parts->whole,
-			"after a counter's name, the terms are period, freq and call-graph; others need PMU/TERMS/");
+			"after a counter's name, the terms are period, freq, call-graph and stack-size; others need PMU/TERMS/");
 	for (const char *letter = LIBRARY_MODIFIERS; *letter; letter++) {
 		if (strchr(modifiers, *letter) || (*letter == *mode && !strpbrk(modifiers, "uk")))
 			kept[length++] = *letter;
 	}
-	if (has_pmu && (*parts->terms || !(spec->period || spec->frequency || spec->stacks)))
+	if (has_pmu &&
+	    (*parts->terms || !(spec->period || spec->frequency || spec->call_graph.method)))
 		spec->name = g_strdup_printf("%s/%s/%s", parts->base, parts->terms, kept);
 	else
 		spec->name = g_strdup_printf("%s%s%s", parts->base, length ? ":" : "", kept);

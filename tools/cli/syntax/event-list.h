@@ -8,11 +8,14 @@
 
 #include <glib.h>
 
+#include "syntax/call-graph.h"
+
 struct event_spec {
 	char *name; /* a counter keeps the terms and modifiers that are the library's to read */
 	bool is_counter;
 	uint64_t period, frequency; /* at most one is not 0 */
-	bool stacks, precise;
+	struct call_graph call_graph;
+	bool precise;
 	bool leads, follows_leader; /* with :S, only the first of a group is sampled */
 };
 
@@ -23,8 +26,5 @@ struct event_spec {
  */
 bool event_list_parse(const char *text, const char *mode, bool only_counters, GPtrArray *specs);
 void event_spec_destroy(void *spec);
-
-/* Checks the value of perf's --call-graph. Returns false after an error message. */
-bool check_call_graph(const char *method);
 
 #endif

@@ -134,6 +134,14 @@ enum tallytrace_source {
 #define TALLYTRACE_SAMPLE_FREQUENCY 0x1U
 #define TALLYTRACE_SAMPLE_FOLLOWED  0x2U
 
+#define TALLYTRACE_STACK_KERNEL	     0x1U
+#define TALLYTRACE_STACK_USER	     0x2U
+#define TALLYTRACE_STACK_IF_BLOCKING 0x4U
+#define TALLYTRACE_STACK_IF_FOLLOWED 0x8U
+#define TALLYTRACE_STACK_SIZE_MAX    65536
+
+void tallytrace_channel_set_stacks(struct tallytrace_channel *channel, unsigned int flags,
+				   uint32_t copy_size);
 int tallytrace_channel_enable(struct tallytrace_channel *channel, enum tallytrace_source source,
 			      const char *what, const struct tallytrace_filter *filter);
 int tallytrace_channel_sample(struct tallytrace_channel *channel, const char *event,
