@@ -2,27 +2,24 @@
 /* Reads a system call's arguments, and the user memory behind some, without faulting it in. */
 #include <linux/in.h>
 #include <linux/in6.h>
-#include <linux/mm.h>
 #include <linux/sched/task_stack.h>
 #include <linux/socket.h>
-#include <linux/uaccess.h>
 #include <asm/syscall.h>
 
 #include "filter/filter.h"
 #include "probes/syscall/syscall.h"
+#include "probes/syscall/waits.h"
 
 /* An aligned chunk never reaches into a page that the string does not. */
 #define CHUNK	   64
 #define UNREADABLE "(unreadable)"
-/* An exit's payload has no string, so it ends before this. An entry's has three at most. */
+/*
+ * An exit's payload has no string, so it ends before this, unless it lists descriptors. An entry's
+ * has three strings at most, or a list.
+ */
 #define EXIT_ROOM 512
 static_assert(EXIT_ROOM + 3 * PATH_MAX + LTTNG_SYSCALL_ARGS * sizeof(u64) <= LTTNG_MAX_PAYLOAD);
-
-/* copy_from_user() takes the tag off an arm64 pointer, but the nofault variant does not. */
-static bool read_user(void *to, unsigned long address, size_t size)
-{
-	return !copy_from_user_nofault(to, (const void __user *)untagged_addr(address), size);
-}
+static_assert(2 * LTTNG_WAIT_PAYLOAD <= LTTNG_MAX_PAYLOAD);
 
 static u8 *put_user_string(u8 *out, unsigned long address)
 {
@@ -33,7 +30,7 @@ static u8 *put_user_string(u8 *out, unsigned long address)
 		size_t size = min_t(size_t, CHUNK - address % CHUNK, limit - out);
 		size_t length;
 
-		if (!read_user(chunk, address, size))
+		if (!lttng_read_user(chunk, address, size))
 			return LTTNG_PUT_FIXED(out, UNREADABLE, sizeof(UNREADABLE));
 		length = strnlen(chunk, size);
 		out = lttng_put_bytes(out, chunk, length);
@@ -48,7 +45,7 @@ static u8 *put_user_string(u8 *out, unsigned long address)
 /* Leaves zeroes if the memory cannot be read. */
 static void peek(void *to, unsigned long address, size_t size)
 {
-	if (!read_user(to, address, size))
+	if (!lttng_read_user(to, address, size))
 		memset(to, 0, size);
 }
 
@@ -91,10 +88,12 @@ static noinline u8 *put_pointed(u8 *out, u8 action, unsigned long address, unsig
 	case LTTNG_ARG_NUMBER:
 		peek(numbers, address, sizeof(*numbers));
 		return lttng_put_u32(out, numbers[0]);
-	default:
+	case LTTNG_ARG_PIPE:
 		if (ret >= 0)
 			peek(numbers, address, sizeof(numbers));
 		return LTTNG_PUT_FIXED(out, numbers, sizeof(numbers));
+	default:
+		return lttng_put_waits(out, action, address, next, ret);
 	}
 }
 
@@ -122,25 +121,27 @@ u8 *lttng_syscall_put_args(u8 *out, const struct lttng_syscall_step *step, struc
 	return out;
 }
 
-static const struct lttng_syscall_side *entry_of(const struct lttng_source *exit)
+static const struct lttng_syscall *call_of(const struct lttng_source *exit)
 {
-	return &container_of(exit, struct lttng_syscall, exit.source)->entry;
+	return container_of(exit, struct lttng_syscall, exit.source);
 }
 
 /* The registers still hold the arguments, so the entry's payload is made again, after the exit's. */
 static const u8 *locate_argument(struct lttng_frame *frame, unsigned long wanted, size_t *room)
 {
-	const struct lttng_syscall_side *entry = entry_of(frame->source);
-	u8 *at = frame->payload + EXIT_ROOM;
+	const struct lttng_syscall *call = call_of(frame->source);
+	const struct lttng_syscall_side *entry = &call->entry;
+	u8 *at = frame->payload + (call->exit.waits ? LTTNG_WAIT_PAYLOAD : EXIT_ROOM);
 	const u8 *end = lttng_syscall_put_args(at, entry->steps, task_pt_regs(current), 0);
 
 	for (const struct ctf_field *field = entry->desc.fields; wanted; wanted--, field++) {
-		u32 count;
-
 		if (field->kind == CTF_STRING) {
 			at += strlen((const char *)at) + 1;
 		} else if (field->kind == CTF_SEQUENCE) {
-			memcpy(&count, at - sizeof(count), sizeof(count));
+			size_t size = ctf_fixed_size(ctf_length_field(field));
+			u64 count = 0;
+
+			memcpy(&count, at - size, min(size, sizeof(count)));
 			at += count * field->bits / 8;
 		} else {
 			at += ctf_fixed_size(field);
@@ -154,7 +155,7 @@ static const u8 *locate_argument(struct lttng_frame *frame, unsigned long wanted
 bool lttng_syscall_find_argument(const struct lttng_source *source, const char *name,
 				 struct filter_variable *found)
 {
-	const struct lttng_event_desc *entry = &entry_of(source)->desc;
+	const struct lttng_event_desc *entry = &call_of(source)->entry.desc;
 
 	for (unsigned int i = 0; i < entry->nr_fields; i++) {
 		if (!strcmp(entry->fields[i].name, name)) {

@@ -1,15 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Works out a system call's fields from the kernel's metadata, and from what that leaves unsaid. */
 /* checkpatch: ignore COMPLEX_MACRO: a list cannot be put in parentheses */
+#include <linux/moduleparam.h>
+#include <linux/poll.h>
 #include <linux/slab.h>
 #include <trace/syscall.h>
 
 #include "probes/c-type.h"
 #include "probes/syscall/roles.h"
 #include "probes/syscall/syscall.h"
+#include "probes/syscall/waits.h"
 
-/* The most that one side has: "ret", the arguments, and a socket's address. */
+/* The most that one side has: "ret", the arguments, and a socket's address or select's sets. */
 #define MAX_FIELDS 16
+
+static bool lttng_epoll_ctl;
+module_param(lttng_epoll_ctl, bool, 0444);
+MODULE_PARM_DESC(lttng_epoll_ctl, "1 makes epoll_ctl's \"event\" the structure, not its address");
 
 struct builder {
 	struct lttng_syscall_side *side;
@@ -164,6 +171,131 @@ static void add_exit(struct builder *builder, const char *call,
 		add_argument(builder, call, metadata, i, true);
 }
 
+static struct ctf_field *find_field(struct builder *builder, const char *name)
+{
+	for (unsigned int i = 0; i < builder->nr_fields; i++)
+		if (!strcmp(builder->fields[i].name, name))
+			return &builder->fields[i];
+	return NULL;
+}
+
+/*
+ * Adds an argument that LTTng has beside a list. It is mostly there already, from the kernel's
+ * metadata, but not for a 32-bit call that has no 64-bit one of its name.
+ */
+static void add_if_absent(struct builder *builder, u8 index, const char *name, const char *type)
+{
+	if (!find_field(builder, name))
+		add_integer(builder, index, name, type);
+}
+
+/* Filters cannot reach past a structure, so this comes after all that they may want. */
+static void add_waits(struct builder *builder, u8 action, u8 index)
+{
+	struct lttng_field_list list = lttng_wait_fields(action);
+
+	add_pointed(builder, action, index, list.fields, list.count);
+	builder->side->waits = true;
+}
+
+static void decode_select(struct builder *builder, bool has_mask, bool exit)
+{
+	if (!exit)
+		add_if_absent(builder, 0, "n", "int");
+	add_if_absent(builder, 4, "tvp", "void *");
+	if (!exit && has_mask)
+		add_if_absent(builder, 5, "sig", "void *");
+	add_waits(builder, exit ? LTTNG_ARG_READY_SETS : LTTNG_ARG_SETS, 0);
+}
+
+static void decode_poll(struct builder *builder, bool has_mask, bool exit)
+{
+	add_if_absent(builder, 1, "nfds", "unsigned int");
+	if (exit)
+		return add_waits(builder, has_mask ? LTTNG_ARG_READY_PPOLL : LTTNG_ARG_READY_POLL,
+				 0);
+	if (has_mask) {
+		add_if_absent(builder, 2, "tsp", "void *");
+		add_if_absent(builder, 3, "sigmask", "void *");
+		add_if_absent(builder, 4, "sigsetsize", "size_t");
+	} else {
+		add_if_absent(builder, 2, "timeout_msecs", "int");
+	}
+	add_waits(builder, LTTNG_ARG_POLL, 0);
+}
+
+static void decode_epoll_wait(struct builder *builder, bool has_mask, bool exit)
+{
+	if (exit)
+		return add_waits(builder, LTTNG_ARG_READY_EPOLL, 1);
+	add_if_absent(builder, 0, "epfd", "int");
+	add_if_absent(builder, 2, "maxevents", "int");
+	add_if_absent(builder, 3, "timeout", "int");
+	if (has_mask) {
+		add_if_absent(builder, 4, "sigmask", "void *");
+		add_if_absent(builder, 5, "sigsetsize", "size_t");
+	}
+}
+
+static void decode_epoll_ctl(struct builder *builder, bool has_mask, bool exit)
+{
+	static const struct ctf_label operations[] = {
+		CTF_LABEL("EPOLL_CTL_ADD", EPOLL_CTL_ADD),
+		CTF_LABEL("EPOLL_CTL_DEL", EPOLL_CTL_DEL),
+		CTF_LABEL("EPOLL_CTL_MOD", EPOLL_CTL_MOD),
+	};
+
+	if (exit)
+		return;
+	add_if_absent(builder, 0, "epfd", "int");
+	add_if_absent(builder, 2, "fd", "int");
+	add_if_absent(builder, 3, "event", "void *");
+	add_field(builder, (struct ctf_field)CTF_LABELLED(s32, "op_enum", operations));
+	add_step(builder, integer_action(builder, true), 1, sizeof(s32));
+	add_waits(builder, LTTNG_ARG_EPOLL_EVENT, 3);
+	/* "event" is the address in our first release, and the structure in LTTng. */
+	if (lttng_epoll_ctl) {
+		find_field(builder, "event")->name = "uevent";
+		find_field(builder, "epoll_event")->name = "event";
+	}
+}
+
+static void decode_socketpair(struct builder *builder, bool has_mask, bool exit)
+{
+	if (exit)
+		add_pointed(builder, LTTNG_ARG_PIPE, 3,
+			    &(struct ctf_field)CTF_ARR(int, "socket", 2), 1);
+}
+
+/* These calls have LTTng's decoded fields after their own. @has_mask is that of signals. */
+static void add_decoded(struct builder *builder, const char *call, bool exit)
+{
+	static const struct {
+		const char *call;
+		void (*decode)(struct builder *builder, bool has_mask, bool exit);
+		bool has_mask;
+	} decoders[] = {
+		{ "select", decode_select },
+		{ "_newselect", decode_select },
+		{ "pselect6", decode_select, true },
+		{ "pselect6_time64", decode_select, true },
+		{ "poll", decode_poll },
+		{ "ppoll", decode_poll, true },
+		{ "ppoll_time64", decode_poll, true },
+		{ "epoll_ctl", decode_epoll_ctl },
+		{ "epoll_wait", decode_epoll_wait },
+		{ "epoll_pwait", decode_epoll_wait, true },
+		{ "socketpair", decode_socketpair },
+	};
+
+	/* On x86 this old call takes one pointer to all its arguments. */
+	if (builder->compat && !strcmp(call, "select"))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(decoders); i++)
+		if (!strcmp(call, decoders[i].call))
+			decoders[i].decode(builder, decoders[i].has_mask, exit);
+}
+
 static bool describe(struct lttng_syscall_side *side, const char *call,
 		     const struct syscall_metadata *metadata, bool compat, bool exit)
 {
@@ -177,6 +309,7 @@ static bool describe(struct lttng_syscall_side *side, const char *call,
 		add_exit(&builder, call, metadata);
 	else
 		add_entry(&builder, call, metadata);
+	add_decoded(&builder, call, exit);
 	side->desc = (struct lttng_event_desc){
 		.name = name,
 		.alias = call,

@@ -3,6 +3,9 @@
 #ifndef TALLYTRACE_PROBES_SYSCALL_SYSCALL_H
 #define TALLYTRACE_PROBES_SYSCALL_SYSCALL_H
 
+#include <linux/mm.h>
+#include <linux/uaccess.h>
+
 #include "lttng-events.h"
 
 #define LTTNG_SYSCALL_ARGS 6
@@ -19,6 +22,14 @@ enum lttng_syscall_action {
 	LTTNG_ARG_PEER, /* the same, where the next argument points to the length */
 	LTTNG_ARG_NUMBER, /* an int that the argument points to */
 	LTTNG_ARG_PIPE, /* two descriptors */
+	/* The rest are in waits.c. Those that are READY are for an exit. */
+	LTTNG_ARG_SETS, /* select's; the argument is their size, and the next three point to them */
+	LTTNG_ARG_READY_SETS,
+	LTTNG_ARG_POLL, /* an array; the next argument is its length */
+	LTTNG_ARG_READY_POLL,
+	LTTNG_ARG_READY_PPOLL,
+	LTTNG_ARG_EPOLL_EVENT,
+	LTTNG_ARG_READY_EPOLL, /* an array; the next argument is its room */
 };
 
 struct lttng_syscall_step {
@@ -29,8 +40,9 @@ struct lttng_syscall_step {
 
 struct lttng_syscall_side {
 	struct lttng_source source;
-	struct lttng_syscall_step steps[LTTNG_SYSCALL_ARGS + 2];
+	struct lttng_syscall_step steps[2 * LTTNG_SYSCALL_ARGS];
 	u16 slot; /* in the table of calls */
+	bool waits; /* its payload may take up to LTTNG_WAIT_PAYLOAD */
 	struct lttng_event_desc desc;
 };
 
@@ -46,6 +58,12 @@ struct lttng_syscall {
 struct lttng_syscall *lttng_syscall_create(const char *name,
 					   const struct syscall_metadata *metadata, bool compat);
 void lttng_syscall_free(struct lttng_syscall *call);
+
+/* copy_from_user() takes the tag off an arm64 pointer, but the nofault variant does not. */
+static inline bool lttng_read_user(void *to, unsigned long address, size_t size)
+{
+	return !copy_from_user_nofault(to, (const void __user *)untagged_addr(address), size);
+}
 
 /* Writes the fields that come from arguments. @ret is 0 at an entry. */
 u8 *lttng_syscall_put_args(u8 *out, const struct lttng_syscall_step *step, struct pt_regs *regs,
