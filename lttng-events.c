@@ -9,6 +9,7 @@
 #include "lttng-events.h"
 #include "ring/set.h"
 #include "sink/channel.h"
+#include "sink/map.h"
 #include "sink/metadata.h"
 
 LIST_HEAD(lttng_sessions);
@@ -30,6 +31,7 @@ struct lttng_session *lttng_session_create(void)
 	}
 	kref_init(&session->kref);
 	INIT_LIST_HEAD(&session->channels);
+	INIT_LIST_HEAD(&session->maps);
 	lttng_trackers_init(&session->scope.trackers);
 
 	mutex_lock(&lttng_lock);
@@ -50,9 +52,12 @@ struct lttng_session *lttng_session_create(void)
 static void batch_session(struct list_head *batch, const struct lttng_session *session)
 {
 	struct lttng_channel *channel;
+	struct lttng_map *map;
 
 	for_each_channel(channel, session)
 		lttng_batch_add_sink(batch, &channel->sink);
+	list_for_each_entry(map, &session->maps, node)
+		lttng_batch_add_sink(batch, &map->sink);
 }
 
 static void set_session_recording(struct lttng_session *session, bool recording)

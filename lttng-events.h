@@ -55,12 +55,14 @@ struct lttng_channel {
 
 struct lttng_session {
 	struct lttng_scope scope; /* of all its channels */
-	struct kref kref; /* one for each session, channel and event descriptor */
+	struct kref kref; /* one for each session, channel and event descriptor, and each map */
 	struct list_head node;
 	struct list_head channels;
+	struct list_head maps; /* see sink/map.h */
 	struct lttng_metadata *metadata;
 	unsigned int id;
 	unsigned int nr_channels;
+	unsigned int nr_maps;
 	bool active;
 	bool recording; /* see lttng_channel_is_recording() */
 	bool frozen; /* was started, so the layout of its records is fixed */

@@ -9,6 +9,7 @@
 #include "event/bind.h"
 #include "event/match.h"
 #include "ring/set.h"
+#include "sink/map.h"
 #include "sink/notifier.h"
 
 static struct dentry *folder;
@@ -71,11 +72,24 @@ static void show_channel(struct seq_file *file, const struct lttng_channel *chan
 		show_stream(file, per_cpu_ptr(channel->streams, cpu));
 }
 
+static void show_map(struct seq_file *file, const struct lttng_map *map)
+{
+	const struct lttng_enabler *enabler;
+
+	seq_printf(file, "  map: enabled=%d coalesce=%d slots=%u keys=%u no_key=%lld lost=%lld\n",
+		   map->enabled, map->coalesce, map->slots->size, map->keys.count,
+		   lttng_slots_sum(map->misses, LTTNG_MAP_NO_KEY).value,
+		   lttng_slots_sum(map->misses, LTTNG_MAP_LOST).value);
+	list_for_each_entry(enabler, &map->sink.enablers, sink_node)
+		show_enabler(file, enabler);
+}
+
 static int sessions_show(struct seq_file *file, void *unused)
 {
 	const struct lttng_session *session;
 	const struct lttng_channel *channel;
 	const struct lttng_enabler *enabler;
+	const struct lttng_map *map;
 	unsigned long recursions = 0;
 	unsigned int cpu;
 
@@ -88,6 +102,8 @@ static int sessions_show(struct seq_file *file, void *unused)
 		seq_printf(file, ": active=%d\n", session->active);
 		list_for_each_entry(channel, &session->channels, node)
 			show_channel(file, channel);
+		list_for_each_entry(map, &session->maps, node)
+			show_map(file, map);
 	}
 	list_for_each_entry(enabler, &lttng_enablers, node) {
 		const struct lttng_notifier *notifier = lttng_notifier_of(enabler->sink);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A notifier group, and its notifiers, queue and error counter. Each keeps the group alive. */
 #include "abi/abi.h"
+#include "abi/slots.h"
 #include "sink/notifier.h"
 
 static int group_release(struct inode *inode, struct file *file)
@@ -49,53 +50,12 @@ static const struct file_operations queue_fops = {
 	.release = group_release,
 };
 
-static atomic64_t *find_slot(struct lttng_error_counter *errors, const void __user *from)
-{
-	struct lttng_abi_counter_index index;
-
-	if (lttng_copy_in(&index, from))
-		return ERR_PTR(-EFAULT);
-	if (index.nr_dimensions != 1)
-		return ERR_PTR(-EINVAL);
-	if (index.indexes[0] >= errors->size)
-		return ERR_PTR(-EOVERFLOW);
-	return &errors->slots[index.indexes[0]];
-}
-
 static long counter_ioctl(struct file *file, unsigned int command, unsigned long arg)
 {
-	struct lttng_error_counter *errors =
-		((struct lttng_notifier_group *)file->private_data)->errors;
-	struct lttng_abi_counter_aggregate __user *sum = (void __user *)arg;
-	struct lttng_abi_counter_read __user *part = (void __user *)arg;
-	struct lttng_abi_counter_value value = {};
-	atomic64_t *slot;
-	s32 cpu;
+	const struct lttng_notifier_group *group = file->private_data;
 
 	lttng_refusal_take(NULL);
-	if (command != LTTNG_COUNTER_READ && command != LTTNG_COUNTER_AGGREGATE &&
-	    command != LTTNG_COUNTER_CLEAR)
-		return -ENOSYS;
-	slot = find_slot(errors, (const void __user *)arg);
-	if (IS_ERR(slot))
-		return PTR_ERR(slot);
-	if (command == LTTNG_COUNTER_CLEAR) {
-		atomic64_set(slot, 0);
-		return 0;
-	}
-	value.value = atomic64_read(slot);
-	if (errors->narrow && value.value > S32_MAX) {
-		value.value = (s32)value.value;
-		value.overflow = true;
-	}
-	if (command == LTTNG_COUNTER_AGGREGATE)
-		return lttng_copy_out(&sum->value, &value);
-	if (lttng_copy_in(&cpu, &part->cpu))
-		return -EFAULT;
-	/* The whole count belongs to no CPU. */
-	if (cpu != -1)
-		value = (struct lttng_abi_counter_value){};
-	return lttng_copy_out(&part->value, &value);
+	return lttng_slots_ioctl(group->errors, command, (void __user *)arg);
 }
 
 static const struct file_operations counter_fops = {
@@ -103,7 +63,7 @@ static const struct file_operations counter_fops = {
 	.release = group_release,
 };
 
-static int count_errors(struct lttng_notifier_group *group, const void __user *from)
+static int read_old_request(struct lttng_slots_config *config, const void __user *from)
 {
 	struct lttng_abi_counter request;
 
@@ -111,7 +71,19 @@ static int count_errors(struct lttng_notifier_group *group, const void __user *f
 		return -EFAULT;
 	if (request.arithmetic || request.width > 1 || request.nr_dimensions != 1)
 		return lttng_refuse(-EINVAL, "an error counter is modular, with one dimension");
-	return lttng_notifier_group_count_errors(group, request.dimensions[0].size, !request.width);
+	*config = (struct lttng_slots_config){ request.dimensions[0].size, !request.width };
+	return 0;
+}
+
+/* lttng-tools 2.16 asks for it as for a map. */
+static int count_errors(struct lttng_notifier_group *group, unsigned int command,
+			const void __user *from)
+{
+	struct lttng_map_request request;
+	int ret = command == LTTNG_MAP ? lttng_read_map_request(&request, from) :
+					 read_old_request(&request.slots, from);
+
+	return ret ?: lttng_notifier_group_count_errors(group, &request.slots);
 }
 
 static long notifier_ioctl(struct file *file, unsigned int command, unsigned long arg)
@@ -157,8 +129,10 @@ static long group_ioctl(struct file *file, unsigned int command, unsigned long v
 		return lttng_fd_begin(&fd, "[lttng-notifications]", &queue_fops) ?:
 			       lttng_fd_finish(&fd, share(group, 0));
 	case LTTNG_COUNTER:
+	case LTTNG_MAP:
 		return lttng_fd_begin(&fd, "[lttng-counter]", &counter_fops) ?:
-			       lttng_fd_finish(&fd, share(group, count_errors(group, arg)));
+									       lttng_fd_finish(&fd,
+											       share(group, count_errors(group, command, arg)));
 	case LTTNG_NOTIFIER_CREATE:
 		return lttng_fd_begin(&fd, "[lttng-notifier]", &notifier_fops) ?:
 			       lttng_fd_finish(&fd, make_notifier(group, arg));

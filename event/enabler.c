@@ -75,7 +75,7 @@ static int check_room(const struct lttng_sink *sink, const struct lttng_selector
 	if (sink->nr_enablers == LTTNG_MAX_ENABLERS)
 		return lttng_refuse(-ENOSPC, "a channel can have %d enablers at most",
 				    LTTNG_MAX_ENABLERS);
-	if (selector->probe)
+	if (selector->probe && !sink->ops->may_share)
 		list_for_each_entry(other, &sink->enablers, sink_node)
 			if (other->selector.probe && !strcmp(other->selector.name, selector->name))
 				return -EEXIST;

@@ -25,6 +25,7 @@ struct lttng_selector {
 	char name[LTTNG_NAME_LEN]; /* a pattern, unless there is a @probe */
 	unsigned int kinds; /* enum lttng_source_flags that the pattern applies to */
 	struct lttng_probe *probe;
+	const void *data; /* for the sink, which can read it while the enabler is being made */
 };
 
 struct lttng_enabler {

@@ -57,9 +57,10 @@ static void free_event(struct lttng_event *event)
 	kfree(event);
 }
 
-static struct lttng_event *find_event(const struct lttng_sink *sink,
+static struct lttng_event *find_event(const struct lttng_enabler *enabler,
 				      const struct lttng_source *source)
 {
+	const struct lttng_sink *sink = enabler->sink;
 	struct lttng_event *event;
 
 	/*
@@ -69,7 +70,8 @@ static struct lttng_event *find_event(const struct lttng_sink *sink,
 	if (sink->nr_enablers == 1)
 		return NULL;
 	hlist_for_each_entry(event, &source->events, source_node)
-		if (event->sink == sink)
+		if (event->sink == sink &&
+		    (!sink->ops->may_share || sink->ops->may_share(event, enabler)))
 			return event;
 	return NULL;
 }
@@ -125,7 +127,7 @@ int lttng_match_add(struct lttng_enabler *enabler, struct lttng_source *source)
 	if (!match)
 		return -ENOMEM;
 	match->enabler = enabler;
-	match->event = find_event(enabler->sink, source) ?: make_event(enabler, source);
+	match->event = find_event(enabler, source) ?: make_event(enabler, source);
 	if (!match->event) {
 		kfree(match);
 		return -ENOMEM;

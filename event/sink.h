@@ -31,6 +31,11 @@ struct lttng_sink_ops {
 	/* It may fail only for lack of memory, and @free_event is then called too. */
 	int (*init_event)(struct lttng_event *event, struct lttng_enabler *enabler);
 	void (*free_event)(struct lttng_event *event);
+	/*
+	 * For a sink that may need several events of one source: false if @enabler must not use
+	 * @event. Such a sink's events are not known by their names, so those may repeat.
+	 */
+	bool (*may_share)(const struct lttng_event *event, const struct lttng_enabler *enabler);
 	/* Before an event goes live. */
 	int (*prepare_event)(struct lttng_event *event);
 	/*

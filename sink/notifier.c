@@ -58,7 +58,7 @@ static void free_group(struct kref *kref)
 
 	lttng_deferred_sync(&group->wake);
 	kvfree(group->queue);
-	kvfree(group->errors);
+	lttng_slots_free(group->errors);
 	kfree(group);
 }
 
@@ -67,21 +67,16 @@ void lttng_notifier_group_put(struct lttng_notifier_group *group)
 	kref_put(&group->kref, free_group);
 }
 
-int lttng_notifier_group_count_errors(struct lttng_notifier_group *group, u64 size, bool narrow)
+int lttng_notifier_group_count_errors(struct lttng_notifier_group *group,
+				      const struct lttng_slots_config *config)
 {
-	struct lttng_error_counter *errors;
+	struct lttng_slots *errors = lttng_slots_create(config);
 
-	if (!size || size > LTTNG_MAX_ERROR_SLOTS)
-		return lttng_refuse(-EINVAL, "an error counter has from 1 to %d slots",
-				    LTTNG_MAX_ERROR_SLOTS);
-	errors = kvzalloc(struct_size(errors, slots, size), GFP_KERNEL);
-	if (!errors)
-		return -ENOMEM;
-	errors->size = size;
-	errors->narrow = narrow;
-	/* Partner: count_lost(). The size is there before the pointer is. */
+	if (IS_ERR(errors))
+		return PTR_ERR(errors);
+	/* Partner: count_lost(). The slots are there before the pointer is. */
 	if (cmpxchg(&group->errors, NULL, errors)) {
-		kvfree(errors);
+		lttng_slots_free(errors);
 		return -EBUSY;
 	}
 	return 0;
@@ -90,10 +85,10 @@ int lttng_notifier_group_count_errors(struct lttng_notifier_group *group, u64 si
 static void count_lost(const struct lttng_event *event, long count, bool here)
 {
 	const struct lttng_notifier *notifier = notifier_of(event);
-	struct lttng_error_counter *errors = READ_ONCE(notifier->group->errors);
+	const struct lttng_slots *errors = READ_ONCE(notifier->group->errors);
 
 	if (errors && notifier->error_index < errors->size)
-		atomic64_add(count, &errors->slots[notifier->error_index]);
+		lttng_slots_add(errors, notifier->error_index, count);
 }
 
 static bool claim(struct lttng_notifier_group *group, long *number)
@@ -262,7 +257,7 @@ int lttng_notifier_add_capture(struct lttng_notifier *notifier, struct filter_co
 
 static int make_room(struct lttng_notifier_group *group, u64 error_index)
 {
-	const struct lttng_error_counter *errors = READ_ONCE(group->errors);
+	const struct lttng_slots *errors = READ_ONCE(group->errors);
 	struct lttng_notification *queue;
 
 	if (errors && error_index >= errors->size)

@@ -11,23 +11,17 @@
 
 #include "base/deferred.h"
 #include "event/enabler.h"
+#include "sink/slots.h"
 
-#define LTTNG_MAX_CAPTURES    64
-#define LTTNG_MAX_ERROR_SLOTS (1 << 20)
+#define LTTNG_MAX_CAPTURES 64
 
 struct lttng_notification;
-
-struct lttng_error_counter {
-	unsigned long size;
-	bool narrow; /* wraps at 32 bits */
-	atomic64_t slots[];
-};
 
 struct lttng_notifier_group {
 	struct kref kref; /* one for each descriptor */
 	struct mutex lock; /* the reader's */
 	struct lttng_notification *queue; /* made with the first notifier */
-	struct lttng_error_counter *errors;
+	struct lttng_slots *errors; /* notifications lost, by each notifier's @error_index */
 	atomic_long_t head; /* notifications claimed */
 	unsigned long tail; /* notifications read */
 	size_t tail_offset; /* bytes read of the next one */
@@ -48,7 +42,8 @@ struct lttng_notifier {
 
 struct lttng_notifier_group *lttng_notifier_group_create(void);
 void lttng_notifier_group_put(struct lttng_notifier_group *group);
-int lttng_notifier_group_count_errors(struct lttng_notifier_group *group, u64 size, bool narrow);
+int lttng_notifier_group_count_errors(struct lttng_notifier_group *group,
+				      const struct lttng_slots_config *config);
 bool lttng_notifier_group_readable(const struct lttng_notifier_group *group);
 ssize_t lttng_notifier_group_read(struct lttng_notifier_group *group, struct iov_iter *to);
 
