@@ -276,10 +276,10 @@ def test_what_is_no_trace_is_named(tmp_path: Path) -> None:
     assert f"holds 3 traces; name one of them:\ntallytrace:   {empty.path}" in refusal(
         "report", tmp_path)
     metadata = (trace / "metadata").read_bytes()
-    for content in (metadata[:500], b"", b'\x1e{"type": "preamble", "version": 2}'):
+    for content in (metadata[:500], b"", b'{"type": "preamble", "version": 2}'):
         (trace / "metadata").write_bytes(content)
         for command in (["report"], ["explain"], ["export", "--perfetto"], ["diff", str(trace)]):
-            assert "metadata is truncated, damaged or not CTF 1.8" in refusal(*command, trace)
+            assert "metadata is truncated, damaged or not CTF" in refusal(*command, trace)
 
 
 @pytest.mark.parametrize("info, expected", [

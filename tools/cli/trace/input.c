@@ -75,13 +75,42 @@ static const struct bt_component_source *add_salvaged(struct input *input, const
 	return reader;
 }
 
+bool input_can_read_ctf_2(void)
+{
+	return bt_version_get_major() > 2 || bt_version_get_minor() >= 1;
+}
+
+/* Returns false after an error message. */
+static bool check_format(const char *folder)
+{
+	enum metadata_format format = metadata_format(folder);
+
+	if (format == METADATA_CTF_2_PACKETS) {
+		complain(
+			"cannot read %s: its file metadata has CTF 2 in packets, and libbabeltrace2 reads that format only as bare text",
+			folder);
+		return false;
+	}
+	if (format == METADATA_CTF_2 && !input_can_read_ctf_2()) {
+		complain(
+			"cannot read %s: CTF 2 needs libbabeltrace2 2.1 or later, and this machine has %u.%u.%u; read it elsewhere, or record with --trace-format=ctf-1.8",
+			folder, bt_version_get_major(), bt_version_get_minor(),
+			bt_version_get_patch());
+		return false;
+	}
+	return true;
+}
+
 const struct bt_component_source *input_open(struct input *input, const char *folder,
 					     const struct bt_component_class_source *class)
 {
 	const struct bt_component_source *reader = NULL;
-	char *intact = metadata_intact_part(folder), *reason = NULL;
-	char *path = g_build_filename(folder, "metadata", NULL);
+	char *intact, *path, *reason = NULL;
 
+	if (!check_format(folder))
+		return NULL;
+	intact = metadata_intact_part(folder);
+	path = g_build_filename(folder, "metadata", NULL);
 	if (!intact)
 		reader = add_reader(input, folder, class);
 	if (!intact && !reader)
@@ -91,10 +120,12 @@ const struct bt_component_source *input_open(struct input *input, const char *fo
 	if (!reader && (!reason || blames_metadata(reason)))
 		complain("cannot read %s: its file metadata is %s", folder,
 			 g_file_test(path, G_FILE_TEST_IS_REGULAR) ?
-				 "truncated, damaged or not CTF 1.8" :
+				 "truncated, damaged or not CTF" :
 				 "missing");
 	else if (!reader)
-		complain("cannot read %s (libbabeltrace2: %s)", folder, reason);
+		/* The parser of CTF 2 begins its messages with a place in the text. */
+		complain("cannot read %s%s (libbabeltrace2: %s)", folder,
+			 *reason == '[' ? ": its file metadata is damaged" : "", reason);
 	free(reason);
 	free(intact);
 	free(path);

@@ -16,6 +16,8 @@ struct input {
 
 /* Returns NULL if libbabeltrace2 has no plugin for CTF. */
 const struct bt_component_class_source *input_find_class(void);
+/* Asks the libbabeltrace2 that is loaded, which may be later than the one that we were built with. */
+bool input_can_read_ctf_2(void);
 /* Adds the trace, or else a repaired copy, to a new graph. Returns NULL after an error message. */
 const struct bt_component_source *input_open(struct input *input, const char *folder,
 					     const struct bt_component_class_source *class);

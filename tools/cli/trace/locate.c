@@ -38,6 +38,7 @@ static void complain_of_file(const char *path, const struct stat *status)
 		{ "\x57\x1d\xd1\x75", "one file of a trace" },
 		{ "\xc1\x1f\xfc\xc1", "one file of a trace" },
 		{ "/* CTF", "one file of a trace" },
+		{ "\x1e{", "one file of a trace" },
 		{ "\x1f\x8b", "a compressed file" },
 	};
 	const char *what = "a file";
@@ -86,11 +87,20 @@ static bool has_trace_leftovers(const char *folder)
 	return found;
 }
 
+/* CTF 1.8 has `domain = "kernel"`, and CTF 2 has `"domain": "kernel"`, with any spacing. */
+static bool names_domain(const char *head, size_t size, const char *domain)
+{
+	g_autofree char *pattern = g_strdup_printf("domain\"?\\s*[=:]\\s*\"%s\"", domain);
+	GRegex *regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+	bool found = g_regex_match_full(regex, head, (gssize)size, 0, 0, NULL, NULL);
+
+	g_regex_unref(regex);
+	return found;
+}
+
 /* Adds @folder to one of the lists if it is a trace. */
 static bool classify(const char *folder, GPtrArray *kernel, GPtrArray *others)
 {
-	static const char kernel_domain[] = "domain = \"kernel\"";
-	static const char ust_domain[] = "domain = \"ust\"";
 	char *metadata = g_build_filename(folder, "metadata", NULL);
 	bool found = g_file_test(metadata, G_FILE_TEST_IS_REGULAR);
 
@@ -98,9 +108,8 @@ static bool classify(const char *folder, GPtrArray *kernel, GPtrArray *others)
 		char head[HEAD_SIZE];
 		size_t size = read_head(metadata, head);
 		/* Metadata that names no domain may be what is left of a kernel trace's. */
-		bool foreign = !memmem(head, size, kernel_domain, strlen(kernel_domain)) &&
-			       (memmem(head, size, ust_domain, strlen(ust_domain)) ||
-				!has_trace_leftovers(folder));
+		bool foreign = !names_domain(head, size, "kernel") &&
+			       (names_domain(head, size, "ust") || !has_trace_leftovers(folder));
 
 		g_ptr_array_add(foreign ? others : kernel, g_strdup(folder));
 	} else if (has_trace_leftovers(folder)) {
