@@ -77,11 +77,9 @@ static bool has_unconsumed(const struct lttng_metadata_reader *reader)
 }
 
 /* Leaves out a declaration that is cut short, unless it is the only one. */
-static size_t whole_declarations(const u8 *text, size_t length)
+static size_t whole_declarations(const u8 *text, size_t length, const char *ending)
 {
-	/* Inner blocks are indented, and strings have their line ends escaped. */
-	static const char ending[] = "\n};\n\n";
-	const size_t size = sizeof(ending) - 1;
+	const size_t size = strlen(ending);
 
 	for (size_t end = length; end >= size; end--)
 		if (!memcmp(text + end - size, ending, size))
@@ -93,6 +91,7 @@ static void make_packet(struct lttng_metadata_reader *reader)
 {
 	struct tallytrace_metadata_packet *packet =
 		(struct tallytrace_metadata_packet *)reader->pages.memory;
+	const struct ctf_format *format = reader->metadata->format;
 	size_t room = reader->pages.count * PAGE_SIZE - sizeof(*packet);
 	u8 *text = (u8 *)(packet + 1);
 	size_t size;
@@ -104,15 +103,15 @@ static void make_packet(struct lttng_metadata_reader *reader)
 	if (reader->length)
 		return;
 	size = lttng_metadata_read(reader->metadata, reader->position, text, room);
-	reader->length = whole_declarations(text, size);
+	reader->length = whole_declarations(text, size, format->ending);
 	size = content_size(reader);
 	memset(reader->pages.memory + size, 0, PAGE_ALIGN(size) - size);
 	*packet = (struct tallytrace_metadata_packet){
 		.magic = TALLYTRACE_METADATA_MAGIC,
 		.content_bits = size * 8,
 		.packet_bits = PAGE_ALIGN(size) * 8,
-		.major = 1,
-		.minor = 8,
+		.major = format->major,
+		.minor = format->minor,
 	};
 	memcpy(packet->uuid, reader->metadata->uuid, sizeof(packet->uuid));
 }

@@ -2,6 +2,7 @@
 /* A session's descriptor, which adds channels, sets the scope, and starts and stops tracing. */
 #include "abi/abi.h"
 #include "probes/probes.h"
+#include "sink/metadata.h"
 
 static int set_text(char *field, size_t size, const char __user *from)
 {
@@ -15,6 +16,14 @@ static int set_text(char *field, size_t size, const char __user *from)
 	strscpy(field, text, size);
 	mutex_unlock(&lttng_lock);
 	return 0;
+}
+
+static int set_format(struct lttng_session *session, u32 format)
+{
+	if (format != LTTNG_FORMAT_CTF_1_8 && format != LTTNG_FORMAT_CTF_2)
+		return lttng_refuse(-EINVAL, "the trace formats are 1 for CTF 1.8 and 2 for CTF 2");
+	return lttng_metadata_set_format(session->metadata,
+					 format == LTTNG_FORMAT_CTF_2 ? &ctf_2 : &ctf_1_8);
 }
 
 static int add_channel(struct lttng_session *session, unsigned int command, const void __user *from)
@@ -110,10 +119,7 @@ static long session_ioctl(struct file *file, unsigned int command, unsigned long
 	case LTTNG_SET_CREATION_TIME:
 		return set_text(session->creation_time, sizeof(session->creation_time), arg);
 	case LTTNG_SET_OUTPUT_FORMAT:
-		if ((u32)value == LTTNG_FORMAT_CTF_1_8)
-			return 0;
-		return lttng_refuse((u32)value == LTTNG_FORMAT_CTF_2 ? -ENOSYS : -EINVAL,
-				    "the only trace format is CTF 1.8");
+		return set_format(session, value);
 	default:
 		return -ENOTTY;
 	}

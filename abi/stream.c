@@ -5,7 +5,7 @@
 
 #include "abi/abi.h"
 #include "compat/mm.h"
-#include "ring/set.h"
+#include "ring/idle.h"
 #include "sink/metadata.h"
 
 struct reader {
@@ -19,6 +19,11 @@ struct reader {
 	 * that, so the next SNAPSHOT is no rotation.
 	 */
 	bool asked_for_time;
+	/*
+	 * Where the ring ended when an empty packet was made to follow it, or 0. The next SNAPSHOT
+	 * stops there, or packets that are later than that one would come before it in the file.
+	 */
+	unsigned long idle_end;
 };
 
 static int nothing_there(enum ring_set_state state)
@@ -33,6 +38,13 @@ static int snapshot(struct reader *reader, bool rotates)
 	unsigned long produced = rotates ? ring_stream_cut(reader->stream) : ring_produced(ring);
 	unsigned long consumed = ring_consumed(ring);
 
+	if (reader->idle_end && !rotates) {
+		produced = reader->idle_end;
+		/* If all is overwritten by now, a lost packet is better than a failed snapshot. */
+		if (ring->shape->overwrite && ring->consumed < produced)
+			consumed = min(consumed, produced - ring_packet_size(ring->shape));
+	}
+	reader->idle_end = 0;
 	if (consumed >= produced)
 		return nothing_there(state);
 	reader->consumed = consumed;
@@ -58,6 +70,26 @@ static int snapshot_ioctl(struct reader *reader)
 	 * This comes after the positions are taken, so that every record before them is declared.
 	 */
 	return lttng_metadata_wait_for_reader(reader->metadata, stopped) ?: ret;
+}
+
+static int flush_or_populate(struct reader *reader, void __user *arg)
+{
+	struct lttng_abi_flush_or_populate request;
+	struct tallytrace_packet packet;
+	unsigned long end;
+
+	if (lttng_copy_in(&request, arg))
+		return -EFAULT;
+	end = ring_stream_flush_or_describe(reader->stream, &packet);
+	request.length = end ? min_t(u64, packet.content_bits / 8, sizeof(packet)) : 0;
+	request.padded_length = request.length;
+	request.flushed = !end;
+	request.populated = !!end;
+	if (copy_to_user(u64_to_user_ptr(request.buffer), &packet, request.length) ||
+	    copy_to_user(arg, &request, sizeof(request)))
+		return -EFAULT;
+	reader->idle_end = end;
+	return 0;
 }
 
 static int hold_at(const struct reader *reader, const void __user *from)
@@ -151,7 +183,10 @@ static long locked_ioctl(struct reader *reader, unsigned int command, void __use
 	case LTTNG_FLUSH:
 	case LTTNG_FLUSH_EMPTY:
 		ring_stream_flush(stream, command == LTTNG_FLUSH ? 0 : RING_FLUSH_EMPTY);
+		reader->idle_end = 0;
 		return 0;
+	case LTTNG_FLUSH_OR_POPULATE:
+		return flush_or_populate(reader, arg);
 	case LTTNG_CLEAR:
 		if (ring->held)
 			return -EBUSY;

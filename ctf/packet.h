@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Sizes and writes the headers in a packet. ctf/tsdl.c describes them to readers. */
+/* Sizes and writes the headers in a packet. The metadata describes them to readers. */
 #ifndef TALLYTRACE_CTF_PACKET_H
 #define TALLYTRACE_CTF_PACKET_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Appends to a text, growing its memory, and quotes strings for TSDL. */
+/* Appends to a text, growing its memory, and quotes strings for TSDL and JSON. */
 #include <linux/errno.h>
 #include <linux/kernel.h>
 #include <linux/slab.h>
@@ -83,27 +83,45 @@ static size_t multibyte_length(const u8 *s)
 	return length;
 }
 
+/* Returns the length of the character that stands for the one at @string, and moves past that. */
+static size_t take_character(const char **string, const char **shown)
+{
+	size_t length = multibyte_length((const u8 *)*string);
+	u8 c = **string;
+
+	/* Viewers print these strings raw, so an escape would not be enough. */
+	*shown = length || c == '\n' || (c >= ' ' && c <= '~') ? *string : "?";
+	*string += length ?: 1;
+	return length ?: 1;
+}
+
 void ctf_quote(struct ctf_text *text, const char *string)
 {
 	ctf_append(text, "\"", 1);
 	while (*string) {
-		size_t length = multibyte_length((const u8 *)string);
-		u8 c = *string;
+		const char *shown;
+		size_t length = take_character(&string, &shown);
 
-		if (length)
-			ctf_append(text, string, length);
-		else if (c == '"' || c == '\\')
-			ctf_printf(text, "\\%c", c);
-		else if (c == '\n')
+		if (*shown == '"' || *shown == '\\')
+			ctf_printf(text, "\\%c", *shown);
+		else if (*shown == '\n')
 			ctf_printf(text, "\\n");
-		else if (c < ' ' || c > '~')
-			/* Viewers print these strings raw, so an escape would not be enough. */
-			ctf_append(text, "?", 1);
 		else
-			ctf_append(text, string, 1);
-		string += length ?: 1;
+			ctf_append(text, shown, length);
 	}
 	ctf_append(text, "\"", 1);
+}
+
+bool ctf_quoted_alike(const char *one, const char *other)
+{
+	while (*one && *other) {
+		const char *mine, *theirs;
+		size_t length = take_character(&one, &mine);
+
+		if (take_character(&other, &theirs) != length || memcmp(mine, theirs, length))
+			return false;
+	}
+	return *one == *other;
 }
 
 int ctf_text_commit(struct ctf_text *text, size_t start)

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Writes the declarations of a trace, its streams and its events in TSDL, CTF's metadata language.
+ * Writes the declarations of a trace, its streams and its events in TSDL, CTF 1.8's language.
  */
-#include "ctf/tsdl.h"
-
-#define NS_PER_SECOND 1000000000LL
+#include "ctf/format.h"
 
 static void put_fields(struct ctf_text *text, const struct ctf_field *fields, unsigned int count,
 		       int depth);
@@ -28,14 +26,6 @@ static void put_integer(struct ctf_text *text, const struct ctf_field *field)
 	ctf_printf(text, " }");
 }
 
-static void put_value(struct ctf_text *text, const struct ctf_field *field, s64 value)
-{
-	if (field->is_signed)
-		ctf_printf(text, "%lld", (long long)value);
-	else
-		ctf_printf(text, "%llu", (unsigned long long)value);
-}
-
 static void put_enum(struct ctf_text *text, const struct ctf_field *field, int depth)
 {
 	ctf_printf(text, "enum : ");
@@ -47,11 +37,10 @@ static void put_enum(struct ctf_text *text, const struct ctf_field *field, int d
 		indent(text, depth + 1);
 		ctf_quote(text, label->name);
 		ctf_printf(text, " = ");
-		put_value(text, field, label->first);
-		if (field->is_signed ? label->last > label->first :
-				       (u64)label->last > (u64)label->first) {
+		ctf_put_bound(text, field, label->first);
+		if (ctf_is_range(field, label)) {
 			ctf_printf(text, " ... ");
-			put_value(text, field, label->last);
+			ctf_put_bound(text, field, label->last);
 		}
 		ctf_printf(text, ",\n");
 	}
@@ -107,23 +96,12 @@ static void put_fields(struct ctf_text *text, const struct ctf_field *fields, un
 	}
 }
 
-static void put_uuid(struct ctf_text *text, const u8 *uuid)
-{
-	for (int i = 0; i < TALLYTRACE_UUID_SIZE; i++)
-		ctf_printf(text, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", uuid[i]);
-}
-
 static void declare_env(struct ctf_text *text, const struct ctf_trace *trace)
 {
 	ctf_printf(text, "env {\n");
 	for (unsigned int i = 0; i < trace->nr_env; i++) {
-		const struct ctf_env *entry = &trace->env[i];
-
-		ctf_printf(text, "\t%s = ", entry->key);
-		if (entry->string)
-			ctf_quote(text, entry->string);
-		else
-			ctf_printf(text, "%d", entry->number);
+		ctf_printf(text, "\t%s = ", trace->env[i].key);
+		ctf_put_env_value(text, &trace->env[i]);
 		ctf_printf(text, ";\n");
 	}
 	ctf_printf(text, "};\n\n");
@@ -132,16 +110,14 @@ static void declare_env(struct ctf_text *text, const struct ctf_trace *trace)
 static void declare_clock(struct ctf_text *text, const struct ctf_trace *trace)
 {
 	static const int widths[] = { 32 - CTF_COMPACT_ID_BITS, 32, 64 };
-	/* "offset" is unsigned, and a machine with no RTC can be behind its own uptime. */
-	long long seconds = trace->clock_offset_ns / NS_PER_SECOND -
-			    (trace->clock_offset_ns % NS_PER_SECOND < 0);
+	struct ctf_offset offset = ctf_clock_offset(trace);
 
 	ctf_printf(text, "clock {\n\tname = \"monotonic\";\n");
 	if (trace->clock_uuid)
 		ctf_printf(text, "\tuuid = \"%s\";\n", trace->clock_uuid);
-	ctf_printf(text, "\tdescription = \"Monotonic clock\";\n\tfreq = %lld;\n", NS_PER_SECOND);
+	ctf_printf(text, "\tdescription = \"Monotonic clock\";\n\tfreq = %lld;\n", CTF_CLOCK_HZ);
 	ctf_printf(text, "\toffset_s = %lld;\n\toffset = %lld;\n\tabsolute = true;\n};\n\n",
-		   seconds, trace->clock_offset_ns - seconds * NS_PER_SECOND);
+		   offset.seconds, offset.cycles);
 	for (size_t i = 0; i < ARRAY_SIZE(widths); i++) {
 		ctf_printf(text, "typealias integer { size = %d; align = %d; signed = 0;",
 			   widths[i], widths[i] % 8 ? 1 : 8);
@@ -150,7 +126,7 @@ static void declare_clock(struct ctf_text *text, const struct ctf_trace *trace)
 	ctf_printf(text, "\n");
 }
 
-void ctf_declare_trace(struct ctf_text *text, const struct ctf_trace *trace)
+static void declare_trace(struct ctf_text *text, const struct ctf_trace *trace)
 {
 	static const int widths[] = { CTF_COMPACT_ID_BITS, 8, 16, 32, 64 };
 
@@ -161,7 +137,7 @@ void ctf_declare_trace(struct ctf_text *text, const struct ctf_trace *trace)
 			"typealias integer { size = %d; align = %d; signed = 0; } := uint%d_t;\n",
 			widths[i], widths[i] % 8 ? 1 : 8, widths[i]);
 	ctf_printf(text, "\ntrace {\n\tmajor = 1;\n\tminor = 8;\n\tuuid = \"");
-	put_uuid(text, trace->uuid);
+	ctf_put_uuid(text, trace->uuid);
 	ctf_printf(text, "\";\n"
 			 "\tbyte_order = le;\n"
 			 "\tpacket.header := struct {\n"
@@ -177,8 +153,7 @@ void ctf_declare_trace(struct ctf_text *text, const struct ctf_trace *trace)
 
 static void put_event_header(struct ctf_text *text, enum ctf_header form)
 {
-	bool compact = form == CTF_HEADER_COMPACT;
-	int escape = compact ? CTF_COMPACT_ESCAPE : CTF_LARGE_ESCAPE;
+	const struct ctf_header_layout layout = ctf_header_layout(form);
 
 	ctf_printf(text,
 		   "\tevent.header := struct {\n"
@@ -188,11 +163,10 @@ static void put_event_header(struct ctf_text *text, enum ctf_header form)
 		   "\t\t\tstruct { uint32_t id; time64_t timestamp; } extended;\n"
 		   "\t\t} v;\n"
 		   "\t} align(8);\n",
-		   compact ? CTF_COMPACT_ID_BITS : 16, escape - 1, escape,
-		   compact ? 32 - CTF_COMPACT_ID_BITS : 32);
+		   layout.id_bits, layout.escape - 1, layout.escape, layout.time_bits);
 }
 
-void ctf_declare_stream(struct ctf_text *text, const struct ctf_stream *stream)
+static void declare_stream(struct ctf_text *text, const struct ctf_stream *stream)
 {
 	ctf_printf(text, "stream {\n\tid = %u;\n", stream->id);
 	put_event_header(text, stream->header);
@@ -215,8 +189,8 @@ void ctf_declare_stream(struct ctf_text *text, const struct ctf_stream *stream)
 	ctf_printf(text, "};\n\n");
 }
 
-void ctf_declare_event(struct ctf_text *text, const char *name, u32 id, u32 stream_id,
-		       const struct ctf_field *fields, unsigned int nr_fields)
+static void declare_event(struct ctf_text *text, const char *name, u32 id, u32 stream_id,
+			  const struct ctf_field *fields, unsigned int nr_fields)
 {
 	ctf_printf(text, "event {\n\tname = ");
 	ctf_quote(text, name);
@@ -224,3 +198,13 @@ void ctf_declare_event(struct ctf_text *text, const char *name, u32 id, u32 stre
 	put_members(text, fields, nr_fields, 1);
 	ctf_printf(text, ";\n};\n\n");
 }
+
+const struct ctf_format ctf_1_8 = {
+	.major = 1,
+	.minor = 8,
+	/* Inner blocks are indented, and strings have their line ends escaped. */
+	.ending = "\n};\n\n",
+	.declare_trace = declare_trace,
+	.declare_stream = declare_stream,
+	.declare_event = declare_event,
+};

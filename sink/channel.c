@@ -4,7 +4,6 @@
 
 #include "base/refusal.h"
 #include "context/counters.h"
-#include "ctf/tsdl.h"
 #include "event/batch.h"
 #include "sink/channel.h"
 #include "sink/metadata.h"
@@ -39,8 +38,8 @@ static void declare_event(struct lttng_channel_event *event, const struct lttng_
 			return;
 		}
 	}
-	ctf_declare_event(&metadata->body, desc->name, id, channel->id, fields ?: desc->fields,
-			  count);
+	metadata->format->declare_event(&metadata->body, desc->name, id, channel->id,
+					fields ?: desc->fields, count);
 	kfree(fields);
 }
 
@@ -53,6 +52,7 @@ void lttng_channel_declare(struct lttng_channel *channel)
 		.contexts = channel->contexts.fields,
 		.nr_contexts = channel->contexts.nr_fields,
 	};
+	struct lttng_metadata *metadata = channel->session->metadata;
 	unsigned int count = has_counters(channel);
 	struct lttng_event *event;
 	u32 id = 0;
@@ -61,7 +61,7 @@ void lttng_channel_declare(struct lttng_channel *channel)
 		count += event->holds_source;
 	channel->header = count <= CTF_COMPACT_ESCAPE ? CTF_HEADER_COMPACT : CTF_HEADER_LARGE;
 	stream.header = channel->header;
-	ctf_declare_stream(&channel->session->metadata->body, &stream);
+	metadata->format->declare_stream(&metadata->body, &stream);
 
 	list_for_each_entry(event, &channel->sink.events, sink_node)
 		if (event->holds_source)

@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "base/refusal.h"
 #include "base/version.h"
-#include "ctf/tsdl.h"
 #include "sink/metadata.h"
 
 /* Viewers pair a kernel trace with user-space traces by it. The kernel does not export it. */
@@ -27,6 +26,7 @@ struct lttng_metadata *lttng_metadata_create(void)
 	kref_init(&metadata->kref);
 	mutex_init(&metadata->lock);
 	init_waitqueue_head(&metadata->readers);
+	metadata->format = &ctf_1_8;
 	generate_random_uuid(metadata->uuid);
 	read_boot_id(metadata->boot_id);
 	return metadata;
@@ -52,6 +52,18 @@ void lttng_metadata_finalize(struct lttng_metadata *metadata)
 	metadata->finalized = true;
 	mutex_unlock(&metadata->lock);
 	wake_up_all(&metadata->readers);
+}
+
+int lttng_metadata_set_format(struct lttng_metadata *metadata, const struct ctf_format *format)
+{
+	bool too_late;
+
+	mutex_lock(&metadata->lock);
+	too_late = format != metadata->format && lttng_metadata_length(metadata);
+	if (!too_late)
+		metadata->format = format;
+	mutex_unlock(&metadata->lock);
+	return too_late ? lttng_refuse(-EBUSY, "a started session keeps its trace format") : 0;
 }
 
 void lttng_metadata_begin(struct lttng_metadata *metadata)
@@ -113,7 +125,7 @@ void lttng_metadata_describe_trace(struct lttng_metadata *metadata, const char *
 
 	lockdep_assert_held(&metadata->lock);
 	metadata->new_preamble.error = at_switch->error;
-	ctf_declare_trace(&metadata->new_preamble, &trace);
+	metadata->format->declare_trace(&metadata->new_preamble, &trace);
 }
 
 size_t lttng_metadata_length(const struct lttng_metadata *metadata)

@@ -12,8 +12,7 @@
 #include <linux/uuid.h>
 #include <linux/wait.h>
 
-#include "ctf/packet.h"
-#include "ctf/text.h"
+#include "ctf/format.h"
 
 struct lttng_metadata_reader;
 
@@ -24,6 +23,7 @@ struct lttng_metadata {
 	struct lttng_metadata_reader *served; /* the one that a rotation waits for, or NULL */
 	u8 uuid[TALLYTRACE_UUID_SIZE];
 	char boot_id[UUID_STRING_LEN + 1]; /* empty if unknown */
+	const struct ctf_format *format;
 	struct ctf_text preamble;
 	struct ctf_text body;
 	u64 version;
@@ -37,6 +37,8 @@ struct lttng_metadata {
 struct lttng_metadata *lttng_metadata_create(void);
 void lttng_metadata_finalize(struct lttng_metadata *metadata);
 void lttng_metadata_put(struct lttng_metadata *metadata);
+/* Fails if there is text in another format already. */
+int lttng_metadata_set_format(struct lttng_metadata *metadata, const struct ctf_format *format);
 
 /* Between these two, append to @body or describe the trace anew. It is all or nothing. */
 void lttng_metadata_begin(struct lttng_metadata *metadata);

@@ -14,7 +14,8 @@ RUNS ?= 100000
 
 bytecode_SOURCES := $(wildcard $(TOP)/filter/*.c) $(TOP)/base/pattern.c \
 	../unit/assemble.c ../unit/sample.c
-metadata_SOURCES := $(addprefix $(TOP)/ctf/,text.c tsdl.c names.c)
+metadata_SOURCES := $(wildcard $(TOP)/ctf/*.c)
+metadata_LIBS := -ljson-c
 pattern_SOURCES := $(TOP)/base/pattern.c
 HEADERS := $(wildcard *.h ../unit/*.h ../unit/shim/*/*.h $(TOP)/filter/*.h $(TOP)/ctf/*.h) \
 	$(wildcard $(TOP)/include/uapi/*/*.h) $(TOP)/base/pattern.h
@@ -48,7 +49,7 @@ $(SOAKS): soak-%: $(O)/fuzz_%
 
 $(NAMES:%=$(O)/fuzz_%): $(O)/fuzz_%: fuzz_%.c $$($$*_SOURCES) $(HEADERS) Makefile
 	@mkdir -p $(@D)
-	$(CLANG) $(FLAGS) -o $@ $(filter %.c,$^)
+	$(CLANG) $(FLAGS) -o $@ $(filter %.c,$^) $($*_LIBS)
 
 clean:
 	$(RM) -r $(O)

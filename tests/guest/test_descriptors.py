@@ -112,17 +112,6 @@ def test_only_an_administrator_can_trace(guest: Guest) -> None:
     guest.run("chmod 700 /sys/kernel/debug")
 
 
-def test_answers_for_later_tools(guest: Guest) -> None:
-    tracer = Tracer(guest)
-    session = Session(tracer)
-    session.start()
-    assert tracer.ioctl(session.fd, abi.SET_OUTPUT_FORMAT, 1) == 0
-    with refused(errno.ENOSYS):
-        tracer.ioctl(session.fd, abi.SET_OUTPUT_FORMAT, 2)
-    with refused(errno.ENOTTY):
-        tracer.ioctl(session.streams[0], abi.FLUSH_OR_POPULATE, bytes(26))
-
-
 def test_extension_arguments_can_grow(guest: Guest) -> None:
     tracer = Tracer(guest)
     session = Session(tracer)

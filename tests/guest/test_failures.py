@@ -110,9 +110,14 @@ def play(saboteur: Saboteur) -> None:
         step(tracer.root, command)
     other = step(tracer.root, abi.SESSION)
     step(step(other, abi.METADATA, channel_request(4096, 2)), abi.STREAM)
-    step(step(other, abi.CHANNEL, channel_request(4096, 2, overwrite=True)), abi.STREAM)
+    idle = step(step(other, abi.CHANNEL, channel_request(4096, 2, overwrite=True)), abi.STREAM)
     step(other, abi.FOLLOW, abi.sized(struct.pack("<i", 1)))
     step(other, abi.TRACK_ID, struct.pack("<ii", 0, 70000))
+    step(other, abi.SET_OUTPUT_FORMAT, abi.CTF_2)
+    step(other, abi.START)
+    # With no packet open, the next command leaves the ring as it is, even if it fails.
+    tracer.ioctl(idle, abi.FLUSH)
+    step(idle, abi.FLUSH_OR_POPULATE, struct.pack("<Q18x", tracer.remote.room(4096)))
     for name, counter, view in (("ticks", abi.REF_CYCLES, abi.CPU_VIEW),
                                 ("own", abi.FAULTS, abi.CALL_VIEW)):
         step(session.channel, abi.COUNTER_CONTEXT, abi.counter_request(name, counter, view))

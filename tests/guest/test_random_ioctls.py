@@ -79,6 +79,7 @@ class Script:
             (SESSIONS, pick((abi.TRACK_ID, abi.UNTRACK_ID)), damaged(struct.pack("<ii", 0, 1)),
              none),
             (SESSIONS, abi.FOLLOW, damaged(abi.sized(struct.pack("<i", 1))), none),
+            (SESSIONS, abi.SET_OUTPUT_FORMAT, b"", none),
             (SESSIONS, abi.SET_NAME, self.random.randbytes(256), none),
             *[(CHANNELS, abi.STREAM, b"", STREAMS)] * 2,
             *[(CHANNELS, abi.EVENT, self.event(), EVENTS)] * 2,
@@ -94,6 +95,8 @@ class Script:
              damaged(abi.error_counter_request(16)), OTHERS),
             (OTHERS, abi.COUNTER_AGGREGATE, damaged(struct.pack("<IQ66x", 1, 3)), none),
             *[(STREAMS, of_stream, damaged(bytes(8)), none)] * 3,
+            (STREAMS, abi.FLUSH_OR_POPULATE,
+             struct.pack("<Q18x", pick((self.buffer + 4096, self.buffer, 0))), none),
             (STREAMS, pick((abi.GET_NEXT, abi.PUT_NEXT, abi.FLUSH, abi.FLUSH_EMPTY)), b"", none)))
 
     def step(self) -> bytes:
@@ -101,6 +104,8 @@ class Script:
         slots, command, argument, results = self.choose()
         slot, address, dice = self.random.choice(slots), self.buffer, self.random.random()
         store = request(STORE, address, len(argument)) + argument
+        if command == abi.SET_OUTPUT_FORMAT:  # It takes its argument by value.
+            address = self.random.choice((abi.CTF_1_8, abi.CTF_2, abi.CTF_2, 3))
         if dice < 0.04:
             return store + request(self.remote.number("close"), 0, first_from=self.random.randrange(
                 2, 14))

@@ -12,7 +12,7 @@ FILTER := $(patsubst $(TOP)/%,%,$(wildcard $(TOP)/filter/*.c)) base/pattern.c \
 	tests/unit/assemble.c tests/unit/sample.c
 RING := ring/write.c ring/read.c tests/unit/rig.c
 
-ctf_SOURCES := ctf/text.c ctf/tsdl.c ctf/names.c
+ctf_SOURCES := $(patsubst $(TOP)/%,%,$(wildcard $(TOP)/ctf/*.c))
 pattern_SOURCES := base/pattern.c tests/unit/reference.c
 filter_SOURCES := $(FILTER)
 filter_random_SOURCES := $(FILTER) tests/unit/reference.c

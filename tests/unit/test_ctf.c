@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Metadata text, field names and record headers. */
+/* checkpatch: ignore SPLIT_STRING: the expected JSON is no message that someone would search for */
 #include <linux/errno.h>
 #include <linux/slab.h>
 
+#include "ctf/format.h"
 #include "ctf/names.h"
-#include "ctf/tsdl.h"
 #include "unit.h"
 
 static struct ctf_text text;
@@ -132,7 +133,7 @@ static void test_event_declaration(void **state)
 		CTF_GROUP(CTF_STRUCT_SEQUENCE, "fds", members, .after_length = 1),
 	};
 
-	ctf_declare_event(&text, "x\"y", 7, 3, fields, ARRAY_SIZE(fields));
+	ctf_1_8.declare_event(&text, "x\"y", 7, 3, fields, ARRAY_SIZE(fields));
 	assert_contains("name = \"x\\\"y\";\n\tid = 7;\n\tstream_id = 3;\n");
 	assert_contains("size = 16; align = 8; signed = 0; base = 16; byte_order = be; } _port;");
 	assert_contains("encoding = UTF8; } _comm[16];");
@@ -149,7 +150,7 @@ static void test_unsigned_label_may_span_the_sign_bit(void **state)
 	static const struct ctf_label labels[] = { { "rest", 1, U64_MAX } };
 	static const struct ctf_field field = CTF_LABELLED(u64, "x", labels);
 
-	ctf_declare_event(&text, "event", 0, 0, &field, 1);
+	ctf_1_8.declare_event(&text, "event", 0, 0, &field, 1);
 	assert_contains("\"rest\" = 1 ... 18446744073709551615,");
 }
 
@@ -159,15 +160,15 @@ static void test_trace_declaration(void **state)
 	static const struct ctf_env env[] = { { "hostname", "a\"b" }, { "major", NULL, 2 } };
 	struct ctf_trace trace = { uuid, env, ARRAY_SIZE(env), .clock_offset_ns = 2000000001 };
 
-	ctf_declare_trace(&text, &trace);
+	ctf_1_8.declare_trace(&text, &trace);
 	assert_contains("uuid = \"01000000-4500-0000-0000-0000000000ef\";");
 	assert_contains("hostname = \"a\\\"b\";\n\tmajor = 2;");
 	assert_contains("offset_s = 2;\n\toffset = 1;");
 	trace.clock_offset_ns = -1;
-	ctf_declare_trace(&text, &trace);
+	ctf_1_8.declare_trace(&text, &trace);
 	assert_contains("offset_s = -1;\n\toffset = 999999999;");
 	trace.clock_offset_ns = -3000000000;
-	ctf_declare_trace(&text, &trace);
+	ctf_1_8.declare_trace(&text, &trace);
 	assert_contains("offset_s = -3;\n\toffset = 0;");
 }
 
@@ -175,12 +176,90 @@ static void test_stream_declaration(void **state)
 {
 	static const struct ctf_field context = CTF_INT(s32, "tid");
 
-	ctf_declare_stream(&text, &(struct ctf_stream){ 0, CTF_HEADER_COMPACT });
+	ctf_1_8.declare_stream(&text, &(struct ctf_stream){ 0, CTF_HEADER_COMPACT });
 	assert_contains("uint5_t { compact = 0 ... 30, extended = 31 }");
 	assert_contains("cpu_id;\n\t};\n};");
-	ctf_declare_stream(&text, &(struct ctf_stream){ 1, CTF_HEADER_LARGE, true, &context, 1 });
+	ctf_1_8.declare_stream(&text,
+			       &(struct ctf_stream){ 1, CTF_HEADER_LARGE, true, &context, 1 });
 	assert_contains("uint16_t { compact = 0 ... 65534, extended = 65535 }");
 	assert_contains("cpu_id;\n\t\tuint64_t counter_gaps;\n\t};\n\tevent.context := struct {");
+}
+
+/* Takes apostrophes for quotes, which keeps the expected JSON readable. */
+static void assert_json(const char *wanted)
+{
+	char *copy = strdup(wanted);
+
+	for (char *c = copy; (c = strchr(c, '\''));)
+		*c = '"';
+	assert_contains(copy);
+	free(copy);
+}
+
+static void test_ctf_2_fields(void **state)
+{
+	static const struct ctf_field members[] = { CTF_STR("one") };
+	static const struct ctf_field fields[] = {
+		CTF_INT(s16, "port", .is_big_endian = true, .base = 16),
+		CTF_TEXT("comm", 16),
+		CTF_SEQ(u32, u8, "line", .is_text = true),
+		CTF_GROUP(CTF_STRUCT_SEQUENCE, "fds", members, .after_length = 1),
+		{ .name = "bits", .kind = CTF_ARRAY, .bits = 1, .count = 8 },
+		{ .name = "nothing", .kind = CTF_STRUCT },
+	};
+
+	ctf_2.declare_event(&text, "x", 7, 3, fields, ARRAY_SIZE(fields));
+	assert_json("\x1e{'type':'event-record-class','data-stream-class-id':3,'id':7,'name':'x',");
+	assert_json("'port','field-class':{'type':'fixed-length-signed-integer','length':16,"
+		    "'byte-order':'big-endian','alignment':8,'preferred-display-base':16}}");
+	assert_json("'comm','field-class':{'type':'static-length-string','length':16}}");
+	assert_json("'dynamic-length-string','length-field-location':{'path':['_line_length']}}}");
+	assert_json("'dynamic-length-array','length-field-location':{'path':['_line_length']},"
+		    "'element-field-class':{'type':'structure','member-classes':[{'name':'one',");
+	assert_json(
+		"'static-length-array','length':8,'element-field-class':"
+		"{'type':'fixed-length-unsigned-integer','length':1,'byte-order':'little-endian'}");
+	assert_json("'nothing','field-class':{'type':'structure','member-classes':[]}}]}}\n");
+}
+
+static void test_ctf_2_gathers_the_ranges_of_a_label(void **state)
+{
+	static const struct ctf_label labels[] = {
+		{ "_a", -1, -1 },
+		{ "\t", 0, 0 },
+		{ "_a", 2, 5 },
+		{ "\r", 9, 7 },
+	};
+	static const struct ctf_field options[] = { CTF_STR("a") };
+	static const struct ctf_field fields[] = {
+		CTF_LABELLED(s8, "tag", labels),
+		CTF_GROUP(CTF_VARIANT, "choice", options),
+	};
+
+	ctf_2.declare_event(&text, "x", 0, 0, fields, ARRAY_SIZE(fields));
+	assert_json("'mappings':{'a':[[-1,-1],[2,5]],'?':[[0,0],[9,9]]}}},{'name':'choice',");
+	assert_json("'selector-field-location':{'path':['tag']},'options':[{'name':'a',");
+	assert_json("'selector-field-ranges':[[-1,-1],[2,5]]}]}");
+}
+
+static void test_ctf_2_trace_and_stream(void **state)
+{
+	static const u8 uuid[TALLYTRACE_UUID_SIZE] = { 1, [15] = 239 };
+	static const struct ctf_env env[] = { { "hostname", "a" }, { "major", NULL, 2 } };
+
+	ctf_2.declare_trace(&text, &(struct ctf_trace){ uuid, env, 2, .clock_offset_ns = -1 });
+	assert_json("'version':2,'uuid':[1,0,0,0,0,0,0,0,0,0,0,0,0,0,0,239]}\n\x1e");
+	assert_json("'name':'','uid':'01000000-0000-0000-0000-0000000000ef',");
+	assert_json("'environment':{'hostname':'a','major':2},");
+	assert_json("'name':'monotonic','description'");
+	assert_json("'offset-from-origin':{'seconds':-1,'cycles':999999999}}\n");
+	ctf_2.declare_stream(&text, &(struct ctf_stream){ 0, CTF_HEADER_COMPACT });
+	assert_json("'mappings':{'compact':[[0,30]],'extended':[[31,31]]}");
+	assert_json("'cpu_id','field-class':{'type':'fixed-length-unsigned-integer','length':32,"
+		    "'byte-order':'little-endian','alignment':8}}]}");
+	ctf_2.declare_stream(&text, &(struct ctf_stream){ 1, CTF_HEADER_LARGE, true });
+	assert_json("'mappings':{'compact':[[0,65534]],'extended':[[65535,65535]]}");
+	assert_json("'counter_gaps'");
 }
 
 static void expect_header(enum ctf_header form, bool extended, const char *bytes)
@@ -217,6 +296,9 @@ int main(void)
 		cmocka_unit_test_teardown(test_unsigned_label_may_span_the_sign_bit, free_text),
 		cmocka_unit_test_teardown(test_trace_declaration, free_text),
 		cmocka_unit_test_teardown(test_stream_declaration, free_text),
+		cmocka_unit_test_teardown(test_ctf_2_fields, free_text),
+		cmocka_unit_test_teardown(test_ctf_2_gathers_the_ranges_of_a_label, free_text),
+		cmocka_unit_test_teardown(test_ctf_2_trace_and_stream, free_text),
 		cmocka_unit_test(test_record_headers),
 	};
 

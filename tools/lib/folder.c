@@ -128,6 +128,17 @@ void tt_file_reset(struct tt_file *file)
 	file->size = 0;
 }
 
+/* Readers take CTF 2 only as bare text, without the packets' headers and padding. */
+static struct tt_packet metadata_to_write(struct tt_packet packet)
+{
+	const struct tallytrace_metadata_packet *header = (const void *)packet.bytes;
+
+	if (header->major < 2)
+		return packet;
+	return (struct tt_packet){ packet.bytes + sizeof(*header),
+				   header->content_bits / 8 - sizeof(*header) };
+}
+
 /* The module adds whole declarations, so the text parses where the stream runs dry. */
 int tt_folder_update_metadata(struct tt_folder *folder)
 {
@@ -141,6 +152,8 @@ int tt_folder_update_metadata(struct tt_folder *folder)
 		if (error == -EAGAIN || error == -ENODATA)
 			return 0;
 		error = tt_stream_check(error) ?: tt_stream_held(stream, &packet);
+		if (!error)
+			packet = metadata_to_write(packet);
 		error = error ?: tt_folder_append(folder, &folder->metadata, &packet);
 		error = error ?: tt_stream_check(tt_ioctl(stream->fd, LTTNG_PUT_NEXT, NULL));
 		if (error)

@@ -232,6 +232,15 @@ struct lttng_abi_counter_clear {
 	__u8 padding[32];
 };
 
+/* A flush that finds no packet open makes an empty one in @buffer, to end a snapshot with. */
+struct lttng_abi_flush_or_populate {
+	__u64 buffer; /* its address; it is as large as a sub-buffer */
+	__u64 length; /* out: of that packet, or 0 */
+	__u64 padded_length; /* out */
+	__u8 flushed; /* out */
+	__u8 populated; /* out */
+};
+
 #pragma pack(pop)
 
 /* Root */
@@ -304,6 +313,7 @@ struct lttng_abi_counter_clear {
 #define LTTNG_METADATA_CACHE_DUMP     _IO(LTTNG_IOC, 0x10)
 #define LTTNG_CLEAR		      _IO(LTTNG_IOC, 0x11)
 #define LTTNG_GET_NEXT_METADATA_CHECK _IOR(LTTNG_IOC, 0x12, __u32)
+#define LTTNG_FLUSH_OR_POPULATE	      _IOWR(LTTNG_IOC, 0x13, struct lttng_abi_flush_or_populate)
 #define LTTNG_TIMESTAMP_BEGIN	      _IOR(LTTNG_IOC, 0x20, __u64)
 #define LTTNG_TIMESTAMP_END	      _IOR(LTTNG_IOC, 0x21, __u64)
 #define LTTNG_EVENTS_DISCARDED	      _IOR(LTTNG_IOC, 0x22, __u64)
