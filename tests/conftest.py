@@ -2,7 +2,7 @@
 """The `guest` fixture, and the ordering that lets one boot serve all the tests of a machine."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import pytest
 from harness import host
 from harness.build import kernels
 from harness.vm.guest import Guest
-from harness.vm.machine import FULL_MATRIX, MATRIX, Machine
+from harness.vm.machine import CURRENT_LTTNG, FULL_MATRIX, MATRIX, Machine
 from harness.vm.pool import Pool
 
 _FAILED = pytest.StashKey[bool]()
@@ -40,6 +40,15 @@ def _is_movable(machine: Machine) -> bool:
             and machine.tracer == "tallytrace")
 
 
+def _under_current_lttng(machines: Sequence[Machine]) -> list[Machine]:
+    """Those of arm64 with 6.1, or else the first. lttng-modules moves to that release too."""
+    chosen = [machine for machine in machines if (machine.arch, machine.kernel) == ("arm64", "6.1")]
+    release = CURRENT_LTTNG.lttng
+    return [replace(machine, lttng=release,
+                    tracer=machine.tracer.replace("lttng-modules", f"lttng-modules-{release}"))
+            for machine in chosen or machines[:1]]
+
+
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "machine" in metafunc.fixturenames:
         marker = metafunc.definition.get_closest_marker("machines")
@@ -52,6 +61,11 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         if metafunc.definition.get_closest_marker("portable") and not (
                 marker or metafunc.config.getoption("all")):
             machines = tuple(machine for machine in machines if machine.arch == "arm64")
+        if uses_lttng := metafunc.definition.get_closest_marker("lttng"):
+            if metafunc.config.getoption("all"):
+                machines = (*machines, *_under_current_lttng(machines))
+            elif uses_lttng.kwargs.get("ci"):
+                machines = (*machines, CURRENT_LTTNG)
         if kernel := metafunc.config.getoption("kernel"):
             machines = tuple(replace(machine, kernel=kernel) if _is_movable(machine) else machine
                              for machine in machines)

@@ -29,6 +29,7 @@ def numbers(recorded: trace.Trace) -> list[int]:
 
 
 @pytest.mark.quick
+@pytest.mark.lttng
 def test_filters(guest: Guest) -> None:
     every = list(range(10))
     filters: dict[str, list[int]] = {
@@ -87,6 +88,7 @@ def test_filters(guest: Guest) -> None:
     assert fields["enum202"].label == "RANGE: 101 TO 303"
 
 
+@pytest.mark.lttng
 def test_trackers(guest: Guest) -> None:
     """Each tracker in turn passes one writer, of 1 event, and stops another, of 5."""
     def writer(count: int, uid: int = 1000, gid: int = 2000, inside: str = "") -> str:
@@ -110,6 +112,7 @@ def test_trackers(guest: Guest) -> None:
     assert numbers(recorded) == [0] * 7 + [1]
 
 
+@pytest.mark.lttng
 def test_rotation_by_hand_by_time_and_by_size(guest: Guest) -> None:
     def chunks(count: int | str) -> str:
         return f"[ $(ls /tmp/trace/archives | wc -l) -ge {count} ]"
@@ -135,6 +138,7 @@ def test_rotation_by_hand_by_time_and_by_size(guest: Guest) -> None:
     assert numbers(trace.read(lttng.chunks(guest.share / "fetched")[0])) == [0, 1, 2]
 
 
+@pytest.mark.lttng(ci=True)
 def test_rotation_ends_while_the_metadata_grows(guest: Guest) -> None:
     """Only the consumer's metadata thread matters among those that strace makes late."""
     guest.run(f"""
@@ -156,6 +160,7 @@ def test_rotation_ends_while_the_metadata_grows(guest: Guest) -> None:
     assert [len(trace.read(chunk).named("plain_kinds")) for chunk in chunks] == [4, 2]
 
 
+@pytest.mark.lttng
 def test_clear_and_regenerate(guest: Guest) -> None:
     guest.run(START)
     recorded = lttng.record(guest, f"""
@@ -177,6 +182,7 @@ def test_clear_and_regenerate(guest: Guest) -> None:
     assert len(lttng.fetch(guest, "/tmp/other").named("lttng_statedump_end")) == 1
 
 
+@pytest.mark.lttng(ci=True)
 def test_streaming_and_live_viewing(guest: Guest) -> None:
     guest.run(f"""
         {START}
@@ -198,6 +204,7 @@ def test_streaming_and_live_viewing(guest: Guest) -> None:
     assert numbers(lttng.fetch(guest))[-503:] == [*range(3), *range(500)]
 
 
+@pytest.mark.lttng(ci=True)
 def test_triggers_start_and_stop_sessions(guest: Guest) -> None:
     guest.run(f"""
         {START}
@@ -209,7 +216,7 @@ def test_triggers_start_and_stop_sessions(guest: Guest) -> None:
         lttng add-trigger --condition event-rule-matches --type kprobe --location {EVENT}_write \\
             --action notify
         {emit(5)}; sleep 0.5; printf early >/proc/lttng-logger
-        {emit(6)}; until lttng list later | grep -q '\\[active'; do sleep 0.1; done
+        {emit(6)}; until lttng --mi xml list | grep -q '<enabled>true'; do sleep 0.1; done
         printf late >/proc/lttng-logger
         lttng list-triggers | grep -q 'errors: none'
         lttng remove-trigger go
@@ -218,6 +225,7 @@ def test_triggers_start_and_stop_sessions(guest: Guest) -> None:
     assert [event.fields["msg"] for event in lttng.fetch(guest).events] == ["late"]
 
 
+@pytest.mark.lttng
 def test_a_buffer_usage_condition_is_notified(guest: Guest) -> None:
     output = guest.run(f"""
         {START}

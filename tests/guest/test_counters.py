@@ -15,6 +15,7 @@ MARK = "syscall_entry_getppid"
 
 
 @pytest.mark.quick
+@pytest.mark.lttng
 def test_pages_touched_are_faults_counted(guest: Guest) -> None:
     recorded = lttng.record(guest, """
         lttng add-context -k -t perf:cpu:page-fault -t perf:cpu:minor-faults -t procname
@@ -29,6 +30,7 @@ def test_pages_touched_are_faults_counted(guest: Guest) -> None:
 
 
 @pytest.mark.machines(EXACT, also=[Machine(kernel="6.12", smp=1, icount=True)])
+@pytest.mark.lttng
 def test_instructions_are_true(guest: Guest) -> None:
     """The last stretch passes 2^32, so the register overflows in it."""
     # A tick can fall into any short stretch, but not into all of its repeats.
@@ -62,6 +64,7 @@ def test_other_users_of_the_pmu_do_not_dilute_a_count(guest: Guest) -> None:
     assert lttng.steps(marks, "perf_cpu_instructions") == [pytest.approx(2e8, rel=0.02)]
 
 
+@pytest.mark.lttng
 def test_a_missing_counter_is_refused_and_the_session_goes_on(guest: Guest) -> None:
     """8"""
     recorded = lttng.record(guest, """

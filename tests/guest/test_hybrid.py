@@ -54,6 +54,7 @@ def test_a_report_says_where_a_counter_is_lacking(guest: Guest) -> None:
     assert "no counter gaps" in guest.run(f"{record} -C 0 -- known cpu=0 mark").stderr
 
 
+@pytest.mark.lttng
 def test_under_lttng_tools(guest: Guest) -> None:
     recorded = lttng.record(guest, """
         lttng add-context -k -t perf:cpu:raw:r00c0:x -t perf:cpu:L1-dcache-load-misses

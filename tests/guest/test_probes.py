@@ -29,6 +29,7 @@ def probed_at(guest: Guest, symbol: str) -> int:
 
 
 @pytest.mark.quick
+@pytest.mark.lttng
 def test_probes_through_lttng(guest: Guest) -> None:
     guest.run("modprobe lttng-test; cp $(which known) /tmp/known")
     address = probed_at(guest, WRITE)

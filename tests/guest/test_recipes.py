@@ -60,6 +60,7 @@ def test_no_recipe_is_left_out() -> None:
 
 
 @ON_A_PMU
+@pytest.mark.lttng
 def test_streaming_to_a_collector(guest: Guest) -> None:
     schedules = guest.run(f"""
         {lttng.DAEMON}
@@ -79,6 +80,7 @@ def test_streaming_to_a_collector(guest: Guest) -> None:
 
 @pytest.mark.only_with_all
 @ON_A_PMU
+@pytest.mark.lttng
 def test_watching_live(guest: Guest) -> None:
     """The session ends just after its metadata has grown."""
     guest.run(f"""
@@ -96,6 +98,7 @@ def test_watching_live(guest: Guest) -> None:
 
 @pytest.mark.only_with_all
 @ON_A_PMU
+@pytest.mark.lttng
 def test_the_first_session(guest: Guest) -> None:
     guest.run(f"export LTTNG_HOME=/tmp; {lttng.DAEMON}\n{recipe('first')} sleep 0.1; lttng destroy")
     switch = lttng.fetch(guest, "/tmp/lttng-traces").named("sched_switch")[-1]
@@ -104,6 +107,7 @@ def test_the_first_session(guest: Guest) -> None:
 
 @pytest.mark.only_with_all
 @pytest.mark.machines(Machine(smp=1, icount=True))
+@pytest.mark.lttng
 def test_the_recipes_of_one_machine(guest: Guest) -> None:
     """QEMU has no cache counters, so another stands in for the one that a recipe names."""
     output = guest.run(f"""

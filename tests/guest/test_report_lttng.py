@@ -46,18 +46,20 @@ def checked_report(path: Path) -> Document:
 
 @pytest.mark.machines(Machine(smp=1, icount=True),
                       also=[Machine(smp=1, icount=True, tracer="lttng-modules")])
+@pytest.mark.lttng
 def test_known_costs(guest: Guest) -> None:
     path = record(guest, ["instructions", "page-fault"])
     result = checked_report(path)
     known_cost.check_faults(path, result)
     known_cost.check_instructions(path, result)
     assert row(result["summary"], "unattributed")["instructions"] == 0
-    assert result["about"]["tracer"].startswith(guest.machine.tracer)
+    assert result["about"]["tracer"].replace(" ", "-").startswith(guest.machine.tracer)
     assert len(result["notes"]) == 1 and "no calibration" in notes(result)
 
 
 @pytest.mark.quick
 @pytest.mark.machines(Machine("arm64", "6.1"), Machine("x86_64", "6.12"))
+@pytest.mark.lttng
 def test_faults_are_exact_on_two_cpus_after_a_hotplug(guest: Guest) -> None:
     path = record(guest, ["page-fault"], """
         echo 0 >/sys/devices/system/cpu/cpu1/online
@@ -74,6 +76,7 @@ def test_faults_are_exact_on_two_cpus_after_a_hotplug(guest: Guest) -> None:
 
 
 @pytest.mark.machines(Machine())
+@pytest.mark.lttng
 def test_the_rows_add_up_despite_losses(guest: Guest) -> None:
     result = checked_report(record(guest, ["page-fault"], """
         kill -STOP $(pidof lttng-consumerd)

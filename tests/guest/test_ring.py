@@ -2,6 +2,7 @@
 """The buffers as readers see them. Numbers are field cases."""
 
 import errno
+import json
 import mmap
 import re
 import select
@@ -42,6 +43,7 @@ def series(recorded: trace.Trace) -> dict[tuple[int, int], list[int]]:
 
 @pytest.mark.quick
 @pytest.mark.parametrize("output", ["splice", "mmap"])
+@pytest.mark.lttng
 def test_recorded_plus_discarded_is_emitted(guest: Guest, output: str) -> None:
     """19: the writers nest, from tasks to (on x86) NMIs."""
     guest.run("modprobe tallytrace-events")
@@ -154,6 +156,7 @@ def test_oversized_records_are_whole_or_counted(guest: Guest) -> None:
     assert recorded.discarded == len(sizes) - len(whole)
 
 
+@pytest.mark.lttng(ci=True)
 def test_idle_snapshots_keep_their_events(guest: Guest) -> None:
     """24"""
     guest.run(f"""
@@ -168,8 +171,12 @@ def test_idle_snapshots_keep_their_events(guest: Guest) -> None:
     """)
     snapshots = list((guest.share / "snapshots").iterdir())
     assert [len(trace.read(path).events) for path in snapshots] == [100] * 10
+    together = trace.read(guest.share / "snapshots")
+    assert len(together.events) == 100 and not together.warnings
     for path in snapshots:
-        uuid = (path / "kernel/metadata").read_bytes()[4:20]
+        metadata = (path / "kernel/metadata").read_bytes()
+        uuid = (bytes(json.loads(metadata.split(b"\x1e")[1])["uuid"]) if trace.is_ctf2(path)
+                else metadata[4:20])
         for stream in path.glob("kernel/four_*"):
             data = stream.read_bytes()
             while data:

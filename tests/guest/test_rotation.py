@@ -32,6 +32,7 @@ def counts(guest: Guest, name: str) -> list[int]:
 
 @pytest.mark.parametrize("seconds, started", [
     (2, "during"), pytest.param(20, "before", marks=pytest.mark.only_with_all)])
+@pytest.mark.lttng
 def test_chunks_are_whole_once_the_disk_is_back(guest: Guest, seconds: int, started: str) -> None:
     start_on_a_disk(guest, "tallytrace-events")
     well = create("well", "/tmp")
@@ -48,6 +49,7 @@ def test_chunks_are_whole_once_the_disk_is_back(guest: Guest, seconds: int, star
 
 
 @pytest.mark.only_with_all
+@pytest.mark.lttng
 def test_a_rotation_ends_while_another_disk_stays_stalled(guest: Guest) -> None:
     start_on_a_disk(guest, "tallytrace-events")
     guest.run(f"""
@@ -88,6 +90,7 @@ def test_metadata_can_be_cut_after_any_packet(guest: Guest) -> None:
 
 
 @pytest.mark.only_with_all
+@pytest.mark.lttng
 def test_a_loss_is_told_once_and_in_its_own_chunk(guest: Guest) -> None:
     """One buffer has been read when its rotation comes, and one is still full."""
     burst = f"taskset -c 0 sh -c 'echo 2000 >{EVENTS}/burst'"

@@ -8,7 +8,7 @@ from harness.client.stalls import STUCK, THAW, create, start_on_a_disk
 from harness.traces import trace
 from harness.vm.guest import Guest, Machine
 
-pytestmark = [pytest.mark.only_with_all,
+pytestmark = [pytest.mark.only_with_all, pytest.mark.lttng,
               pytest.mark.machines(Machine(), Machine(tracer="lttng-modules"))]
 
 

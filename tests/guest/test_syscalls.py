@@ -91,6 +91,7 @@ def test_socket_addresses(guest: Guest) -> None:
     assert [fields["upeer_addrlen"] for _, fields in calls[1::2]] == [16, 28]
 
 
+@pytest.mark.lttng
 def test_an_exec_that_changes_the_width_is_still_an_exec(guest: Guest) -> None:
     for bits in (32, 64):
         (guest.share / f"program{bits}").write_bytes(remote.program(guest.machine.arch, bits))

@@ -31,6 +31,7 @@ def test_every_tracepoint_is_offered_under_the_kernels_name(guest: Guest) -> Non
 
 
 @pytest.mark.quick
+@pytest.mark.lttng
 def test_all_events_at_once(guest: Guest) -> None:
     recorded = lttng.record(guest, """
         lttng enable-channel -k all --subbuf-size 256k --num-subbuf 4
@@ -42,6 +43,7 @@ def test_all_events_at_once(guest: Guest) -> None:
 
 
 @pytest.mark.quick
+@pytest.mark.lttng
 def test_a_third_partys_events_from_load_to_unload(guest: Guest) -> None:
     recorded = lttng.record(guest, """
         lttng enable-event -k plain_kinds --filter 'number != 1 && relative == "*"'
@@ -115,6 +117,7 @@ def test_timer_events_agree_with_ftrace(guest: Guest) -> None:
         "sched_stat_runtime", "tid", "runtime")
 
 
+@pytest.mark.lttng
 def test_simple_contexts(guest: Guest) -> None:
     spaces = ("cgroup", "ipc", "mnt", "net", "pid", "user", "uts", "time")
     ids = [

@@ -191,6 +191,7 @@ def test_memory_follows_the_number_of_threads(guest: Guest) -> None:
 
 
 @pytest.mark.quick
+@pytest.mark.lttng
 def test_a_filter_tests_the_value_that_is_recorded(guest: Guest) -> None:
     """14"""
     recorded = lttng.record(
@@ -218,6 +219,7 @@ def test_a_filter_tests_the_value_that_is_recorded(guest: Guest) -> None:
 
 
 @pytest.mark.machines(EXACT)
+@pytest.mark.lttng
 def test_a_trigger_catches_the_expensive_read(guest: Guest) -> None:
     guest.run(f"""
         {lttng.DAEMON}
