@@ -10,6 +10,7 @@ from typing import Any
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.keys import Keys
 
 from harness import host
 
@@ -36,6 +37,18 @@ class Browser:
             "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
         self._driver.get(page.absolute().as_uri())
 
+    def visit(self, address: str) -> None:
+        self._driver.get(address)
+
+    def allow_script(self, allowed: bool) -> None:
+        """This is for the pages that are opened from now on. `evaluate` works either way."""
+        self._driver.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": not allowed})
+
+    def run(self, body: str, *arguments: Any) -> Any:
+        """Runs the body of an async function."""
+        return self._driver.execute_script(
+            f"return (async function () {{ {body} }})(...arguments)", *arguments)
+
     def evaluate(self, expression: str) -> Any:
         return self._driver.execute_script(f"return {expression}")
 
@@ -46,6 +59,16 @@ class Browser:
 
     def click(self, label: str) -> None:
         self._driver.find_element("xpath", f"//label[.='{label}']").click()
+
+    def press(self, selector: str, *keys: str) -> None:
+        """Types into an element. A word in capitals, such as ENTER, is the key of that name."""
+        self._driver.find_element("css selector", selector).send_keys(
+            *(getattr(Keys, key) if key.isupper() and len(key) > 1 else key for key in keys))
+
+    def mouse(self, kind: str, x: float, y: float, **more: Any) -> None:
+        """Sends an event such as mouseMoved, at a place in the window."""
+        self._driver.execute_cdp_cmd("Input.dispatchMouseEvent",
+                                     {"type": kind, "x": x, "y": y, **more})
 
     def complaints(self) -> list[str]:
         """What the console has got since the last call, such as a load that was refused."""
@@ -65,4 +88,5 @@ def start() -> Iterator[Browser]:
         options.add_argument(flag)
     with webdriver.Chrome(service=Service(_program("chromedriver")), options=options) as driver:
         driver.set_page_load_timeout(_SECONDS)
+        driver.set_script_timeout(_SECONDS)
         yield Browser(driver)

@@ -8,25 +8,18 @@
 #include <json-c/json.h>
 
 #include "analysis/pass.h"
+#include "passes/perfetto-sched.h"
+#include "passes/perfetto-tracks.h"
 #include "passes/perfetto.h"
 #include "util/json-put.h"
 #include "util/memory.h"
-#include "util/order.h"
 #include "util/text.h"
 
-/* The tracks of CPUs need ids that no task has, and the kernel's ids end at 2^22. */
-#define CPU_PID_BASE   (1 << 23)
-#define CPU_TRACKS     2
-#define SPARE_TID_BASE (1 << 24)
 /*
  * A counter's track has about this many points, to keep the file small. Events that are closer
  * together share one.
  */
 #define COUNTER_POINTS 10000
-
-struct track {
-	int64_t pid, tid;
-};
 
 /* What a CPU has counted since some time. */
 struct stretch {
@@ -53,7 +46,8 @@ struct timeline {
 	FILE *out;
 	const struct analysis *first;
 	struct cpu_state *cpus;
-	int64_t *tids; /* by serial: each thread's own, unless an earlier thread had that */
+	int64_t *tids; /* from assign_tids() */
+	uint64_t origin; /* the time that is written as 0 */
 	uint64_t records;
 };
 
@@ -102,7 +96,7 @@ static void write_timed(struct timeline *timeline, struct json_object *record, c
 			uint64_t time)
 {
 	json_put(record, "cat", json_object_new_string(category));
-	json_put(record, "ts", json_time(time - timeline->first->begin));
+	json_put(record, "ts", json_time(time - timeline->origin));
 	write_record(timeline, record);
 }
 
@@ -125,71 +119,30 @@ static void put_counts(const struct timeline *timeline, struct json_object *argu
 	}
 }
 
-static struct track cpu_track(size_t cpu, bool interrupts)
-{
-	int64_t pid = CPU_PID_BASE + CPU_TRACKS * (int64_t)cpu;
-
-	return (struct track){ pid, pid + interrupts };
-}
-
-static struct track thread_track(const struct timeline *timeline, const struct thread *thread)
-{
-	int64_t tid = timeline->tids[thread->serial];
-	const struct process *process = thread->process;
-
-	if (!process || process->pid <= 0)
-		return (struct track){ tid, tid };
-	return (struct track){ process->main->tid == process->pid ?
-				       timeline->tids[process->main->serial] :
-				       process->pid,
-			       tid };
-}
-
-static int compare_tids(const void *a, const void *b, void *context)
-{
-	const struct thread *first = *(void *const *)a, *second = *(void *const *)b;
-
-	(void)context;
-	return order((uint32_t)first->tid, (uint32_t)second->tid) ?:
-		       order(first->serial, second->serial);
-}
-
 static void name_tracks(struct timeline *timeline)
 {
 	const struct analysis *analysis = timeline->first;
-	GPtrArray *threads = g_ptr_array_new();
-	int32_t previous = 0;
 
-	for (size_t i = 0; i < analysis->threads->len; i++)
-		g_ptr_array_add(threads, analysis->threads->pdata[i]);
-	g_ptr_array_sort_with_data(threads, compare_tids, NULL);
-	for (size_t i = 0; i < threads->len; i++) {
-		const struct thread *thread = threads->pdata[i];
-		bool spare = thread->tid <= 0 || thread->tid == previous;
-
-		timeline->tids[thread->serial] = spare ? SPARE_TID_BASE + (int64_t)thread->serial :
-							 thread->tid;
-		previous = thread->tid;
-	}
-	for (size_t i = 0; i < threads->len; i++) {
-		const struct thread *thread = threads->pdata[i];
+	for (size_t i = 0; i < analysis->threads->len; i++) {
+		const struct thread *thread = analysis->threads->pdata[i];
 
 		if (!thread_is_listed(thread))
 			continue;
-		write_name(timeline, "thread_name", thread_track(timeline, thread), thread->name);
-		write_name(timeline, "process_name", thread_track(timeline, thread),
+		write_name(timeline, "thread_name", thread_track(timeline->tids, thread),
+			   thread->name);
+		write_name(timeline, "process_name", thread_track(timeline->tids, thread),
 			   thread->process->main->name);
 	}
-	g_ptr_array_unref(threads);
 	for (size_t cpu = 0; cpu < analysis->cpus->len; cpu++) {
 		char name[32];
 
 		if (!analysis->cpus->pdata[cpu])
 			continue;
 		snprintf(name, sizeof(name), "CPU %zu", cpu);
-		write_name(timeline, "process_name", cpu_track(cpu, false), name);
-		write_name(timeline, "thread_name", cpu_track(cpu, false), "threads");
-		write_name(timeline, "thread_name", cpu_track(cpu, true), "interrupts");
+		write_name(timeline, "process_name", cpu_track(cpu, TRACK_THREADS), name);
+		for (enum cpu_track which = TRACK_THREADS; which < TRACK_UNKNOWN; which++)
+			write_name(timeline, "thread_name", cpu_track(cpu, which),
+				   cpu_track_names[which]);
 	}
 }
 
@@ -217,8 +170,8 @@ static void on_instance(void *context, const struct instance *instance)
 
 	if (!thread)
 		return;
-	track = span || group->kind == GROUP_CALL ? thread_track(timeline, thread) :
-						    cpu_track(instance->cpu, true);
+	track = span || group->kind == GROUP_CALL ? thread_track(timeline->tids, thread) :
+						    cpu_track(instance->cpu, TRACK_INTERRUPTS);
 	record = new_record(span ? "b" : "X", group->name, track, &arguments);
 	json_put(arguments, "instance", json_object_new_uint64(instance->id));
 	put_counts(timeline, arguments, instance->counts,
@@ -255,7 +208,7 @@ static void end_slice(struct timeline *timeline, size_t cpu)
 
 	if (state->slice.end > state->slice.begin && (!thread || thread->tid)) {
 		record = new_record("X", thread ? thread->name : "[unattributed]",
-				    cpu_track(cpu, false), &arguments);
+				    cpu_track(cpu, TRACK_THREADS), &arguments);
 		if (thread)
 			json_put(arguments, "tid", json_object_new_int(thread->tid));
 		put_counts(timeline, arguments, state->slice.counts,
@@ -281,7 +234,7 @@ static void write_point(struct timeline *timeline, size_t cpu, enum reading read
 		if (!(metrics & METRIC_BIT(i)))
 			continue;
 		record = new_record("C", timeline->first->facts.metrics.names[i],
-				    cpu_track(cpu, false), &arguments);
+				    cpu_track(cpu, TRACK_THREADS), &arguments);
 		json_put(arguments, "per second",
 			 json_object_new_double(1e9 * (double)point->counts[i] / length));
 		write_timed(timeline, record, "counter", point->begin);
@@ -348,7 +301,7 @@ static void write_mark(struct timeline *timeline, const struct event *event,
 {
 	struct json_object *arguments;
 	struct json_object *record = new_record("i", event_text(event, MARK_NAME),
-						thread_track(timeline, thread), &arguments);
+						thread_track(timeline->tids, thread), &arguments);
 
 	json_put(record, "s", json_object_new_string("t"));
 	json_put(arguments, "value",
@@ -380,17 +333,20 @@ static void on_step(void *context, const struct step *step)
 		write_mark(timeline, step->event, thread);
 }
 
-bool perfetto_write(FILE *out, const struct analysis *first)
+bool perfetto_write(FILE *out, const struct analysis *first, bool keep_clock)
 {
 	struct timeline timeline = { .out = out,
 				     .first = first,
 				     .cpus = g_malloc0_n(first->cpus->len,
 							 sizeof(struct cpu_state)),
-				     .tids = g_malloc0_n(first->threads->len, sizeof(int64_t)) };
+				     .tids = assign_tids(first),
+				     .origin = keep_clock ? 0 : first->begin };
 	static const struct pass pass = { .on_step = on_step, .on_instance = on_instance };
 	struct analysis_options settings = {};
 	struct analysis *second = analysis_open(first->folder, &settings);
-	bool good = second;
+	struct sched_text *sched =
+		second ? sched_text_subscribe(second, first, timeline.tids, timeline.origin) : NULL;
+	bool good = sched;
 
 	if (good) {
 		fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
@@ -399,7 +355,9 @@ bool perfetto_write(FILE *out, const struct analysis *first)
 		good = analysis_run(second);
 		for (size_t cpu = 0; cpu < first->cpus->len; cpu++)
 			end_cpu(&timeline, cpu);
-		fputs("\n]}\n", out);
+		fputs("\n],\"systemTraceEvents\":", out);
+		good = good && sched_text_write(sched, out);
+		fputs("}\n", out);
 	}
 	analysis_destroy(second);
 	free(timeline.tids);

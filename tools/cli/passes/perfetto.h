@@ -13,8 +13,9 @@
 
 /*
  * Reads the trace a second time. The @first reading has found out who each thread is, which an early
- * record needs before any event says so. Returns false after an error message.
+ * record needs before any event says so. Times count from the first event, unless @keep_clock.
+ * Returns false after an error message.
  */
-bool perfetto_write(FILE *out, const struct analysis *first);
+bool perfetto_write(FILE *out, const struct analysis *first, bool keep_clock);
 
 #endif
