@@ -25,7 +25,8 @@ LIB_SOURCES := $(wildcard lib/*.c)
 CLI_SOURCES := $(wildcard cli/*/*.c)
 CLI_PACKAGES := babeltrace2 glib-2.0 json-c libdw libelf libkmod liblzma
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/%.o)
-CLI_OBJECTS := $(CLI_SOURCES:%.c=$(O)/%.o)
+PAGE_FILES := $(sort $(wildcard $(addprefix cli/render/page/*.,css html js)))
+CLI_OBJECTS := $(CLI_SOURCES:%.c=$(O)/%.o) $(O)/page-files.o
 # Relative to the top of the tree. The module has the C files of all other folders.
 NOT_MODULE := bench/% examples/% generated/% tests/% tools/% %.mod.c
 MODULE_FILES = Kbuild Makefile compat/generate $(filter-out $(NOT_MODULE),$(patsubst ../%,%, \
@@ -52,6 +53,18 @@ $(O)/lib/%.o: lib/%.c Makefile
 $(O)/cli/%.o: cli/%.c Makefile | dependencies
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) $(CLI_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# The command holds each file of the HTML page as a string: timeline.js is page_timeline_js.
+$(O)/page-files.c: $(PAGE_FILES) Makefile
+	@mkdir -p $(@D)
+	for file in $(PAGE_FILES); do \
+		echo "const char page_$$(basename $$file | tr .- __)[] ="; \
+		od -An -v -tx1 $$file | sed 's/ /\\x/g; s/.*/"&"/'; \
+		echo ';'; \
+	done >$@
+
+$(O)/page-files.o: $(O)/page-files.c
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 dependencies:
 	@$(PKG_CONFIG) --exists $(CLI_PACKAGES) && \
@@ -121,7 +134,7 @@ deb:
 
 clean:
 	$(RM) -r $(O)/lib/*.[od] $(CLI_OBJECTS) $(CLI_OBJECTS:.o=.d) $(O)/libtallytrace.* \
-		$(O)/tallytrace $(O)/deb
+		$(O)/page-files.c $(O)/tallytrace $(O)/deb
 
 # For the linters.
 print-flags:

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Renders a document as one HTML page, which has no script and loads nothing. */
+/* Renders a document as one HTML page, which loads nothing. Its tables and charts need no script. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include <glib.h>
 
+#include "render/html-text.h"
+#include "render/html-views.h"
 #include "render/layout.h"
 #include "render/render.h"
 #include "table/cell.h"
@@ -16,46 +17,6 @@
 #define CHART_HEIGHT 100
 #define TICKS	     4
 
-static const char style[] =
-	":root{color-scheme:light dark;--text:#1c2430;--dim:#5d6877;--line:#d9dee5;--back:#fff;--panel:#f4f6f9}\n"
-	"@media(prefers-color-scheme:dark){:root{--text:#e2e6ec;--dim:#9aa5b4;--line:#384150;--back:#14181f;--panel:#1e242e}}\n"
-	"body{font:14px/1.45 system-ui,sans-serif;color:var(--text);background:var(--back);max-width:1240px;margin:0 auto;padding:16px 24px}\n"
-	"h1{font-size:22px;margin:8px 0 0}h2{font-size:16px;margin:26px 0 8px}\n"
-	"p{margin:4px 0;overflow-wrap:anywhere}.dim,th,.axis,.legend{color:var(--dim)}\n"
-	"nav a{margin-right:14px;color:#2f7fd0}\n"
-	".note{border-left:4px solid #e69f00;background:var(--panel);padding:4px 10px}\n"
-	".scroll{overflow-x:auto}table{border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
-	"th,td{padding:3px 10px;text-align:right;white-space:pre;border-bottom:1px solid var(--line)}\n"
-	".text{text-align:left}tbody tr:hover{background:var(--panel)}\n"
-	"#charts{margin-top:22px}#charts>input{position:absolute;opacity:0}\n"
-	"#charts>label{display:inline-block;padding:4px 14px;margin:0 6px 4px 0;border:1px solid var(--line);border-radius:14px;cursor:pointer}\n"
-	"#charts>input:checked+label{background:var(--text);color:var(--back)}\n"
-	"#charts>input:focus-visible+label{outline:2px solid #2f7fd0}.metric{display:none}\n"
-	".rows{display:grid;grid-template-columns:min(200px,22%) 1fr min(130px,28%);gap:4px 12px;align-items:center}\n"
-	".name{overflow:hidden;text-overflow:ellipsis;white-space:pre}.value{text-align:right;font-variant-numeric:tabular-nums}\n"
-	".bar{display:flex;height:16px}.legend i{display:inline-block;width:11px;height:11px;margin-right:5px}.legend span{margin-right:16px}\n"
-	".user{background:#0072b2}.syscall{background:#e69f00}.unsplit{background:#8c96a3}.kernel-worker{background:#d55e00}.irq{background:#cc79a7}.softirq{background:#009e73}\n"
-	"svg{display:block;width:100%;height:52px;background:var(--panel)}path{fill:#0072b2}\n"
-	".axis{display:flex;justify-content:space-between;grid-column:2}\n";
-
-/* @text has been through printable(), so only HTML's own characters need escaping. */
-static void put_text(FILE *out, const char *text)
-{
-	for (; *text; text++) {
-		if (strchr("<>&\"'", *text))
-			fprintf(out, "&#%d;", *text);
-		else
-			fputc(*text, out);
-	}
-}
-
-static void put_element(FILE *out, const char *tag, const char *class, const char *text)
-{
-	fprintf(out, class ? "<%s class=\"%s\">" : "<%s>", tag, class);
-	put_text(out, text);
-	fprintf(out, "</%s>", tag);
-}
-
 static void put_value(FILE *out, double value, unsigned int style)
 {
 	struct cell cell = real_cell(value);
@@ -63,7 +24,7 @@ static void put_value(FILE *out, double value, unsigned int style)
 
 	cell.style = style;
 	text = cell_text(&cell);
-	put_text(out, text);
+	put_html_text(out, text);
 	free(text);
 }
 
@@ -80,7 +41,7 @@ static void write_row(const struct table *table, const struct row *row, void *co
 		if (!writer->columns[i])
 			continue;
 		text = cell_text(cell);
-		put_element(writer->out, "td", cell->type == CELL_TEXT ? "text" : NULL, text);
+		put_html_element(writer->out, "td", cell->type == CELL_TEXT ? "text" : NULL, text);
 		free(text);
 	}
 	fputs("</tr>\n", writer->out);
@@ -92,14 +53,14 @@ static void write_table(FILE *out, struct table *table)
 
 	writer.columns = table_widths(table);
 	fprintf(out, "<section id=\"%s\">", table->name);
-	put_element(out, "h2", NULL, table->title);
+	put_html_element(out, "h2", NULL, table->title);
 	fputs("<div class=\"scroll\"><table><thead><tr>", out);
 	for (size_t i = 0; i < writer.count; i++) {
 		const struct column *column = table->columns->pdata[i];
 
 		if (writer.columns[i])
-			put_element(out, "th", column->style == STYLE_TEXT ? "text" : NULL,
-				    column_title(column));
+			put_html_element(out, "th", column->style == STYLE_TEXT ? "text" : NULL,
+					 column_title(column));
 	}
 	fputs("</tr></thead><tbody>\n", out);
 	table_walk(table, write_row, &writer);
@@ -120,7 +81,7 @@ static void write_bar(FILE *out, const struct chart *chart, const struct chart_b
 		      double longest)
 {
 	fputs("<div class=\"name\">", out);
-	put_text(out, bar->name);
+	put_html_text(out, bar->name);
 	if (bar->has_id)
 		fprintf(out, " <span class=\"dim\">%d</span>", bar->id);
 	fputs("</div><div class=\"bar\">", out);
@@ -233,20 +194,51 @@ static void write_charts(FILE *out, const GPtrArray *charts)
 	fputs("</section>\n", out);
 }
 
+/* Returns the page's script, to be freed; or NULL if it has nothing for one to draw. */
+static char *script_of(const struct document *document)
+{
+	if (!document->timeline && !document->flames->len)
+		return NULL;
+	return g_strconcat(page_common_js, page_timeline_data_js, page_timeline_paint_js,
+			   page_timeline_js, page_flames_js, NULL);
+}
+
+/* The browser is to load nothing, and to run no script but the one with this checksum. */
+static void write_policy(FILE *out, const char *script)
+{
+	fputs("<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'",
+	      out);
+	if (script) {
+		GChecksum *checksum = g_checksum_new(G_CHECKSUM_SHA256);
+		uint8_t digest[32];
+		size_t size = sizeof(digest);
+		char *text;
+
+		g_checksum_update(checksum, (const uint8_t *)script, -1);
+		g_checksum_get_digest(checksum, digest, &size);
+		text = g_base64_encode(digest, size);
+		fprintf(out, "; script-src 'sha256-%s'", text);
+		free(text);
+		g_checksum_free(checksum);
+	}
+	fputs("\">\n", out);
+}
+
 void render_html(FILE *out, const struct document *document)
 {
-	fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-	      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
-	      out);
-	put_element(out, "title", NULL, document->title);
-	fprintf(out, "\n<style>\n%s", style);
+	char *script = script_of(document);
+
+	fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n", out);
+	write_policy(out, script);
+	fputs("<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n", out);
+	put_html_element(out, "title", NULL, document->title);
+	fprintf(out, "\n<style>\n%s", page_style_css);
 	for (size_t i = 0; i < document->charts->len; i++)
 		fprintf(out, "#m%zu:checked~#c%zu{display:block}\n", i, i);
 	fputs("</style></head><body>\n<h1>Tallytrace report</h1>", out);
-	put_element(out, "p", "dim", document->title);
+	put_html_element(out, "p", "dim", document->title);
 	if (document->subtitle)
-		put_element(out, "p", "dim", document->subtitle);
+		put_html_element(out, "p", "dim", document->subtitle);
 	fputs("\n<nav>", out);
 	for (size_t i = 0; i < document->tables->len; i++) {
 		const struct table *table = document->tables->pdata[i];
@@ -256,11 +248,18 @@ void render_html(FILE *out, const struct document *document)
 	}
 	fputs("</nav>\n", out);
 	for (size_t i = 0; i < document->notes->len; i++)
-		put_element(out, "p", "note", document->notes->pdata[i]);
+		put_html_element(out, "p", "note", document->notes->pdata[i]);
+	if (document->timeline)
+		write_timeline(out, document->timeline);
+	if (document->flames->len)
+		write_flames(out, document->flames);
 	write_charts(out, document->charts);
 	for (size_t i = 0; i < document->tables->len; i++) {
 		if (((const struct table *)document->tables->pdata[i])->count)
 			write_table(out, document->tables->pdata[i]);
 	}
+	if (script)
+		fprintf(out, "<script>%s</script>\n", script);
 	fputs("</body></html>\n", out);
+	free(script);
 }

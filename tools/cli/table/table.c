@@ -7,7 +7,9 @@
 #include <glib.h>
 
 #include "table/chart.h"
+#include "table/flame.h"
 #include "table/table.h"
+#include "table/timeline.h"
 #include "util/text.h"
 
 #define ROWS_KEPT 1000
@@ -51,6 +53,7 @@ void document_init(struct document *document)
 {
 	*document = (struct document){ .notes = g_ptr_array_new_with_free_func(free),
 				       .charts = g_ptr_array_new_with_free_func(chart_destroy),
+				       .flames = g_ptr_array_new_with_free_func(flame_destroy),
 				       .tables = g_ptr_array_new_with_free_func(free) };
 	init_table(&document->facts);
 }
@@ -72,6 +75,15 @@ void document_note(struct document *document, const char *note)
 	g_ptr_array_add(document->notes, printable(note));
 }
 
+bool document_streams(const struct document *document)
+{
+	for (size_t i = 0; i < document->tables->len; i++) {
+		if (((const struct table *)document->tables->pdata[i])->streams)
+			return true;
+	}
+	return false;
+}
+
 static void clear_table(struct table *table)
 {
 	g_ptr_array_unref(table->columns);
@@ -88,6 +100,8 @@ void document_clear(struct document *document)
 	clear_table(&document->facts);
 	g_ptr_array_unref(document->tables);
 	g_ptr_array_unref(document->charts);
+	g_ptr_array_unref(document->flames);
+	timeline_destroy(document->timeline);
 	g_ptr_array_unref(document->notes);
 	free(document->title);
 	free(document->subtitle);

@@ -56,7 +56,10 @@ struct document {
 	struct table facts; /* one row */
 	GPtrArray *notes; /* printable() */
 	GPtrArray *tables;
+	/* Only the HTML page shows these three. */
 	GPtrArray *charts; /* of struct chart */
+	GPtrArray *flames; /* of struct flame */
+	struct timeline *timeline; /* or NULL */
 };
 
 void document_init(struct document *document);
@@ -66,6 +69,8 @@ void document_init(struct document *document);
  */
 struct table *document_table(struct document *document, const char *name, char *title);
 void document_note(struct document *document, const char *note);
+/* Tells whether writing the document will run the filler of some table again. */
+bool document_streams(const struct document *document);
 void document_clear(struct document *document);
 
 /* Takes @title. */
