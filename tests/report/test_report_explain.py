@@ -62,7 +62,8 @@ def test_cost_faults_and_competitors(tmp_path: Path, contexts: bool) -> None:
     events = story["events"]
     assert sum(each["instructions"] for each in events if each.get("charged-to") == "read") == 213
     assert [each["details"] for each in events if each["event"].startswith("sched_")] == [
-        "preempted by b (200)", "runs again, after c (300)", "sleeps; next is b (200)",
+        "preempted by b (200)", "runs again, after c (300)",
+        "sleeps; next is b (200); prev_state=S (sleeping)",
         "woken by bystander (400)", "runs again, after bystander (400)"]
     assert (events[1]["details"], events[-1]["details"], events[-1]["cpu"]) == (
         "address=4096", "ret=512", 1)

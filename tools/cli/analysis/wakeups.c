@@ -142,7 +142,7 @@ void wakeup_find_cause(struct analysis *analysis, struct state_change *change)
 	change->waker = change->cause == CAUSE_THREAD ? running : NULL;
 }
 
-char *wakeups_missing_events(const struct analysis *analysis)
+char *wakeups_lack(const struct analysis *analysis)
 {
 	const bool *has = analysis->facts.has;
 	const struct {
@@ -159,13 +159,17 @@ char *wakeups_missing_events(const struct analysis *analysis)
 		  "block_rq_complete" },
 	};
 	GPtrArray *names = g_ptr_array_new();
-	char *text;
+	g_autofree char *text = NULL;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(needs); i++) {
 		if (needs[i].missing)
 			g_ptr_array_add(names, (void *)needs[i].names);
 	}
-	text = names->len ? join_texts(names, ", ") : NULL;
+	text = join_texts(names, ", ");
 	g_ptr_array_unref(names);
-	return text;
+	if (!*text)
+		return NULL;
+	return g_strdup_printf(
+		"To tell the cause of every wait, the trace also needs %s.%s", text,
+		has[EVENT_WAKEUP] ? "" : " Time runnable after a sleep counts as blocked.");
 }

@@ -19,9 +19,9 @@ void wakeups_observe(struct analysis *analysis, struct cpu *cpu, const struct ev
 /* Sets the cause, the waker and the interrupt of @change from the analysis's present step. */
 void wakeup_find_cause(struct analysis *analysis, struct state_change *change);
 /*
- * Returns the names of the events without which some cause could not be told, to be freed; or NULL
- * if none is missing.
+ * Returns a note, to be freed, that names the events without which some cause could not be told; or
+ * NULL if none is missing.
  */
-char *wakeups_missing_events(const struct analysis *analysis);
+char *wakeups_lack(const struct analysis *analysis);
 
 #endif

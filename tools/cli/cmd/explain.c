@@ -21,12 +21,13 @@
 static const char usage[] =
 	"Usage: tallytrace explain [OPTION...] TRACE [INSTANCE|NAME]\n"
 	"\n"
-	"Shows one system call, span or interrupt event by event: the one with this number in\n"
-	"the report, or the worst of this name, or else the call that fired the snapshot,\n"
-	"or else the worst system call.\n"
+	"Shows where the time of one system call, span or interrupt went, through the threads that\n"
+	"it waited for, and then its events. It takes the one with this number in the report, or\n"
+	"the worst of this name, or else the call that fired the snapshot, or else the worst call.\n"
 	"\n"
-	"  -s, --sort COUNTER   what \"worst\" goes by; the default is instructions, or cycles, or time\n"
-	"  -n, --limit N        events to show (50); 0 for all\n"
+	"  -s, --sort COUNTER   what \"worst\" goes by: a counter, time (on a CPU) or elapsed;\n"
+	"                       the default is instructions, or cycles, or time\n"
+	"  -n, --limit N        events, and pieces of the critical path, to show (50); 0 for all\n"
 	"      --json, --csv    for programs\n"
 	"  -o, --output FILE    write to this file\n";
 
@@ -42,6 +43,7 @@ static bool run_explain(const struct command_line *line)
 {
 	const char *word = line->operands->len > 1 ? line->operands->pdata[1] : NULL;
 	struct analysis_options settings = { .sort = line->sort };
+	struct explanation *explanation = NULL;
 	const struct instance *instance;
 	struct document document;
 	struct analysis *analysis;
@@ -59,10 +61,12 @@ static bool run_explain(const struct command_line *line)
 	instance = analysis ? find_instance(analysis, word, &document) : NULL;
 	if (instance) {
 		analysis_drop_counts(analysis);
-		explain_instance(&document, analysis, instance, row_limit(line, TEXT_EVENTS));
+		explanation = explain_instance(&document, analysis, instance,
+					       row_limit(line, TEXT_EVENTS));
 	}
 	good = instance && render_document(line->output, &document, line->format);
 	document_clear(&document);
+	explanation_destroy(explanation);
 	analysis_destroy(analysis);
 	free(folder);
 	return good;

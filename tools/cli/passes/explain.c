@@ -4,9 +4,12 @@
 
 #include <glib.h>
 
-#include "analysis/threads.h"
+#include "analysis/states.h"
 #include "passes/costs.h"
 #include "passes/explain.h"
+#include "passes/path-summary.h"
+#include "passes/path-tables.h"
+#include "trace/field-text.h"
 #include "util/order.h"
 #include "util/status.h"
 #include "util/text.h"
@@ -23,7 +26,7 @@ struct competitor {
 };
 
 struct replay {
-	const struct analysis *first;
+	const struct analysis *first, *second;
 	const struct instance *instance;
 	const struct thread *thread;
 	struct table *events;
@@ -33,15 +36,9 @@ struct replay {
 	GHashTable *competitor_index; /* by the interrupt or the thread */
 	uint64_t hit_by[2][METRICS_MAX]; /* IRQs, softirqs */
 	uint64_t recorded[METRICS_MAX], recorded_metrics; /* perf_call_X at a call's exit */
-	enum {
-		RUNNING,
-		PREEMPTED,
-		ASLEEP,
-		WOKEN,
-		STATES
-	} state;
-	uint64_t since, spent[STATES], times[STATES];
-	uint32_t cpu_left;
+	uint64_t spent[THREAD_DEAD], times[THREAD_DEAD]; /* by enum thread_state */
+	const struct cpu *queue; /* while it is preempted, the CPU that it waits for */
+	char *woken_by; /* the remark for the present step, if that has woken it */
 	uint64_t lacked; /* the metrics that one of its CPUs does not have */
 };
 
@@ -52,7 +49,7 @@ struct explanation {
 	size_t limit;
 	struct document *document;
 	struct table *cost, *states, *interrupts, *threads;
-	bool summarized; /* all tables but the events have been filled */
+	struct explained_path path; /* once it has its paths, all but the events are filled */
 };
 
 static struct competitor *competitor_of(struct replay *replay, const struct group *interrupt,
@@ -139,14 +136,6 @@ static void add_event(struct replay *replay, const struct step *step, bool charg
 	free(remark);
 }
 
-static void change_state(struct replay *replay, unsigned int state, uint64_t time)
-{
-	replay->spent[replay->state] += time - replay->since;
-	replay->times[state]++;
-	replay->state = state;
-	replay->since = time;
-}
-
 static char *name_thread(const char *what, const struct thread *thread)
 {
 	if (!thread || thread->tid <= 0)
@@ -154,18 +143,79 @@ static char *name_thread(const char *what, const struct thread *thread)
 	return g_strdup_printf("%s %s (%d)", what, thread->name, thread->tid);
 }
 
+/* Returns the instance's thread as the second reading has it; or NULL before that has met it. */
+static const struct thread *live_thread(const struct replay *replay)
+{
+	size_t serial = replay->instance->thread->serial;
+
+	return serial < replay->second->threads->len ? replay->second->threads->pdata[serial] :
+						       NULL;
+}
+
+/* Adds the part of a state that lies in the instance. @ends is false if the state goes on. */
+static void add_state(struct replay *replay, enum thread_state state, uint64_t since,
+		      uint64_t until, bool ends)
+{
+	since = MAX(since, replay->instance->begin);
+	until = MIN(until, replay->instance->end);
+	if (state == THREAD_DEAD)
+		state = THREAD_UNKNOWN;
+	/* A wait that only touches an end of the instance, as when a thread dies, does not count. */
+	if (since > until || (since == until && state != THREAD_RUNNING &&
+			      (since == replay->instance->begin || since == replay->instance->end)))
+		return;
+	replay->spent[state] += until - since;
+	replay->times[state] += ends;
+}
+
+static char *name_waker(const struct replay *replay, const struct state_change *change)
+{
+	g_autofree char *cause = cause_text(change->cause, change->interrupt);
+
+	if (change->waker)
+		return name_thread("woken by",
+				   thread_in_first_reading(replay->first, change->waker));
+	return g_strdup_printf("woken by %s", cause);
+}
+
+static void on_state_change(void *state, const struct state_change *change)
+{
+	struct replay *replay = state;
+
+	if (change->thread != live_thread(replay) ||
+	    replay->second->events < replay->instance->first_id)
+		return;
+	add_state(replay, change->from, change->since, change->time, change->from != change->to);
+	if (change->to == THREAD_WOKEN && change->step->event->kind == EVENT_WAKEUP) {
+		free(replay->woken_by);
+		replay->woken_by = name_waker(replay, change);
+	}
+}
+
+/* The idle task preempts no one, so it is no competitor. */
+static bool competes(const struct thread *thread)
+{
+	return thread && thread->tid;
+}
+
 static char *switch_out(struct replay *replay, const struct step *step)
 {
-	bool preempted = switch_is_preemption(step->event);
 	const struct thread *next = thread_in_first_reading(replay->first, step->cpu->current);
+	g_autofree char *remark = NULL;
+	g_autofree char *state = NULL;
 
-	change_state(replay, preempted ? PREEMPTED : ASLEEP, step->event->time);
-	replay->cpu_left = step->cpu->number;
-	if (preempted)
-		competitor_of(replay, NULL, next)->times++;
-	if (step->thread->dead)
+	if (step->thread->state == THREAD_DEAD)
 		return name_thread("exits; next is", next);
-	return name_thread(preempted ? "preempted by" : "sleeps; next is", next);
+	if (step->thread->state == THREAD_PREEMPTED && !competes(next))
+		return name_thread("leaves the CPU, but is runnable; next is", next);
+	if (step->thread->state == THREAD_PREEMPTED) {
+		competitor_of(replay, NULL, next)->times++;
+		return name_thread("preempted by", next);
+	}
+	remark = name_thread("sleeps; next is", next);
+	state = task_state_text(event_number(step->event, SWITCH_PREV_STATE),
+				replay->first->facts.kernel_version);
+	return g_strdup_printf("%s; prev_state=%s", remark, state);
 }
 
 static void own_step(struct replay *replay, const struct step *step)
@@ -175,8 +225,6 @@ static void own_step(struct replay *replay, const struct step *step)
 	bool first = step->id == replay->instance->id && !replay->instance->no_entry;
 
 	replay->lacked |= step->lacking;
-	if (replay->state != RUNNING)
-		change_state(replay, RUNNING, event->time);
 	if (!first && interrupt) {
 		add_known(replay, competitor_of(replay, interrupt, NULL)->counts, step);
 		add_known(replay, replay->hit_by[interrupt->kind == GROUP_SOFTIRQ], step);
@@ -197,30 +245,23 @@ static void other_step(struct replay *replay, const struct step *step)
 {
 	const struct thread *thread = thread_in_first_reading(replay->first, step->thread);
 	const struct thread *next = thread_in_first_reading(replay->first, step->cpu->current);
-	bool waiting_here = replay->state == PREEMPTED && step->cpu->number == replay->cpu_left;
-	const struct event *event = step->event;
+	bool waiting_here = step->cpu == replay->queue;
+	bool is_switch = step->event->kind == EVENT_SWITCH;
 
-	if (waiting_here && thread)
+	if (waiting_here && competes(thread))
 		add_known(replay, competitor_of(replay, NULL, thread)->counts, step);
-	if (event->kind == EVENT_SWITCH && next == replay->thread) {
-		change_state(replay, RUNNING, event->time);
+	if (is_switch && next == replay->thread)
 		add_event(replay, step, false, name_thread("runs again, after", thread));
-	} else if (event->kind == EVENT_SWITCH && waiting_here && next) {
+	else if (is_switch && waiting_here && competes(next))
 		competitor_of(replay, NULL, next)->times++;
-	} else if (event->kind == EVENT_WAKEUP && replay->state == ASLEEP &&
-		   event_number(event, WAKEUP_TID) == replay->thread->tid) {
-		change_state(replay, WOKEN, event->time);
-		add_event(replay, step, false,
-			  step->interrupt ? g_strdup_printf("woken by %s %s",
-							    group_kind_names[step->interrupt->kind],
-							    step->interrupt->name) :
-					    name_thread("woken by", thread));
-	}
+	else if (replay->woken_by)
+		add_event(replay, step, false, g_steal_pointer(&replay->woken_by));
 }
 
 static void on_step(void *state, const struct step *step)
 {
 	struct replay *replay = state;
+	const struct thread *live = live_thread(replay);
 
 	if (step->id < replay->instance->first_id || step->event->time > replay->instance->end)
 		return;
@@ -228,6 +269,7 @@ static void on_step(void *state, const struct step *step)
 		own_step(replay, step);
 	else
 		other_step(replay, step);
+	replay->queue = live && live->state == THREAD_PREEMPTED ? live->queue : NULL;
 }
 
 static void add_cost(struct table *table, const struct replay *replay, const char *name,
@@ -262,21 +304,27 @@ static void fill_cost(struct table *table, const struct replay *replay)
 
 static void fill_states(struct table *table, struct replay *replay)
 {
-	static const char *const names[STATES] = { "on a CPU", "preempted", "asleep",
-						   "woken, and waiting for a CPU" };
+	static const struct {
+		enum thread_state state;
+		const char *name;
+	} rows[] = { { THREAD_RUNNING, "on a CPU" },
+		     { THREAD_PREEMPTED, "preempted" },
+		     { THREAD_BLOCKED, "asleep" },
+		     { THREAD_WOKEN, "woken, and waiting for a CPU" },
+		     { THREAD_UNKNOWN, "unknown" } };
 	const struct instance *instance = replay->instance;
+	const struct thread *live = live_thread(replay);
 
-	/*
-	 * A state that begins with the instance's last event, as when a thread dies, does not
-	 * count.
-	 */
-	replay->times[replay->state] -= replay->state != RUNNING && replay->since == instance->end;
-	replay->spent[replay->state] += instance->end - replay->since;
-	for (size_t state = 0; state < STATES; state++) {
-		if (!replay->times[state])
+	if (live)
+		add_state(replay, thread_known_state(replay->second, live), live->state_since,
+			  instance->end, true);
+	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+		enum thread_state state = rows[i].state;
+
+		if (!replay->spent[state] && (!replay->times[state] || state == THREAD_UNKNOWN))
 			continue;
 		table_row(table);
-		table_put(table, STYLE_TEXT, text_cell(names[state]), "name");
+		table_put(table, STYLE_TEXT, text_cell(rows[i].name), "name");
 		table_put(table, STYLE_COUNT, count_cell(replay->times[state]), "times");
 		table_put(table, STYLE_TIME, count_cell(replay->spent[state]), "time");
 		table_put(table, STYLE_PERCENT,
@@ -301,8 +349,6 @@ static void fill_competitors(struct table *interrupts, struct table *threads, st
 		const struct competitor *competitor = replay->competitors->pdata[i];
 		struct table *table = competitor->interrupt ? interrupts : threads;
 
-		if (!competitor->interrupt && !competitor->thread)
-			continue;
 		table_row(table);
 		table_put(table, STYLE_TEXT,
 			  text_cell(competitor->interrupt ? competitor->interrupt->name :
@@ -329,7 +375,7 @@ static void describe(struct document *document, const struct replay *replay)
 				      group_kind_names[group->kind], group->name, thread,
 				      (double)start / 1e9);
 
-	document->title = printable(title);
+	document->subtitle = printable(title);
 	free(title);
 	free(thread);
 	table_row(about);
@@ -355,7 +401,9 @@ static void describe(struct document *document, const struct replay *replay)
 /* This reads the trace again at each call, so that a long list of events is never in memory. */
 static void fill_events(struct table *table, void *context)
 {
-	struct explanation *explanation = context;
+	struct explanation *explanation = *(struct explanation **)context;
+	struct explained_path *path = &explanation->path;
+	bool summarized = path->paths;
 	const struct instance *instance = explanation->instance;
 	struct replay replay = { .first = explanation->first,
 				 .instance = instance,
@@ -363,50 +411,71 @@ static void fill_events(struct table *table, void *context)
 				 .events = table,
 				 .competitors = g_ptr_array_new_with_free_func(free),
 				 .competitor_index = g_hash_table_new(NULL, NULL),
-				 .limit = explanation->limit,
-				 .since = instance->begin,
-				 .times[RUNNING] = 1 };
-	static const struct pass pass = { .on_step = on_step };
+				 .limit = explanation->limit };
+	static const struct pass pass = { .on_step = on_step, .on_state_change = on_state_change };
 	struct analysis_options options = { .last_event = instance->last_id };
 	struct analysis *second = analysis_open(explanation->first->folder, &options);
 
 	if (second) {
 		reader_keep_details(second->reader, instance->begin, instance->end);
 		analysis_add_pass(second, &pass, &replay);
+		replay.second = second;
 	}
+	if (second && !summarized)
+		path->paths = critical_paths_subscribe(second, explanation->first, &instance, 1);
 	/*
 	 * The trace has changed since the first reading. exit() removes a half-written output file.
 	 */
 	if (!second || !analysis_run(second))
 		exit(STATUS_ERROR);
-	if (!explanation->summarized) {
+	if (!summarized) {
 		describe(explanation->document, &replay);
 		fill_cost(explanation->cost, &replay);
 		fill_states(explanation->states, &replay);
 		fill_competitors(explanation->interrupts, explanation->threads, &replay);
-		explanation->summarized = true;
 	}
+	free(replay.woken_by);
 	g_hash_table_unref(replay.competitor_index);
 	g_ptr_array_unref(replay.competitors);
 	analysis_destroy(second);
 }
 
-void explain_instance(struct document *document, const struct analysis *first,
-		      const struct instance *instance, size_t limit)
+struct explanation *explain_instance(struct document *document, const struct analysis *first,
+				     const struct instance *instance, size_t limit)
 {
-	struct explanation explanation = {
-		.document = document, .first = first, .instance = instance, .limit = limit
-	};
+	struct explanation *explanation = g_new(struct explanation, 1);
 	struct table *events;
 
-	explanation.cost =
+	*explanation = (struct explanation){
+		.document = document,
+		.first = first,
+		.instance = instance,
+		.limit = limit,
+		.path = { .analysis = first, .instance = instance, .limit = limit },
+	};
+	explanation->path.sums = document_table(
+		document, "path",
+		g_strdup("Critical path (each wait is replaced by what its waker was doing)"));
+	explanation->cost =
 		document_table(document, "cost",
 			       g_strdup("Cost (record --when tests the figure with interrupts)"));
-	explanation.states = document_table(document, "states", g_strdup("Elapsed time"));
-	explanation.interrupts = document_table(document, "interrupts", g_strdup("Interrupted by"));
-	explanation.threads = document_table(document, "preemptions", g_strdup("Preempted by"));
+	explanation->states = document_table(document, "states", g_strdup("Elapsed time"));
+	explanation->interrupts = document_table(document, "interrupts",
+						 g_strdup("Interrupted by"));
+	explanation->threads = document_table(document, "preemptions", g_strdup("Preempted by"));
+	explanation->path.pieces = document_table(document, "pieces",
+						  g_strdup("The critical path, piece by piece"));
 	events = document_table(
 		document, "events",
 		g_strdup("Events (each with what was counted since the one before)"));
-	table_fill(events, fill_events, &explanation, sizeof(explanation));
+	table_fill(events, fill_events, &explanation, sizeof(struct explanation *));
+	show_path(document, &explanation->path);
+	return explanation;
+}
+
+void explanation_destroy(struct explanation *explanation)
+{
+	if (explanation)
+		critical_paths_destroy(explanation->path.paths);
+	free(explanation);
 }

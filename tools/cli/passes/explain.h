@@ -8,11 +8,15 @@
 #include "analysis/analysis.h"
 #include "table/table.h"
 
+struct explanation;
+
 /*
  * @first is the reading that found @instance. It has seen the whole trace, and so knows the threads
- * that the second meets before any event names them. Both must last until the document is written.
+ * that the second meets before any event names them. Both must last until the document is written,
+ * and so must the result.
  */
-void explain_instance(struct document *document, const struct analysis *first,
-		      const struct instance *instance, size_t limit);
+struct explanation *explain_instance(struct document *document, const struct analysis *first,
+				     const struct instance *instance, size_t limit);
+void explanation_destroy(struct explanation *explanation);
 
 #endif
