@@ -23,7 +23,8 @@ PMU_MODEL = ("dpkg-dev", "patch", "meson", "ninja-build", "libglib2.0-dev", "lib
 OWN_BUILDS = (*DEBUG_KERNEL, *PMU_MODEL)
 REMOTE = ("clang", "lld")  # They build the remote caller for four targets.
 TESTS = (*REMOTE, "python3-pytest", "python3-pytest-xdist", "python3-selenium", "libcmocka-dev",
-         "device-tree-compiler", "jq", *TOOL_LIBRARIES)
+         "device-tree-compiler", "g++", "jq", *TOOL_LIBRARIES)
+LANGUAGES = ("golang-go", "rustc")  # Only make check-all needs them, and installs them.
 BROWSER = ("chromium", "chromium-driver", "fonts-dejavu-core")
 PACKAGING = ("build-essential", "debhelper", "dh-dkms", "lintian", "mmdebstrap", "uidmap")
 OTHER_KERNELS = ("bubblewrap", "clang-16", "lld-16", "llvm-16", "libssl-dev", "openssl")
