@@ -82,7 +82,8 @@ struct pt_regs *lttng_user_regs(void)
 
 	if (!current->mm || current->flags & (PF_KTHREAD | PF_IO_WORKER) || !user_mode(regs))
 		return NULL;
-	return regs;
+	/* While exec builds the new address space, the registers are still the old program's. */
+	return current->in_execve && !READ_ONCE(current->mm->start_code) ? NULL : regs;
 }
 
 static void capture_user(struct lttng_stack *stack)

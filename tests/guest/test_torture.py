@@ -35,8 +35,8 @@ def witness(tracer: Tracer) -> Counter[str]:
         agreement.count(numbered)
     numbered.enable("test_numbered")
     sampled.enable("sched_switch")
-    sampled.sample("tick", abi.CPU_CLOCK, 20, abi.FREQUENCY)
-    sampled.sample("fault", abi.FAULTS, 200)
+    sampled.add_stacks(sampled.sample("tick", abi.CPU_CLOCK, 20, abi.FREQUENCY), 256)
+    sampled.add_stacks(sampled.sample("fault", abi.FAULTS, 200))
     numbered.start()
     sampled.start()
     before = int(guest.run(f"""

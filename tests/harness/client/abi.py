@@ -25,6 +25,7 @@ GET_NEXT, PUT_NEXT, FLUSH, FLUSH_EMPTY = 0xF605, 0xF606, 0xF60C, 0xF60F
 SNAPSHOT, FLUSH_OR_POPULATE = 0xF600, 0xC01AF613
 REFUSAL, CPU_CHANNEL, FOLLOW, COUNTER_CONTEXT, SAMPLER, READ_TIME, CHECK = (
     0xF700, 0xF710, 0xF711, 0xF720, 0xF721, 0xF722, 0xF730)
+STACKS = 0xF738
 # These give an unsigned long, so their numbers depend on the caller's width.
 GET_PRODUCED, PADDED_SIZE, MMAP_LEN = 0x02, 0x08, 0x0A
 
@@ -56,6 +57,10 @@ class Counter:
 
 CYCLES, INSTRUCTIONS, REF_CYCLES = Counter(0, 0), Counter(0, 1), Counter(0, 9)
 CPU_CLOCK, FAULTS, SWITCHES, MINOR_FAULTS = (Counter(1, config) for config in (0, 2, 3, 5))
+
+
+def stacks_request(flags: int, copy_size: int) -> bytes:
+    return sized(struct.pack("<II", flags, copy_size))
 
 
 def sized(body: bytes) -> bytes:
@@ -192,6 +197,9 @@ class Session:
 
     def sample(self, name: str, counter: Counter, period: int, flags: int = 0) -> int:
         return self._enable(SAMPLER, sampler_request(name, counter, period, flags))
+
+    def add_stacks(self, event: int, copy_size: int = 0) -> None:
+        self.tracer.ioctl(event, STACKS, stacks_request(3, copy_size))
 
     def follow(self, pid: int) -> None:
         self.tracer.ioctl(self.fd, FOLLOW, sized(struct.pack("<i", pid)))
