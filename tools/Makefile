@@ -23,7 +23,7 @@ SHARED := libtallytrace.so.$(VERSION)
 
 LIB_SOURCES := $(wildcard lib/*.c)
 CLI_SOURCES := $(wildcard cli/*/*.c)
-CLI_PACKAGES := babeltrace2 glib-2.0 json-c libdw libelf libkmod liblzma
+CLI_PACKAGES := babeltrace2 glib-2.0 json-c libdw libelf libkmod liblzma zlib
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/%.o)
 PAGE_FILES := $(sort $(wildcard $(addprefix cli/render/page/*.,css html js)))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(O)/%.o) $(O)/page-files.o
