@@ -23,10 +23,12 @@ SHARED := libtallytrace.so.$(VERSION)
 
 LIB_SOURCES := $(wildcard lib/*.c)
 CLI_SOURCES := $(wildcard cli/*/*.c)
-CLI_PACKAGES := babeltrace2 glib-2.0 json-c libdw libelf libkmod liblzma zlib
+CLI_PACKAGES := babeltrace2 glib-2.0 json-c libdw libelf libkmod liblzma libmicrohttpd ncursesw zlib
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/%.o)
 PAGE_FILES := $(sort $(wildcard $(addprefix cli/render/page/*.,css html js)))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(O)/%.o) $(O)/page-files.o
+# A subcommand whose libraries would slow the start of the others is a program of its own.
+PROGRAMS := $(O)/tallytrace $(patsubst cli/cmd/%-main.c,$(O)/tallytrace-%,$(wildcard cli/cmd/*-main.c))
 # Relative to the top of the tree. The module has the C files of all other folders.
 NOT_MODULE := bench/% examples/% generated/% tests/% tools/% %.mod.c
 MODULE_FILES = Kbuild Makefile compat/generate $(filter-out $(NOT_MODULE),$(patsubst ../%,%, \
@@ -42,7 +44,7 @@ CLI_LIBS = $(shell $(PKG_CONFIG) --libs $(CLI_PACKAGES)) -lpfm -liberty -lm
 .PHONY: all lib install install-lib install-cli install-dkms deb clean dependencies print-flags
 .DELETE_ON_ERROR:
 
-all: lib $(O)/tallytrace
+all: lib $(PROGRAMS)
 
 lib: $(O)/libtallytrace.a $(O)/$(SHARED)
 
@@ -84,9 +86,19 @@ $(O)/$(SHARED): $(LIB_OBJECTS) lib/libtallytrace.map
 	$(CC) -shared -pthread $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(SONAME) -Wl,-z,nodelete,-z,now \
 		-Wl,--no-undefined,--version-script=lib/libtallytrace.map -o $@ $(LIB_OBJECTS)
 
-# With the static library, it runs from the build folder and from any PREFIX.
-$(O)/tallytrace: $(CLI_OBJECTS) $(O)/libtallytrace.a
-	$(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
+$(O)/cli.a: $(filter-out %main.o,$(CLI_OBJECTS))
+	$(RM) $@
+	$(AR) qcs $@ $^
+
+# With the static library, they run from the build folder and from any PREFIX. Each takes from the
+# archives only what it uses, and so needs only some of the shared libraries.
+LINK_PROGRAM = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(CLI_LIBS)
+
+$(O)/tallytrace: $(O)/cli/cmd/main.o $(O)/cli.a $(O)/libtallytrace.a
+	$(LINK_PROGRAM)
+
+$(filter-out $(O)/tallytrace,$(PROGRAMS)): $(O)/tallytrace-%: $(O)/cli/cmd/%-main.o $(O)/cli.a $(O)/libtallytrace.a
+	$(LINK_PROGRAM)
 
 install: install-lib install-cli
 	if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then /sbin/ldconfig; fi
@@ -108,8 +120,8 @@ install-lib: lib
 		done; \
 	done
 
-install-cli: $(O)/tallytrace
-	install -D -t "$(DESTDIR)$(BINDIR)" $<
+install-cli: $(PROGRAMS)
+	install -D -t "$(DESTDIR)$(BINDIR)" $^
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" ../man/*.1
 	install -D -m 644 completion.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/tallytrace"
 
@@ -134,7 +146,7 @@ deb:
 
 clean:
 	$(RM) -r $(O)/lib/*.[od] $(CLI_OBJECTS) $(CLI_OBJECTS:.o=.d) $(O)/libtallytrace.* \
-		$(O)/page-files.c $(O)/tallytrace $(O)/deb
+		$(O)/page-files.c $(O)/cli.a $(PROGRAMS) $(O)/deb
 
 # For the linters.
 print-flags:

@@ -248,6 +248,24 @@ static void be_nice(long amount)
 		err(1, "nice");
 }
 
+/* Makes two known calls in each period, and never ends. */
+static void pulse(long ms)
+{
+	for (;;) {
+		mark(1);
+		nap(ms);
+	}
+}
+
+static void enter_cgroup(const char *folder)
+{
+	int fd = openat(open(folder, O_PATH | O_CLOEXEC), "cgroup.procs", O_WRONLY);
+
+	if (write(fd, "0", 1) != 1)
+		err(1, "cannot enter the cgroup %s", folder);
+	close(fd);
+}
+
 static void show_nest(long unused)
 {
 	printf("%p\n", nest);
@@ -277,6 +295,7 @@ static const struct {
 	{ "where", show_nest },
 	{ "nice", be_nice },
 	{ "become", become },
+	{ "pulse", pulse },
 };
 
 static void act(const char *step)
@@ -295,6 +314,8 @@ static void *run(void *steps)
 	for (char **step = steps; *step && strcmp(*step, "end"); step++) {
 		if (!strncmp(*step, "name=", 5)) {
 			prctl(PR_SET_NAME, *step + 5);
+		} else if (!strncmp(*step, "cgroup=", 7)) {
+			enter_cgroup(*step + 7);
 		} else if (!strcmp(*step, "exec")) {
 			execv("/proc/self/exe", step);
 		} else if (!strcmp(*step, "thread") || !strcmp(*step, "child")) {

@@ -37,7 +37,7 @@ def build(arch: Arch) -> dict[str, bytes]:
     headers = cache.digest([path.read_bytes() for folder in ("include", "tools/lib", *FOLDERS)
                             for path in sorted((sources.TREE / folder).rglob("*.h"))])
     with tools.for_guest(arch) as built:
-        programs = {"tallytrace": (built / "tallytrace").read_bytes()}
+        programs = {path.name: path.read_bytes() for path in built.glob("tallytrace*")}
         for folder in FOLDERS:
             for source in sorted((sources.TREE / folder).glob("*.c")):
                 if source.stem in programs:

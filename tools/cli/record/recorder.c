@@ -19,6 +19,7 @@
 #include "util/descriptors.h"
 #include "util/file-limit.h"
 #include "util/message.h"
+#include "util/poll-until.h"
 #include "workload/child.h"
 #include "workload/signals.h"
 
@@ -111,11 +112,8 @@ static void wait_for_work(struct recorder *recorder)
 {
 	uint64_t next = MIN(MIN(recorder->stop_at, recorder->flush_at),
 			    MIN(recorder->progress_at, recorder->snapshots.due));
-	uint64_t now = now_ns(), left = next > now ? next - now : 0;
-	const struct timespec timeout = { .tv_sec = (time_t)(left / 1000000000),
-					  .tv_nsec = (long)(left % 1000000000) };
 
-	ppoll(recorder->polls, NR_POLLS, &timeout, NULL);
+	poll_until(recorder->polls, NR_POLLS, next);
 }
 
 static bool step(struct recorder *recorder)

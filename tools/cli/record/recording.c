@@ -111,6 +111,11 @@ static int store_manifest(const struct recording *recording, bool complete)
 	return manifest_store(&manifest, recording->sidecar);
 }
 
+static int follow_process(void *session, pid_t pid)
+{
+	return tallytrace_session_follow(session, pid);
+}
+
 static bool follow(struct recording *recording)
 {
 	const struct targets *targets = &recording->plan->targets;
@@ -119,7 +124,7 @@ static bool follow(struct recording *recording)
 	if (!recording->followed)
 		return true;
 	if (!succeeded(targets->count ?
-			       targets_follow(targets, recording->session) :
+			       targets_follow(targets, follow_process, recording->session) :
 			       tallytrace_session_follow(recording->session, recording->followed)))
 		return false;
 	error = sidecar_set_followed(recording->sidecar, recording->followed);

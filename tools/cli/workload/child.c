@@ -7,6 +7,7 @@
 
 #include "util/message.h"
 #include "workload/child.h"
+#include "workload/signals.h"
 
 #define STATUS_NOT_RUNNABLE 126
 #define STATUS_NOT_FOUND    127
@@ -16,6 +17,7 @@ static __attribute__((noreturn)) void run(int line, char **command)
 	int error;
 	char word;
 
+	signals_restore();
 	if (TEMP_FAILURE_RETRY(read(line, &word, 1)) != 1)
 		_exit(0);
 	execvp(command[0], command);

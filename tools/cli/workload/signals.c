@@ -9,6 +9,15 @@
 #include "util/message.h"
 #include "workload/signals.h"
 
+static struct {
+	int number;
+	sighandler_t ours, before;
+} actions[] = { { SIGPIPE, SIG_IGN, NULL },
+		{ SIGXFSZ, SIG_IGN, NULL },
+		{ SIGCHLD, SIG_DFL, NULL } };
+static sigset_t blocked_before;
+static bool is_open;
+
 static void choose_signals(sigset_t *set)
 {
 	static const int harmless[] = { SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGWINCH, SIGURG };
@@ -35,15 +44,34 @@ int signals_open(void)
 	sigset_t set;
 	int fd;
 
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	signal(SIGCHLD, SIG_DFL);
+	for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
+		actions[i].before = signal(actions[i].number, actions[i].ours);
 	choose_signals(&set);
-	sigprocmask(SIG_BLOCK, &set, NULL);
+	sigprocmask(SIG_BLOCK, &set, &blocked_before);
+	is_open = true;
 	fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (fd < 0)
 		complain("cannot wait for signals: %s", strerror(errno));
 	return fd;
+}
+
+void signals_restore(void)
+{
+	if (!is_open)
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
+		signal(actions[i].number, actions[i].before);
+	sigprocmask(SIG_SETMASK, &blocked_before, NULL);
+}
+
+bool signals_ask_to_end(int fd)
+{
+	struct signalfd_siginfo info;
+	bool asked = false;
+
+	while (read(fd, &info, sizeof(info)) == sizeof(info))
+		asked |= info.ssi_signo != SIGCHLD;
+	return asked;
 }
 
 /*

@@ -210,14 +210,15 @@ bool targets_drop_ended(struct targets *targets)
 	return targets->watched;
 }
 
-int targets_follow(const struct targets *targets, struct tallytrace_session *session)
+int targets_follow(const struct targets *targets, int (*follow)(void *follower, pid_t pid),
+		   void *follower)
 {
 	bool any = false;
 	int error = 0;
 
 	/* A process that has ended since it was watched is no reason to give up the others. */
 	for (size_t i = 0; (!error || error == -ESRCH) && i < targets->count; i++) {
-		error = tallytrace_session_follow(session, targets->pids[i]);
+		error = follow(follower, targets->pids[i]);
 		any |= !error;
 	}
 	return any && error == -ESRCH ? 0 : error;

@@ -7,8 +7,6 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-#include <tallytrace.h>
-
 /* A struct of zeros is an empty set. */
 struct targets {
 	pid_t *pids;
@@ -34,8 +32,9 @@ bool targets_watch(struct targets *targets);
 int targets_fd(const struct targets *targets);
 /* Call it when that is readable. Returns false if it was the last. */
 bool targets_drop_ended(struct targets *targets);
-/* Makes the session follow each process, and returns the library's error. */
-int targets_follow(const struct targets *targets, struct tallytrace_session *session);
+/* Calls @follow with @follower and each process, and returns the library's error. */
+int targets_follow(const struct targets *targets, int (*follow)(void *follower, pid_t pid),
+		   void *follower);
 
 bool targets_have(const struct targets *targets, pid_t pid);
 void targets_clear(struct targets *targets);
