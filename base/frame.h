@@ -34,6 +34,7 @@ struct lttng_counter_cpu;
 struct lttng_event;
 struct lttng_scope;
 struct lttng_source;
+struct lttng_start;
 struct lttng_thread_cpu;
 struct lttng_thread_views;
 struct pt_regs;
@@ -72,6 +73,7 @@ struct lttng_frame {
 	/* Set by the probe, if its source has the flag that is named. */
 	struct pt_regs *regs; /* LTTNG_SOURCE_REGS or LTTNG_SOURCE_TRACE_EVENT */
 	const struct lttng_scope *target; /* LTTNG_SOURCE_TARGETED */
+	const struct lttng_start *start; /* LTTNG_SOURCE_SPAN_END or LTTNG_SOURCE_RETURN */
 	u8 payload[LTTNG_MAX_PAYLOAD] __aligned(8);
 	struct lttng_stack stacks[LTTNG_NR_STACKS];
 };

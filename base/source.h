@@ -61,6 +61,9 @@ enum lttng_source_flags {
 	LTTNG_SOURCE_TARGETED = BIT(10), /* only the sinks with the scope frame->target get it */
 	LTTNG_SOURCE_TRACE_EVENT = BIT(11), /* it comes through perf, which fills in frame->regs */
 	LTTNG_SOURCE_SYSTEM_WIDE = BIT(12), /* recorded even outside the followed processes */
+	/* These end a span or a probed function, and frame->start tells how that began. */
+	LTTNG_SOURCE_SPAN_END = BIT(13),
+	LTTNG_SOURCE_RETURN = BIT(14),
 };
 
 /* The probe's owner sets @desc, @ops and @flags, and zeroes the rest. */

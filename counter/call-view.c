@@ -13,8 +13,7 @@ void lttng_call_view_on_entry(struct lttng_frame *frame, struct lttng_thread *th
 	const struct lttng_thread_totals *own = lttng_totals_of(thread);
 	struct lttng_call_starts *starts;
 
-	/* Threads take turns with the spare entry, so one would find another's call there. */
-	if (unlikely(!thread->task))
+	if (unlikely(lttng_thread_is_spare(thread)))
 		return;
 	frame->have_values = READ_ONCE(views->counters);
 	lttng_counters_read(frame, frame->have_values);

@@ -52,7 +52,7 @@ struct lttng_thread *lttng_thread_adopt(struct lttng_frame *frame, const struct 
 
 void lttng_thread_retire(struct lttng_frame *frame, struct lttng_thread *thread)
 {
-	if (thread == &frame->counting.threads->spare)
+	if (lttng_thread_is_spare(thread))
 		return;
 	lttng_allow_self_events(frame, true);
 	lttng_thread_table_retire(thread);

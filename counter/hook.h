@@ -55,6 +55,20 @@ extern unsigned long lttng_call_hooks;
 
 struct lttng_thread_cpu *lttng_threads_of(unsigned int cpu);
 
+/* Threads take turns with the spare entry, so none can keep anything there from slice to slice. */
+static __always_inline bool lttng_thread_is_spare(const struct lttng_thread *thread)
+{
+	return !thread->task;
+}
+
+/* From the sched_switch tracepoint to the switch itself, the current task has already left. */
+static __always_inline struct lttng_thread *lttng_current_thread(const struct lttng_frame *frame)
+{
+	const struct lttng_thread_cpu *cpu = frame->counting.threads;
+
+	return READ_ONCE(cpu->task) == current ? cpu->thread : cpu->left;
+}
+
 static __always_inline void *lttng_hook_room(const struct lttng_hook *hook,
 					     struct lttng_thread *thread)
 {

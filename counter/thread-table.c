@@ -59,6 +59,7 @@ static struct lttng_thread *make_entry(void)
 
 static void free_entry(struct lttng_thread *thread)
 {
+	kfree(thread->starts);
 	kfree(thread);
 	atomic_long_dec(&nr_entries);
 }

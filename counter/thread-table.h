@@ -25,6 +25,7 @@ struct lttng_thread {
 	struct lttng_thread *next;
 	unsigned int bucket;
 	struct llist_node dead_node;
+	struct lttng_start_stack *starts; /* counter/start.c's, and freed with the entry; or NULL */
 
 	/*
 	 * Each hook has its room here, which is zero at first. Only the thread's own CPU writes to

@@ -20,6 +20,8 @@
 	PART(hooks, true) \
 	PART(thread_view, true) \
 	PART(call_view, true) \
+	PART(starts, true) \
+	PART(growth, true) \
 	PART(dispatch, true) \
 	PART(ring_sets, true) \
 	PART(reads, WITH_PERF) \

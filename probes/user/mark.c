@@ -3,10 +3,12 @@
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
+#include <linux/siphash.h>
 #include <linux/uaccess.h>
 
 #include "base/part.h"
 #include "compat/mm.h"
+#include "counter/start.h"
 #include "probes/probes.h"
 
 static const struct ctf_field mark_fields[] = { CTF_STR("name"), CTF_INT(u64, "value") };
@@ -34,6 +36,23 @@ static void detach(struct lttng_source *source)
 
 static const struct lttng_source_ops mark_ops = { attach, detach };
 
+/* An end belongs to the thread's latest open span of that name, as it does in reports. */
+static void track_span(struct lttng_frame *frame, u32 kind, const char *name, size_t length,
+		       struct lttng_start *start)
+{
+	/* A thread can confuse only its own spans, so the key need not be secret. */
+	static const siphash_key_t key;
+
+	start->time = 0;
+	frame->start = start;
+	if (!lttng_starts_are_wanted() || kind == TALLYTRACE_ABI_MARK)
+		return;
+	if (kind == TALLYTRACE_ABI_SPAN_BEGIN)
+		lttng_start_push(frame, siphash(name, length, &key));
+	else
+		lttng_start_pop(start, siphash(name, length, &key));
+}
+
 static ssize_t mark_write(struct file *file, const char __user *from, size_t size, loff_t *position)
 {
 	struct {
@@ -43,6 +62,7 @@ static ssize_t mark_write(struct file *file, const char __user *from, size_t siz
 	size_t length = size - sizeof(mark.header);
 	const struct lttng_source *source;
 	struct lttng_frame *frame;
+	struct lttng_start start;
 	u8 *out;
 
 	if (size < sizeof(mark.header) || size > sizeof(mark))
@@ -53,8 +73,13 @@ static ssize_t mark_write(struct file *file, const char __user *from, size_t siz
 	    memchr(mark.name, 0, length))
 		return -EINVAL;
 	source = &sources[array_index_nospec(mark.header.kind, ARRAY_SIZE(sources))];
-	frame = lttng_enter(source);
-	if (frame) {
+	if (mark.header.kind == TALLYTRACE_ABI_SPAN_BEGIN)
+		lttng_start_reserve();
+	frame = lttng_take_frame(source);
+	if (!frame)
+		return size;
+	track_span(frame, mark.header.kind, mark.name, length, &start);
+	if (lttng_offer(source, frame)) {
 		out = lttng_put_string(frame->payload, mark.name, length);
 		lttng_emit(frame, lttng_put_u64(out, mark.header.value) - frame->payload);
 	}
@@ -94,6 +119,7 @@ static int __init marks_init(void)
 			.ops = &mark_ops,
 			.flags = LTTNG_SOURCE_TRACEPOINT,
 		};
+	sources[TALLYTRACE_ABI_SPAN_END].flags |= LTTNG_SOURCE_SPAN_END;
 	listeners = (u32 *)get_zeroed_page(GFP_KERNEL);
 	ret = listeners ? misc_register(&device) : -ENOMEM;
 	if (ret)

@@ -61,6 +61,7 @@ static void test_meaning(void **state)
 		"tiny == -2 && byte == 200 && port == 8080",
 		"wide == -5G && half > -0.301k && half < -0.299K",
 		"1.5M == 1500000 && 010 == 8 && 0x1f == 31",
+		"45ms == 45000000 && 0.5s == 500 MS && 7us == 7000ns && 1.5\u00b5s == 1500",
 		"address == 0xffff800000001000",
 		"flags & 4 == 4",
 		"1 | 2 ^ 3 & 6 == 1",
@@ -102,6 +103,23 @@ static void test_counters_are_contexts(void **state)
 	tallytrace_filter_destroy(filter);
 }
 
+static void test_what_has_grown_is_a_context(void **state)
+{
+	static const char *const names[] = { "call_elapsed",
+					     "syscall",
+					     "span_elapsed",
+					     "perf_span_page_faults",
+					     "function_elapsed",
+					     "perf_function_cycles",
+					     NULL };
+	struct tallytrace_filter *filter = compile(
+		"call.elapsed || call.name == \"read\" || span.Elapsed || span.faults || span.name == \"a\" || function.elapsed || function.cycles");
+
+	for (unsigned int i = 0; names[i]; i++)
+		assert_string_equal(tallytrace_filter_context(filter, i), names[i]);
+	tallytrace_filter_destroy(filter);
+}
+
 static void refused(const char *text, int error, const char *reason)
 {
 	struct tallytrace_filter *filter = NULL;
@@ -119,7 +137,9 @@ static void test_mistakes(void **state)
 	refused("a > 1)", -EINVAL, "an operator or the end");
 	refused("a > 1.5", -EINVAL, "whole numbers only");
 	refused("a > 1.0001k", -EINVAL, "whole numbers only");
-	refused("a > 10ms", -EINVAL, "may end in k, M or G");
+	refused("a > 10min", -EINVAL, "may end in k, M or G, or in ns, us, ms or s");
+	refused("a > 1.5ns", -EINVAL, "whole numbers only");
+	refused("span.elapsd > 1", -ENOENT, "no counter is called 'elapsd'");
 	refused("a > 18446744073709551616", -ERANGE, "64 bits");
 	refused("a > 18446744074G", -ERANGE, "64 bits");
 	refused("s == 'x'", -EINVAL, "double quotes");
@@ -193,9 +213,13 @@ static void test_captures(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_bytes),	 cmocka_unit_test(test_meaning),
-		cmocka_unit_test(test_mistakes), cmocka_unit_test(test_counters_are_contexts),
-		cmocka_unit_test(test_limits),	 cmocka_unit_test(test_captures),
+		cmocka_unit_test(test_bytes),
+		cmocka_unit_test(test_meaning),
+		cmocka_unit_test(test_mistakes),
+		cmocka_unit_test(test_counters_are_contexts),
+		cmocka_unit_test(test_what_has_grown_is_a_context),
+		cmocka_unit_test(test_limits),
+		cmocka_unit_test(test_captures),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

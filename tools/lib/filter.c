@@ -123,11 +123,39 @@ static void expect(struct compiler *c, const char *text)
 		refuse(c, -EINVAL, "'%s' is missing", text);
 }
 
-/* As in C, or with k, M or G for a power of 1000, before which there may be a fraction. */
+/* Returns what the suffix at @end multiplies a number by, and moves past it. */
+static uint64_t take_suffix(char **end)
+{
+	/* A time is in nanoseconds. Its unit may be in either case, and may follow a space. */
+	static const struct {
+		const char *text;
+		uint64_t scale;
+	} units[] = { { "ns", 1 },
+		      { "us", 1000 },
+		      { "\u00b5s", 1000 },
+		      { "ms", 1000000 },
+		      { "s", 1000000000 } };
+	char *word = *end + strspn(*end, " "), suffix = **end;
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		size_t length = strlen(units[i].text);
+
+		if (!strncasecmp(word, units[i].text, length) && !strspn(word + length, WORD)) {
+			*end = word + length;
+			return units[i].scale;
+		}
+	}
+	if (!suffix || !strchr("kKMG", suffix))
+		return 1;
+	++*end;
+	return suffix == 'G' ? 1000000000 : suffix == 'M' ? 1000000 : 1000;
+}
+
+/* As in C, or with a suffix, before which there may be a fraction. */
 static uint64_t parse_number(struct compiler *c)
 {
-	const char *fraction = "", *suffix;
-	uint64_t value, scale = 1;
+	const char *fraction = "";
+	uint64_t value, scale;
 	bool overflow;
 	char *end;
 
@@ -142,11 +170,7 @@ static uint64_t parse_number(struct compiler *c)
 		fraction = end + 1;
 		end += 1 + strspn(fraction, "0123456789");
 	}
-	suffix = end;
-	if (*suffix && strchr("kKMG", *suffix)) {
-		scale = *suffix == 'G' ? 1000000000 : *suffix == 'M' ? 1000000 : 1000;
-		end++;
-	}
+	scale = take_suffix(&end);
 	overflow |= __builtin_mul_overflow(value, scale, &value);
 	for (; isdigit((unsigned char)*fraction) && scale > 1; fraction++) {
 		scale /= 10;
@@ -155,7 +179,7 @@ static uint64_t parse_number(struct compiler *c)
 	if (isdigit((unsigned char)*fraction))
 		refuse(c, -EINVAL, "the kernel compares whole numbers only");
 	else if (strspn(end, WORD "."))
-		refuse(c, -EINVAL, "a number may end in k, M or G, and nothing else");
+		refuse(c, -EINVAL, "a number may end in k, M or G, or in ns, us, ms or s");
 	else if (overflow)
 		refuse(c, -ERANGE, "the number does not fit 64 bits");
 	else
@@ -210,26 +234,58 @@ static void parse_word(struct compiler *c, const char *allowed, char word[TALLYT
 	c->at += length;
 }
 
-/* call.X and its like stand for $ctx.perf_call_X. */
-static bool parse_counter(struct compiler *c, struct reference *reference)
+/* Returns false unless @word is the time or a field of a call, a span or a function. */
+static bool name_property(struct reference *reference, const char *owner, const char *word)
 {
-	static const char *const views[] = { "cpu.", "thread.", "call." };
-	char counter[TALLYTRACE_NAME_SIZE];
-	size_t view = 0;
+	static const struct {
+		const char *owner, *word, *name;
+		bool is_context;
+	} properties[] = {
+		{ "call", "elapsed", "call_elapsed", true },
+		{ "call", "name", "syscall", true },
+		{ "span", "elapsed", "span_elapsed", true },
+		{ "span", "name", "name", false },
+		{ "span", "value", "value", false },
+		{ "function", "elapsed", "function_elapsed", true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(properties); i++) {
+		if (strcmp(properties[i].owner, owner) != 0 ||
+		    strcasecmp(properties[i].word, word) != 0)
+			continue;
+		reference->is_context = properties[i].is_context;
+		snprintf(reference->name, sizeof(reference->name), "%s", properties[i].name);
+		return true;
+	}
+	return false;
+}
+
+/* call.X and its like stand for $ctx.perf_call_X, if X is a counter. */
+static bool parse_owned(struct compiler *c, struct reference *reference)
+{
+	static const char *const owners[] = { "cpu", "thread", "call", "span", "function" };
+	char word[TALLYTRACE_NAME_SIZE], field[TALLYTRACE_NAME_SIZE - sizeof("function")];
+	size_t length = peek(c) ? strspn(c->at, WORD) : 0;
+	const char *owner = NULL;
 	int error;
 
-	while (view < ARRAY_SIZE(views) && !take(c, views[view]))
-		view++;
-	if (view == ARRAY_SIZE(views))
+	for (size_t i = 0; c->at[length] == '.' && i < ARRAY_SIZE(owners); i++) {
+		if (strlen(owners[i]) == length && !strncmp(c->at, owners[i], length))
+			owner = owners[i];
+	}
+	if (!owner)
 		return false;
-	parse_word(c, WORD "-", counter);
-	if (c->error)
+	c->at += length + 1;
+	parse_word(c, WORD "-", word);
+	if (c->error || name_property(reference, owner, word))
 		return true;
-	error = tallytrace_counter_field(counter, (enum tallytrace_view)view, reference->name,
-					 sizeof(reference->name));
+	error = tallytrace_counter_field(word, TALLYTRACE_VIEW_CPU, field, sizeof(field));
 	if (error) {
-		c->at -= strlen(counter);
+		c->at -= strlen(word);
 		refuse(c, error, "%s", tallytrace_error());
+	} else {
+		snprintf(reference->name, sizeof(reference->name), "perf_%.8s%s", owner,
+			 field + strlen("perf_cpu"));
 	}
 	return true;
 }
@@ -253,12 +309,12 @@ static void rename_common_field(struct reference *reference)
 static void parse_reference(struct compiler *c, struct reference *reference)
 {
 	*reference = (struct reference){ .is_context = true };
-	if (!parse_counter(c, reference)) {
+	if (!parse_owned(c, reference)) {
 		reference->is_context = take(c, CONTEXT);
 		parse_word(c, WORD, reference->name);
 	}
 	if (*c->at == '.')
-		refuse(c, -EINVAL, "a dot goes after $ctx, cpu, thread or call");
+		refuse(c, -EINVAL, "a dot goes after $ctx, cpu, thread, call, span or function");
 	reference->has_index = take(c, "[");
 	if (reference->has_index) {
 		reference->index = parse_number(c);
