@@ -33,7 +33,7 @@ static const struct file_operations list_fops = {
 	.release = list_release,
 };
 
-static void list_tracepoints(struct ctf_text *text)
+static int list_tracepoints(struct ctf_text *text)
 {
 	const struct lttng_source *source;
 
@@ -42,17 +42,23 @@ static void list_tracepoints(struct ctf_text *text)
 		if (source->flags & LTTNG_SOURCE_TRACEPOINT)
 			ctf_printf(text, "event { name = %s; };\n", source->desc->name);
 	mutex_unlock(&lttng_lock);
+	return 0;
 }
 
-static struct ctf_text *make_list(void (*write)(struct ctf_text *text))
+static int list_syscalls(struct ctf_text *text)
+{
+	lttng_syscalls_list(text);
+	return 0;
+}
+
+static struct ctf_text *make_list(int (*write)(struct ctf_text *text))
 {
 	struct ctf_text *text = kzalloc(sizeof(*text), GFP_KERNEL);
 	int ret;
 
 	if (!text)
 		return ERR_PTR(-ENOMEM);
-	write(text);
-	ret = ctf_text_commit(text, 0);
+	ret = write(text) ?: ctf_text_commit(text, 0);
 	if (!ret)
 		return text;
 	ctf_text_free(text);
@@ -60,7 +66,7 @@ static struct ctf_text *make_list(void (*write)(struct ctf_text *text))
 	return ERR_PTR(ret);
 }
 
-static int list_fd(void (*write)(struct ctf_text *text))
+static int list_fd(int (*write)(struct ctf_text *text))
 {
 	struct lttng_fd fd;
 
@@ -111,7 +117,9 @@ static long root_ioctl(struct file *file, unsigned int command, unsigned long va
 	case LTTNG_TRACEPOINT_LIST:
 		return list_fd(list_tracepoints);
 	case LTTNG_SYSCALL_LIST:
-		return list_fd(lttng_syscalls_list);
+		return list_fd(list_syscalls);
+	case TALLYTRACE_IOC_CGROUP_LIST:
+		return list_fd(lttng_cgroups_list);
 	case LTTNG_WAIT_QUIESCENT:
 		synchronize_rcu();
 		return 0;

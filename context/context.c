@@ -55,6 +55,7 @@ static int add_stack(struct lttng_contexts *contexts, enum lttng_stack_kind kind
 
 int lttng_contexts_add(struct lttng_contexts *contexts, u32 type)
 {
+	u32 index = lttng_simple_context_index(type);
 	const struct lttng_simple_context *simple;
 	int ret;
 
@@ -62,13 +63,13 @@ int lttng_contexts_add(struct lttng_contexts *contexts, u32 type)
 		return add_stack(contexts, LTTNG_STACK_KERNEL);
 	if (type == LTTNG_CONTEXT_CALLSTACK_USER)
 		return add_stack(contexts, LTTNG_STACK_USER);
-	simple = lttng_simple_context(type);
+	simple = lttng_simple_context(index);
 	if (IS_ERR(simple))
 		return lttng_refuse(PTR_ERR(simple), "context type %u is %s", type,
 				    PTR_ERR(simple) == -ENOSYS ? "not in this kernel" : "unknown");
 	ret = lttng_contexts_check_room(contexts, &simple->field, 1);
 	if (ret)
 		return ret;
-	lttng_contexts_append(contexts, &simple->field, 1, LTTNG_PUT_SIMPLE + type);
+	lttng_contexts_append(contexts, &simple->field, 1, LTTNG_PUT_SIMPLE + index);
 	return 0;
 }

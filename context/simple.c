@@ -3,6 +3,7 @@
 #include <linux/user_namespace.h>
 #include <linux/utsname.h>
 
+#include "base/cgroup.h"
 #include "base/source.h"
 #include "base/task.h"
 #include "compat/sched.h"
@@ -118,6 +119,11 @@ static void read_id(void *value, struct lttng_frame *frame, unsigned long type)
 					 from_kgid_munged(ns, gids[which - 3]));
 }
 
+static void read_cgroup_id(void *value, struct lttng_frame *frame, unsigned long unused)
+{
+	lttng_put_u32(value, lttng_task_cgroup_id(current));
+}
+
 static void read_timestamp(void *value, struct lttng_frame *frame, unsigned long unused)
 {
 	lttng_put_u64(value, ring_clock());
@@ -174,6 +180,7 @@ static const struct lttng_simple_context contexts[] = {
 	NAMESPACE(TIME, "time_ns"),
 	[LTTNG_CONTEXT_PROCNAME] = { CTF_TEXT("procname", TASK_COMM_LEN), read_procname },
 	[LTTNG_CONTEXT_HOSTNAME] = { CTF_TEXT("hostname", HOSTNAME_LEN), read_hostname },
+	[LTTNG_CGROUP_ID_INDEX] = { CTF_INT(u32, "cgroup_id"), read_cgroup_id },
 };
 
 /* A record has these in its header, so they are only for filters and captures. */
@@ -182,14 +189,22 @@ static const struct lttng_simple_context unrecorded[] = {
 	{ CTF_TEXT("syscall", SYSCALL_LEN), read_syscall },
 };
 
-const struct lttng_simple_context *lttng_simple_context(u32 type)
+u32 lttng_simple_context_index(u32 type)
+{
+	if (type == TALLYTRACE_CONTEXT_CGROUP_ID)
+		return LTTNG_CGROUP_ID_INDEX;
+	return type < LTTNG_CGROUP_ID_INDEX ? type : U32_MAX;
+}
+
+const struct lttng_simple_context *lttng_simple_context(u32 index)
 {
 	const struct lttng_simple_context *context;
 
-	if (type >= ARRAY_SIZE(contexts) || !contexts[type].read)
+	if (index >= ARRAY_SIZE(contexts) || !contexts[index].read)
 		return ERR_PTR(-EINVAL);
-	context = &contexts[type];
-	if ((type == LTTNG_CONTEXT_PREEMPTIBLE && !IS_ENABLED(CONFIG_PREEMPT_COUNT)) ||
+	context = &contexts[index];
+	if ((index == LTTNG_CONTEXT_PREEMPTIBLE && !IS_ENABLED(CONFIG_PREEMPT_COUNT)) ||
+	    (index == LTTNG_CGROUP_ID_INDEX && !IS_ENABLED(CONFIG_CGROUPS)) ||
 	    (context->read == read_namespace && !lttng_namespace_known(context->arg)))
 		return ERR_PTR(-ENOSYS);
 	return context;
@@ -197,18 +212,18 @@ const struct lttng_simple_context *lttng_simple_context(u32 type)
 
 const struct lttng_simple_context *lttng_simple_context_named(const char *name)
 {
-	for (u32 type = 0; type < ARRAY_SIZE(contexts); type++)
-		if (contexts[type].read && !strcmp(contexts[type].field.name, name))
-			return IS_ERR(lttng_simple_context(type)) ? NULL : &contexts[type];
+	for (u32 index = 0; index < ARRAY_SIZE(contexts); index++)
+		if (contexts[index].read && !strcmp(contexts[index].field.name, name))
+			return IS_ERR(lttng_simple_context(index)) ? NULL : &contexts[index];
 	for (size_t i = 0; i < ARRAY_SIZE(unrecorded); i++)
 		if (!strcmp(unrecorded[i].field.name, name))
 			return &unrecorded[i];
 	return NULL;
 }
 
-u8 *lttng_simple_context_write(u32 type, struct lttng_frame *frame, u8 *out)
+u8 *lttng_simple_context_write(u32 index, struct lttng_frame *frame, u8 *out)
 {
-	const struct lttng_simple_context *context = &contexts[type];
+	const struct lttng_simple_context *context = &contexts[index];
 
 	context->read(out, frame, context->arg);
 	return out + ctf_fixed_size(&context->field);

@@ -13,8 +13,12 @@ struct lttng_simple_context {
 	unsigned long arg;
 };
 
-/* Gives -EINVAL if @type is not a simple context, and -ENOSYS if this kernel lacks it. */
-const struct lttng_simple_context *lttng_simple_context(u32 type);
+/* The index of one of LTTng's contexts is its type. Our own follows them. */
+#define LTTNG_CGROUP_ID_INDEX (LTTNG_CONTEXT_TIME_NS + 1)
+
+u32 lttng_simple_context_index(u32 type);
+/* Gives -EINVAL if @index is not that of a simple context, and -ENOSYS if this kernel lacks it. */
+const struct lttng_simple_context *lttng_simple_context(u32 index);
 /* NULL in both cases. */
 const struct lttng_simple_context *lttng_simple_context_named(const char *name);
 

@@ -11,6 +11,7 @@ struct ctf_text;
 /* Records the state of the system in @session alone. It sleeps, and must not hold lttng_lock. */
 int lttng_statedump(const struct lttng_session *session);
 void lttng_syscalls_list(struct ctf_text *text);
+int lttng_cgroups_list(struct ctf_text *text);
 
 /* The request's name must end with a NUL. These return an error pointer if they fail. */
 struct lttng_probe *lttng_kprobe_create(const struct lttng_abi_event *request);

@@ -14,8 +14,8 @@ module_param(typed_probes, bool, 0444);
 MODULE_PARM_DESC(typed_probes, "0 records every tracepoint with the kernel's own fields");
 
 static const struct lttng_typed_group *const groups[] = {
-	&lttng_sched_probes, &lttng_irq_probes, &lttng_timer_probes,
-	&lttng_block_probes, &lttng_net_probes, &lttng_power_probes,
+	&lttng_sched_probes, &lttng_irq_probes,	  &lttng_timer_probes,	&lttng_block_probes,
+	&lttng_net_probes,   &lttng_power_probes, &lttng_cgroup_probes,
 };
 
 #define for_each_typed(typed, i)                                                               \

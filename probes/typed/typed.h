@@ -26,8 +26,8 @@ struct lttng_typed_group {
 	unsigned int flags; /* more flags for each source */
 };
 
-extern const struct lttng_typed_group lttng_block_probes, lttng_irq_probes, lttng_net_probes,
-	lttng_power_probes, lttng_sched_probes, lttng_timer_probes;
+extern const struct lttng_typed_group lttng_block_probes, lttng_cgroup_probes, lttng_irq_probes,
+	lttng_net_probes, lttng_power_probes, lttng_sched_probes, lttng_timer_probes;
 
 #define LTTNG_COMM(name) CTF_TEXT(name, TASK_COMM_LEN)
 

@@ -46,8 +46,12 @@ static const char *const names[] = {
 	[LTTNG_CONTEXT_TIME_NS] = "time_ns",
 };
 
+#define CGROUP_ID "cgroup_id"
+
 int tt_context_type(const char *name)
 {
+	if (!strcmp(name, CGROUP_ID))
+		return TALLYTRACE_CONTEXT_CGROUP_ID;
 	for (size_t type = 0; type < ARRAY_SIZE(names); type++) {
 		if (names[type] && !strcmp(names[type], name))
 			return (int)type;
@@ -63,5 +67,5 @@ int tt_list_contexts(int (*visit)(const char *name, void *data), void *data)
 		if (names[type])
 			result = visit(names[type], data);
 	}
-	return result;
+	return result ?: visit(CGROUP_ID, data);
 }

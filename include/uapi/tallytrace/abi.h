@@ -42,6 +42,12 @@ enum tallytrace_abi_view {
 	TALLYTRACE_ABI_VIEW_CALL = 2, /* its growth since the present system call began */
 };
 
+/*
+ * A type for LTTNG_CONTEXT. The field cgroup_id has the low 32 bits of the id of the thread's
+ * cgroup in cgroup v2, which no two cgroups have at one time.
+ */
+#define TALLYTRACE_CONTEXT_CGROUP_ID 0x1000
+
 struct tallytrace_abi_context {
 	__u32 size;
 	__u32 view; /* enum tallytrace_abi_view */
@@ -129,6 +135,9 @@ struct tallytrace_abi_refusal {
  * was refused. It covers the commands of lttng-abi.h too.
  */
 #define TALLYTRACE_IOC_REFUSAL _IO(TALLYTRACE_IOC, 0x00)
+
+/* Root; no argument. Returns a descriptor with a line "ID PATH" for each cgroup of cgroup v2. */
+#define TALLYTRACE_IOC_CGROUP_LIST _IO(TALLYTRACE_IOC, 0x01)
 
 /* Session. LTTNG_CHANNEL for some CPUs only. */
 #define TALLYTRACE_IOC_CHANNEL _IO(TALLYTRACE_IOC, 0x10)

@@ -61,6 +61,7 @@ enum tallytrace_list_kind {
 	TALLYTRACE_LIST_CONTEXTS,
 	TALLYTRACE_LIST_GENERIC_COUNTERS,
 	TALLYTRACE_LIST_PMU_COUNTERS,
+	TALLYTRACE_LIST_CGROUPS, /* each "name" is an id, a space and a path */
 };
 
 int tallytrace_list(enum tallytrace_list_kind kind, int (*visit)(const char *name, void *data),
