@@ -16,7 +16,7 @@ SECONDS ?= 600
 LIBRARY := $(wildcard $(TOP)/tools/lib/*.c)
 OPTIONS := $(addprefix $(TOP)/tools/cli/,machine/names.c machine/pfm.c machine/settings.c \
 	record/options.c record/parse.c record/plan.c sidecar/map-history.c syntax/counter-list.c \
-	record/stacks.c syntax/call-graph.c \
+	machine/affinity.c machine/meter.c record/condition.c record/stacks.c syntax/call-graph.c \
 	syntax/event-list.c syntax/values.c util/message.c util/next-option.c util/suggest.c \
 	util/text.c workload/targets.c)
 ENGINE := $(wildcard $(TOP)/filter/*.c) $(TOP)/base/pattern.c ../unit/sample.c engine.c

@@ -89,6 +89,7 @@ def check_sums(result: Document) -> None:
         parts = {each["name"]: each.get(key, 0) for each in result["summary"]}
         for table in ("summary", "threads", "processes"):
             assert total(table, key) == total("cpus", key), (table, key)
+        assert not result["cgroups"] or total("cgroups", key) == total("cpus", key), key
         assert total("syscalls", key) == parts["syscall"], key
         assert total("interrupts", key) == parts["irq"] + parts["softirq"], key
         for part in ("user", "syscall", "unsplit", "kernel-worker") if key != "events" else ():

@@ -39,6 +39,9 @@ _FIELDS = {
     "x86_irq_vectors_": "vector:i",
     "x86_exceptions_page_fault_": "address:Q",
     "tallytrace_": "name:s value:Q",
+    "cgroup_": "root:i level:i id:Q path:s",
+    "kprobe_": "ip:Q parent_ip:Q",
+    "uprobe_": "ip:Q sp:Q",
     "sample": "ip:Q mode:B period:Q throttled:B",
     # These are the names that older releases of LTTng used.
     "softirq_": "vec:I",
@@ -85,6 +88,7 @@ class Thread:
     tid: int
     name: str | bytes
     pid: int = 0  # Its tid, unless it is given.
+    cgroup: int = 1
 
     def __post_init__(self) -> None:
         self.pid = self.pid or self.tid
@@ -131,6 +135,8 @@ class Cpu:
         self._records += _HEADER.pack(number, trace.now) + trace.readings.pack(*counts)
         if trace.contexts:
             self._records += _pack("iic", (self.current.tid, self.current.pid, self.current.name))
+        if trace.cgroups:
+            self._records += _pack("I", (self.current.cgroup,))
         self._records += _pack(kinds, values)
 
     def end_packet(self, overwritten: bool = False) -> None:
@@ -201,10 +207,11 @@ class Synthetic:
                  counters: Sequence[str] = ("perf_cpu_instructions", "perf_cpu_page_fault"),
                  contexts: bool = True, tracer: str = "lttng-modules",
                  packet_size: int = 1 << 18, at_switch: Sequence[str] = (),
-                 lttng: tuple[int, int] = (2, 13), kernel: str = "6.1") -> None:
+                 lttng: tuple[int, int] = (2, 13), kernel: str = "6.1",
+                 cgroups: bool = False) -> None:
         self.path, self.counters, self.contexts, self.tracer = path, counters, contexts, tracer
         self.packet_size, self.at_switch = packet_size, at_switch
-        self.lttng, self.kernel = lttng, kernel
+        self.lttng, self.kernel, self.cgroups = lttng, kernel, cgroups
         self.readings = struct.Struct(f"<{len(counters)}Q")
         self.now = START
         self.events = 0
@@ -259,7 +266,8 @@ class Synthetic:
 
     def _metadata(self) -> str:
         contexts = " ".join([*(f"{name}:Q" for name in self.counters),
-                             _CONTEXTS if self.contexts else ""]).strip()
+                             _CONTEXTS if self.contexts else "",
+                             "cgroup_id:I" if self.cgroups else ""]).strip()
         # The packets of older releases are those of a 32-bit kernel.
         instance, rest = "", "u32 events_discarded; u32 cpu_id;"
         if self.lttng >= (2, 8):

@@ -6,8 +6,11 @@
 
 #include "analysis/analysis.h"
 #include "analysis/calls.h"
+#include "analysis/cgroups.h"
+#include "analysis/functions.h"
 #include "analysis/instances.h"
 #include "analysis/interrupts.h"
+#include "analysis/narrowing.h"
 #include "analysis/notes.h"
 #include "analysis/pass.h"
 #include "analysis/readings.h"
@@ -123,6 +126,12 @@ static void apply(struct analysis *analysis, struct cpu *cpu, const struct event
 	case EVENT_SOFTIRQ_EXIT:
 		interrupt_exit(analysis, thread, event);
 		break;
+	case EVENT_FUNCTION_ENTRY:
+		function_enter(analysis, thread, event);
+		break;
+	case EVENT_FUNCTION_EXIT:
+		function_exit(analysis, thread, event);
+		break;
 	case EVENT_MARK:
 		call_mark(analysis, thread);
 		break;
@@ -158,6 +167,11 @@ static void account(struct analysis *analysis, struct cpu *cpu, const struct eve
 		step->missing = ALL_METRICS;
 	readings_defer(analysis, step);
 	step->thread = cpu->current;
+	cgroups_observe(analysis, step);
+	narrow_step(analysis, step);
+	step->chosen = analysis->chosen;
+	counts_add(cpu->totals, step->counts, analysis->width);
+	cpu->steps++;
 	charge(analysis, step);
 	if (step->thread)
 		apply(analysis, cpu, event);
@@ -196,10 +210,16 @@ static void handle(struct analysis *analysis, const struct event *event)
 	analysis->now = event->time;
 	if (event->kind == EVENT_WAKEUP || event->kind == EVENT_STATE)
 		note_mention(analysis, event);
-	if (event->counted)
+	if (event->counted) {
 		account(analysis, cpu, event);
-	else if (event->kind == EVENT_SWITCH || event->kind >= EVENT_CALL_ENTRY)
-		analysis->facts.left_out++;
+	} else {
+		narrow_uncounted_event(analysis, cpu);
+		analysis->facts.left_out += event->kind == EVENT_SWITCH ||
+					    event->kind >= EVENT_FUNCTION_ENTRY;
+	}
+	analysis->chosen_events += analysis->chosen;
+	if (event->kind == EVENT_CGROUP)
+		cgroups_learn(analysis, event);
 	threads_learn(analysis, event);
 	passes_on_event(analysis, event);
 }
@@ -242,10 +262,13 @@ bool analysis_run(struct analysis *analysis)
 		if (cpu)
 			counts_add(analysis->totals, cpu->totals, analysis->width);
 	}
+	note_narrowing(analysis);
 	note_streamless(analysis);
 	note_events(analysis);
 	note_counters(analysis);
 	threads_finish(analysis);
+	cgroups_finish(analysis);
+	note_functions(analysis);
 	passes_finish(analysis);
 	return true;
 }
@@ -280,6 +303,7 @@ struct analysis *analysis_open(const char *folder, const struct analysis_options
 	int sort = -1;
 
 	analysis->options = *options;
+	selection_ref(options->selection);
 	analysis->folder = g_strdup(folder);
 	analysis->notes = g_ptr_array_new_with_free_func(free);
 	analysis->cpus = g_ptr_array_new_with_free_func(free);
@@ -289,13 +313,16 @@ struct analysis *analysis_open(const char *folder, const struct analysis_options
 	groups_init(analysis);
 	passes_init(analysis);
 	analysis->reader = reader_open(folder, &analysis->facts, analysis->notes);
+	cgroups_init(analysis);
 	analysis->by_elapsed = options->sort && !g_ascii_strcasecmp(options->sort, "elapsed");
 	if (analysis->reader && analysis->by_elapsed)
 		sort = METRIC_TIME;
 	else if (analysis->reader)
 		sort = options->sort ? metric_require(metrics, options->sort, folder) :
 				       (int)metric_default(metrics);
-	if (sort < 0) {
+	if (sort >= 0 && options->narrowing && !options->selection)
+		analysis->options.selection = selection_create(options->narrowing, folder);
+	if (sort < 0 || (options->narrowing && !analysis->options.selection)) {
 		analysis_destroy(analysis);
 		return NULL;
 	}
@@ -331,8 +358,10 @@ void analysis_destroy(struct analysis *analysis)
 		return;
 	reader_close(analysis->reader);
 	passes_clear(analysis);
-	groups_clear(analysis);
 	threads_clear(analysis);
+	groups_clear(analysis);
+	cgroups_clear(analysis);
+	selection_unref(analysis->options.selection);
 	side_files_clear(&analysis->side);
 	trace_facts_clear(&analysis->facts);
 	for (size_t i = 0; i < METRICS_MAX; i++)

@@ -44,7 +44,14 @@ enum group_kind {
 	GROUP_CALL,
 	GROUP_IRQ,
 	GROUP_SOFTIRQ,
-	GROUP_SPAN
+	GROUP_SPAN,
+	GROUP_FUNCTION /* one that has a return probe */
+};
+
+enum {
+	PROBE_ENTRY,
+	PROBE_RETURN,
+	PROBE_SIDES
 };
 
 /*
@@ -86,13 +93,15 @@ extern const char *const part_names[PARTS];
 extern const char *const group_kind_names[];
 extern const char *const cause_names[CAUSES];
 
-/* All instances of one system call, interrupt or span. */
+/* All instances of one system call, interrupt, span or function. */
 struct group {
 	enum group_kind kind;
 	char *name;
 	int64_t number; /* of an interrupt */
 	enum wake_cause purpose; /* of an interrupt, as far as its name tells */
 	bool misses_exits; /* a call of it has ended with no event */
+	bool in_program; /* it is a function, and not the kernel's */
+	uint64_t probe_hits[PROBE_SIDES]; /* of a function: those whose cost is in @totals */
 	uint64_t count;
 	uint64_t no_entry; /* those of which the trace has only the exit */
 	/* Instances that were not seen whole are left out of @elapsed and @histograms. */
@@ -106,10 +115,18 @@ struct group {
 	struct histogram *histograms; /* by metric; NULL unless percentiles are wanted */
 	/* Both describe its costliest whole instance. The id is 0 if there is none. */
 	uint64_t worst_id, worst_cost;
-	uint64_t totals[]; /* partial instances included */
+	/* Partial instances are in these, but for functions that did not return. */
+	uint64_t totals[];
 };
 
-/* One call, interrupt or span of a thread. */
+/* The calls of probed functions that are open in one thread, or in one interrupt. */
+struct open_functions {
+	struct instance *innermost;
+	unsigned int count;
+	uint64_t hits[PROBE_SIDES]; /* of all return probes there so far */
+};
+
+/* One call, interrupt, span or function of a thread. */
 struct instance {
 	struct instance *outer; /* the next open instance that encloses it */
 	struct group *group;
@@ -121,7 +138,17 @@ struct instance {
 	uint64_t id;
 	uint64_t begin, end;
 	uint32_t cpu; /* where it began */
-	int64_t value; /* a call's result, or what a span began with */
+	int64_t value; /* a call's result, what a span began with, or a function's stack pointer */
+	union {
+		struct open_functions functions; /* of an interrupt */
+		/* These are a function's. */
+		struct {
+			const struct instance *host; /* the interrupt that it runs in, or NULL */
+			struct function_sums *inner; /* of the recursive calls in it; or NULL */
+			uint64_t probe_hits[PROBE_SIDES]; /* inside it, with its own return */
+		};
+	};
+	bool chosen; /* a narrowing has left in its first event, so it is counted */
 	uint64_t missing; /* the metrics whose counts are incomplete */
 	/* As with @counts, this has its thread's waits from when it began, until it ends. */
 	uint64_t waits[WAITS];
@@ -138,6 +165,15 @@ struct instance {
 	uint64_t counts[];
 };
 
+#define CGROUP_NEEDS "context cgroup_id, which tallytrace record adds and lttng cannot"
+
+struct cgroup {
+	uint32_t id; /* 0 for the threads whose cgroup no event tells */
+	char *name; /* its path, if that is known */
+	uint64_t lacked; /* the metrics that some CPU lacked while one of its threads ran there */
+	uint64_t totals[]; /* they are right only at the end of the trace */
+};
+
 struct process {
 	int32_t pid;
 	struct thread *main; /* its leader, or else the first thread seen */
@@ -152,6 +188,7 @@ struct thread {
 	int32_t tid; /* 0 for each CPU's idle task; NO_TID until an event tells */
 	char *name;
 	struct process *process; /* NULL until an event tells */
+	struct cgroup *cgroup; /* the same */
 	/* A placeholder has no tid. This is the thread that it turned out to be. */
 	struct thread *same_as;
 	struct cpu *cpu; /* while it runs */
@@ -171,7 +208,9 @@ struct thread {
 	uint64_t unassigned_id, unassigned_at;
 	uint64_t lacked; /* the metrics that some CPU lacked while it ran there */
 	uint64_t cut_at; /* the last event at which some count of its went unattributed */
+	uint64_t left_out_at; /* the last event of which a narrowing left out the step, or a part */
 	struct instance *call, *interrupt, *span; /* the innermost open ones */
+	struct open_functions functions;
 	struct group *last_call; /* the one that it died in */
 	struct group *cut_call; /* one that was counted, and closed before its exit came */
 	unsigned int interrupts, spans; /* how many are open */
@@ -191,11 +230,12 @@ struct cpu {
 	struct thread *idle;
 	bool started, switched, lossy;
 	uint64_t switched_at, lossy_until;
+	uint64_t steps; /* so far */
 	uint64_t observed_at; /* the time of its last event that has been dealt with */
 	/* While an hrtimer expires, this is 1 more than the number of interrupts around it. */
 	unsigned int timer_depth;
 	const struct thread *woken; /* the last thread that was woken from here */
-	uint64_t woken_at; /* this CPU's count of events at that time */
+	uint64_t woken_at; /* @steps at that time */
 	uint64_t in_gap; /* the metrics that are not counting */
 	uint64_t gaps_unknown; /* those that may be in a gap whose event was lost */
 	uint64_t packet_gaps;
@@ -215,11 +255,13 @@ struct step {
 	uint64_t id;
 	struct cpu *cpu;
 	struct thread *thread; /* NULL if it is not known */
+	struct cgroup *cgroup; /* the same */
 	struct group *interrupt; /* which was charged instead of the thread; or NULL */
 	uint64_t interrupt_id;
 	struct group *call; /* which the thread was in; or NULL */
 	uint64_t missing; /* the metrics that went unattributed */
 	uint64_t lacking; /* those that its CPU does not have */
+	bool chosen; /* the same as the analysis's */
 	uint64_t slice_time; /* of a switch: the time since the one before, or 0 for the first */
 	uint64_t counts[METRICS_MAX];
 };
@@ -229,6 +271,12 @@ struct analysis_options {
 	const char *symfs;
 	size_t worst; /* how many of the costliest instances of each kind to keep */
 	bool percentiles;
+	/*
+	 * These are for analysis/narrowing.h. Give the user's options, or else the selection that an
+	 * earlier analysis of this trace has made of them.
+	 */
+	const struct narrowing *narrowing;
+	struct selection *selection;
 	uint64_t last_event; /* the id of the one to stop after; 0 for the trace's end */
 };
 
@@ -244,9 +292,13 @@ struct analysis {
 	size_t instance_sort; /* the same, or time if that counter is read only at switches */
 	bool by_elapsed; /* instances are ranked by elapsed time, and both of those are METRIC_TIME */
 	uint64_t events; /* so far; also the id of the present one */
+	/* If a narrowing leaves out the present event, its step has no counts but perhaps time. */
+	bool chosen;
+	uint64_t chosen_events;
 	uint64_t begin, now;
 	GPtrArray *cpus; /* by number, with NULL for those not seen */
-	GPtrArray *threads, *processes, *groups;
+	GPtrArray *threads, *processes, *cgroups, *groups;
+	GHashTable *cgroup_paths; /* by id, and also of cgroups in which nothing ran */
 	struct group *tracer_calls; /* the writes behind marks and spans; NULL if there are none */
 	uint64_t parts[PARTS][METRICS_MAX], totals[METRICS_MAX];
 	uint64_t gap_time[METRICS_MAX];
@@ -254,12 +306,14 @@ struct analysis {
 	uint64_t uncounted; /* the metrics with a gap whose counts are in no total */
 	uint64_t lacked; /* those that some CPU does not have */
 	uint64_t missed_switches, restarts, stray_span_ends, stray_exits;
+	uint64_t unreturned_calls, stray_returns; /* of probed functions */
 	bool streamless[CPUS_MAX]; /* CPUs that events mention; in the end, those with no stream */
 
 	/* The rest is private to this folder. */
 	struct reader *reader;
 	GArray *passes;
 	GHashTable *thread_index, *process_index; /* from a tid or a pid to its latest owner */
+	GHashTable *cgroup_index; /* from an id to its struct cgroup */
 	GHashTable *group_index; /* a set of @groups */
 	struct step step;
 	uint64_t no_counts[METRICS_MAX]; /* zeros, for a part that a thread does not have */
@@ -304,6 +358,11 @@ static inline uint64_t part_unknown(const struct analysis *analysis, size_t part
 	bool whole_slices = part == PART_USER_OR_KERNEL || part == PART_WORKER || part >= PART_IDLE;
 
 	return whole_slices ? 0 : analysis->facts.at_switch;
+}
+
+static inline bool group_is_interrupt(const struct group *group)
+{
+	return group->kind == GROUP_IRQ || group->kind == GROUP_SOFTIRQ;
 }
 
 static inline bool state_is_runnable(enum thread_state state)

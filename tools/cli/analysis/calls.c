@@ -91,7 +91,7 @@ void call_enter(struct analysis *analysis, struct thread *thread, const struct e
 	thread->marked = false;
 	thread->last_call = NULL;
 	thread->cut_call = NULL;
-	thread->calls++;
+	thread->calls += analysis->chosen;
 }
 
 static bool is_write(const struct group *call)
@@ -113,10 +113,10 @@ void call_mark(struct analysis *analysis, struct thread *thread)
 	thread->marked = true;
 	if (!call || !is_write(call->group))
 		return;
-	call->group->count--;
+	call->group->count -= call->chosen;
 	call->group = tracer_group(analysis);
-	call->group->count++;
-	thread->calls--;
+	call->group->count += call->chosen;
+	thread->calls -= call->chosen;
 }
 
 /* Before LTTng 2.6, an exit does not tell which call it ends. */
@@ -147,8 +147,8 @@ static void close_unseen_call(struct analysis *analysis, struct thread *thread, 
 	for (size_t i = 0; i < analysis->width; i++)
 		call->counts[i] = assigned_count(thread, i);
 	/* Undo what opening and closing add: the caller, or the call's entry, has counted it. */
-	group->count--;
-	group->partial--;
+	group->count -= call->chosen;
+	group->partial -= call->chosen;
 	call->no_entry = true;
 	call->resumed = thread->cut_call == group;
 	call->first_id = thread->unassigned_id;
@@ -169,7 +169,7 @@ static void exit_without_entry(struct analysis *analysis, struct thread *thread,
 
 	if (thread->call)
 		miss_exit(analysis, thread);
-	if (is_call && !counted) {
+	if (is_call && !counted && analysis->chosen) {
 		group->count++;
 		group->no_entry++;
 		group->partial++;

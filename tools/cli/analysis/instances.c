@@ -4,12 +4,13 @@
 
 #include <glib.h>
 
+#include "analysis/functions.h"
 #include "analysis/instances.h"
 #include "analysis/pass.h"
 #include "analysis/states.h"
 #include "analysis/wakeups.h"
 
-const char *const group_kind_names[] = { "syscall", "irq", "softirq", "span" };
+const char *const group_kind_names[] = { "syscall", "irq", "softirq", "span", "function" };
 
 static guint hash_group(const void *item)
 {
@@ -45,16 +46,24 @@ struct group *group_of(struct analysis *analysis, enum group_kind kind, const ch
 	return group;
 }
 
+static void free_instances(struct instance *innermost)
+{
+	for (struct instance *at = innermost, *outer; at; at = outer) {
+		outer = at->outer;
+		if (at->group->kind == GROUP_FUNCTION)
+			free(at->inner);
+		free(at);
+	}
+}
+
 void instances_clear(struct thread *thread)
 {
-	struct instance *lists[] = { thread->call, thread->interrupt, thread->span };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-		for (struct instance *at = lists[i], *outer; at; at = outer) {
-			outer = at->outer;
-			free(at);
-		}
-	}
+	for (const struct instance *at = thread->interrupt; at; at = at->outer)
+		free_instances(at->functions.innermost);
+	free_instances(thread->interrupt);
+	free_instances(thread->call);
+	free_instances(thread->span);
+	free_instances(thread->functions.innermost);
 }
 
 void groups_init(struct analysis *analysis)
@@ -100,11 +109,12 @@ struct instance *open_instance(struct analysis *analysis, struct thread *thread,
 				       .first_id = analysis->events,
 				       .id = analysis->events,
 				       .begin = analysis->now,
-				       .cpu = thread->cpu->number };
+				       .cpu = thread->cpu->number,
+				       .chosen = analysis->chosen };
 	for (size_t i = 0; i < analysis->width; i++)
 		instance->counts[i] = base ? base[i] : 0;
 	memcpy(instance->waits, thread->waits, sizeof(instance->waits));
-	group->count++;
+	group->count += instance->chosen;
 	*innermost = instance;
 	return instance;
 }
@@ -134,8 +144,10 @@ static void add_elapsed(const struct analysis *analysis, struct instance *instan
 		instance->waits[WAIT_UNKNOWN] = elapsed;
 	if (!instance->whole)
 		return;
-	group->elapsed += elapsed;
-	counts_add(group->waits, instance->waits, WAITS);
+	if (group->kind != GROUP_FUNCTION) {
+		group->elapsed += elapsed;
+		counts_add(group->waits, instance->waits, WAITS);
+	}
 	if (analysis->options.percentiles)
 		histogram_add(&group->elapsed_histogram, elapsed);
 	if (!group->slowest_id || elapsed > group->slowest_elapsed) {
@@ -145,35 +157,54 @@ static void add_elapsed(const struct analysis *analysis, struct instance *instan
 	}
 }
 
-void close_instance(struct analysis *analysis, struct instance **link, bool whole)
+/* Leaves in @counts what the instance itself has counted, and returns whether there is any. */
+static bool take_counts(const struct analysis *analysis, struct instance *instance)
 {
-	struct instance *instance = *link;
 	const struct thread *thread = instance->thread;
 	struct group *group = instance->group;
-	bool of_thread = group->kind == GROUP_CALL || group->kind == GROUP_SPAN;
+	const uint64_t *now = group->kind == GROUP_FUNCTION && instance->host ?
+				      instance->host->counts :
+				      thread->own;
 
-	*link = instance->outer;
-	instance->last_id = analysis->events;
-	instance->end = whole || thread->cpu ? analysis->now : thread->left_at;
 	for (size_t i = 0; i < analysis->width; i++) {
-		if (of_thread)
-			instance->counts[i] = thread->own[i] - instance->counts[i];
+		if (!group_is_interrupt(group))
+			instance->counts[i] = now[i] - instance->counts[i];
 		if (analysis->facts.at_switch & METRIC_BIT(i))
 			instance->counts[i] = 0;
-		else if (!whole || (thread->invalid_at && thread->invalid_at[i] > instance->id))
+		else if (!instance->whole ||
+			 (thread->invalid_at && thread->invalid_at[i] > instance->id))
 			instance->missing |= METRIC_BIT(i);
 		else if (group->histograms)
 			histogram_add(&group->histograms[i], instance->counts[i]);
 	}
-	/* A call's counts have already reached its group, in assign_to_part(). */
-	if (group->kind != GROUP_CALL)
-		counts_add(group->totals, instance->counts, analysis->width);
-	instance->partial = !whole || thread->cut_at > instance->id;
-	group->partial += instance->partial;
-	group->lacked |= instance->missing & thread->lacked;
-	instance->whole = whole;
+	return instance->counts[METRIC_TIME] || instance->counts[METRIC_EVENTS];
+}
+
+void close_instance(struct analysis *analysis, struct instance **link, bool ended)
+{
+	struct instance *instance = *link;
+	const struct thread *thread = instance->thread;
+	struct group *group = instance->group;
+	bool has_counts;
+
+	*link = instance->outer;
+	instance->last_id = analysis->events;
+	instance->end = ended || thread->cpu ? analysis->now : thread->left_at;
+	/* One that a narrowing has cut into is partial, like one that lost events have. */
+	instance->whole = ended && instance->chosen && thread->left_out_at <= instance->id;
+	has_counts = take_counts(analysis, instance);
+	instance->partial = !instance->whole || thread->cut_at > instance->id;
+	group->partial += instance->partial && instance->chosen;
 	add_elapsed(analysis, instance);
-	note_worst(analysis, instance);
-	passes_on_instance(analysis, instance);
+	/* A call's counts have already reached its group, in assign_to_part(). */
+	if (group->kind == GROUP_FUNCTION)
+		function_add_up(analysis, instance, ended);
+	else if (group->kind != GROUP_CALL)
+		counts_add(group->totals, instance->counts, analysis->width);
+	if (instance->chosen || has_counts) {
+		group->lacked |= instance->missing & thread->lacked;
+		note_worst(analysis, instance);
+		passes_on_instance(analysis, instance);
+	}
 	free(instance);
 }

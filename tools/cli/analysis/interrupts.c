@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <glib.h>
 
+#include "analysis/functions.h"
 #include "analysis/instances.h"
 #include "analysis/interrupts.h"
 
@@ -18,12 +19,17 @@ static enum group_kind interrupt_kind(const struct event *event)
 	return event->kind >= EVENT_SOFTIRQ_ENTRY ? GROUP_SOFTIRQ : GROUP_IRQ;
 }
 
+static void close_interrupt(struct analysis *analysis, struct thread *thread, bool whole)
+{
+	functions_cut(analysis, &thread->interrupt->functions);
+	close_instance(analysis, &thread->interrupt, whole);
+	thread->interrupts--;
+}
+
 void interrupts_cut(struct analysis *analysis, struct thread *thread, bool all)
 {
-	while (thread->interrupt && (all || thread->interrupt->group->kind == GROUP_IRQ)) {
-		close_instance(analysis, &thread->interrupt, false);
-		thread->interrupts--;
-	}
+	while (thread->interrupt && (all || thread->interrupt->group->kind == GROUP_IRQ))
+		close_interrupt(analysis, thread, false);
 }
 
 void interrupt_enter(struct analysis *analysis, struct thread *thread, const struct event *event)
@@ -71,7 +77,6 @@ void interrupt_exit(struct analysis *analysis, struct thread *thread, const stru
 		ended = ended->outer;
 	while (ended && !last) {
 		last = thread->interrupt == ended;
-		close_instance(analysis, &thread->interrupt, last);
-		thread->interrupts--;
+		close_interrupt(analysis, thread, last);
 	}
 }

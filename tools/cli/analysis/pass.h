@@ -62,7 +62,7 @@ struct pass {
 	void (*on_event)(void *state, const struct event *event);
 	/* Gets each event that has counts, after the instances that it ends. */
 	void (*on_step)(void *state, const struct step *step);
-	/* Gets each system call, interrupt and span as it ends. */
+	/* Gets each system call, interrupt, span and function as it ends, unless it is narrowed out. */
 	void (*on_instance)(void *state, const struct instance *instance);
 	/* The end of the trace is no change: finish() finds the last state in each struct thread. */
 	void (*on_state_change)(void *state, const struct state_change *change);

@@ -151,7 +151,6 @@ void readings_measure(struct analysis *analysis, struct step *step)
 		read_counter(analysis, step, metric);
 		cpu->overdue &= step->counts[metric] ? ~METRIC_BIT(metric) : ALL_METRICS;
 	}
-	counts_add(cpu->totals, step->counts, analysis->width);
 	cpu->started = true;
 	if (step->event->kind == EVENT_SWITCH) {
 		step->slice_time = cpu->switched ? analysis->now - cpu->switched_at : 0;

@@ -123,7 +123,7 @@ void state_wake(struct analysis *analysis, struct thread *thread)
 		wakeup_find_cause(analysis, &change);
 		commit(analysis, thread, &change);
 		analysis->step.cpu->woken = thread;
-		analysis->step.cpu->woken_at = analysis->step.cpu->totals[METRIC_EVENTS];
+		analysis->step.cpu->woken_at = analysis->step.cpu->steps;
 	}
 }
 
@@ -140,7 +140,7 @@ void state_migrate(struct analysis *analysis, struct thread *thread)
 
 	/* The migration that directly follows a waking only chooses the thread's first queue. */
 	if (!state_is_runnable(thread->state) ||
-	    (here->woken == thread && here->woken_at + 1 == here->totals[METRIC_EVENTS]))
+	    (here->woken == thread && here->woken_at + 1 == here->steps))
 		return;
 	change.cpu = find_cpu(analysis, event_number(event, MIGRATE_FROM));
 	thread->queue = find_cpu(analysis, event_number(event, MIGRATE_TO));

@@ -76,7 +76,7 @@ void threads_finish(struct analysis *analysis)
 		if (thread->same_as)
 			continue;
 		thread_cut(analysis, thread);
-		thread->has_run = thread->own[METRIC_EVENTS];
+		thread->has_run = thread->own[METRIC_EVENTS] || thread->own[METRIC_TIME];
 		for (size_t part = PART_IRQ; part <= PART_SOFTIRQ; part++)
 			counts_add(analysis->parts[part], thread->parts[part], analysis->width);
 		if (!thread->tid)

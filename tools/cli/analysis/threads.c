@@ -5,6 +5,7 @@
 #include <glib.h>
 
 #include "analysis/calls.h"
+#include "analysis/functions.h"
 #include "analysis/instances.h"
 #include "analysis/interrupts.h"
 #include "analysis/spans.h"
@@ -111,6 +112,7 @@ void thread_cut(struct analysis *analysis, struct thread *thread)
 	interrupts_cut(analysis, thread, true);
 	call_cut(analysis, thread);
 	spans_cut(analysis, thread);
+	functions_cut(analysis, &thread->functions);
 }
 
 void threads_lose(struct analysis *analysis, struct cpu *cpu)
@@ -143,16 +145,20 @@ static void appear(struct analysis *analysis, struct cpu *cpu, struct thread *th
 	state_appear(analysis, thread, time);
 }
 
-static void move_instances(struct instance **to, struct instance **from, struct thread *thread,
-			   size_t rebased)
+static void adopt_instances(struct instance *innermost, struct thread *thread, size_t rebased)
 {
-	*to = *from;
-	*from = NULL;
-	for (struct instance *instance = *to; instance; instance = instance->outer) {
+	for (struct instance *instance = innermost; instance; instance = instance->outer) {
 		instance->thread = thread;
 		memcpy(instance->waits, thread->waits, sizeof(instance->waits));
 		counts_add(instance->counts, thread->own, rebased);
 	}
+}
+
+static void move_instances(struct instance **to, struct instance **from, struct thread *thread,
+			   size_t rebased)
+{
+	*to = g_steal_pointer(from);
+	adopt_instances(*to, thread, rebased);
 }
 
 /*
@@ -171,6 +177,12 @@ static void identify(struct analysis *analysis, struct cpu *cpu, struct thread *
 	move_instances(&thread->call, &placeholder->call, thread, width);
 	move_instances(&thread->span, &placeholder->span, thread, width);
 	move_instances(&thread->interrupt, &placeholder->interrupt, thread, 0);
+	for (struct instance *at = thread->interrupt; at; at = at->outer)
+		adopt_instances(at->functions.innermost, thread, 0);
+	thread->functions = placeholder->functions;
+	placeholder->functions.innermost = NULL;
+	adopt_instances(thread->functions.innermost, thread, width);
+	thread->left_out_at = placeholder->left_out_at;
 	thread->spans = placeholder->spans;
 	thread->interrupts = placeholder->interrupts;
 	thread->in_user = placeholder->in_user;

@@ -43,7 +43,7 @@ static const char usage[] =
 	"  -n, --limit N        rows in a table (10), with the rest added up; 0 for all\n"
 	"      --symfs FOLDER   look here first for the sampled programs and libraries\n"
 	"      --json, --csv    all rows and counters, for programs\n"
-	"  -o, --output FILE    write to this file\n";
+	"  -o, --output FILE    write to this file\n" NARROW_USAGE;
 
 static const struct option options[] = { { "vs", no_argument, NULL, OPTION_VERSUS },
 					 { "fail-over", required_argument, NULL, OPTION_FAIL_OVER },
@@ -55,6 +55,7 @@ static const struct option options[] = { { "vs", no_argument, NULL, OPTION_VERSU
 					 { "json", no_argument, NULL, OPTION_JSON },
 					 { "csv", no_argument, NULL, OPTION_CSV },
 					 { "output", required_argument, NULL, OPTION_OUTPUT },
+					 NARROW_OPTIONS,
 					 { "help", no_argument, NULL, OPTION_HELP },
 					 {} };
 
@@ -117,10 +118,14 @@ static bool find_runs(struct diff *diff, GPtrArray *paths)
 
 static bool read_runs(struct diff *diff)
 {
-	struct analysis_options settings = { .symfs = diff->line.symfs, .percentiles = true };
+	struct analysis_options settings = { .symfs = diff->line.symfs,
+					     .percentiles = true,
+					     .narrowing = diff->line.narrowing };
 	GPtrArray *paths = g_ptr_array_new_with_free_func(free);
 	bool good = find_runs(diff, paths);
 
+	if (diff->line.narrowing)
+		diff->comparison.narrowing = diff->line.narrowing->text->str;
 	if (diff->line.sort)
 		comparison_want(&diff->comparison, diff->line.sort);
 	for (size_t i = 0; good && i < paths->len; i++)
@@ -205,6 +210,6 @@ int cmd_diff(int argc, char **argv)
 	document_clear(&diff.document);
 	comparison_clear(&diff.comparison);
 	g_ptr_array_unref(diff.thresholds);
-	g_ptr_array_unref(diff.line.operands);
+	command_line_clear(&diff.line);
 	return status;
 }

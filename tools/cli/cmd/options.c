@@ -146,6 +146,8 @@ static bool take_option(struct command_line *line, int option)
 	case OPTION_REFUSED:
 		return false;
 	default:
+		if (is_narrow_option(option))
+			return take_narrow_option(&line->narrowing, option, optarg);
 		return line->take(line->context, option, optarg);
 	}
 }
@@ -171,6 +173,12 @@ int parse_command_line(struct command_line *line, int argc, char **argv)
 		g_ptr_array_add(line->operands, argv[optind++]);
 	line->tables = line->tables ?: UINT32_MAX;
 	return KEEP_GOING;
+}
+
+void command_line_clear(struct command_line *line)
+{
+	narrowing_destroy(line->narrowing);
+	g_ptr_array_unref(line->operands);
 }
 
 size_t row_limit(const struct command_line *line, size_t for_people)

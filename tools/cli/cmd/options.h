@@ -10,6 +10,7 @@
 
 #include <glib.h>
 
+#include "cmd/narrow-options.h"
 #include "render/render.h"
 
 /* These are the values in a command's table of struct option. Its own start at OPTION_OWN. */
@@ -43,11 +44,14 @@ struct command_line {
 	uint32_t tables; /* a bit for each of @table_names that is wanted */
 	size_t limit;
 	bool has_limit;
+	struct narrowing *narrowing; /* or NULL */
 	GPtrArray *operands;
 };
 
 /* Returns KEEP_GOING, or the status to exit with after the help or an error message. */
 int parse_command_line(struct command_line *line, int argc, char **argv);
+/* Call it after parse_command_line(), whatever that returned. */
+void command_line_clear(struct command_line *line);
 bool parse_number(const char *option, const char *text, size_t max, size_t *number);
 /* Returns the limit that was given. The default is none for JSON and CSV, and else @for_people. */
 size_t row_limit(const struct command_line *line, size_t for_people);

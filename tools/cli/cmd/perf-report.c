@@ -10,10 +10,8 @@
 
 static const char no_stacks[] =
 	"no table is made from call stacks; babeltrace2 TRACE prints each event's";
-static const char no_range[] =
-	"a report covers the whole trace; tallytrace export --perfetto gives a timeline to zoom in";
-static const char no_selection[] =
-	"a report covers all that was recorded; pick rows from -n 0 or --csv, or record with -p";
+static const char no_range[] = "a range of time is --time FROM,TO";
+static const char no_selection[] = "rows are not selected by name; pick them from -n 0 or --csv";
 static const char own_symbols[] =
 	"the kernel's symbols are stored with the trace; --symfs FOLDER finds those of programs";
 
@@ -34,15 +32,11 @@ const struct perf_option perf_report_options[] = {
 	{ 'G', "inverted", .refusal = no_stacks },
 	{ .name = "children", .refusal = no_stacks },
 	{ .name = "max-stack", .refusal = no_stacks },
-	{ .name = "time", .refusal = no_range },
 	{ .name = "from", .refusal = no_range },
 	{ .name = "to", .refusal = no_range },
-	{ .name = "pid", .refusal = no_selection },
-	{ .name = "tid", .refusal = no_selection },
-	{ 'c', "comms", .refusal = no_selection },
+	{ 'c', NULL, required_argument, .as = OPTION_COMM },
 	{ 'd', "dsos", .refusal = no_selection },
 	{ 'S', "symbols", .refusal = no_selection },
-	{ 'C', "cpu", .refusal = "a report covers every CPU; see -t cpus, or record with -C" },
 	{ 'k', "vmlinux", .refusal = own_symbols },
 	{ .name = "kallsyms", .refusal = own_symbols },
 	{ 'D', "dump-raw-trace", .refusal = "babeltrace2 TRACE prints the events" },

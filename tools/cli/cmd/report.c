@@ -40,7 +40,7 @@ static const char usage_tail[] =
 	"      --symfs FOLDER   look here first for the sampled programs and libraries\n"
 	"      --json, --csv    all rows and columns, for programs\n"
 	"      --html           one page with charts, which needs no other file\n"
-	"  -o, --output FILE    write to this file\n";
+	"  -o, --output FILE    write to this file\n" NARROW_USAGE;
 
 static const struct option options[] = { { "sort", required_argument, NULL, OPTION_SORT },
 					 { "table", required_argument, NULL, OPTION_TABLE },
@@ -51,6 +51,7 @@ static const struct option options[] = { { "sort", required_argument, NULL, OPTI
 					 { "csv", no_argument, NULL, OPTION_CSV },
 					 { "html", no_argument, NULL, OPTION_HTML },
 					 { "output", required_argument, NULL, OPTION_OUTPUT },
+					 NARROW_OPTIONS,
 					 { "help", no_argument, NULL, OPTION_HELP },
 					 {} };
 
@@ -96,9 +97,11 @@ static bool write_report(const struct command_line *line, const struct analysis 
 static bool report(const struct command_line *line, size_t worst)
 {
 	bool page = line->format == FORMAT_HTML;
-	struct analysis_options settings = {
-		.sort = line->sort, .symfs = line->symfs, .worst = worst, .percentiles = true
-	};
+	struct analysis_options settings = { .sort = line->sort,
+					     .symfs = line->symfs,
+					     .worst = worst,
+					     .percentiles = true,
+					     .narrowing = line->narrowing };
 	struct analysis *analysis;
 	char *folder;
 	bool good;
@@ -131,7 +134,7 @@ int cmd_report(int argc, char **argv)
 
 	if (status == KEEP_GOING)
 		status = report(&line, worst) ? 0 : STATUS_ERROR;
-	g_ptr_array_unref(line.operands);
+	command_line_clear(&line);
 	free(usage);
 	return status;
 }

@@ -218,6 +218,27 @@ static void read_workload(struct run *run)
 		note_lacking(run, SECTION_WORKLOAD);
 }
 
+/* A saved report cannot be narrowed afterwards, and a part must not be compared with a whole. */
+static void check_narrowing(struct run *run)
+{
+	struct comparison *comparison = run->comparison;
+	char *wanted = printable(comparison->narrowing ?: "");
+	const char *given = text_at(run, "narrowed");
+	bool differs = *wanted ? strcmp(wanted, given) != 0 :
+				 comparison->added && comparison->narrowed != !!*given;
+
+	if (differs && *wanted)
+		complain("%s was not saved with %s, and cannot be narrowed now", run->path,
+			 comparison->narrowing);
+	else if (differs)
+		complain(
+			"%s is %s, and the runs before it are not; give diff the options that a saved report was narrowed by",
+			run->path, *given ? "narrowed" : "whole");
+	run->failed |= differs;
+	comparison->narrowed = *given;
+	free(wanted);
+}
+
 static void read_facts(const struct table *about, const struct row *row, void *context)
 {
 	struct run *run = context;
@@ -226,6 +247,7 @@ static void read_facts(const struct table *about, const struct row *row, void *c
 	run->row = row;
 	run->old = cell_at(run, "counters")->type == CELL_NONE;
 	match_metrics(run, about);
+	check_narrowing(run);
 	run->at_switch = metrics_at(run, "at-switch");
 	comparison->at_switch |= run->at_switch;
 	comparison->at_events |= ~run->at_switch;

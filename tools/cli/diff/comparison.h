@@ -40,6 +40,8 @@ struct comparison_entry {
 struct comparison {
 	size_t runs[SIDES];
 	size_t added;
+	const char *narrowing; /* the options that diff was given, or NULL */
+	bool narrowed; /* the runs so far are */
 	struct metrics metrics; /* the first run's */
 	GPtrArray *entries;
 	GHashTable *index; /* a set of @entries */

@@ -10,9 +10,11 @@ const struct section sections[] = {
 	[SECTION_SUMMARY] = { "summary", "Summary", NULL, 0 },
 	{ "threads", "Threads", NULL, 0 },
 	{ "processes", "Processes", NULL, 0 },
+	{ "cgroups", "Cgroups", NULL, 0 },
 	{ "syscalls", "System calls", "count", HAS_INSTANCES },
 	{ "interrupts", "Interrupts", "count", HAS_INSTANCES },
 	{ "spans", "Spans", "count", HAS_INSTANCES },
+	{ "functions", "Probed functions", "count", HAS_INSTANCES },
 	{ "symbols", "Sampled symbols", "samples", HAS_PERIODS },
 	{},
 };

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 
+#include "analysis/narrowing.h"
 #include "passes/about.h"
 #include "util/text.h"
 
@@ -33,11 +34,13 @@ void describe_trace(struct document *document, const struct analysis *analysis)
 		free(title);
 		table_put(about, STYLE_TEXT, text_cell(facts->manifest.options), "options");
 	}
-	if (facts->manifest.fired_by.call) {
-		table_put(about, STYLE_TEXT, text_cell(facts->manifest.fired_by.call), "fired-by");
+	if (facts->manifest.fired_by.name) {
+		table_put(about, STYLE_TEXT, text_cell(facts->manifest.fired_by.name), "fired-by");
 		table_put(about, STYLE_ID, number_cell(facts->manifest.fired_by.tid),
 			  "fired-by-tid");
 	}
+	if (narrowing_text(analysis))
+		table_put(about, STYLE_TEXT, text_cell(narrowing_text(analysis)), "narrowed");
 	table_put(about, STYLE_TIME, count_cell(duration), "duration");
 	table_put(about, STYLE_COUNT, count_cell(analysis->events), "events");
 	table_put(about, STYLE_COUNT, count_cell(facts->discarded_events), "lost-events");

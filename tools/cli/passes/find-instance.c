@@ -14,8 +14,9 @@ struct search {
 	const char *word; /* NULL for any system call */
 	uint64_t id; /* 0 unless the word is a number */
 	struct instance *found;
+	enum group_kind fired_kind; /* of what fired the snapshot */
 	uint64_t exit_id; /* the event that should have ended @firing */
-	/* This is the last call that the manifest's thread ended before the snapshot fired. */
+	/* This is the last of that kind that the manifest's thread ended before the snapshot fired. */
 	struct instance *firing;
 };
 
@@ -34,7 +35,7 @@ static bool may_have_fired(const struct analysis *analysis, const struct thread 
 {
 	const struct stored_manifest *manifest = &analysis->facts.manifest;
 
-	return manifest->fired_by.call && thread && thread->tid == manifest->fired_by.tid &&
+	return manifest->fired_by.name && thread && thread->tid == manifest->fired_by.tid &&
 	       time <= manifest->fired_by.time;
 }
 
@@ -44,7 +45,7 @@ static void on_instance(void *state, const struct instance *instance)
 	const struct group *group = instance->group;
 
 	if (!search->word && may_have_fired(search->analysis, instance->thread, instance->end) &&
-	    group->kind == GROUP_CALL) {
+	    group->kind == search->fired_kind) {
 		free(search->firing);
 		search->firing = instance_copy(search->analysis, instance);
 	}
@@ -59,24 +60,30 @@ static void on_instance(void *state, const struct instance *instance)
 }
 
 /*
- * The manifest has a time just after the exit of the call that fired. So remember the thread's last
- * call event up to then, which must be that exit.
+ * The manifest has a time just after the end of what fired. So remember the thread's last event of
+ * that kind up to then, which must be that end.
  */
 static void on_step(void *state, const struct step *step)
 {
 	struct search *search = state;
 	enum event_kind kind = step->event->kind;
+	enum event_kind begin = search->fired_kind == GROUP_CALL ? EVENT_CALL_ENTRY :
+				search->fired_kind == GROUP_SPAN ? EVENT_SPAN_BEGIN :
+								   EVENT_FUNCTION_ENTRY;
 
-	if ((kind != EVENT_CALL_ENTRY && kind != EVENT_CALL_EXIT) ||
-	    !may_have_fired(search->analysis, step->thread, step->event->time))
-		return;
-	search->exit_id = kind == EVENT_CALL_EXIT ? step->id : 0;
+	if ((kind == begin || kind == begin + 1) &&
+	    may_have_fired(search->analysis, step->thread, step->event->time))
+		search->exit_id = kind == begin ? 0 : step->id;
 }
 
 static void *create(struct analysis *analysis)
 {
+	const char *subject = analysis->facts.manifest.fired_by.subject;
 	struct search *search = g_new0(struct search, 1);
 
+	search->fired_kind = !g_strcmp0(subject, "span")     ? GROUP_SPAN :
+			     !g_strcmp0(subject, "function") ? GROUP_FUNCTION :
+							       GROUP_CALL;
 	search->analysis = analysis;
 	return search;
 }
@@ -101,7 +108,7 @@ static bool has_fired(const struct search *search)
 {
 	const struct analysis *analysis = search->analysis;
 	const struct instance *call = search->firing;
-	const char *name = analysis->facts.manifest.fired_by.call;
+	const char *name = analysis->facts.manifest.fired_by.name;
 
 	if (!call || call->last_id != search->exit_id)
 		return false;
@@ -117,17 +124,18 @@ static void prefer_firing(struct search *search, struct document *document)
 	const struct stored_manifest *manifest = &search->analysis->facts.manifest;
 	char *note;
 
-	if (search->word || !manifest->fired_by.call)
+	if (search->word || !manifest->fired_by.name)
 		return;
 	if (has_fired(search)) {
 		free(search->found);
 		search->found = instance_copy(search->analysis, search->firing);
-		document_note(document, "This call fired the snapshot.");
-		return;
+		note = g_strdup_printf("This %s fired the snapshot.", manifest->fired_by.subject);
+	} else {
+		note = g_strdup_printf(
+			"The %s that fired the snapshot, %s in thread %d, is not in it. This is the worst call instead.",
+			manifest->fired_by.subject, manifest->fired_by.name,
+			manifest->fired_by.tid);
 	}
-	note = g_strdup_printf(
-		"The call that fired the snapshot, %s in thread %d, is not in it. This is the worst call instead.",
-		manifest->fired_by.call, manifest->fired_by.tid);
 	document_note(document, note);
 	free(note);
 }

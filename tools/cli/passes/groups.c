@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The tables of system calls, interrupts and spans, with a row for each name. */
+/* The tables of system calls, interrupts, spans and probed functions, with a row for each name. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +11,7 @@
 
 #define KIND_BIT(kind) (1U << (kind))
 #define INTERRUPTS     (KIND_BIT(GROUP_IRQ) | KIND_BIT(GROUP_SOFTIRQ))
+#define NESTING	       (KIND_BIT(GROUP_SPAN) | KIND_BIT(GROUP_FUNCTION))
 
 static int compare_groups(const void *a, const void *b, void *context)
 {
@@ -70,7 +71,9 @@ static void put_slowest(const struct cost_table *costs, const struct group *grou
 static void add_group(const struct cost_table *costs, const struct group *group)
 {
 	const struct analysis *analysis = costs->analysis;
-	unsigned int elapsed_flags = analysis->by_elapsed || group->kind == GROUP_SPAN ? 0 : DETAIL;
+	unsigned int elapsed_flags = analysis->by_elapsed || KIND_BIT(group->kind) & NESTING ?
+					     0 :
+					     DETAIL;
 	struct table *table = costs->table;
 
 	start_row(costs->table, group->name, group_kind_names[group->kind]);
@@ -122,7 +125,7 @@ static void fill_groups(struct table *table, const struct table_request *request
 		struct group *group = analysis->groups->pdata[i];
 
 		if ((KIND_BIT(group->kind) & kinds) &&
-		    (group->count || group->totals[METRIC_EVENTS]))
+		    (group->count || group->totals[METRIC_EVENTS] || group->totals[METRIC_TIME]))
 			g_ptr_array_add(groups, group);
 	}
 	g_ptr_array_sort_with_data(groups, compare_groups, (void *)analysis);
@@ -132,8 +135,8 @@ static void fill_groups(struct table *table, const struct table_request *request
 	}
 	g_ptr_array_unref(groups);
 	table_end_limit(table);
-	/* Spans can nest, so their sum means nothing. */
-	if (kinds != KIND_BIT(GROUP_SPAN))
+	/* Spans and functions can nest, so their sum means nothing. */
+	if (!(kinds & NESTING))
 		add_total(&costs, totals, analysis->facts.at_switch);
 }
 
@@ -152,10 +155,17 @@ static void fill_spans(struct table *table, const struct table_request *request)
 	fill_groups(table, request, "Spans", KIND_BIT(GROUP_SPAN));
 }
 
+static void fill_functions(struct table *table, const struct table_request *request)
+{
+	fill_groups(table, request, "Probed functions, with all that they call",
+		    KIND_BIT(GROUP_FUNCTION));
+}
+
 static const struct pass_table tables[] = {
 	{ "syscalls", fill_calls, "system calls" },
 	{ "interrupts", fill_interrupts, "interrupts" },
 	{ "spans", fill_spans, "spans; a program makes them with tallytrace_span_begin()" },
+	{ "functions", fill_functions, "return of a function; record with --probe PLACE%return" },
 	{},
 };
 

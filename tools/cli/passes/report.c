@@ -22,9 +22,11 @@ static const struct pass *pass_at(size_t index)
 		PASS(cpus_pass),
 		PASS(threads_pass),
 		PASS(processes_pass),
+		PASS(cgroups_pass),
 		PASS(groups_pass),
 		PASS(symbols_pass),
 		PASS(worst_pass),
+		PASS(events_pass),
 		/* clang-format on */
 		NULL,
 	};

@@ -100,7 +100,7 @@ static void add_sample(void *state, const struct event *event)
 	uint64_t address;
 	struct symbol_total *symbol;
 
-	if (event->kind != EVENT_SAMPLE)
+	if (event->kind != EVENT_SAMPLE || !profile->analysis->chosen)
 		return;
 	address = (uint64_t)event_number(event, SAMPLE_IP);
 	if (event_number(event, SAMPLE_MODE) == MODE_KERNEL)

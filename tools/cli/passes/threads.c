@@ -19,7 +19,7 @@ static uint64_t *switches_of(GArray *switches, const struct thread *thread)
 
 static void count_switch(void *switches, const struct state_change *change)
 {
-	if (change->from == THREAD_RUNNING && change->to != THREAD_UNKNOWN)
+	if (change->from == THREAD_RUNNING && change->to != THREAD_UNKNOWN && change->step->chosen)
 		++*switches_of(switches, change->thread);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The table of the costliest single calls, spans and interrupts. */
+/* The table of the costliest single calls, spans, functions and interrupts. */
 #include <stdlib.h>
 
 #include <glib.h>
@@ -9,6 +9,7 @@
 enum ranking_kind {
 	RANKING_CALLS,
 	RANKING_SPANS,
+	RANKING_FUNCTIONS,
 	RANKING_INTERRUPTS,
 	RANKINGS
 };
@@ -41,9 +42,10 @@ static void rank(void *state, const struct instance *instance)
 	const struct worst *worst = state;
 	const struct analysis *analysis = worst->analysis;
 	enum group_kind kind = instance->group->kind;
-	GPtrArray *ranking = worst->rankings[kind == GROUP_CALL ? RANKING_CALLS :
-					     kind == GROUP_SPAN ? RANKING_SPANS :
-								  RANKING_INTERRUPTS];
+	GPtrArray *ranking = worst->rankings[kind == GROUP_CALL	    ? RANKING_CALLS :
+					     kind == GROUP_SPAN	    ? RANKING_SPANS :
+					     kind == GROUP_FUNCTION ? RANKING_FUNCTIONS :
+								      RANKING_INTERRUPTS];
 	size_t at = ranking->len;
 
 	if (!instance_is_ranked(analysis, instance))
@@ -101,7 +103,8 @@ static void fill_worst(struct table *table, const struct table_request *request)
 	table_title(
 		table,
 		g_strdup_printf(
-			"The worst calls, spans and interrupts, by %s (tallytrace explain TRACE INSTANCE)",
+			"The worst calls, spans%s and interrupts, by %s (tallytrace explain TRACE INSTANCE)",
+			costs.analysis->facts.has[EVENT_FUNCTION_EXIT] ? ", functions" : "",
 			instance_sort_name(request->analysis)));
 	for (size_t kind = 0; kind < RANKINGS; kind++) {
 		const GPtrArray *worst = ((struct worst *)request->state)->rankings[kind];

@@ -30,6 +30,9 @@ static const char *const default_events[] = {
 	"x86_irq_vectors_*_entry",
 	"x86_irq_vectors_*_exit",
 #endif
+	/* These name the cgroups that are gone when the manifest lists them. */
+	"cgroup_mkdir",
+	"cgroup_rmdir",
 	"tallytrace_mark",
 	"tallytrace_span_begin",
 	"tallytrace_span_end",

@@ -52,6 +52,9 @@ bool fields_add(struct tallytrace_channel *channel, const struct plan *plan)
 	 */
 	if (plan->flight || plan->cpus)
 		good = good && add_context(channel, "procname");
+	/* This fails on a kernel without cgroups, and the report then says what it lacks. */
+	if (good && !plan->no_defaults)
+		tallytrace_channel_add_context(channel, "cgroup_id");
 	for (size_t i = 0; good && i < plan->contexts->len; i++)
 		good = add_context(channel, plan->contexts->pdata[i]);
 	for (size_t i = 0; good && i < plan->counters->len; i++) {

@@ -6,6 +6,7 @@
 #include <json-c/json.h>
 #include <tallytrace.h>
 
+#include "record/condition.h"
 #include "record/manifest.h"
 #include "sidecar/format.h"
 #include "util/json-put.h"
@@ -50,11 +51,34 @@ static struct json_object *list_options(char *const *options)
 	return array;
 }
 
+/* A path may hold any bytes too. */
+static int add_cgroup(const char *line, void *cgroups)
+{
+	char *path, *id = g_strdup_printf("%u", (uint32_t)strtoull(line, &path, 10));
+
+	path = printable(path + 1);
+	json_put(cgroups, id, json_object_new_string(path));
+	free(path);
+	free(id);
+	return 0;
+}
+
+/* If they cannot be listed, the report notes those whose paths it lacks. */
+static struct json_object *list_cgroups(void)
+{
+	struct json_object *cgroups = must(json_object_new_object());
+
+	tallytrace_list(TALLYTRACE_LIST_CGROUPS, add_cgroup, cgroups);
+	return cgroups;
+}
+
 static struct json_object *describe(const struct firing *firing)
 {
 	struct json_object *object = must(json_object_new_object());
+	char *name = printable(firing->name);
 
-	json_put(object, "call", json_object_new_string(firing->call));
+	json_put(object, subject_names[firing->subject], json_object_new_string(name));
+	free(name);
 	json_put(object, "tid", json_object_new_int64(firing->tid));
 	json_put(object, "cpu", json_object_new_int64(firing->cpu));
 	json_put(object, "time", json_object_new_int64(firing->time));
@@ -75,6 +99,7 @@ int manifest_store(const struct manifest *manifest, struct sidecar *sidecar)
 	if (manifest->session)
 		tallytrace_session_files(manifest->session, add_file, files);
 	json_put(all, "side_files", list_side_files(sidecar));
+	json_put(all, "cgroups", list_cgroups());
 	if (manifest->fired_by)
 		json_put(all, "fired_by", describe(manifest->fired_by));
 	text = json_object_to_json_string_ext(all, JSON_C_TO_STRING_PRETTY |

@@ -9,6 +9,7 @@
 #include <tallytrace.h>
 
 #include "machine/names.h"
+#include "record/condition.h"
 #include "record/options.h"
 #include "record/parse.h"
 #include "syntax/event-list.h"
@@ -20,7 +21,6 @@
 
 #define DEFAULT_FREQUENCY 1000
 #define RETURN_SUFFIX	  "%return"
-#define CALL_VIEW	  "perf_call_"
 
 /* These are LTTng's and perf's prefixes for system calls. The first that fits is taken. */
 static const struct {
@@ -471,24 +471,6 @@ static bool check_together(const struct parser *parser)
 	return true;
 }
 
-/* Records the counters that --when tests, so that the trace shows the value that fired it. */
-static bool add_tested_counters(struct plan *plan)
-{
-	const char *field;
-
-	for (unsigned int i = 0; (field = tallytrace_filter_context(plan->condition, i)); i++) {
-		struct counter *counter;
-
-		if (!g_str_has_prefix(field, CALL_VIEW))
-			continue;
-		counter = counter_list_add(plan->counters, field + strlen(CALL_VIEW));
-		if (!counter)
-			return false;
-		counter->per_call = true;
-	}
-	return true;
-}
-
 /* --all-user and --all-kernel also change the counters before them, so they are read first. */
 static int find_mode(struct plan *plan, int argc, char **argv)
 {
@@ -528,7 +510,7 @@ static bool take_options(struct parser *parser, int argc, char **argv)
 	if (optind < argc)
 		plan->command = &argv[optind];
 	if (!choose_samples(parser) || !add_implied(parser) || !check_together(parser) ||
-	    (plan->when && !add_tested_counters(plan)))
+	    (plan->when && !condition_apply(plan)))
 		return false;
 	if (!plan->sample_period && !plan->sample_frequency)
 		plan->sample_frequency = DEFAULT_FREQUENCY;

@@ -24,6 +24,14 @@ struct rule {
 	struct call_graph call_graph; /* its own terms */
 };
 
+/* A condition is tested at the end of one of these. */
+enum subject {
+	SUBJECT_CALL,
+	SUBJECT_SPAN,
+	SUBJECT_FUNCTION,
+	SUBJECTS
+};
+
 struct plan {
 	const char *output;
 	bool force, quiet, no_defaults;
@@ -51,6 +59,7 @@ struct plan {
 	bool flight;
 	const char *when; /* or NULL */
 	struct tallytrace_filter *condition; /* @when, compiled */
+	enum subject subject; /* of @when */
 	uint64_t after_ns;
 	uint64_t max_snapshots; /* or 0 */
 };
@@ -61,6 +70,11 @@ void plan_clear(struct plan *plan);
 static inline bool rule_is_syscall(const struct rule *rule)
 {
 	return rule->source >= TALLYTRACE_SYSCALL && rule->source <= TALLYTRACE_SYSCALL_EXIT;
+}
+
+static inline bool rule_is_return_probe(const struct rule *rule)
+{
+	return rule->source == TALLYTRACE_KRETPROBE;
 }
 
 bool plan_names_calls(const struct plan *plan);

@@ -12,14 +12,17 @@
 #include <tallytrace.h>
 
 #include "machine/namespace.h"
+#include "record/condition.h"
 #include "record/events.h"
 #include "record/trigger.h"
+#include "table/cell.h"
 #include "util/message.h"
 #include "util/text.h"
 
 #define PID_LIMIT (4 << 20)
 /* Reading stops after this many, so that a flood cannot keep us from signals and deadlines. */
 #define READ_AT_ONCE 4096
+#define ELAPSED	     "_elapsed"
 
 /*
  * These are the places of the captured values. Notifications of calls and of forks both begin with
@@ -32,14 +35,14 @@ enum {
 	SUBJECT, /* the thread that made the call, or the process that was forked */
 	CPU, /* calls alone have this and the rest */
 	TIME,
-	CALL,
+	NAME,
 	FIRST_VALUE,
 };
 
 struct trigger {
 	struct tallytrace_notifier *calls, *forks;
-	GPtrArray *values; /* the counters that the condition tests */
-	const struct cpus *cpus; /* NULL if all are recorded */
+	const struct plan *plan;
+	GPtrArray *values; /* the counters and the elapsed time that the condition tests */
 	pid_t root;
 	const struct targets *other_roots;
 	uint64_t namespace;
@@ -89,17 +92,24 @@ static bool watch_forks(struct trigger *trigger)
 
 static int open_calls(struct trigger *trigger, const struct plan *plan)
 {
-	const char *captures[TALLYTRACE_CAPTURES_MAX] = { "$ctx.pid",	 "$ctx.vpid",
-							  "$ctx.pid_ns", "$ctx.tid",
-							  "$ctx.cpu_id", "$ctx.timestamp",
-							  "$ctx.syscall" };
+	const char *captures[TALLYTRACE_CAPTURES_MAX] = { "$ctx.pid",
+							  "$ctx.vpid",
+							  "$ctx.pid_ns",
+							  "$ctx.tid",
+							  "$ctx.cpu_id",
+							  "$ctx.timestamp",
+							  plan->subject == SUBJECT_SPAN ?
+								  "span.name" :
+								  "call.name" };
 	unsigned int count = FIRST_VALUE;
 	const char *field;
 
 	for (unsigned int i = 0; (field = tallytrace_filter_context(plan->condition, i)); i++) {
+		bool is_figure = g_str_has_prefix(field, "perf_") ||
+				 g_str_has_suffix(field, ELAPSED);
 		char *value = g_strdup_printf("$ctx.%s", field);
 
-		if (count == G_N_ELEMENTS(captures) || strncmp(field, "perf_", 5) != 0 ||
+		if (count == G_N_ELEMENTS(captures) || !is_figure ||
 		    has_text(trigger->values, value)) {
 			free(value);
 			continue;
@@ -110,49 +120,62 @@ static int open_calls(struct trigger *trigger, const struct plan *plan)
 	return tallytrace_notifier_create(captures, count, &trigger->calls);
 }
 
-/* @filter is the text of the --filter of these calls, or NULL. */
-static bool watch(struct trigger *trigger, const char *call, const char *filter, const char *when)
+/* @also must hold besides the condition, unless it is NULL. @token comes with each notification. */
+static bool watch(struct trigger *trigger, enum tallytrace_source source, const char *what,
+		  const char *also, uint64_t token)
 {
 	/* Our own calls are left out, or writing a snapshot could fire the next. */
 	char *text = g_strdup_printf("(%s) && (%s) && ($ctx.vpid != %d || $ctx.pid_ns != %" PRIu64
 				     ")",
-				     when, filter ?: "1", (int)getpid(), trigger->namespace);
+				     trigger->plan->when, also ?: "1", (int)getpid(),
+				     trigger->namespace);
 	struct tallytrace_filter *condition = NULL;
 	int error = tallytrace_filter_create(text, &condition);
 
-	error = error ?:
-			tallytrace_notifier_add(trigger->calls, TALLYTRACE_SYSCALL_EXIT, call,
-						condition, 0);
+	error = error ?: tallytrace_notifier_add(trigger->calls, source, what, condition, token);
 	if (error)
-		events_complain(TALLYTRACE_SYSCALL, call, error);
+		events_complain(source, what, error);
 	tallytrace_filter_destroy(condition);
 	free(text);
 	return !error;
 }
 
-static bool watch_calls(struct trigger *trigger, const struct plan *plan)
+/* A span or a function whose beginning was not seen has no figures, and so must not fire. */
+static bool watch_ends(struct trigger *trigger, const struct plan *plan)
 {
 	bool good = !open_calls(trigger, plan);
 
-	if (!good)
+	if (!good) {
 		complain("--when: %s", tallytrace_error());
+		return false;
+	}
+	if (plan->subject == SUBJECT_SPAN)
+		return watch(trigger, TALLYTRACE_TRACEPOINT, "tallytrace_span_end", "span.elapsed",
+			     0);
 	for (size_t i = 0; good && i < plan->rules->len; i++) {
 		const struct rule *rule = plan->rules->pdata[i];
 
-		if (rule_is_syscall(rule))
-			good = watch(trigger, rule->what, rule->filter_text, plan->when);
+		if (plan->subject == SUBJECT_CALL && rule_is_syscall(rule))
+			good = watch(trigger, TALLYTRACE_SYSCALL_EXIT, rule->what,
+				     rule->filter_text, i);
+		else if (plan->subject == SUBJECT_FUNCTION && rule_is_return_probe(rule))
+			good = watch(trigger, rule->source, rule->what, "function.elapsed", i);
 	}
-	return good && (plan_names_calls(plan) || watch(trigger, "*", NULL, plan->when));
+	return good && (plan->subject != SUBJECT_CALL || plan_names_calls(plan) ||
+			watch(trigger, TALLYTRACE_SYSCALL_EXIT, "*", NULL, 0));
 }
 
 /*
  * A filter on an argument matches only entries, so the call that fires would have no end in the
- * snapshot. This adds a rule for the exits.
+ * snapshot. This adds a rule for the exits. It adds one for spans too, which --no-defaults drops.
  */
 bool trigger_record_exits(struct tallytrace_channel *channel, const struct plan *plan)
 {
 	int error = 0;
 
+	if (plan->subject == SUBJECT_SPAN && plan->no_defaults)
+		error = tallytrace_channel_enable(channel, TALLYTRACE_TRACEPOINT,
+						  "tallytrace_span_*", NULL);
 	for (size_t i = 0; !error && i < plan->rules->len; i++) {
 		const struct rule *rule = plan->rules->pdata[i];
 
@@ -169,12 +192,12 @@ struct trigger *trigger_create(const struct plan *plan, pid_t followed)
 {
 	struct trigger *trigger = g_malloc0(sizeof(*trigger));
 
-	trigger->cpus = plan->cpus;
+	trigger->plan = plan;
 	trigger->values = g_ptr_array_new_with_free_func(free);
 	trigger->root = followed;
 	trigger->other_roots = &plan->targets;
 	trigger->namespace = own_pid_namespace();
-	if ((!followed || watch_forks(trigger)) && watch_calls(trigger, plan))
+	if ((!followed || watch_forks(trigger)) && watch_ends(trigger, plan))
 		return trigger;
 	trigger_destroy(trigger);
 	return NULL;
@@ -200,21 +223,41 @@ static int read_forks(struct trigger *trigger)
 	return got;
 }
 
-static void describe(const struct trigger *trigger, const int64_t *captures, struct firing *firing)
+static void append_value(GString *text, const char *field, int64_t value)
 {
+	char *time;
+
+	if (!g_str_has_suffix(field, ELAPSED)) {
+		g_string_append_printf(text, ", %s = %" PRId64, field, value);
+		return;
+	}
+	time = time_text((uint64_t)value);
+	g_string_append_printf(text, ", elapsed = %s", time);
+	free(time);
+}
+
+static void describe(const struct trigger *trigger, const int64_t *captures, uint64_t token,
+		     struct firing *firing)
+{
+	const struct plan *plan = trigger->plan;
 	GString *text = g_string_new(NULL);
 
-	*firing = (struct firing){ .call = "unknown",
+	*firing = (struct firing){ .subject = plan->subject,
+				   .name = "unknown",
 				   .tid = captures[SUBJECT],
 				   .cpu = captures[CPU],
 				   .time = captures[TIME] };
-	tallytrace_notifier_text(trigger->calls, CALL, firing->call, sizeof(firing->call));
-	g_string_printf(text, "a call of %s by thread %" PRId64, firing->call, firing->tid);
-	for (size_t i = 0; i < trigger->values->len; i++) {
-		const char *field = (const char *)trigger->values->pdata[i] + strlen("$ctx.");
-
-		g_string_append_printf(text, ", %s = %" PRId64, field, captures[FIRST_VALUE + i]);
-	}
+	if (plan->subject == SUBJECT_FUNCTION)
+		g_strlcpy(firing->name, ((const struct rule *)plan->rules->pdata[token])->what,
+			  sizeof(firing->name));
+	else
+		tallytrace_notifier_text(trigger->calls, NAME, firing->name, sizeof(firing->name));
+	g_string_printf(text, "a %s %s by thread %" PRId64,
+			plan->subject == SUBJECT_SPAN ? "span" : "call of", firing->name,
+			firing->tid);
+	for (size_t i = 0; i < trigger->values->len; i++)
+		append_value(text, (const char *)trigger->values->pdata[i] + strlen("$ctx."),
+			     captures[FIRST_VALUE + i]);
 	firing->description = g_string_free(text, false);
 }
 
@@ -229,11 +272,12 @@ int trigger_read(struct trigger *trigger, struct firing *first)
 		/* A process is forked before it makes a call, so by now its fork is queued. */
 		error = got < 0 ? got : read_forks(trigger);
 		if (error || !got || !is_followed(trigger, captures) ||
-		    (trigger->cpus && !cpus_have(trigger->cpus, (unsigned int)captures[CPU])))
+		    (trigger->plan->cpus &&
+		     !cpus_have(trigger->plan->cpus, (unsigned int)captures[CPU])))
 			continue;
 		count++;
 		if (!first->description)
-			describe(trigger, captures, first);
+			describe(trigger, captures, token, first);
 	}
 	if (error)
 		complain("%s", tallytrace_error());

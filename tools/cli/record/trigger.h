@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Watches for the system calls that --when asks for. */
+/* Watches for the system calls, spans or functions that --when asks for. */
 #ifndef TALLYTRACE_RECORD_TRIGGER_H
 #define TALLYTRACE_RECORD_TRIGGER_H
 
@@ -14,9 +14,10 @@
 
 struct trigger;
 
-/* A call "fires" when it ends with the condition true. */
+/* A call, a span or a function "fires" when it ends with the condition true. */
 struct firing {
-	char call[TALLYTRACE_NAME_SIZE];
+	enum subject subject;
+	char name[TALLYTRACE_NAME_SIZE];
 	int64_t tid, cpu;
 	int64_t time; /* on the trace's clock, just after its exit was recorded */
 	char *description; /* NULL if there is no such call; to be freed */

@@ -33,13 +33,10 @@ static const struct unit sizes[] = { { "", 1 },
 				     { "MiB", 1 << 20 },
 				     { "GiB", 1 << 30 },
 				     {} };
-static const struct unit times[] = { { "", 1000000000 },
-				     { "us", 1000 },
-				     { "ms", 1000000 },
-				     { "s", 1000000000 },
-				     { "m", HOUR / 60 },
-				     { "h", HOUR },
-				     {} };
+static const struct unit times[] = { { "", 1000000000 },  { "ns", 1 },
+				     { "us", 1000 },	  { "ms", 1000000 },
+				     { "s", 1000000000 }, { "m", HOUR / 60 },
+				     { "h", HOUR },	  {} };
 
 /*
  * Parses digits, perhaps with a fraction, and a unit. Returns false unless that makes a whole
@@ -134,6 +131,11 @@ bool parse_time(const char *option, const char *text, uint64_t least, uint64_t *
 	complain("%s takes a time %s %dh, such as 10, 1.5s, 200ms or 2m, not \"%s\"", option,
 		 least ? "above 0 and up to" : "up to", HOURS_MAX, text);
 	return false;
+}
+
+bool parse_instant(const char *text, uint64_t *ns)
+{
+	return parse_scaled(text, times, ns);
 }
 
 static bool take_cpu(const char **text, unsigned long *cpu)

@@ -25,6 +25,8 @@ bool parse_pages(const char *option, const char *text, uint64_t below, uint64_t 
 bool parse_frequency(const char *option, const char *text, uint64_t *frequency);
 /* Takes seconds, unless the text has a unit. */
 bool parse_time(const char *option, const char *text, uint64_t least, uint64_t *ns);
+/* Takes the same on any clock, up to the limit of 64 bits. It prints no message. */
+bool parse_instant(const char *text, uint64_t *ns);
 /* Takes a list such as 0,4-7. */
 bool parse_cpus(const char *option, const char *text, struct cpus *cpus);
 

@@ -147,6 +147,7 @@ struct event_copy *event_copy(const struct schema *schema, const struct bt_event
 	copy->tid = id_at(context, channel->tid);
 	copy->pid = id_at(context, channel->pid);
 	copy->vpid = id_at(context, channel->pid_ns < 0 ? -1 : channel->vpid);
+	copy->cgroup = channel->cgroup < 0 ? 0 : (uint32_t)member_integer(context, channel->cgroup);
 	copy->pid_ns = (uint32_t)id_at(context, channel->pid_ns);
 	for (size_t i = 0; i < EVENT_SLOTS; i++) {
 		if (type->slots[i] >= 0 && type->forms[i] == FORM_NUMBER)

@@ -19,7 +19,7 @@
 struct event_copy {
 	struct event_type *type; /* NULL if the schema lacks it */
 	int32_t tid, pid, vpid;
-	uint32_t pid_ns;
+	uint32_t pid_ns, cgroup;
 	const char *procname; /* NULL if the channel lacks it */
 	const char *details; /* NULL unless they were asked for */
 	union {

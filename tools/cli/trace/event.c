@@ -28,6 +28,11 @@ int32_t event_pid(const struct event *event)
 	return event->copy->pid;
 }
 
+uint32_t event_cgroup(const struct event *event)
+{
+	return event->copy->cgroup;
+}
+
 int32_t event_pid_in(const struct event *event, uint64_t namespace)
 {
 	return event->copy->pid_ns == namespace ? event->copy->vpid : NO_TID;

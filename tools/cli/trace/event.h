@@ -10,7 +10,7 @@
 #include <babeltrace2/babeltrace.h>
 
 #define NO_TID	    (-1)
-#define EVENT_SLOTS 5
+#define EVENT_SLOTS 6
 
 enum event_kind {
 	EVENT_OTHER,
@@ -26,6 +26,9 @@ enum event_kind {
 	EVENT_STATE,
 	EVENT_GAP,
 	EVENT_SAMPLE,
+	EVENT_CGROUP, /* one has been made or removed */
+	EVENT_FUNCTION_ENTRY, /* of a return probe */
+	EVENT_FUNCTION_EXIT,
 	/* From here to EVENT_SPAN_END, the context's tid is that of the thread on the CPU. */
 	EVENT_CALL_ENTRY,
 	EVENT_CALL_EXIT,
@@ -51,7 +54,8 @@ enum {
 	SWITCH_PREV_TID,
 	SWITCH_PREV_STATE,
 	SWITCH_NEXT_NAME,
-	SWITCH_NEXT_TID
+	SWITCH_NEXT_TID,
+	SWITCH_NEXT_PRIO
 };
 enum {
 	WAKEUP_TID,
@@ -94,6 +98,16 @@ enum {
 	SAMPLE_THROTTLED
 };
 enum {
+	CGROUP_HIERARCHY,
+	CGROUP_ID,
+	CGROUP_PATH
+};
+enum {
+	FUNCTION_IP,
+	FUNCTION_SP, /* the stack pointer at the entry, which lttng-modules does not record */
+	FUNCTION_PARENT /* which only the kernel's functions have */
+};
+enum {
 	CALL_RESULT,
 	CALL_NUMBER
 };
@@ -119,12 +133,13 @@ struct event_copy;
 struct event_type {
 	const struct bt_event_class *class;
 	const struct channel *channel;
+	size_t number; /* its place in reader_types() */
 	enum event_kind kind;
 	const char *name;
-	char *subject; /* the call or the x86 vector that the name tells, or NULL */
+	char *subject; /* the call, the probe or the x86 vector that the name tells, or NULL */
 	int slots[EVENT_SLOTS]; /* places in the payload, or -1 */
 	enum slot_form forms[EVENT_SLOTS];
-	void *user; /* where the analysis caches the group of a system call */
+	void *user; /* where the analysis caches the group of a system call or a function */
 };
 
 struct event {
@@ -148,6 +163,8 @@ int event_gap_metric(const struct event *event);
 /* These return a context, or NO_TID or NULL if the channel lacks it. */
 int32_t event_tid(const struct event *event);
 int32_t event_pid(const struct event *event);
+/* Returns 0 if the channel lacks the context cgroup_id. */
+uint32_t event_cgroup(const struct event *event);
 /* Returns NO_TID unless the process is known to be in the PID namespace with this inode number. */
 int32_t event_pid_in(const struct event *event, uint64_t namespace);
 const char *event_procname(const struct event *event);

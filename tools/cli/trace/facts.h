@@ -17,6 +17,8 @@ struct trace_facts {
 	struct metrics metrics;
 	uint64_t at_switch; /* the metrics whose totals move only in sched_switch */
 	bool has[EVENT_KINDS]; /* the charged channel can hold this kind */
+	bool has_cgroups; /* its events tell their thread's cgroup */
+	uint64_t clock_offset; /* from 1970 to the zero of the events' times; or 0 */
 	char *host, *kernel, *tracer;
 	unsigned int kernel_version; /* as by LINUX_VERSION(); the highest if it is not known */
 	struct stored_manifest manifest;

@@ -49,7 +49,7 @@ size_t metric_default(const struct metrics *metrics);
 
 static inline uint64_t metrics_below(size_t count)
 {
-	return ALL_METRICS >> (METRICS_MAX - count);
+	return count ? ALL_METRICS >> (METRICS_MAX - count) : 0;
 }
 
 static inline void counts_add(uint64_t *to, const uint64_t *from, size_t count)

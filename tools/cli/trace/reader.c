@@ -215,6 +215,11 @@ struct reader *reader_open(const char *folder, struct trace_facts *facts, GPtrAr
 	return reader;
 }
 
+const GPtrArray *reader_types(const struct reader *reader)
+{
+	return reader->schema.types;
+}
+
 void reader_close(struct reader *reader)
 {
 	if (!reader)

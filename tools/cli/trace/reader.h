@@ -17,6 +17,8 @@ struct reader;
  */
 struct reader *reader_open(const char *folder, struct trace_facts *facts, GPtrArray *notes);
 void reader_close(struct reader *reader);
+/* Returns each struct event_type that the metadata declares. They last until the reader closes. */
+const GPtrArray *reader_types(const struct reader *reader);
 /* Returns NULL at the end. The event is valid until the next call. */
 const struct event *reader_next(struct reader *reader);
 

@@ -22,7 +22,7 @@ static const struct rule {
 } rules[] = {
 	{ "sched_switch",
 	  EVENT_SWITCH,
-	  { "$prev_comm", "prev_tid", "prev_state", "$next_comm", "next_tid" } },
+	  { "$prev_comm", "prev_tid", "prev_state", "$next_comm", "next_tid", "?next_prio" } },
 	{ "sched_waking", EVENT_WAKEUP, { "tid", "?target_cpu" } },
 	{ "sched_wakeup", EVENT_WAKEUP, { "tid", "?target_cpu" } },
 	{ "sched_migrate_task", EVENT_MIGRATE, { "tid", "orig_cpu", "dest_cpu" } },
@@ -56,6 +56,13 @@ static const struct rule {
 	{ "tallytrace_mark", EVENT_MARK, { "$name", "value" } },
 	{ "tallytrace_span_begin", EVENT_SPAN_BEGIN, { "$name", "value" } },
 	{ "tallytrace_span_end", EVENT_SPAN_END, { "$name", "value" } },
+	{ "cgroup_mkdir", EVENT_CGROUP, { "root", "id", "$path" } },
+	{ "cgroup_rmdir", EVENT_CGROUP, { "root", "id", "$path" } },
+	{ "*_entry", EVENT_FUNCTION_ENTRY, { "ip", "?sp", "parent_ip" } },
+	{ "*_exit", EVENT_FUNCTION_EXIT, { "ip", "?sp", "parent_ip" } },
+	{ "*_return", EVENT_FUNCTION_EXIT, { "ip", "?sp", "parent_ip" } },
+	{ "*_entry", EVENT_FUNCTION_ENTRY, { "ip", "sp" } },
+	{ "*_exit", EVENT_FUNCTION_EXIT, { "ip", "sp" } },
 	{ "*", EVENT_SAMPLE, { "ip", "mode", "period", "throttled" } },
 };
 
@@ -121,9 +128,9 @@ static bool apply_rule(struct event_type *type, const struct rule *rule)
 			return false;
 	}
 	type->kind = rule->kind;
-	if (star && star != rule->pattern)
+	if (star && (star != rule->pattern || star[1] == '_'))
 		type->subject = g_strdup_printf(
-			"%s%.*s", g_str_has_prefix(type->name, "compat_") ? "compat_" : "",
+			"%s%.*s", g_str_has_prefix(rule->pattern, "compat_") ? "compat_" : "",
 			(int)(strlen(type->name) - strlen(rule->pattern) + 1),
 			type->name + (star - rule->pattern));
 	return true;
@@ -223,6 +230,7 @@ static void read_channel(struct schema *schema, const struct bt_stream_class *cl
 	channel->procname = find_member(context, "$procname");
 	channel->vpid = find_member(context, "vpid");
 	channel->pid_ns = find_member(context, "pid_ns");
+	channel->cgroup = find_context(context, "cgroup_id");
 	for (uint64_t place = 0; place < member_count(context); place++)
 		channel->counters += is_cpu_view(counter_name(context, place));
 	for (uint64_t i = 0; i < count; i++) {
@@ -243,6 +251,7 @@ static void read_channel(struct schema *schema, const struct bt_stream_class *cl
 		if (type->kind >= EVENT_IRQ_ENTRY && type->kind <= EVENT_SOFTIRQ_EXIT)
 			require_partner(type, (struct event_type **)schema->types->pdata + first,
 					count, notes);
+		type->number = i;
 		channel->has[type->kind] = true;
 		g_hash_table_insert(schema->type_index, (void *)type->class, type);
 	}
@@ -366,6 +375,16 @@ static uint64_t read_at_switch(const struct bt_trace *trace, const struct channe
 	return metrics;
 }
 
+static uint64_t clock_offset(const struct channel *channel)
+{
+	int64_t offset;
+
+	if (bt_clock_class_cycles_to_ns_from_origin(
+		    bt_stream_class_borrow_default_clock_class_const(channel->class), 0, &offset))
+		return 0;
+	return (uint64_t)MAX(offset, 0);
+}
+
 static void destroy_type(void *type)
 {
 	free(((struct event_type *)type)->subject);
@@ -398,6 +417,8 @@ bool schema_read(struct schema *schema, const struct bt_trace *trace, const char
 		return false;
 	}
 	memcpy(facts->has, schema->charged->has, sizeof(facts->has));
+	facts->has_cgroups = schema->charged->cgroup >= 0;
+	facts->clock_offset = clock_offset(schema->charged);
 	metrics_init(&facts->metrics);
 	read_counters(schema->charged, &facts->metrics, notes);
 	facts->at_switch = read_at_switch(trace, schema->charged);

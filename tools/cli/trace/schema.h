@@ -18,7 +18,7 @@ struct channel {
 	const struct bt_stream_class *class;
 	int cpu_id, counter_gaps; /* in the packet's context */
 	int tid, pid, procname;
-	int vpid, pid_ns;
+	int vpid, pid_ns, cgroup;
 	bool old_calls; /* system calls have the names that they had before LTTng 2.6 */
 	bool has[EVENT_KINDS];
 	size_t counters; /* fields with a CPU's total */

@@ -120,11 +120,36 @@ static char *read_options(struct json_object *options)
 
 static void read_firing(struct stored_manifest *manifest, struct json_object *firing)
 {
-	const char *call = json_object_get_string(json_object_object_get(firing, "call"));
+	static const char *const subjects[] = { "call", "span", "function" };
 
-	manifest->fired_by.call = call ? g_strdup(call) : NULL;
+	for (size_t i = 0; !manifest->fired_by.name && i < G_N_ELEMENTS(subjects); i++) {
+		const char *name =
+			json_object_get_string(json_object_object_get(firing, subjects[i]));
+
+		manifest->fired_by.subject = subjects[i];
+		manifest->fired_by.name = name ? unescape(name) : NULL;
+	}
 	manifest->fired_by.tid = json_object_get_int(json_object_object_get(firing, "tid"));
 	manifest->fired_by.time = json_object_get_uint64(json_object_object_get(firing, "time"));
+}
+
+static GHashTable *read_cgroups(struct json_object *cgroups)
+{
+	struct json_object_iterator at, end;
+	GHashTable *paths;
+
+	if (!json_object_is_type(cgroups, json_type_object))
+		return NULL;
+	paths = g_hash_table_new_full(NULL, NULL, NULL, free);
+	end = json_object_iter_end(cgroups);
+	for (at = json_object_iter_begin(cgroups); !json_object_iter_equal(&at, &end);
+	     json_object_iter_next(&at)) {
+		uint32_t id = (uint32_t)strtoul(json_object_iter_peek_name(&at), NULL, 10);
+		const char *path = json_object_get_string(json_object_iter_peek_value(&at));
+
+		g_hash_table_insert(paths, GUINT_TO_POINTER(id), unescape(path ?: ""));
+	}
+	return paths;
 }
 
 static void read_side_sizes(struct stored_manifest *manifest, struct json_object *files)
@@ -152,6 +177,7 @@ void stored_manifest_read(struct stored_manifest *manifest, const char *trace, G
 			json_object_get_boolean(json_object_object_get(all, "complete"));
 		manifest->options = read_options(json_object_object_get(all, "options"));
 		read_firing(manifest, json_object_object_get(all, "fired_by"));
+		manifest->cgroups = read_cgroups(json_object_object_get(all, "cgroups"));
 		read_side_sizes(manifest, json_object_object_get(all, "side_files"));
 		for (; !json_object_iter_equal(&at, &end); json_object_iter_next(&at))
 			check_file(manifest, trace, json_object_iter_peek_name(&at),
@@ -170,5 +196,6 @@ void stored_manifest_clear(struct stored_manifest *manifest)
 {
 	g_ptr_array_unref(manifest->shortened);
 	free(manifest->options);
-	free(manifest->fired_by.call);
+	free(manifest->fired_by.name);
+	g_clear_pointer(&manifest->cgroups, g_hash_table_unref);
 }

@@ -17,8 +17,10 @@ struct stored_manifest {
 	/* These side files should have at least this many bytes. */
 	uint64_t mappings_size, kernel_symbols_size;
 	char *options; /* the command line, quoted for a shell; or NULL */
+	GHashTable *cgroups; /* from an id to a path; or NULL */
 	struct {
-		char *call; /* NULL unless a condition fired this snapshot */
+		const char *subject; /* "call", "span" or "function" */
+		char *name; /* NULL unless a condition fired this snapshot */
 		int32_t tid;
 		uint64_t time;
 	} fired_by;
