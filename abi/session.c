@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A session's descriptor, which adds channels, sets the scope, and starts and stops tracing. */
 #include "abi/abi.h"
+#include "abi/slots.h"
 #include "probes/probes.h"
 #include "sink/metadata.h"
 
@@ -95,6 +96,8 @@ static long session_ioctl(struct file *file, unsigned int command, unsigned long
 		return add_channel(session, command, arg);
 	case TALLYTRACE_IOC_CHANNEL:
 		return add_masked_channel(session, arg);
+	case LTTNG_MAP:
+		return lttng_map_fd(session, arg);
 	case LTTNG_START:
 	case LTTNG_ENABLE:
 		return start(session);

@@ -10,6 +10,6 @@
 #define LTTNG_TRACER_MINOR 13
 #define LTTNG_TRACER_PATCH 9
 #define LTTNG_ABI_MAJOR	   2
-#define LTTNG_ABI_MINOR	   6
+#define LTTNG_ABI_MINOR	   8
 
 #endif

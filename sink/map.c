@@ -11,6 +11,7 @@
 #include "base/refusal.h"
 #include "event/batch.h"
 #include "lttng-events.h"
+#include "ring/budget.h"
 #include "sink/map.h"
 
 struct map_event {
@@ -150,6 +151,16 @@ static int make_slots(struct lttng_slots **slots, const struct lttng_slots_confi
 	return PTR_ERR_OR_ZERO(made);
 }
 
+/* The table is as large as one more CPU's counts, and the budget is for them all. */
+static int make_keys(struct lttng_map *map)
+{
+	size_t bytes = map->slots->size * sizeof(u64) * (num_possible_cpus() + 1);
+
+	if (!lttng_keys_init(&map->keys, map->slots->size) && ring_budget_kept(map->memcg, bytes))
+		return 0;
+	return ring_budget_refuse(map->memcg, bytes);
+}
+
 static int join_session(struct lttng_map *map)
 {
 	struct lttng_session *session = map->session;
@@ -182,7 +193,7 @@ struct lttng_map *lttng_map_create(struct lttng_session *session,
 	map->coalesce = coalesce;
 	map->memcg = get_mem_cgroup_from_mm(current->mm);
 	ret = make_slots(&map->slots, config) ?: make_slots(&map->misses, &misses);
-	ret = ret ?: lttng_keys_init(&map->keys, map->slots->size);
+	ret = ret ?: make_keys(map);
 	ret = ret ?: join_session(map);
 	if (!ret)
 		return map;

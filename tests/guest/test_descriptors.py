@@ -31,7 +31,7 @@ def test_insmod_and_the_example_are_enough(guest: Guest) -> None:
                                         (64, f"{abi.DEBUGFS}/control")])
 def test_both_ways_in_for_both_widths(guest: Guest, bits: int, path: str) -> None:
     tracer = Tracer(guest, bits, path=path)
-    assert struct.unpack("<II", tracer.fetch(tracer.root, abi.ABI_VERSION, bytes(8))) == (2, 6)
+    assert struct.unpack("<II", tracer.fetch(tracer.root, abi.ABI_VERSION, bytes(8))) == (2, 8)
     session = Session(tracer)
     session.count("faults", abi.FAULTS)
     session.enable("sched_process_exec")

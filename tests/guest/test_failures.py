@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 import pytest
 
-from harness.client import abi, lttng
+from harness.client import abi, lttng, maps
 from harness.client.abi import Session, Tracer, channel_request
 from harness.vm.guest import Guest, Machine
 
@@ -163,6 +163,42 @@ def test_every_step_of_a_session(guest: Guest, soak: bool) -> None:
     print(
         f"{saboteur.failures} failures; not at their end: {sum(map(bool, saboteur.next.values()))}")
     assert saboteur.failures > 60 and not (soak and any(saboteur.next.values()))
+
+
+def play_map(saboteur: Saboteur) -> None:
+    tracer, step = saboteur.tracer, saboteur.ioctl
+    store = tracer.remote.store
+    session = tracer.ioctl(tracer.root, abi.SESSION)
+    tracer.ioctl(session, abi.START)
+    request = maps.map_request(store(maps.dimension(16)), maps.COALESCE)
+    step(step(tracer.root, abi.NOTIFIER_GROUP), maps.MAP, request)
+    counted = maps.Map(tracer, session)
+    tracer.remote.close(counted.fd)
+    counted.fd = step(session, maps.MAP, request)
+    for event in (abi.event_request("plain_kinds"), abi.event_request("plain_k*"),
+                  abi.event_request("probe", abi.KPROBE, abi.kprobe("do_exit"))):
+        rule = step(counted.fd, maps.RULE,
+                    maps.rule_request(event, [maps.text(b"x_"), maps.EVENT_NAME]))
+        step(rule, abi.ENABLE)
+    step(counted.fd, abi.ENABLE)
+    step(counted.fd, maps.NR_KEYS, bytes(8))
+    step(counted.fd, maps.KEY, maps.key_request(0, tracer.remote.room(264), 256))
+    for command in (maps.READ, maps.SUM, maps.CLEAR):
+        step(counted.fd, command, maps.slot_request(command, store(bytes(8))))
+    tracer.remote.put(abi.EMIT, 3)
+    assert [key for key, *_ in counted.keys()] == ["x_plain_kinds", "x_probe"]
+    assert counted.value(0) == 3
+    tracer.remote.close(session, *saboteur.made)
+    saboteur.step, saboteur.made = 0, []
+
+
+def test_every_step_of_a_map(guest: Guest, soak: bool) -> None:
+    saboteur = Saboteur(Tracer(guest, modules="tallytrace-plain"), soak)
+    for _ in range(1000 if soak else 1):
+        play_map(saboteur)
+        if not any(saboteur.next.values()):
+            break
+    assert saboteur.failures > 30
 
 
 @pytest.mark.only_with_all

@@ -8,6 +8,7 @@ import pytest
 
 from harness.client import abi, lttng
 from harness.client.abi import EVENTS, Session, Tracer, channel_request, refused
+from harness.client.maps import Map
 from harness.traces import trace
 from harness.vm.guest import Guest
 from harness.vm.machine import FULL_MATRIX, Machine
@@ -53,6 +54,18 @@ def test_buffers_are_charged_or_refused(guest: Guest, tracer: Tracer) -> None:
         assert "memory cgroup, whose limit is 48 MiB" in tracer.refusal()
         assert charged(guest) == 16
     first.close()
+    assert charged(guest) == 0
+
+
+def test_maps_are_charged_or_refused(guest: Guest, tracer: Tracer) -> None:
+    session = tracer.ioctl(tracer.root, abi.SESSION)
+    # Each of the two CPUs has 8 bytes for a slot, and the table of keys has 8 more.
+    first = Map(tracer, session, MIB)
+    assert charged(guest) == 24
+    with refused(errno.ENOMEM):
+        Map(tracer, session, MIB)
+    assert "memory cgroup, whose limit is 48 MiB" in tracer.refusal()
+    tracer.remote.close(first.fd)
     assert charged(guest) == 0
 
 

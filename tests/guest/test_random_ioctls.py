@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-from harness.client import abi
+from harness.client import abi, maps
 from harness.client.abi import Session, Tracer, channel_request
 from harness.client.remote import STORE, Remote, request
 from harness.vm.guest import Guest
@@ -17,8 +17,9 @@ from harness.vm.guest import Guest
 CALLERS = 4
 ROOT = 1
 # Each kind of descriptor has a few slots, so that commands meet objects in every state.
-SESSIONS, CHANNELS, EVENTS, STREAMS, GROUPS, OTHERS = (range(first, first + 2)
-                                                       for first in range(2, 14, 2))
+SLOTS = 16
+SESSIONS, CHANNELS, EVENTS, STREAMS, GROUPS, OTHERS, MAPS = (range(first, first + 2)
+                                                             for first in range(2, SLOTS, 2))
 EXPECTED = {
     errno.EBADF, errno.ENOTTY, errno.EFAULT, errno.EINVAL, errno.EEXIST, errno.EBUSY, errno.EPERM,
     errno.ENOENT, errno.EAGAIN, errno.ENODATA, errno.E2BIG, errno.ENOSYS, errno.ESRCH, errno.ENOSPC,
@@ -68,7 +69,21 @@ class Script:
             pick((0, 10**8)), pick((0, 2, 4)))
         bytecode = damaged(abi.equals(name, 0))
         of_stream = 0xF600 | pick(range(0x29)) | pick((0, 0x80080000, 0x80040000, 0x40080000))
+        # What an argument points to follows it in the buffer.
+        new_map = damaged(maps.map_request(self.buffer + 40, pick((0, 1)), pick((0, 1)))
+                          + maps.dimension(pick((1, 4, 64))))
+        tokens = [pick((maps.EVENT_NAME, maps.text(b"k" * pick((0, 1, 1, 120)))))
+                  for _ in range(pick((1, 1, 2, 3)))]
+        rule = maps.rule_request(self.event(), [damaged(token) for token in tokens])
+        of_slot = pick((maps.READ, maps.SUM, maps.CLEAR))
+        slot = maps.slot_request(of_slot, self.buffer + 32, pick(range(3))).ljust(32, b"\0")
         return pick((
+            (pick((SESSIONS, SESSIONS, SESSIONS, GROUPS)), maps.MAP, new_map, MAPS),
+            *[(MAPS, maps.RULE, rule, EVENTS)] * 2,
+            (MAPS, pick((abi.ENABLE, abi.ENABLE, abi.DISABLE, maps.NR_KEYS)), b"", none),
+            (MAPS, maps.KEY, maps.key_request(pick(range(3)), self.buffer + 48, pick((4, 256))),
+             none),
+            (pick((MAPS, MAPS, OTHERS)), of_slot, damaged(slot) + damaged(bytes(8)), none),
             (root, abi.SESSION, b"", SESSIONS),
             (root, abi.NOTIFIER_GROUP, b"", GROUPS),
             (root, abi.REFUSAL, damaged(abi.sized(bytes(260))), none),
@@ -108,11 +123,11 @@ class Script:
             address = self.random.choice((abi.CTF_1_8, abi.CTF_2, abi.CTF_2, 3))
         if dice < 0.04:
             return store + request(self.remote.number("close"), 0, first_from=self.random.randrange(
-                2, 14))
+                2, SLOTS))
         if dice < 0.12:
             address = self.random.choice((0, 1, -8, 0x7000_0000))
         elif dice < 0.16:
-            slot = self.random.randrange(1, 14)
+            slot = self.random.randrange(1, SLOTS)
         return store + request(self.remote.number("ioctl"), 0, command, address, first_from=slot,
                                result_to=self.random.choice(results))
 

@@ -26,6 +26,7 @@ RECIPES = {
     "stream": ("docs/lttng.md", "lttng create web"),
     "live": ("docs/lttng.md", "lttng create watch"),
     "view": ("docs/lttng.md", "babeltrace2"),
+    "map": ("docs/maps.md", "lttng create"),  # test_maps_lttng.py runs this one.
     "mend": ("docs/lttng.md", "cp LATER"),  # test_rotation.py runs this one.
     "link": ("docs/library.md", "cc "),  # tests/tools/test_install.py runs this one.
     "tar": ("README.md", "sudo tallytrace record"),
