@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The `guest` fixture, and the ordering that lets one boot serve all the tests of a machine."""
 
+import re
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
@@ -92,7 +93,9 @@ def _wanted(config: pytest.Config, item: pytest.Item) -> bool:
     kernel = config.getoption("kernel")
     if kernel and not (machine and (machine.arch, machine.kernel) == ("arm64", kernel)):
         return False
-    return config.getoption("machine") in (machine.id if machine else "")
+    # "6.1" must not choose "6.12" too.
+    wanted = re.escape(config.getoption("machine")) + r"(?!\d)"
+    return bool(re.search(wanted, machine.id if machine else ""))
 
 
 @pytest.hookimpl(trylast=True)
