@@ -60,6 +60,7 @@ int lttng_make_selector(struct lttng_selector *selector, const struct lttng_abi_
 		selector->probe = lttng_function_create(request);
 		break;
 	case LTTNG_UPROBE:
+	case TALLYTRACE_ABI_URETPROBE:
 		selector->probe = lttng_uprobe_create(request);
 		break;
 	default:

@@ -13,6 +13,9 @@ struct compat_uprobe {
 	struct inode *inode;
 	loff_t offset;
 	void (*hit)(struct compat_uprobe *uprobe, struct pt_regs *regs);
+	/* NULL unless returns are probed too. @function is the address that was hit. */
+	void (*returned)(struct compat_uprobe *uprobe, unsigned long function,
+			 struct pt_regs *regs);
 };
 
 #ifdef COMPAT_UPROBE_COOKIE
@@ -27,9 +30,24 @@ static inline int compat_uprobe_hit(struct uprobe_consumer *self, struct pt_regs
 	return 0;
 }
 
+#ifdef COMPAT_UPROBE_COOKIE
+static inline int compat_uprobe_returned(struct uprobe_consumer *self, unsigned long function,
+					 struct pt_regs *regs, u64 *data)
+#else
+static inline int compat_uprobe_returned(struct uprobe_consumer *self, unsigned long function,
+					 struct pt_regs *regs)
+#endif
+{
+	struct compat_uprobe *uprobe = container_of(self, struct compat_uprobe, consumer);
+
+	uprobe->returned(uprobe, function, regs);
+	return 0;
+}
+
 static inline int compat_uprobe_register(struct compat_uprobe *uprobe)
 {
 	uprobe->consumer.handler = compat_uprobe_hit;
+	uprobe->consumer.ret_handler = uprobe->returned ? compat_uprobe_returned : NULL;
 #ifdef COMPAT_UPROBE_HANDLE
 	uprobe->handle = uprobe_register(uprobe->inode, uprobe->offset, 0, &uprobe->consumer);
 	return PTR_ERR_OR_ZERO(uprobe->handle);

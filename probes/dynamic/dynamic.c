@@ -2,7 +2,8 @@
 /* Names and describes the sources of a dynamic probe. */
 #include "probes/dynamic/dynamic.h"
 
-const struct ctf_field lttng_ip_fields[] = { CTF_HEX(u64, "ip"), CTF_HEX(u64, "parent_ip") };
+const struct ctf_field lttng_ip_fields[] = { CTF_HEX(u64, "ip"), CTF_HEX(u64, "parent_ip"),
+					     CTF_HEX(u64, "sp") };
 
 void lttng_dynamic_add_source(struct lttng_dynamic_probe *dynamic, const char *name,
 			      const struct lttng_event_desc *desc,

@@ -20,15 +20,15 @@ void lttng_dynamic_add_source(struct lttng_dynamic_probe *dynamic, const char *n
 			      const struct lttng_event_desc *desc,
 			      const struct lttng_source_ops *ops, unsigned int flags);
 
-/* Events with the field "ip", and with "parent_ip" after it. */
-extern const struct ctf_field lttng_ip_fields[2];
+/* Events with the field "ip", and perhaps with "parent_ip" and "sp" after it. */
+extern const struct ctf_field lttng_ip_fields[3];
 
-/* Ends @frame, with as many of the two as @source has fields. */
-static __always_inline void lttng_emit_ips(const struct lttng_source *source,
-					   struct lttng_frame *frame, unsigned long ip,
-					   unsigned long parent_ip)
+/* Ends @frame, with as many of the three values as @source has fields. */
+static __always_inline void lttng_emit_addresses(const struct lttng_source *source,
+						 struct lttng_frame *frame, unsigned long first,
+						 unsigned long second, unsigned long third)
 {
-	lttng_put_u64(lttng_put_u64(frame->payload, ip), parent_ip);
+	lttng_put_u64(lttng_put_u64(lttng_put_u64(frame->payload, first), second), third);
 	lttng_emit(frame, source->desc->nr_fields * sizeof(u64));
 }
 

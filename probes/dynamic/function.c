@@ -20,7 +20,7 @@ static void on_function(unsigned long ip, unsigned long parent_ip, struct ftrace
 	struct lttng_frame *frame = lttng_enter(source);
 
 	if (frame)
-		lttng_emit_ips(source, frame, ip, parent_ip);
+		lttng_emit_addresses(source, frame, ip, parent_ip, 0);
 }
 
 static struct ftrace_ops *ops_of(struct lttng_source *source)

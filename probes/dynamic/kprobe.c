@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* kprobes and kretprobes. They are registered at once, so that a bad place is refused at once. */
+/*
+ * kprobes and kretprobes. They are registered at once, so that a bad place is refused at once. One
+ * probe can have several sites, since the kernel has many functions that share a name.
+ */
 #include <linux/kprobes.h>
+#include <linux/rculist.h>
 #include <linux/slab.h>
 
 #include "sink/record.h"
@@ -13,15 +17,28 @@
 /* Calls of one function that may be under way at once. More are counted as lost. */
 #define MAX_CALLS	  4096
 #define MAX_RETURN_PROBES 1024
+#define MAX_SITES	  1024
 
 static atomic_t nr_return_probes;
 
 struct kernel_probe {
 	struct lttng_dynamic_probe dynamic;
-	struct kretprobe returns; /* a kprobe uses only @returns.kp */
-	atomic_long_t counted_misses;
+	struct list_head sites; /* only grows, under lttng_lock */
+	unsigned int nr_sites;
 	unsigned int attached; /* sources */
-	char symbol[LTTNG_NAME_LEN];
+	char symbol[LTTNG_NAME_LEN]; /* of the first site; or empty */
+};
+
+struct site {
+	struct kretprobe returns; /* a kprobe uses only @returns.kp */
+	struct kernel_probe *probe;
+	atomic_long_t counted_misses;
+	struct list_head node;
+};
+
+/* What a call's entry leaves for its exit. */
+struct call {
+	unsigned long parent_ip, sp;
 };
 
 static bool has_return(const struct kernel_probe *probe)
@@ -30,58 +47,59 @@ static bool has_return(const struct kernel_probe *probe)
 }
 
 /* The kernel counts the hits that it could not deliver, and tells nobody. */
-static void count_misses(struct kernel_probe *probe)
+static void count_misses(struct site *site)
 {
-	long misses = READ_ONCE(probe->returns.kp.nmissed) + (u32)READ_ONCE(probe->returns.nmissed);
-	long counted = atomic_long_read(&probe->counted_misses);
+	struct lttng_probe *probe = &site->probe->dynamic.probe;
+	long misses = READ_ONCE(site->returns.kp.nmissed) + (u32)READ_ONCE(site->returns.nmissed);
+	long counted = atomic_long_read(&site->counted_misses);
 
-	if (misses <= counted || !atomic_long_try_cmpxchg(&probe->counted_misses, &counted, misses))
+	if (misses <= counted || !atomic_long_try_cmpxchg(&site->counted_misses, &counted, misses))
 		return;
-	for (unsigned int i = 0; i < probe->dynamic.probe.nr_sources; i++)
-		lttng_count_lost_somewhere(&probe->dynamic.probe.sources[i], misses - counted);
+	for (unsigned int i = 0; i < probe->nr_sources; i++)
+		lttng_count_lost_somewhere(&probe->sources[i], misses - counted);
 }
 
-static void hit(struct kernel_probe *probe, unsigned int side, struct pt_regs *regs,
-		unsigned long parent_ip)
+static void hit(struct site *site, unsigned int side, struct pt_regs *regs, const struct call *call)
 {
-	const struct lttng_source *source = &probe->dynamic.probe.sources[side];
+	const struct lttng_source *source = &site->probe->dynamic.probe.sources[side];
 	struct lttng_frame *frame = lttng_take_trap_frame(source, regs);
 
 	if (!frame)
 		return;
-	count_misses(probe);
+	count_misses(site);
 	if (lttng_offer(source, frame))
-		lttng_emit_ips(source, frame, (unsigned long)probe->returns.kp.addr, parent_ip);
+		lttng_emit_addresses(source, frame, (unsigned long)site->returns.kp.addr,
+				     call->parent_ip, call->sp);
 }
 
 static int on_hit(struct kprobe *kprobe, struct pt_regs *regs)
 {
-	hit(container_of(kprobe, struct kernel_probe, returns.kp), 0, regs, 0);
+	hit(container_of(kprobe, struct site, returns.kp), 0, regs, &(struct call){});
 	return 0;
 }
 
 static void hit_instance(struct kretprobe_instance *instance, unsigned int side,
-			 struct pt_regs *regs, unsigned long parent_ip)
+			 struct pt_regs *regs)
 {
 	struct kretprobe *returns = get_kretprobe(instance);
 
 	/* NULL once it is being unregistered. */
 	if (returns)
-		hit(container_of(returns, struct kernel_probe, returns), side, regs, parent_ip);
+		hit(container_of(returns, struct site, returns), side, regs,
+		    (const struct call *)instance->data);
 }
 
 static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	unsigned long parent_ip = compat_true_return_address(regs);
-
-	*(unsigned long *)instance->data = parent_ip;
-	hit_instance(instance, 0, regs, parent_ip);
+	*(struct call *)instance->data = (struct call){ compat_true_return_address(regs),
+							kernel_stack_pointer(regs) };
+	hit_instance(instance, 0, regs);
 	return 0;
 }
 
 static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	hit_instance(instance, 1, regs, *(unsigned long *)instance->data);
+	hit_instance(instance, 1, regs);
 	return 0;
 }
 
@@ -90,22 +108,38 @@ static struct kernel_probe *probe_of(const struct lttng_source *source, unsigned
 	return container_of(source - side, struct kernel_probe, dynamic.probe.sources[0]);
 }
 
+static void disable_sites(struct kernel_probe *probe)
+{
+	struct site *site;
+
+	list_for_each_entry(site, &probe->sites, node)
+		disable_kprobe(&site->returns.kp);
+}
+
 static int arm(struct kernel_probe *probe)
 {
-	int ret = probe->attached ? 0 : enable_kprobe(&probe->returns.kp);
+	struct site *site;
 
-	/* A probe in a module that has gone stays quiet, and lets its session start. */
-	if (ret && !kprobe_gone(&probe->returns.kp))
-		return lttng_refuse(ret, "cannot enable the probe %s (error %d)",
-				    probe->dynamic.names[0], ret);
+	lockdep_assert_held(&lttng_lock);
+	list_for_each_entry(site, &probe->sites, node) {
+		int ret = probe->attached ? 0 : enable_kprobe(&site->returns.kp);
+
+		/* A probe in a module that has gone stays quiet, and lets its session start. */
+		if (ret && !kprobe_gone(&site->returns.kp)) {
+			disable_sites(probe);
+			return lttng_refuse(ret, "cannot enable the probe %s (error %d)",
+					    probe->dynamic.names[0], ret);
+		}
+	}
 	probe->attached++;
 	return 0;
 }
 
 static void disarm(struct kernel_probe *probe)
 {
+	lockdep_assert_held(&lttng_lock);
 	if (!--probe->attached)
-		disable_kprobe(&probe->returns.kp);
+		disable_sites(probe);
 }
 
 static int attach_entry(struct lttng_source *source)
@@ -130,8 +164,10 @@ static void detach_return(struct lttng_source *source)
 
 static void count_misses_now(struct kernel_probe *probe)
 {
+	struct site *site;
+
 	preempt_disable();
-	count_misses(probe);
+	list_for_each_entry_lockless(site, &probe->sites, node) count_misses(site);
 	preempt_enable();
 }
 
@@ -152,12 +188,16 @@ static const struct lttng_source_ops return_ops = { attach_return, detach_return
 static void destroy(struct lttng_probe *base)
 {
 	struct kernel_probe *probe = container_of(base, struct kernel_probe, dynamic.probe);
+	struct site *site, *next;
 
-	if (has_return(probe)) {
-		unregister_kretprobe(&probe->returns);
-		atomic_dec(&nr_return_probes);
-	} else {
-		unregister_kprobe(&probe->returns.kp);
+	list_for_each_entry_safe(site, next, &probe->sites, node) {
+		if (has_return(probe)) {
+			unregister_kretprobe(&site->returns);
+			atomic_dec(&nr_return_probes);
+		} else {
+			unregister_kprobe(&site->returns.kp);
+		}
+		kfree(site);
 	}
 	kfree(probe);
 }
@@ -168,7 +208,8 @@ static void destroy(struct lttng_probe *base)
  */
 static int reserve_return_probe(void)
 {
-	size_t each = sizeof(struct kretprobe_instance) + num_possible_cpus() * sizeof(void *);
+	size_t each = sizeof(struct kretprobe_instance) + sizeof(struct call) +
+		      num_possible_cpus() * sizeof(void *);
 
 	if (!ring_pages_affordable(MAX_CALLS * each))
 		return lttng_refuse(-ENOMEM, "there is too little memory for another return probe");
@@ -178,56 +219,96 @@ static int reserve_return_probe(void)
 	return 0;
 }
 
-static int register_probe(struct kernel_probe *probe, const struct lttng_abi_event *request)
+static int register_site(struct site *site)
 {
-	static const struct lttng_event_desc plain = { "", NULL, lttng_ip_fields, 1 };
-	static const struct lttng_event_desc entry = { "_entry", NULL, lttng_ip_fields, 2 };
-	static const struct lttng_event_desc exit = { "_exit", NULL, lttng_ip_fields, 2 };
-	const unsigned int flags = LTTNG_SOURCE_PINNED | LTTNG_SOURCE_REGS;
-
-	probe->returns.kp.flags = KPROBE_FLAG_DISABLED;
-	if (request->instrumentation == LTTNG_KPROBE) {
-		lttng_dynamic_add_source(&probe->dynamic, request->name, &plain, &entry_ops, flags);
-		probe->returns.kp.pre_handler = on_hit;
-		return register_kprobe(&probe->returns.kp);
+	site->returns.kp.flags = site->probe->attached ? 0 : KPROBE_FLAG_DISABLED;
+	if (!has_return(site->probe)) {
+		site->returns.kp.pre_handler = on_hit;
+		return register_kprobe(&site->returns.kp);
 	}
-	lttng_dynamic_add_source(&probe->dynamic, request->name, &entry, &entry_ops, flags);
-	lttng_dynamic_add_source(&probe->dynamic, request->name, &exit, &return_ops, flags);
-	probe->returns.entry_handler = on_entry;
-	probe->returns.handler = on_return;
-	probe->returns.data_size = sizeof(unsigned long);
-	probe->returns.maxactive = MAX_CALLS;
-	return register_kretprobe(&probe->returns);
+	site->returns.entry_handler = on_entry;
+	site->returns.handler = on_return;
+	site->returns.data_size = sizeof(struct call);
+	site->returns.maxactive = MAX_CALLS;
+	return register_kretprobe(&site->returns);
+}
+
+static int refuse_site(int error, const char *symbol)
+{
+	const char *why = error == -ENOENT ? "there is no such symbol" :
+					     "the kernel forbids that place";
+
+	if (error == -ENOMEM)
+		return error;
+	return lttng_refuse(error, "cannot probe %.100s: %s (error %d)", symbol ?: "that address",
+			    why, error);
+}
+
+/* @place is an offset from @symbol, or with no symbol an address. */
+static int create_site(struct kernel_probe *probe, const char *symbol, u64 place)
+{
+	struct site *site = kzalloc(sizeof(*site), GFP_KERNEL);
+	int ret;
+
+	if (!site)
+		return -ENOMEM;
+	site->probe = probe;
+	site->returns.kp.symbol_name = symbol;
+	if (symbol)
+		site->returns.kp.offset = place;
+	else
+		site->returns.kp.addr = (kprobe_opcode_t *)(unsigned long)place;
+	ret = has_return(probe) ? reserve_return_probe() : 0;
+	if (ret)
+		goto free_site;
+	ret = register_site(site);
+	if (ret) {
+		ret = refuse_site(ret, symbol);
+		goto unreserve;
+	}
+	/* Partner: the walk in count_misses_now(), which must see a whole site. */
+	list_add_rcu(&site->node, &probe->sites);
+	probe->nr_sites++;
+	return 0;
+
+unreserve:
+	if (has_return(probe))
+		atomic_dec(&nr_return_probes);
+free_site:
+	kfree(site);
+	return ret;
+}
+
+static int add_site(struct lttng_probe *base, u64 address)
+{
+	struct kernel_probe *probe = container_of(base, struct kernel_probe, dynamic.probe);
+
+	lockdep_assert_held(&lttng_lock);
+	if (probe->nr_sites == MAX_SITES)
+		return lttng_refuse(-ENOSPC, "a probe can have %d sites at most", MAX_SITES);
+	return create_site(probe, NULL, address);
 }
 
 static int set_up(struct kernel_probe *probe, const struct lttng_abi_event *request)
 {
+	static const struct lttng_event_desc plain = { "", NULL, lttng_ip_fields, 1 };
+	static const struct lttng_event_desc entry = { "_entry", NULL, lttng_ip_fields, 3 };
+	static const struct lttng_event_desc exit = { "_exit", NULL, lttng_ip_fields, 3 };
+	const unsigned int flags = LTTNG_SOURCE_PINNED | LTTNG_SOURCE_REGS;
 	const bool returns = request->instrumentation == LTTNG_KRETPROBE;
-	struct kprobe *kprobe = &probe->returns.kp;
-	int ret;
 
 	if (strscpy(probe->symbol, request->u.kprobe.symbol, sizeof(probe->symbol)) < 0 ||
 	    (probe->symbol[0] && request->u.kprobe.offset > UINT_MAX) ||
 	    (returns && request->u.kprobe.side))
 		return lttng_refuse(-EINVAL, "a probe's symbol, offset or side is out of range");
+	INIT_LIST_HEAD(&probe->sites);
+	lttng_dynamic_add_source(&probe->dynamic, request->name, returns ? &entry : &plain,
+				 &entry_ops, flags);
+	if (returns)
+		lttng_dynamic_add_source(&probe->dynamic, request->name, &exit, &return_ops, flags);
 	/* An address takes no offset: lttng-tools 2.13.9 sends the address again in its place. */
-	if (probe->symbol[0]) {
-		kprobe->symbol_name = probe->symbol;
-		kprobe->offset = request->u.kprobe.offset;
-	} else {
-		kprobe->addr = (kprobe_opcode_t *)(unsigned long)request->u.kprobe.address;
-	}
-	ret = returns ? reserve_return_probe() : 0;
-	if (ret)
-		return ret;
-	ret = register_probe(probe, request);
-	if (ret && returns)
-		atomic_dec(&nr_return_probes);
-	if (!ret || ret == -ENOMEM)
-		return ret;
-	return lttng_refuse(
-		ret, "cannot probe %.100s: %s (error %d)", kprobe->symbol_name ?: "that address",
-		ret == -ENOENT ? "there is no such symbol" : "the kernel forbids that place", ret);
+	return probe->symbol[0] ? create_site(probe, probe->symbol, request->u.kprobe.offset) :
+				  create_site(probe, NULL, request->u.kprobe.address);
 }
 
 struct lttng_probe *lttng_kprobe_create(const struct lttng_abi_event *request)
@@ -243,6 +324,7 @@ struct lttng_probe *lttng_kprobe_create(const struct lttng_abi_event *request)
 		kfree(probe);
 		return ERR_PTR(ret);
 	}
+	probe->dynamic.probe.add_site = add_site;
 	probe->dynamic.probe.destroy = destroy;
 	return &probe->dynamic.probe;
 }

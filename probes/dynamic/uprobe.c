@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* uprobes: one event for any number of places in one file. */
+/* uprobes and uretprobes: one event, or one pair of events, for any number of places in a file. */
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/slab.h>
@@ -20,18 +20,42 @@ struct user_probe {
 
 struct site {
 	struct compat_uprobe uprobe;
-	const struct lttng_source *source;
+	const struct lttng_source *sources;
 	struct list_head node;
 };
 
+static const struct lttng_source *sources_of(const struct compat_uprobe *uprobe)
+{
+	return container_of(uprobe, struct site, uprobe)->sources;
+}
+
 static void on_hit(struct compat_uprobe *uprobe, struct pt_regs *regs)
 {
-	const struct lttng_source *source = container_of(uprobe, struct site, uprobe)->source;
+	const struct lttng_source *source = sources_of(uprobe);
 	struct lttng_frame *frame = lttng_enter_regs(source, regs);
 
-	if (!frame)
-		return;
-	lttng_emit_ips(source, frame, instruction_pointer(regs), 0);
+	if (frame)
+		lttng_emit_addresses(source, frame, instruction_pointer(regs),
+				     user_stack_pointer(regs), 0);
+}
+
+/* Gives the stack pointer of the entry. On x86, the return has since popped its address. */
+static unsigned long sp_at_entry(struct pt_regs *regs)
+{
+#ifdef CONFIG_X86
+	return user_stack_pointer(regs) - (user_64bit_mode(regs) ? sizeof(u64) : sizeof(u32));
+#else
+	return user_stack_pointer(regs);
+#endif
+}
+
+static void on_return(struct compat_uprobe *uprobe, unsigned long function, struct pt_regs *regs)
+{
+	const struct lttng_source *source = sources_of(uprobe) + 1;
+	struct lttng_frame *frame = lttng_enter_regs(source, regs);
+
+	if (frame)
+		lttng_emit_addresses(source, frame, function, sp_at_entry(regs), 0);
 }
 
 static int add_site(struct lttng_probe *base, u64 offset)
@@ -57,7 +81,8 @@ static int add_site(struct lttng_probe *base, u64 offset)
 	site->uprobe.inode = inode;
 	site->uprobe.offset = offset;
 	site->uprobe.hit = on_hit;
-	site->source = base->sources;
+	site->uprobe.returned = base->nr_sources == 2 ? on_return : NULL;
+	site->sources = base->sources;
 	ret = compat_uprobe_register(&site->uprobe);
 	if (ret) {
 		kfree(site);
@@ -86,9 +111,13 @@ static void destroy(struct lttng_probe *base)
 	kfree(probe);
 }
 
-static struct lttng_probe *create(const char *name, const struct file *file)
+static struct lttng_probe *create(const struct lttng_abi_event *request, const struct file *file)
 {
-	static const struct lttng_event_desc desc = { "", NULL, lttng_ip_fields, 1 };
+	static const struct ctf_field fields[] = { CTF_HEX(u64, "ip"), CTF_HEX(u64, "sp") };
+	static const struct lttng_event_desc plain = { "", NULL, fields, 1 };
+	static const struct lttng_event_desc entry = { "_entry", NULL, fields, 2 };
+	static const struct lttng_event_desc exit = { "_exit", NULL, fields, 2 };
+	const bool returns = request->instrumentation == TALLYTRACE_ABI_URETPROBE;
 	struct user_probe *probe;
 
 	if (!S_ISREG(file_inode(file)->i_mode))
@@ -96,7 +125,11 @@ static struct lttng_probe *create(const char *name, const struct file *file)
 	probe = kzalloc(sizeof(*probe), GFP_KERNEL);
 	if (!probe)
 		return ERR_PTR(-ENOMEM);
-	lttng_dynamic_add_source(&probe->dynamic, name, &desc, NULL, LTTNG_SOURCE_REGS);
+	lttng_dynamic_add_source(&probe->dynamic, request->name, returns ? &entry : &plain, NULL,
+				 LTTNG_SOURCE_REGS);
+	if (returns)
+		lttng_dynamic_add_source(&probe->dynamic, request->name, &exit, NULL,
+					 LTTNG_SOURCE_REGS);
 	probe->dynamic.probe.add_site = add_site;
 	probe->dynamic.probe.destroy = destroy;
 	INIT_LIST_HEAD(&probe->sites);
@@ -112,7 +145,7 @@ struct lttng_probe *lttng_uprobe_create(const struct lttng_abi_event *request)
 
 	if (!file)
 		return ERR_PTR(-EBADF);
-	probe = create(request->name, file);
+	probe = create(request, file);
 	fput(file);
 	return probe;
 }

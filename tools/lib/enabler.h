@@ -11,7 +11,7 @@
 struct tt_enabler {
 	const char *what;
 	struct lttng_abi_event event;
-	uint64_t site; /* of a uprobe */
+	const char *sites; /* the part of @what that lists the sites to add to a probe; or NULL */
 };
 
 int tt_enabler_init(struct tt_enabler *enabler, enum tallytrace_source source, const char *what);

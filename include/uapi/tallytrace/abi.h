@@ -15,6 +15,12 @@
 #define TALLYTRACE_PMU_LEN     64
 #define TALLYTRACE_REFUSAL_LEN 256
 
+/*
+ * An instrumentation for struct lttng_abi_event. It is LTTNG_UPROBE with the events NAME_entry and
+ * NAME_exit. Each site must be the first instruction of a function.
+ */
+#define TALLYTRACE_ABI_URETPROBE 0xF700
+
 enum tallytrace_abi_counter_flags {
 	TALLYTRACE_ABI_USER_ONLY = 1,
 	TALLYTRACE_ABI_KERNEL_ONLY = 2,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <getopt.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,16 +17,21 @@
 #include "machine/module.h"
 #include "machine/names.h"
 #include "machine/pfm.h"
+#include "record/probe-return.h"
+#include "record/probe.h"
 #include "util/message.h"
 #include "util/status.h"
 #include "util/text.h"
 
 static const char usage[] =
 	"Usage: tallytrace list [counters|events|syscalls|contexts] [PATTERN]\n"
+	"       tallytrace list probe PLACE\n"
 	"\n"
 	"Lists what tallytrace record can take on this machine: all of it, or one kind. PATTERN\n"
 	"is a part of a name, in either case, and may have * and ?. With a colon, as in\n"
-	"'sched:*', it is compared with perf's names for the events.\n";
+	"'sched:*', it is compared with perf's names for the events.\n"
+	"\n"
+	"The second form shows where record --probe PLACE would put its probes, and sets none.\n";
 
 static const struct option options[] = { { "help", no_argument, NULL, OPTION_HELP }, {} };
 
@@ -194,13 +200,42 @@ static int show_topics(const GPtrArray *operands)
 	return status;
 }
 
+static int show_probe(const GPtrArray *operands)
+{
+	g_autofree char *place = g_strdup(operands->pdata[1]);
+	struct probe probe;
+	bool good;
+
+	if (operands->len > 2) {
+		complain("list probe takes one place, such as ./program:main or vfs_read");
+		return STATUS_ERROR;
+	}
+	good = probe_resolve(&probe, place, probe_cut_return(place));
+	for (size_t i = 0; good && i < probe.found.sites->len; i++) {
+		const struct probe_site *site = &g_array_index(probe.found.sites, struct probe_site,
+							       i);
+		g_autofree char *description = printable(site->description);
+
+		printf("0x%" PRIx64 " %s\n", site->address, description);
+	}
+	if (good && !probe.found.sites->len)
+		complain("the kernel does not show where %s is; it is probed as it is given",
+			 place);
+	for (size_t i = 0; good && i < probe.found.notes->len; i++)
+		complain("%s", (char *)probe.found.notes->pdata[i]);
+	probe_clear(&probe);
+	return good ? 0 : STATUS_ERROR;
+}
+
 int cmd_list(int argc, char **argv)
 {
 	struct command_line line = { .usage = usage, .options = options };
 	int status = parse_command_line(&line, argc, argv);
 
 	if (status == KEEP_GOING)
-		status = show_topics(line.operands);
+		status = line.operands->len > 1 && !strcmp(line.operands->pdata[0], "probe") ?
+				 show_probe(line.operands) :
+				 show_topics(line.operands);
 	g_ptr_array_unref(line.operands);
 	return status;
 }

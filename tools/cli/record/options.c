@@ -27,7 +27,7 @@ const char record_usage[] =
 	"  -e, --event NAME,...   more events, such as 'block_*'; or counters, which -F, -c and\n"
 	"                         -g then sample\n"
 	"      --syscall NAME,... only these system calls\n"
-	"      --probe PLACE      SYMBOL[+OFFSET], SYMBOL%return or PATH:SYMBOL\n"
+	"      --probe PLACE      [PATH:]FUNCTION[+OFFSET]; add %return for entries and exits\n"
 	"      --filter EXPR      for the --event, --syscall or --probe before it\n"
 	"      --no-defaults      none of the default events\n"
 	"      --context NAME,... more fields in each event, such as procname\n"

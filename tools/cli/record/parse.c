@@ -12,6 +12,7 @@
 #include "record/condition.h"
 #include "record/options.h"
 #include "record/parse.h"
+#include "record/probe-return.h"
 #include "syntax/event-list.h"
 #include "syntax/values.h"
 #include "util/message.h"
@@ -20,7 +21,6 @@
 #include "util/text.h"
 
 #define DEFAULT_FREQUENCY 1000
-#define RETURN_SUFFIX	  "%return"
 
 /* These are LTTng's and perf's prefixes for system calls. The first that fits is taken. */
 static const struct {
@@ -158,22 +158,11 @@ static bool take_syscall(struct plan *plan, const char *name)
 
 static bool take_probe(struct plan *plan, const char *text)
 {
-	char *place = g_strdup(text), *suffix = strrchr(place, '%');
-	bool returns = suffix && !strcmp(suffix, RETURN_SUFFIX), in_file = strchr(place, '/');
+	char *place = g_strdup(text);
 
-	if (returns)
-		*suffix = '\0';
-	add_rule(plan,
-		 in_file ? TALLYTRACE_UPROBE :
-		 returns ? TALLYTRACE_KRETPROBE :
-			   TALLYTRACE_KPROBE,
-		 place);
-	if (in_file && returns)
-		return refuse("only the kernel's functions can be probed with " RETURN_SUFFIX);
-	if (in_file != !!strchr(place, ':'))
-		return refuse(
-			"a probe in a program is PATH:SYMBOL or PATH:OFFSET, with a slash in PATH");
-	return true;
+	/* Whether it is in the kernel or in a file is found out later, by probes_prepare(). */
+	return add_rule(plan, probe_cut_return(place) ? TALLYTRACE_KRETPROBE : TALLYTRACE_KPROBE,
+			place);
 }
 
 static bool take_context(struct plan *plan, const char *name)

@@ -74,7 +74,7 @@ static inline bool rule_is_syscall(const struct rule *rule)
 
 static inline bool rule_is_return_probe(const struct rule *rule)
 {
-	return rule->source == TALLYTRACE_KRETPROBE;
+	return rule->source == TALLYTRACE_KRETPROBE || rule->source == TALLYTRACE_URETPROBE;
 }
 
 bool plan_names_calls(const struct plan *plan);

@@ -15,6 +15,7 @@
 #include "record/events.h"
 #include "record/fields.h"
 #include "record/manifest.h"
+#include "record/probe.h"
 #include "record/recording.h"
 #include "record/resources.h"
 #include "record/samplers.h"
@@ -152,6 +153,13 @@ static bool store_samplers(const struct recording *recording)
 	return check_side_file(recording, error);
 }
 
+static bool has_samples_or_stacks(const struct plan *plan)
+{
+	return plan->samples || stacks_are_chosen(plan) ||
+	       has_text(plan->contexts, "callstack_kernel") ||
+	       has_text(plan->contexts, "callstack_user");
+}
+
 /*
  * Symbols take megabytes, so they are stored only if some event may hold a code address. The
  * default events hold none.
@@ -162,25 +170,28 @@ static bool may_hold_addresses(const struct plan *plan)
 		if (!rule_is_syscall(plan->rules->pdata[i]))
 			return true;
 	}
-	return plan->samples || stacks_are_chosen(plan) ||
-	       has_text(plan->contexts, "callstack_kernel") ||
-	       has_text(plan->contexts, "callstack_user");
+	return has_samples_or_stacks(plan);
 }
 
 static void store_symbols(const struct recording *recording)
 {
-	bool follows_one = recording->followed && recording->plan->targets.count <= 1;
-	int error = sidecar_store_kernel_symbols(recording->sidecar);
+	const struct plan *plan = recording->plan;
+	bool follows_one = recording->followed && plan->targets.count <= 1;
+	const struct map_watch_request request = { .pid = follows_one ? recording->followed : -1,
+						   .will_exec = !plan->targets.count,
+						   .on_demand = plan->flight,
+						   .copies = has_samples_or_stacks(plan) };
+	int error = sidecar_store_mappings(recording->sidecar, &request);
 
-	if (error)
-		complain("the kernel's addresses will have no names: %s",
-			 error == -EACCES ? "kernel.kptr_restrict hides them" : strerror(-error));
-	error = sidecar_store_mappings(recording->sidecar, follows_one ? recording->followed : -1,
-				       recording->plan->flight);
 	if (!error && own_pid_namespace() != INITIAL_PID_NS)
 		error = sidecar_set_mappings_namespace(recording->sidecar, own_pid_namespace());
 	if (error)
 		complain("the addresses of programs will have no names: %s", strerror(-error));
+	/* These come second, so that a module that is loaded meanwhile is noticed by the watch. */
+	error = sidecar_store_kernel_symbols(recording->sidecar);
+	if (error)
+		complain("the kernel's addresses will have no names: %s",
+			 error == -EACCES ? "kernel.kptr_restrict hides them" : strerror(-error));
 }
 
 /* Nothing holds a process to the CPUs that are recorded, and no event tells when it leaves them. */
@@ -215,7 +226,8 @@ bool recording_prepare(struct recording *recording)
 	recording->destination = destination_open(plan->output, plan->force);
 	if (!recording->destination ||
 	    !check_side_file(recording, sidecar_create(plan->output, &recording->sidecar)) ||
-	    !open_session(recording, &channel) || !fields_add(channel, plan))
+	    !probes_prepare(plan, recording->sidecar) || !open_session(recording, &channel) ||
+	    !fields_add(channel, plan))
 		return false;
 	if (!plan->names_counters)
 		fields_add_default_counters(channel, plan);

@@ -19,4 +19,10 @@
 #define SIDECAR_JIT_MAP	   "perf-%u.map"
 #define SIDECAR_UNFINISHED "unfinished"
 
+/* Keys of info.json. */
+#define SIDECAR_PROBES	       "probes"
+#define SIDECAR_NOT_COPIED     "not_copied"
+#define SIDECAR_KERNEL_ID      "kernel_build_id"
+#define SIDECAR_KERNEL_RELEASE "kernel_release"
+
 #endif

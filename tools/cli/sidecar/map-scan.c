@@ -18,14 +18,6 @@ struct scan {
 	uint32_t pid;
 };
 
-void read_build_id(const char *path, char id[BUILD_ID_TEXT_SIZE])
-{
-	Elf *elf = elf_open(path);
-
-	build_id_of(elf, id);
-	elf_end(elf);
-}
-
 static char *skip_word(char *text)
 {
 	text += strspn(text, " ");
@@ -38,9 +30,9 @@ static void take_maps_line(struct scan *scan, char *line)
 {
 	char *permissions = skip_word(line);
 	char *offset = skip_word(permissions);
-	char *path = skip_word(skip_word(skip_word(offset)));
-	struct found_mapping map = { .pid = scan->pid };
-	char link[80];
+	char *inode = skip_word(skip_word(offset));
+	char *path = skip_word(inode);
+	struct found_mapping map = { .pid = scan->pid, .entry = scan->entry };
 	uint64_t end;
 
 	if (strlen(permissions) < 3 || permissions[2] != 'x')
@@ -51,11 +43,8 @@ static void take_maps_line(struct scan *scan, char *line)
 	map.offset = strtoull(offset, NULL, 16);
 	path[strcspn(path, "\n")] = '\0';
 	map.path = *path ? path : "//anon";
-
-	/* The link reaches files that are deleted or in a container, but needs privilege. */
-	snprintf(link, sizeof(link), "/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64,
-		 scan->entry, map.start, end);
-	read_build_id(access(link, R_OK) ? path : link, map.id);
+	map.inode = strtoull(inode, NULL, 10);
+	mapped_file_identify(&map);
 	scan->visit(scan->data, 0, &map);
 }
 
@@ -82,6 +71,14 @@ static void read_lines(struct scan *scan, const char *name, void (*take)(struct 
 		take(scan, line);
 	free(line);
 	fclose(file);
+}
+
+uint32_t innermost_pid(uint32_t entry)
+{
+	struct scan scan = { .entry = entry };
+
+	read_lines(&scan, "status", take_status_line);
+	return scan.pid;
 }
 
 static bool shares_our_namespace(uint32_t entry)
@@ -116,7 +113,7 @@ int map_scan(pid_t pid, mapping_visitor *visit, void *data)
 		scan.entry = (uint32_t)strtoul(entry->d_name, NULL, 10);
 		scan.pid = translate ? 0 : scan.entry;
 		if (translate && shares_our_namespace(scan.entry))
-			read_lines(&scan, "status", take_status_line);
+			scan.pid = innermost_pid(scan.entry);
 		if (scan.pid && (pid < 0 || scan.pid == (uint32_t)pid))
 			read_lines(&scan, "maps", take_maps_line);
 	}

@@ -22,17 +22,23 @@
 
 #include <glib.h>
 
+#include "sidecar/file-watch.h"
+#include "sidecar/kernel-watch.h"
 #include "sidecar/map-history.h"
 #include "sidecar/map-scan.h"
 #include "sidecar/map-watch.h"
-#include "util/elf-file.h"
+#include "util/clock.h"
 
 #define RING_BYTES ((size_t)256 << 10)
 /* This is room for a mapping's three numbers and its build id. */
 #define TEXT_HEAD 128
 /* The rings are drained this often, which bounds what a recorder that is killed can lose. */
-#define DRAIN_MS   250
-#define CPU_ONLINE "online@/devices/system/cpu/cpu"
+#define DRAIN_MS 250
+/* Where each record wakes the thread, it rests this long, so that a flood comes in batches. */
+#define REST_US	       1000
+#define CPU_ONLINE     "online@/devices/system/cpu/cpu"
+#define MODULE_ADDED   "add@/module/"
+#define MODULE_REMOVED "remove@/module/"
 
 enum {
 	POLL_STOP,
@@ -44,7 +50,14 @@ struct mmap_record {
 	struct perf_event_header header;
 	uint32_t pid, tid;
 	uint64_t start, length, offset;
-	uint8_t id_size, reserved[3], id[BUILD_ID_MAX];
+	union {
+		struct {
+			uint8_t id_size, reserved[3], id[BUILD_ID_MAX];
+		};
+		struct {
+			uint64_t device, inode;
+		};
+	};
 	uint32_t protection, flags;
 	char path[];
 };
@@ -60,6 +73,13 @@ union record {
 		struct perf_event_header header;
 		uint64_t id, count;
 	} lost;
+	struct {
+		struct perf_event_header header;
+		uint64_t address;
+		uint32_t length;
+		uint16_t type, flags;
+		char name[1]; /* it goes on to a NUL */
+	} symbol;
 	char bytes[UINT16_MAX + 1];
 };
 
@@ -71,6 +91,11 @@ struct ring {
 struct map_watch {
 	FILE *file;
 	struct map_history *history; /* NULL if changes go straight to the file */
+	/* These three are NULL unless copies are made. */
+	struct copier *copier;
+	struct file_watch *files;
+	struct kernel_watch *kernel;
+	uint64_t polled; /* when those last looked for changes that have no record */
 	pthread_t thread;
 	pthread_mutex_t lock; /* over all that the thread changes */
 	pthread_mutex_t turn; /* held while waiting for @lock */
@@ -115,22 +140,27 @@ static void take_mapping(void *data, uint64_t time, const struct found_mapping *
 	else
 		fprintf(watch->file, "map %" PRIu64 " %" PRIu32 " %s\n", time, map->pid,
 			watch->text);
+	if (watch->files)
+		file_watch_map(watch->files, map, time);
 }
 
 static void take_mmap_record(struct map_watch *watch, uint64_t time)
 {
 	const struct mmap_record *record = &watch->record.mmap;
 	struct found_mapping map = { .pid = record->pid,
+				     .entry = record->pid,
+				     .inode = record->inode,
 				     .start = record->start,
 				     .length = record->length,
 				     .offset = record->offset,
 				     .path = record->path };
 
+	map.parent_entry = watch->files ? file_watch_parent(watch->files, map.pid) : 0;
 	/* The kernel gives an id only if the file's first page is in memory. */
 	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
 		build_id_format(record->id, record->id_size, map.id);
 	else
-		read_build_id(record->path, map.id);
+		mapped_file_identify(&map);
 	take_mapping(watch, time, &map);
 }
 
@@ -147,6 +177,8 @@ static void take_record(struct map_watch *watch, uint64_t time)
 	case PERF_RECORD_FORK:
 		if (!pid || pid == record->task.parent)
 			break;
+		if (watch->files)
+			file_watch_fork(watch->files, pid, record->task.parent);
 		if (history)
 			map_history_fork(history, time, pid, record->task.parent);
 		else
@@ -164,6 +196,15 @@ static void take_record(struct map_watch *watch, uint64_t time)
 	case PERF_RECORD_EXIT:
 		if (history && pid == record->task.tid)
 			map_history_exit(history, pid);
+		if (watch->files && pid == record->task.tid)
+			file_watch_exit(watch->files, pid);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		if (!(record->symbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
+			kernel_watch_add(watch->kernel, time, record->symbol.address,
+					 record->symbol.length,
+					 record->bytes + offsetof(union record, symbol.name),
+					 record->symbol.type == PERF_RECORD_KSYMBOL_TYPE_BPF);
 		break;
 	case PERF_RECORD_LOST:
 		if (history)
@@ -276,7 +317,9 @@ static int open_cpu(struct map_watch *watch, int cpu)
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 		.watermark = 1,
-		.wakeup_watermark = RING_BYTES / 4,
+		.ksymbol = !!watch->kernel,
+		/* A file must be opened while its process lives, which may be a few milliseconds. */
+		.wakeup_watermark = watch->files ? 1 : RING_BYTES / 4,
 	};
 	int fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 	void *ring;
@@ -295,7 +338,10 @@ static int open_cpu(struct map_watch *watch, int cpu)
 	return 0;
 }
 
-/* Returns -1 on failure, which is no error: only CPUs that come online later then go unwatched. */
+/*
+ * Returns -1 on failure, which is no error: CPUs that come online later then go unwatched, and
+ * modules are noticed later.
+ */
 static int listen_for_hotplug(void)
 {
 	struct sockaddr_nl address = { .nl_family = AF_NETLINK, .nl_groups = 1 };
@@ -312,11 +358,17 @@ static int listen_for_hotplug(void)
 /* A perf event does not come back with its CPU, so it is opened again. */
 static void follow_hotplug(struct map_watch *watch)
 {
-	char message[sizeof(CPU_ONLINE) + 16] = "";
+	char message[NAME_MAX] = "";
 	long cpu;
 
-	if (recv(watch->polls[POLL_HOTPLUG].fd, message, sizeof(message) - 1, 0) <= 0 ||
-	    !g_str_has_prefix(message, CPU_ONLINE))
+	if (recv(watch->polls[POLL_HOTPLUG].fd, message, sizeof(message) - 1, 0) <= 0)
+		return;
+	if (watch->kernel && g_str_has_prefix(message, MODULE_REMOVED))
+		kernel_watch_forget(watch->kernel, message + strlen(MODULE_REMOVED));
+	if (watch->kernel &&
+	    (g_str_has_prefix(message, MODULE_ADDED) || g_str_has_prefix(message, MODULE_REMOVED)))
+		kernel_watch_poll(watch->kernel);
+	if (!g_str_has_prefix(message, CPU_ONLINE))
 		return;
 	cpu = strtol(message + strlen(CPU_ONLINE), NULL, 10);
 	if (cpu >= 0 && cpu < watch->cpus) {
@@ -336,6 +388,25 @@ static void take_lock(struct map_watch *watch)
 	pthread_mutex_unlock(&watch->turn);
 }
 
+/* No record tells that a process has run, and no message that a module is running its start. */
+static void poll_for_changes(struct map_watch *watch)
+{
+	if (!watch->files || now_ns() - watch->polled < DRAIN_MS * UINT64_C(1000000))
+		return;
+	watch->polled = now_ns();
+	file_watch_poll(watch->files);
+	kernel_watch_poll(watch->kernel);
+}
+
+static void finish_copies(struct map_watch *watch, GHFunc not_copied, void *data)
+{
+	if (!watch->files)
+		return;
+	file_watch_save(watch->files);
+	kernel_watch_poll(watch->kernel);
+	copier_finish(watch->copier, not_copied, data);
+}
+
 static void *run(void *argument)
 {
 	struct map_watch *watch = argument;
@@ -350,21 +421,12 @@ static void *run(void *argument)
 			if (watch->polls[POLL_CPUS + cpu].revents & (POLLHUP | POLLERR))
 				close_cpu(watch, cpu);
 		}
+		poll_for_changes(watch);
 		pthread_mutex_unlock(&watch->lock);
+		if (watch->files)
+			usleep(REST_US);
 	} while (!watch->polls[POLL_STOP].revents);
 	return NULL;
-}
-
-static int start_thread(struct map_watch *watch)
-{
-	sigset_t all, old;
-	int error;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	error = -pthread_create(&watch->thread, NULL, run, watch);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	return error;
 }
 
 static void destroy(struct map_watch *watch)
@@ -376,6 +438,9 @@ static void destroy(struct map_watch *watch)
 			close(watch->polls[i].fd);
 	}
 	map_history_destroy(watch->history);
+	g_clear_pointer(&watch->files, file_watch_destroy);
+	g_clear_pointer(&watch->copier, copier_destroy);
+	g_clear_pointer(&watch->kernel, kernel_watch_destroy);
 	pthread_mutex_destroy(&watch->turn);
 	pthread_mutex_destroy(&watch->lock);
 	free(watch->rings);
@@ -407,14 +472,20 @@ static struct map_watch *create(FILE *file)
 	return watch;
 }
 
-int map_watch_start(FILE *file, pid_t pid, bool on_demand, struct map_watch **result)
+static int start(FILE *file, int folder, const struct map_watch_request *request,
+		 struct map_watch **result)
 {
 	struct map_watch *watch = create(file);
 	int error = 0;
 
 	if (!watch)
 		return -ENOMEM;
-	watch->history = on_demand ? map_history_create(pid) : NULL;
+	watch->history = request->on_demand ? map_history_create(request->pid) : NULL;
+	if (request->copies) {
+		watch->copier = copier_create(folder);
+		watch->files = file_watch_create(watch->copier, request->pid, request->will_exec);
+		watch->kernel = kernel_watch_create(folder);
+	}
 	watch->polls[POLL_STOP].fd = eventfd(0, EFD_CLOEXEC);
 	if (watch->polls[POLL_STOP].fd < 0)
 		error = -errno;
@@ -422,15 +493,29 @@ int map_watch_start(FILE *file, pid_t pid, bool on_demand, struct map_watch **re
 	/* The events are opened before /proc is read, so that no mapping falls between the two. */
 	for (int cpu = 0; !error && cpu < watch->cpus; cpu++)
 		error = open_cpu(watch, cpu);
-	error = error ?: map_scan(pid, take_mapping, watch);
+	error = error ?: map_scan(request->pid, take_mapping, watch);
 	if (!error)
-		error = fflush(file) ? -errno : start_thread(watch);
+		error = fflush(file) ? -errno : -pthread_create(&watch->thread, NULL, run, watch);
 	if (error) {
 		destroy(watch);
 		return error;
 	}
 	*result = watch;
 	return 0;
+}
+
+/* The threads get the mask that they are started with, and must leave signals to the main one. */
+int map_watch_start(FILE *file, int folder, const struct map_watch_request *request,
+		    struct map_watch **result)
+{
+	sigset_t all, old;
+	int error;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	error = start(file, folder, request, result);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return error;
 }
 
 /* Adds all of @text or none of it. */
@@ -451,7 +536,7 @@ static int append(int fd, const char *text, size_t size)
 	return 0;
 }
 
-int map_watch_save(struct map_watch *watch)
+int map_watch_save(struct map_watch *watch, GHFunc not_copied, void *data)
 {
 	char *text = NULL;
 	size_t size = 0;
@@ -466,17 +551,21 @@ int map_watch_save(struct map_watch *watch)
 	error = fclose(lines) ? -ENOMEM : append(fileno(watch->file), text, size);
 	if (!error)
 		map_history_mark_saved(watch->history);
+	finish_copies(watch, not_copied, data);
 	pthread_mutex_unlock(&watch->lock);
 	free(text);
 	return error;
 }
 
-int map_watch_stop(struct map_watch *watch)
+int map_watch_stop(struct map_watch *watch, GHFunc not_copied, void *data)
 {
 	int error;
 
 	eventfd_write(watch->polls[POLL_STOP].fd, 1);
 	pthread_join(watch->thread, NULL);
+	finish_copies(watch, not_copied, data);
+	if (watch->kernel)
+		note(watch, kernel_watch_destroy(g_steal_pointer(&watch->kernel)));
 	if (ferror(watch->file))
 		note(watch, -EIO);
 	if (fclose(watch->file))

@@ -130,3 +130,36 @@ const char *side_files_sampler(const struct side_files *side, const char *event)
 
 	return json_object_get_string(json_object_object_get(samplers, event)) ?: event;
 }
+
+static const char *text_at(struct json_object *object, const char *key)
+{
+	return json_object_get_string(json_object_object_get(object, key));
+}
+
+bool side_files_probe(const struct side_files *side, const char *event, struct probe_event *probe)
+{
+	struct json_object *stored =
+		json_object_object_get(json_object_object_get(side->info, SIDECAR_PROBES), event);
+	const char *role = text_at(stored, "role");
+
+	*probe = (struct probe_event){ text_at(stored, "function"), text_at(stored, "path"),
+				       !g_strcmp0(role, "entry") ? ROLE_ENTRY :
+				       !g_strcmp0(role, "exit")	 ? ROLE_EXIT :
+								   ROLE_HIT };
+	return probe->function;
+}
+
+GPtrArray *side_files_probe_events(const struct side_files *side)
+{
+	struct json_object *probes = json_object_object_get(side->info, SIDECAR_PROBES);
+	GPtrArray *events = g_ptr_array_new();
+
+	if (!json_object_is_type(probes, json_type_object))
+		return events;
+	for (struct lh_entry *entry = lh_table_head(json_object_get_object(probes)); entry;
+	     entry = lh_entry_next(entry)) {
+		if (text_at(lh_entry_v(entry), "function"))
+			g_ptr_array_add(events, lh_entry_k(entry));
+	}
+	return events;
+}

@@ -34,6 +34,24 @@ FILE *side_files_open(const struct side_files *side, const char *name);
 /* Returns the counter that a sampler's event counts, or else the event's own name. */
 const char *side_files_sampler(const struct side_files *side, const char *event);
 
+enum probe_role {
+	ROLE_HIT, /* of a probe with no %return */
+	ROLE_ENTRY,
+	ROLE_EXIT
+};
+
+/* Its texts last as long as the side files. */
+struct probe_event {
+	const char *function; /* as in the source */
+	const char *path; /* as it was given; NULL for the kernel */
+	enum probe_role role;
+};
+
+/* Returns false unless tallytrace record has noted that @event is a probe's. */
+bool side_files_probe(const struct side_files *side, const char *event, struct probe_event *probe);
+/* Returns the names of all such events, even of those that never occurred. They are not copies. */
+GPtrArray *side_files_probe_events(const struct side_files *side);
+
 /* If the recorder ran in a PID namespace, the mappings go by the pids of that namespace. */
 static inline bool side_files_in_namespace(const struct side_files *side)
 {

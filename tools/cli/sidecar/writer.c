@@ -6,14 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <json-c/json.h>
 
+#include "sidecar/folder.h"
 #include "sidecar/format.h"
+#include "sidecar/kallsyms.h"
+#include "sidecar/kernel-watch.h"
 #include "sidecar/map-watch.h"
 #include "sidecar/writer.h"
-#include "util/sudo.h"
 
 #define PARTIAL ".partial"
 
@@ -23,26 +26,6 @@ struct sidecar {
 	struct map_watch *watch;
 	int watch_error;
 };
-
-/*
- * The folder may belong to the user by now, so an existing file may be a link to anything. It is
- * replaced and never opened.
- */
-static FILE *create_file(const struct sidecar *sidecar, const char *name)
-{
-	FILE *file;
-	int fd;
-
-	unlinkat(sidecar->folder, name, 0);
-	fd = openat(sidecar->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (fd < 0)
-		return NULL;
-	give_to_sudo_user(fd);
-	file = fdopen(fd, "w");
-	if (!file)
-		close(fd);
-	return file;
-}
 
 /* Gives the file PARTIAL its real name if all of it was written, and else removes it. */
 static int publish(const struct sidecar *sidecar, FILE *file, const char *name, int error)
@@ -58,7 +41,7 @@ static int publish(const struct sidecar *sidecar, FILE *file, const char *name, 
 
 static int write_text(const struct sidecar *sidecar, const char *name, const char *text)
 {
-	FILE *file = create_file(sidecar, PARTIAL);
+	FILE *file = side_file_create_stream(sidecar->folder, PARTIAL);
 
 	if (!file)
 		return -errno;
@@ -81,12 +64,22 @@ static int put(struct json_object *object, const char *key, struct json_object *
 	return -ENOMEM;
 }
 
+/* Takes @value. The section is made if it is missing. */
+static int put_in(struct sidecar *sidecar, const char *section, const char *key,
+		  struct json_object *value)
+{
+	if (!json_object_object_get(sidecar->info, section) &&
+	    put(sidecar->info, section, json_object_new_object())) {
+		json_object_put(value);
+		return -ENOMEM;
+	}
+	return put(json_object_object_get(sidecar->info, section), key, value);
+}
+
 static int add(struct sidecar *sidecar, const char *section, const char *key,
 	       struct json_object *value)
 {
-	int error = put(json_object_object_get(sidecar->info, section), key, value);
-
-	return error ?: write_info(sidecar);
+	return put_in(sidecar, section, key, value) ?: write_info(sidecar);
 }
 
 static int start_info(struct sidecar *sidecar)
@@ -141,17 +134,17 @@ free_path:
 	return error;
 }
 
-int sidecar_store_mappings(struct sidecar *sidecar, pid_t pid, bool on_demand)
+int sidecar_store_mappings(struct sidecar *sidecar, const struct map_watch_request *request)
 {
 	FILE *file;
 	int error;
 
 	if (sidecar->watch)
 		return -EALREADY;
-	file = create_file(sidecar, SIDECAR_MAPPINGS);
+	file = side_file_create_stream(sidecar->folder, SIDECAR_MAPPINGS);
 	if (!file)
 		return -errno;
-	error = map_watch_start(file, pid, on_demand, &sidecar->watch);
+	error = map_watch_start(file, sidecar->folder, request, &sidecar->watch);
 	if (error) {
 		fclose(file);
 		unlinkat(sidecar->folder, SIDECAR_MAPPINGS, 0);
@@ -159,17 +152,44 @@ int sidecar_store_mappings(struct sidecar *sidecar, pid_t pid, bool on_demand)
 	return error;
 }
 
+static void add_not_copied(void *id, void *reason, void *sidecar)
+{
+	put_in(sidecar, SIDECAR_NOT_COPIED, id, json_object_new_string(reason));
+}
+
+static int write_not_copied(const struct sidecar *sidecar)
+{
+	return json_object_object_get(sidecar->info, SIDECAR_NOT_COPIED) ? write_info(sidecar) : 0;
+}
+
 int sidecar_save_mappings(struct sidecar *sidecar)
 {
-	return sidecar->watch ? map_watch_save(sidecar->watch) : 0;
+	if (!sidecar->watch)
+		return 0;
+	return map_watch_save(sidecar->watch, add_not_copied, sidecar) ?: write_not_copied(sidecar);
 }
 
 int sidecar_end_mappings(struct sidecar *sidecar)
 {
 	if (sidecar->watch)
-		sidecar->watch_error = map_watch_stop(sidecar->watch);
+		sidecar->watch_error = map_watch_stop(sidecar->watch, add_not_copied, sidecar) ?:
+					       write_not_copied(sidecar);
 	sidecar->watch = NULL;
 	return sidecar->watch_error;
+}
+
+static int add_kernel_id(struct sidecar *sidecar)
+{
+	char id[BUILD_ID_TEXT_SIZE];
+	struct utsname system;
+
+	kernel_build_id(id);
+	if (!is_build_id(id) || uname(&system))
+		return 0;
+	if (put(sidecar->info, SIDECAR_KERNEL_ID, json_object_new_string(id)) ||
+	    put(sidecar->info, SIDECAR_KERNEL_RELEASE, json_object_new_string(system.release)))
+		return -ENOMEM;
+	return write_info(sidecar);
 }
 
 static int copy_text_symbols(FILE *from, FILE *to)
@@ -196,24 +216,47 @@ static int copy_text_symbols(FILE *from, FILE *to)
 
 int sidecar_store_kernel_symbols(struct sidecar *sidecar)
 {
-	FILE *from = fopen("/proc/kallsyms", "re");
+	FILE *from = fopen(KALLSYMS, "re");
 	FILE *to;
 	int error;
 
 	if (!from)
 		return -errno;
-	to = create_file(sidecar, PARTIAL);
+	to = side_file_create_stream(sidecar->folder, PARTIAL);
 	if (to)
 		error = publish(sidecar, to, SIDECAR_KERNEL_SYMBOLS, copy_text_symbols(from, to));
 	else
 		error = -errno;
 	fclose(from);
-	return error;
+	return error ?: add_kernel_id(sidecar);
 }
 
 int sidecar_add_sampler(struct sidecar *sidecar, const char *event, const char *counter)
 {
 	return add(sidecar, "samplers", event, json_object_new_string(counter));
+}
+
+static int add_probe_event(struct sidecar *sidecar, const struct stored_probe *probe,
+			   const char *suffix, const char *role)
+{
+	g_autofree char *event = g_strconcat(probe->event, suffix, NULL);
+	struct json_object *object = json_object_new_object();
+
+	if (put_in(sidecar, SIDECAR_PROBES, event, object) ||
+	    put(object, "function", json_object_new_string(probe->function)) ||
+	    put(object, "role", json_object_new_string(role)) ||
+	    put(object, "places", json_object_new_uint64(probe->places)) ||
+	    (probe->path && put(object, "path", json_object_new_string(probe->path))))
+		return -ENOMEM;
+	return write_info(sidecar);
+}
+
+int sidecar_add_probe(struct sidecar *sidecar, const struct stored_probe *probe)
+{
+	if (!probe->returns)
+		return add_probe_event(sidecar, probe, "", "hit");
+	return add_probe_event(sidecar, probe, "_entry", "entry") ?:
+		       add_probe_event(sidecar, probe, "_exit", "exit");
 }
 
 int sidecar_add_calibration(struct sidecar *sidecar, const char *field, double per_event)
@@ -289,7 +332,7 @@ int sidecar_store_manifest(struct sidecar *sidecar, const char *snapshot, const 
 
 	name_for(snapshot, SIDECAR_UNFINISHED, "", marker);
 	if (!complete) {
-		FILE *file = create_file(sidecar, marker);
+		FILE *file = side_file_create_stream(sidecar->folder, marker);
 
 		if (!file || fclose(file))
 			return -errno;

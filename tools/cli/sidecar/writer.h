@@ -16,6 +16,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "sidecar/map-watch.h"
+
 #define SIDECAR_FOLDER "tallytrace"
 
 struct sidecar;
@@ -24,12 +26,11 @@ struct sidecar;
 int sidecar_create(const char *trace_path, struct sidecar **sidecar);
 
 /*
- * Stores the executable mappings, with their build ids, that process @pid has now (every process
- * if @pid is -1), and all that any process makes from now on. Call it once, before tracing starts.
- * It starts a thread, with all signals blocked, and needs the right to open CPU-wide perf events.
- * With @on_demand, a bounded part of them is kept in memory for sidecar_save_mappings().
+ * Stores the executable mappings, with their build ids, that are there now, and all that any process
+ * makes from now on. Call it once, before tracing starts. It starts threads, with all signals
+ * blocked, and needs the right to open CPU-wide perf events.
  */
-int sidecar_store_mappings(struct sidecar *sidecar, pid_t pid, bool on_demand);
+int sidecar_store_mappings(struct sidecar *sidecar, const struct map_watch_request *request);
 /* Does nothing unless mappings are being stored. */
 int sidecar_save_mappings(struct sidecar *sidecar);
 /* Stores the last mappings, and gives the thread's first error. It may be called again. */
@@ -43,6 +44,16 @@ int sidecar_store_kernel_symbols(struct sidecar *sidecar);
 
 /* The event called @event is a sample of @counter, such as "cycles:u". */
 int sidecar_add_sampler(struct sidecar *sidecar, const char *event, const char *counter);
+
+struct stored_probe {
+	const char *event; /* without "_entry" or "_exit" */
+	const char *function; /* as in the source */
+	const char *path; /* NULL for the kernel */
+	size_t places;
+	bool returns;
+};
+
+int sidecar_add_probe(struct sidecar *sidecar, const struct stored_probe *probe);
 
 /* Recording one event adds @per_event to the counter in @field, such as "perf_cpu_cycles". */
 int sidecar_add_calibration(struct sidecar *sidecar, const char *field, double per_event);

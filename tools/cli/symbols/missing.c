@@ -3,6 +3,7 @@
 
 #include <json-c/json.h>
 
+#include "sidecar/format.h"
 #include "symbols/debuginfod.h"
 #include "symbols/missing.h"
 #include "util/message.h"
@@ -39,7 +40,7 @@ static void add_remedy(GString *text, const struct binary *binary)
 void note_missing_names(GPtrArray *notes, const struct side_files *side,
 			const struct binary *binary)
 {
-	struct json_object *not_copied = json_object_object_get(side->info, "not_copied");
+	struct json_object *not_copied = json_object_object_get(side->info, SIDECAR_NOT_COPIED);
 	const char *why = json_object_get_string(json_object_object_get(not_copied, binary->id));
 	g_autoptr(GString) text = g_string_new(NULL);
 

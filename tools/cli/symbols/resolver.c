@@ -257,9 +257,9 @@ static uint64_t address_of(const struct symbol_table *table, const char *name)
 static void find_vmlinux(struct resolver *resolver)
 {
 	const char *id = json_object_get_string(
-		json_object_object_get(resolver->side->info, "kernel_build_id"));
+		json_object_object_get(resolver->side->info, SIDECAR_KERNEL_ID));
 	const char *release = json_object_get_string(
-		json_object_object_get(resolver->side->info, "kernel_release"));
+		json_object_object_get(resolver->side->info, SIDECAR_KERNEL_RELEASE));
 	uint64_t running = address_of(kernel_symbols_at_start(resolver->kernel), "schedule"),
 		 linked;
 	struct binary *binary;
