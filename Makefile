@@ -6,6 +6,8 @@ KERNELDIR ?= /lib/modules/$(shell uname -r)/build
 DEPMOD ?= $(firstword $(wildcard /sbin/depmod /usr/sbin/depmod) depmod)
 
 kbuild = +$(MAKE) -C $(KERNELDIR) M=$(CURDIR)
+# Debian's kernel.release lacks the ABI suffix, so the release is taken from the module.
+release = $$($(DEPMOD:depmod=modinfo) --field vermagic ./lttng-tracer.ko | cut -d' ' -f1)
 
 .PHONY: modules modules_install tools install deb clean demo check check-quick check-all soak \
 	coverage lint bench
@@ -14,11 +16,11 @@ modules:
 	$(kbuild) modules
 
 # Kbuild runs depmod only where it finds a System.map, and lttng-sessiond needs the index.
-# Debian's kernel.release lacks the ABI suffix, so the release is taken from the module.
 modules_install:
+	module/check-install before $(release)
 	$(kbuild) DEPMOD=true modules_install
-	$(DEPMOD) $(if $(INSTALL_MOD_PATH),--basedir $(INSTALL_MOD_PATH)) \
-		$$($(DEPMOD:depmod=modinfo) --field vermagic ./lttng-tracer.ko | cut -d' ' -f1)
+	$(DEPMOD) $(if $(INSTALL_MOD_PATH),--basedir $(INSTALL_MOD_PATH)) $(release)
+	module/check-install loaded
 
 tools:
 	$(MAKE) -C tools

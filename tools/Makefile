@@ -31,7 +31,8 @@ CLI_OBJECTS := $(CLI_SOURCES:%.c=$(O)/%.o) $(O)/page-files.o
 PROGRAMS := $(O)/tallytrace $(patsubst cli/cmd/%-main.c,$(O)/tallytrace-%,$(wildcard cli/cmd/*-main.c))
 # Relative to the top of the tree. The module has the C files of all other folders.
 NOT_MODULE := bench/% examples/% generated/% tests/% tools/% %.mod.c
-MODULE_FILES = Kbuild Makefile compat/generate $(filter-out $(NOT_MODULE),$(patsubst ../%,%, \
+MODULE_SCRIPTS := compat/generate module/check-install
+MODULE_FILES = Kbuild Makefile $(MODULE_SCRIPTS) $(filter-out $(NOT_MODULE),$(patsubst ../%,%, \
 	$(wildcard ../*.[ch] ../*/*.[ch] ../*/*/*.[ch] ../*/*/*/*.[ch])))
 
 FLAGS := -std=gnu11 -pthread -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
@@ -129,7 +130,7 @@ install-dkms:
 	for file in $(MODULE_FILES); do \
 		install -D -m 644 ../$$file "$(DESTDIR)$(DKMSDIR)/$$file" || exit; \
 	done
-	chmod 755 "$(DESTDIR)$(DKMSDIR)/compat/generate"
+	cd "$(DESTDIR)$(DKMSDIR)" && chmod 755 $(MODULE_SCRIPTS)
 	sed 's|@VERSION@|$(VERSION)|' dkms.conf.in | \
 		install -m 644 /dev/stdin "$(DESTDIR)$(DKMSDIR)/dkms.conf"
 

@@ -16,6 +16,7 @@
 #include "doctor/verdict.h"
 #include "doctor/verify.h"
 #include "machine/affinity.h"
+#include "machine/installation.h"
 #include "machine/meter.h"
 #include "machine/module.h"
 #include "machine/names.h"
@@ -62,7 +63,7 @@ static void check_lockdown(void)
 
 static bool check_module(void)
 {
-	char *problem = module_problem();
+	char *problem = module_problem(), *rival = installation_of_lttng_modules();
 	char version[SETTING_SIZE];
 	bool loaded = !problem;
 
@@ -72,6 +73,10 @@ static bool check_module(void)
 	else
 		print_check(FINE, "module", "lttng-tracer%s%s is loaded", *version ? " " : "",
 			    version);
+	/* lttng-sessiond would try to load what is left of it. */
+	if (rival && g_strcmp0(rival, problem))
+		print_check(PROBLEM, "module", "%s", rival);
+	free(rival);
 	free(problem);
 	return loaded;
 }

@@ -9,6 +9,7 @@
 #include <libkmod.h>
 #include <tallytrace.h>
 
+#include "machine/installation.h"
 #include "machine/module.h"
 #include "machine/settings.h"
 #include "util/memory.h"
@@ -17,6 +18,23 @@
 #define MODULE	   "lttng-tracer"
 #define SIGN_IT	   "sign it with a key that the firmware trusts: see SECURE BOOT in tallytrace(1)"
 #define NEEDS_ROOT "tracing needs root; run this with sudo"
+#define UNLOAD_IT                                                                                 \
+	"lttng-modules is loaded, and Tallytrace cannot run beside it; stop lttng-sessiond, and " \
+	"run: sudo rmmod $(grep -o '^lttng[^ ]*' /proc/modules)"
+
+/* lttng-modules has a file of the same name. */
+static bool is_ours(const struct kmod_module *module)
+{
+	struct kmod_list *info = NULL;
+	bool ours = true;
+
+	kmod_module_get_info(module, &info);
+	for (struct kmod_list *item = info; item; item = kmod_list_next(info, item))
+		if (!strcmp(kmod_module_info_get_key(item), "description"))
+			ours = strstr(kmod_module_info_get_value(item), "Tallytrace");
+	kmod_module_info_free_list(info);
+	return ours;
+}
 
 /*
  * Loads the module as modprobe does. Returns -ENOPKG if it is not installed, since the kernel uses
@@ -31,7 +49,7 @@ static int insert(void)
 	kmod_set_log_priority(context, 0);
 	error = kmod_module_new_from_name(context, MODULE, &module);
 	if (!error) {
-		error = kmod_module_get_path(module) ?
+		error = kmod_module_get_path(module) && is_ours(module) ?
 				kmod_module_probe_insert_module(module, 0, NULL, NULL, NULL, NULL) :
 				-ENOPKG;
 		kmod_module_unref(module);
@@ -48,12 +66,11 @@ static char *explain_refusal(int error)
 
 	uname(&system);
 	if (error == -ENOPKG)
-		return g_strdup_printf(
-			"the module " MODULE
-			" is not installed for Linux %s; install tallytrace-dkms and linux-headers-%s, or run make modules_install",
-			system.release, system.release);
+		return installation_of_lttng_modules() ?: installation_why_missing();
 	if (geteuid())
 		return g_strdup(NEEDS_ROOT);
+	if (error == -EBUSY)
+		return g_strdup(UNLOAD_IT);
 	if (error == -EKEYREJECTED || error == -ENOKEY)
 		return g_strdup("the kernel loads only signed modules, and refuses " MODULE
 				"; " SIGN_IT);
@@ -92,6 +109,8 @@ char *module_problem(void)
 			return explain_refusal(error);
 		error = try_session();
 	}
+	if (error == -EPROTO)
+		return g_strdup(UNLOAD_IT);
 	if (error == -EACCES && geteuid())
 		return g_strdup(NEEDS_ROOT);
 	return error ? g_strdup(tallytrace_error()) : NULL;
