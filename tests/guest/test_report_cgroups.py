@@ -10,7 +10,7 @@ WORK = r"""
     cd /sys/fs/cgroup
     work() { sh -c "echo \$\$ >'$1/cgroup.procs'; exec known name=$2 touch=$3"; }
     work old first 2000
-    mkdir -p new/'a\x2db;c'; work new/'a\x2db;c' second 6000; rmdir new/* new old
+    mkdir -p new/'a\x2db;c'; work new/'a\x2db;c' second 6000; rmdir new/a* new old
 """
 
 
