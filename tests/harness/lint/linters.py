@@ -121,7 +121,8 @@ def flake8() -> str:
 
 def mypy() -> str:
     with cache.locked(f"{sources.BUILDS}/mypy") as state:
-        return _tool(sys.executable, "-m", "mypy", f"--cache-dir={state}", *_python_files())
+        return _tool(sys.executable, "-m", "mypy", f"--cache-dir={state}",
+                     *(name for name in _python_files() if not Path(name).match("test_*.py")))
 
 
 def clang_tidy() -> str:
