@@ -35,32 +35,41 @@ EXPORT_SYMBOL_GPL(lttng_emit);
 
 /*
  * A lost occurrence has no payload to filter, so it counts for every live event. The count can
- * therefore be too high, but never too low.
+ * therefore be too high, but never too low. Events with one of the flags @served are left out.
  */
-static void count_lost(const struct lttng_source *source, long count, bool here)
+static void count_lost(const struct lttng_source *source, long count, bool here,
+		       unsigned int served)
 {
 	const struct lttng_event *event;
 
 	hlist_for_each_entry_rcu_notrace(event, &source->events, source_node) {
 		/* Partner: set_flags(). The event and its sink are set up. */
-		if (smp_load_acquire(&event->flags))
+		unsigned int flags = smp_load_acquire(&event->flags);
+
+		if (flags && !(flags & served))
 			event->ops->count_lost(event, count, here);
 	}
 }
 
 static void count_lost_here(const struct lttng_source *source, long count)
 {
-	count_lost(source, count, true);
+	count_lost(source, count, true, 0);
 }
 
 void lttng_count_lost_somewhere(const struct lttng_source *source, long count)
 {
-	count_lost(source, count, false);
+	count_lost(source, count, false, 0);
 }
 
 void lttng_lose(const struct lttng_source *source, struct lttng_frame *frame)
 {
-	count_lost_here(source, 1);
+	const struct lttng_event *event = frame->event;
+	unsigned int flags;
+
+	/* Sinks that take no payload lose nothing. Those before @event have had the occurrence. */
+	while (event)
+		event = lttng_next_event(&event->source_node.next, frame, &flags);
+	count_lost(source, 1, true, LTTNG_EVENT_NO_PAYLOAD);
 	lttng_leave(frame);
 }
 EXPORT_SYMBOL_GPL(lttng_lose);
