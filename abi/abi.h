@@ -33,6 +33,8 @@ int lttng_fd_finish(const struct lttng_fd *fd, void *object);
 
 /* Reads the argument of one of our own commands, which starts with its size. */
 int lttng_copy_sized(void *to, size_t size, const void __user *from);
+/* Answers TALLYTRACE_IOC_REFUSAL. */
+int lttng_give_refusal(void __user *to);
 #define lttng_copy_in(to, from)	 (copy_from_user(to, from, sizeof(*(to))) ? -EFAULT : 0)
 #define lttng_copy_out(to, from) (copy_to_user(to, from, sizeof(*(from))) ? -EFAULT : 0)
 
@@ -49,6 +51,7 @@ int lttng_stream_fd(struct lttng_channel *channel);
 int lttng_event_fd(struct lttng_channel *channel, const struct lttng_abi_event __user *from);
 int lttng_sampler_fd(struct lttng_channel *channel, const void __user *from);
 int lttng_notifier_group_fd(void);
+int lttng_sums_fd(const void __user *from);
 
 /* For a data stream that rotates. */
 bool lttng_metadata_is_served(struct lttng_metadata *metadata);

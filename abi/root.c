@@ -2,6 +2,7 @@
 /* /proc/lttng, and the lists that it gives. */
 #include <linux/proc_fs.h>
 #include <linux/slab.h>
+#include <tallytrace/sums.h>
 
 #include "abi/abi.h"
 #include "base/part.h"
@@ -74,7 +75,7 @@ static int list_fd(int (*write)(struct ctf_text *text))
 		       lttng_fd_finish(&fd, make_list(write));
 }
 
-static int give_refusal(void __user *to)
+int lttng_give_refusal(void __user *to)
 {
 	struct tallytrace_abi_refusal refusal = {};
 
@@ -103,13 +104,15 @@ static long root_ioctl(struct file *file, unsigned int command, unsigned long va
 	void __user *arg = (void __user *)value;
 
 	if (command == TALLYTRACE_IOC_REFUSAL)
-		return give_refusal(arg);
+		return lttng_give_refusal(arg);
 	lttng_refusal_take(NULL);
 	switch (command) {
 	case LTTNG_SESSION:
 		return prepare_to_trace() ?: lttng_session_fd();
 	case LTTNG_NOTIFIER_GROUP:
 		return prepare_to_trace() ?: lttng_notifier_group_fd();
+	case TALLYTRACE_IOC_SUMS:
+		return prepare_to_trace() ?: lttng_sums_fd(arg);
 	case LTTNG_TRACER_VERSION:
 		return lttng_copy_out(arg, &tracer_version);
 	case LTTNG_ABI_VERSION:

@@ -78,14 +78,39 @@ static void *probe = hrtimer_setup;
 static void *probe = __apic_send_IPI_mask;
 #endif
 
+#ifdef TRY_TASK_THROTTLED
+#include <linux/sched.h>
+static bool probe(const struct task_struct *task)
+{
+	return task->throttled;
+}
+#endif
+
+#ifdef TRY_GROUP_THROTTLED
+#include <linux/cgroup.h>
+static bool probe(const struct sched_entity *group, const struct cgroup *cgroup)
+{
+	return group->parent->on_rq && group->runnable_weight && cgroup->ancestors[group->depth] &&
+	       cgroup_subsys_on_dfl(cpu_cgrp_subsys);
+}
+#endif
+
 #ifdef LIST_TRACEPOINTS
 #include <trace/events/irq.h>
 #include <trace/events/power.h>
 #include <trace/events/sched.h>
 #include <trace/events/syscalls.h>
+#include <trace/events/task.h>
 #include <trace/events/timer.h>
 #ifdef CONFIG_BLOCK
 #include <trace/events/block.h>
+#endif
+#ifdef CONFIG_CGROUPS
+#include <linux/cgroup.h>
+#include <trace/events/cgroup.h>
+#endif
+#ifdef CONFIG_X86_LOCAL_APIC
+#include <asm/trace/irq_vectors.h>
 #endif
 #ifdef CONFIG_NET
 #include <trace/events/net.h>

@@ -76,8 +76,9 @@ static inline u64 lttng_counter_last(const struct lttng_counter_cpu *counter)
 	return max(READ_ONCE(counter->last), READ_ONCE(counter->floor));
 }
 
-static __always_inline u64 lttng_counter_read(struct lttng_counter_cpu *counter,
-					      struct lttng_frame *frame)
+/* Returns false if only lttng_counter_read_slowly() can give the total now. */
+static __always_inline bool lttng_counter_read_quickly(struct lttng_counter_cpu *counter,
+						       u64 *total)
 {
 #ifdef CONFIG_PERF_EVENTS
 	enum lttng_read_method method = READ_ONCE(counter->method);
@@ -99,16 +100,27 @@ static __always_inline u64 lttng_counter_read(struct lttng_counter_cpu *counter,
 		barrier();
 		if (unlikely(local64_read(&event->count) != count ||
 			     READ_ONCE(event->hw.idx) != index || READ_ONCE(event->hw.state)))
-			goto slow;
+			return false;
 	} else if (likely(method == LTTNG_READ_COUNT)) {
 		value = counter->base + local64_read(&event->count);
 	} else {
-		goto slow;
+		return false;
 	}
 	WRITE_ONCE(counter->last, value);
-	return value;
-slow:
+	*total = value;
+	return true;
+#else
+	return false;
 #endif
+}
+
+static __always_inline u64 lttng_counter_read(struct lttng_counter_cpu *counter,
+					      struct lttng_frame *frame)
+{
+	u64 total;
+
+	if (likely(lttng_counter_read_quickly(counter, &total)))
+		return total;
 	return lttng_counter_read_slowly(counter, frame);
 }
 

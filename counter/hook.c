@@ -20,7 +20,7 @@ unsigned long lttng_call_hooks __read_mostly;
 /* By number. They start from 1, since bit 0 of a set is LTTNG_HOOKS_TRACKING. */
 static const struct lttng_hook *hooks[1 + MAX_HOOKS] __read_mostly;
 static unsigned int nr_hooks, room_taken;
-static unsigned int nr_in_use;
+static unsigned int nr_in_use, nr_table_users;
 static unsigned long switch_hooks; /* as every CPU has them */
 static struct lttng_thread_cpu __percpu *thread_cpus __read_mostly;
 static enum cpuhp_state hotplug_state;
@@ -111,7 +111,6 @@ static void set_switch_hooks(struct lttng_thread_cpu *cpu)
 		return;
 	cpu->task = NULL;
 	cpu->left = &cpu->spare;
-	cpu->idle = &cpu->spare;
 	WRITE_ONCE(cpu->thread, &cpu->spare);
 }
 
@@ -154,15 +153,50 @@ static int hold(struct lttng_source *source, const char *what)
 	return lttng_source_hold(source);
 }
 
+/* No hook is in use, and no CPU points into the thread table afterwards. */
+static void forget_threads(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		lttng_threads_of(cpu)->idle = &lttng_threads_of(cpu)->spare;
+		set_switch_hooks(lttng_threads_of(cpu));
+	}
+}
+
+int lttng_threads_get(void)
+{
+	int ret = nr_table_users ? 0 : lttng_thread_table_create();
+
+	lockdep_assert_held(&lttng_lock);
+	if (ret)
+		return ret;
+	ret = nr_table_users++ ? 0 : lttng_thread_table_fill();
+	if (ret)
+		lttng_threads_put();
+	return ret;
+}
+
+void lttng_threads_put(void)
+{
+	lockdep_assert_held(&lttng_lock);
+	if (--nr_table_users)
+		return;
+	cpus_read_lock();
+	forget_threads();
+	cpus_read_unlock();
+	lttng_thread_table_destroy();
+}
+
 static int start_tracking(void)
 {
-	int ret = lttng_thread_table_create();
+	int ret = lttng_threads_get();
 
 	if (ret)
 		return ret;
-	ret = lttng_thread_table_fill() ?: hold(lttng_switch_source, "context switches");
+	ret = hold(lttng_switch_source, "context switches");
 	if (ret)
-		lttng_thread_table_destroy();
+		lttng_threads_put();
 	return ret;
 }
 
@@ -198,7 +232,7 @@ static void stop(const struct lttng_hook *hook)
 	if (nr_in_use)
 		return;
 	lttng_source_release(lttng_switch_source);
-	lttng_thread_table_destroy();
+	lttng_threads_put();
 }
 
 int lttng_hook_get(struct lttng_hook *hook)
@@ -250,10 +284,9 @@ static int __init hooks_init(void)
 	thread_cpus = alloc_percpu(struct lttng_thread_cpu);
 	if (!thread_cpus)
 		return -ENOMEM;
-	for_each_possible_cpu(cpu) {
-		set_switch_hooks(lttng_threads_of(cpu));
+	forget_threads();
+	for_each_possible_cpu(cpu)
 		per_cpu(lttng_cpu.counting.threads, cpu) = lttng_threads_of(cpu);
-	}
 	ret = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "tallytrace/threads:dead", NULL,
 					cpu_died);
 	if (ret < 0)

@@ -80,6 +80,12 @@ int lttng_hook_register(struct lttng_hook *hook);
 /* Under lttng_lock. A hook is called from its first get, and no more once its last put returns. */
 int lttng_hook_get(struct lttng_hook *hook);
 void lttng_hook_put(struct lttng_hook *hook);
+/*
+ * Under lttng_lock. The thread table alone, for a user with a probe of its own on switches. That
+ * must add the entries that it misses, and retire those of ended threads while no hook is in use.
+ */
+int lttng_threads_get(void);
+void lttng_threads_put(void);
 unsigned long lttng_stateless_slices(void);
 
 /* For counter/run-hooks.h. */

@@ -121,6 +121,13 @@ int lttng_spec_from_abi(struct lttng_spec *spec, const struct tallytrace_abi_cou
 	return ret;
 }
 
+bool lttng_spec_lags(const struct lttng_spec *spec)
+{
+	return spec->type == PERF_TYPE_SOFTWARE &&
+	       spec->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES &&
+	       !(spec->flags & TALLYTRACE_ABI_USER_ONLY);
+}
+
 void lttng_spec_apply(const struct lttng_spec *spec, struct lttng_cpu_event *cpu_event)
 {
 	cpu_event->attr.type = spec->type;

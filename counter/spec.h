@@ -20,6 +20,8 @@ struct lttng_spec {
 int lttng_spec_from_abi(struct lttng_spec *spec, const struct tallytrace_abi_counter *counter);
 /* A generic counter, in perf's spelling or LTTng's, with "_" for "-". */
 bool lttng_spec_from_name(struct lttng_spec *spec, const char *name);
+/* True if it counts context switches, which perf does only after their tracepoint. */
+bool lttng_spec_lags(const struct lttng_spec *spec);
 void lttng_spec_apply(const struct lttng_spec *spec, struct lttng_cpu_event *cpu_event);
 
 #endif

@@ -139,9 +139,7 @@ static int start_view(struct view *view, unsigned int slot)
 	if (ret)
 		return ret;
 	view->slot = slot;
-	view->lags = spec->type == PERF_TYPE_SOFTWARE &&
-		     spec->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES &&
-		     !(spec->flags & TALLYTRACE_ABI_USER_ONLY);
+	view->lags = lttng_spec_lags(spec);
 	change_everywhere(view, true);
 	return 0;
 }

@@ -41,11 +41,20 @@ static unsigned long *make_set(void)
 	return set;
 }
 
+int lttng_follow_none(unsigned long **set)
+{
+	unsigned long *made = *set ?: make_set();
+
+	if (!IS_ERR(made))
+		*set = made;
+	return PTR_ERR_OR_ZERO(made);
+}
+
 int lttng_follow(unsigned long **set, pid_t pid)
 {
 	const struct task_struct *task;
-	unsigned long *made;
 	pid_t tgid;
+	int ret;
 
 	rcu_read_lock();
 	task = pid_task(find_vpid(pid), PIDTYPE_PID);
@@ -53,12 +62,10 @@ int lttng_follow(unsigned long **set, pid_t pid)
 	rcu_read_unlock();
 	if (!tgid)
 		return lttng_refuse(-ESRCH, "there is no process %d to follow", pid);
-	made = *set ?: make_set();
-	if (IS_ERR(made))
-		return PTR_ERR(made);
-	set_bit(tgid, made);
-	*set = made;
-	return 0;
+	ret = lttng_follow_none(set);
+	if (!ret)
+		set_bit(tgid, *set);
+	return ret;
 }
 
 void lttng_follow_end(unsigned long *set)

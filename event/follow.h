@@ -10,7 +10,8 @@
 #include <linux/bitops.h>
 #include <linux/sched.h>
 
-/* Makes the set if *@set is NULL. @pid is in the caller's namespace. */
+/* Both make the set if *@set is NULL. @pid is in the caller's namespace. */
+int lttng_follow_none(unsigned long **set);
 int lttng_follow(unsigned long **set, pid_t pid);
 /* Accepts NULL. */
 void lttng_follow_end(unsigned long *set);

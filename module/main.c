@@ -26,6 +26,8 @@
 	PART(ring_sets, true) \
 	PART(reads, WITH_PERF) \
 	PART(cpu_events, WITH_PERF) \
+	PART(running, true) \
+	PART(sums, true) \
 	PART(typed, true) \
 	PART(statedump, true) \
 	PART(syscalls, true) \

@@ -5,8 +5,8 @@
  */
 /* checkpatch: ignore INIT_ATTRIBUTE: an array of pointers to const is not const itself */
 /* checkpatch: ignore COMPLEX_MACRO: a loop cannot be put in parentheses */
-#include <linux/compat.h>
 #include <linux/trace_events.h>
+#include <tallytrace/sums.h>
 #include <trace/events/syscalls.h>
 #include <trace/syscall.h>
 #include <asm/syscall.h>
@@ -14,6 +14,7 @@
 #include "base/part.h"
 #include "base/tracepoint.h"
 #include "compat/sched.h"
+#include "compat/syscall.h"
 #include "counter/run-hooks.h"
 #include "ctf/text.h"
 #include "probes/probes.h"
@@ -25,7 +26,7 @@
  * This is above every call's number, and is all ones so that it can serve as a mask. Its slot has
  * the call "unknown", as do all the unused slots.
  */
-#define UNKNOWN 511
+#define UNKNOWN TALLYTRACE_ABI_UNKNOWN_CALL
 
 enum abi {
 	NATIVE,
@@ -48,16 +49,6 @@ static struct attachment {
 	u8 interest[UNKNOWN + 1];
 } sys_enter_attachment __read_mostly, sys_exit_attachment __read_mostly;
 
-static __always_inline bool is_compat(void)
-{
-#ifdef CONFIG_X86
-	/* x32 is not the 32-bit ABI; its numbers have a high bit, which makes them unknown. */
-	return in_ia32_syscall();
-#else
-	return in_compat_syscall();
-#endif
-}
-
 static __always_inline const struct lttng_syscall *find(enum abi abi, unsigned int id)
 {
 	unsigned long slot = min_t(unsigned int, id, UNKNOWN);
@@ -74,7 +65,7 @@ static __always_inline u8 *put_id(u8 *out, const struct lttng_syscall_side *side
 
 static noinline void trace_entry(struct pt_regs *regs, int id)
 {
-	enum abi abi = is_compat();
+	enum abi abi = compat_in_32_bit_call();
 	const struct lttng_syscall *call = find(abi, id);
 	const struct lttng_syscall_side *side = &call->entry;
 	struct lttng_frame *frame = lttng_take_frame_as(&side->source, LTTNG_STATE_IRQS_ON);
@@ -104,7 +95,7 @@ static void on_entry(void *interest, struct pt_regs *regs, long id)
  */
 static __always_inline enum abi abi_at_exit(const struct pt_regs *regs, int id, long ret)
 {
-	bool compat = is_compat();
+	bool compat = compat_in_32_bit_call();
 
 #if defined(CONFIG_ARM64) && defined(CONFIG_COMPAT)
 	if (unlikely(!ret && !regs->orig_x0) && !regs->regs[1])

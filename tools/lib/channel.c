@@ -120,12 +120,6 @@ int tallytrace_channel_add_context(struct tallytrace_channel *channel, const cha
 			  "cannot record the context '%s'", name);
 }
 
-/* perf has several errors for a counter that the machine lacks, and ENOENT is for unknown names. */
-static int counter_error(int error)
-{
-	return error == -ENOENT || error == -ENODEV ? -EOPNOTSUPP : error;
-}
-
 static int add_counter(struct tallytrace_channel *channel, const char *counter,
 		       enum tallytrace_view view, uint32_t flags)
 {
@@ -141,7 +135,7 @@ static int add_counter(struct tallytrace_channel *channel, const char *counter,
 	error = tt_command(channel->session->root, channel->fd, TALLYTRACE_IOC_CONTEXT, &context,
 			   "cannot count '%s'", counter);
 	channel->has_counters |= !error;
-	return counter_error(error);
+	return tt_counter_error(error);
 }
 
 int tallytrace_channel_add_counter(struct tallytrace_channel *channel, const char *counter,
@@ -232,5 +226,5 @@ int tallytrace_channel_sample(struct tallytrace_channel *channel, const char *ev
 	tt_spec_to_abi(&spec, &sampler.counter);
 	fd = tt_command(root, channel->fd, TALLYTRACE_IOC_SAMPLER, &sampler, "cannot sample '%s'",
 			counter);
-	return counter_error(fd < 0 ? fd : enable_and_close(channel, fd, event));
+	return tt_counter_error(fd < 0 ? fd : enable_and_close(channel, fd, event));
 }

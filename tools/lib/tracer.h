@@ -17,6 +17,12 @@ int tt_ioctl(int fd, unsigned long command, const void *argument);
 __attribute__((format(printf, 5, 6))) int tt_command(int root, int fd, unsigned long command,
 						     const void *argument, const char *format, ...);
 
+/* perf has several errors for a counter that the machine lacks, and ENOENT is for unknown names. */
+static inline int tt_counter_error(int error)
+{
+	return error == -ENOENT || error == -ENODEV ? -EOPNOTSUPP : error;
+}
+
 /* Accepts a negative @fd. */
 void tt_close(int fd);
 

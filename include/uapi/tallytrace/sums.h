@@ -76,6 +76,8 @@ enum tallytrace_abi_row_flags {
 	TALLYTRACE_ABI_PROCESS_ENDED = 2,
 };
 
+/* The index of any call with this number or a higher one. Those of 32-bit calls follow it. */
+#define TALLYTRACE_ABI_UNKNOWN_CALL 511
 /* The writes behind spans, which are not among a program's calls. */
 #define TALLYTRACE_ABI_TRACER_CALL 0xffff
 

@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 # The lowest layer comes first. One with several members has spaces between them.
 MODULE = ("compat generated", "base", "ctf", "ring", "counter",
           "context lttng-context-perf-counters.c", "filter", "event",
-          "sink lttng-events.c lttng-events.h", "probes", "probes/typed", "probes/syscall",
+          "sink lttng-events.c lttng-events.h", "sums",
+          "probes", "probes/typed", "probes/syscall",
           "probes/trace_event", "probes/dynamic", "probes/statedump", "probes/user", "abi",
           "module")
 COMMAND = ("util", "table", "render", "sidecar", "symbols", "trace", "analysis", "passes", "diff",
