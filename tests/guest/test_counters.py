@@ -19,7 +19,8 @@ MARK = "syscall_entry_getppid"
 def test_pages_touched_are_faults_counted(guest: Guest) -> None:
     recorded = lttng.record(guest, """
         lttng add-context -k -t perf:cpu:page-fault -t perf:cpu:minor-faults -t procname
-        lttng add-context -k -t perf:cpu:page-fault
+        # lttng-tools 2.16 calls a repeated context an error, under either tracer.
+        lttng add-context -k -t perf:cpu:page-fault || lttng --version | grep -F ' 2.16.'
         lttng enable-event -k --syscall getppid
     """, "chrt -f 50 known cpu=1 mark touch=1000 mark touch=3 mark")
     marks = [event for event in recorded.named(MARK) if event.context["procname"] == "known"]

@@ -63,7 +63,6 @@ def test_counting_resumes_after_each_cycle(guest: Guest, pytestconfig: pytest.Co
 
 @pytest.mark.machines(Machine(smp=4, append="maxcpus=3"),
                       Machine("x86_64", "6.12", smp=4, append="maxcpus=3"))
-@pytest.mark.lttng
 def test_cpus_that_are_missing_at_set_up(guest: Guest) -> None:
     """3. CPU 3 has never been online."""
     absent = 0 if guest.machine.arch == "arm64" else 1

@@ -95,7 +95,6 @@ def test_a_later_cpu_is_charged_to_the_same_cgroup(guest: Guest, tracer: Tracer,
 
 
 @pytest.mark.only_with_all
-@pytest.mark.lttng
 def test_a_cpu_with_no_buffer_loses_events_in_their_own_chunk(guest: Guest, tracer: Tracer) -> None:
     guest.run(f"""
         {lttng.set_online(1, False)}; {lttng.DAEMON}

@@ -67,11 +67,11 @@ def test_streaming_to_a_collector(guest: Guest) -> None:
         {lttng.DAEMON}
         {recipe("relay")}
         {recipe("stream")}
-        lttng list web; lttng rotate; lttng destroy
+        lttng --mi xml list web; lttng rotate; lttng destroy
         until [ $(ls /tmp/traces/guest/web*/archives | wc -l) = 2 ]; do sleep 0.1; done
         cp -r /tmp/traces/guest/web* /share/web
     """).stdout
-    assert "timer period: 600000000 " in schedules
+    assert "<time_us>600000000</time_us>" in schedules
     first, _ = lttng.chunks(guest.share / "web")
     events = trace.read(first).events
     assert {"sched_switch", "irq_handler_entry"} <= {event.name for event in events}
@@ -110,7 +110,7 @@ def test_the_first_session(guest: Guest) -> None:
 @pytest.mark.machines(Machine(smp=1, icount=True))
 @pytest.mark.lttng
 def test_the_recipes_of_one_machine(guest: Guest) -> None:
-    """QEMU has no cache counters, so another stands in for the one that a recipe names."""
+    """QEMU has no branch counters, so another stands in for the one that a recipe names."""
     output = guest.run(f"""
         {lttng.DAEMON}; cd /tmp
         {SERVER}
@@ -118,7 +118,7 @@ def test_the_recipes_of_one_machine(guest: Guest) -> None:
         mv trace /share/reported
         lttng create flight --snapshot --output /share/flight
         {recipe("filters")}
-        {recipe("counters").replace("LLC-load-misses", "instructions")}
+        {recipe("counters").replace("branch-misses", "instructions")}
         {recipe("trigger")}
         lttng start
         known read=3 name=nginx read=1 read=2

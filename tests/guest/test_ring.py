@@ -171,6 +171,10 @@ def test_idle_snapshots_keep_their_events(guest: Guest) -> None:
     """)
     snapshots = list((guest.share / "snapshots").iterdir())
     assert [len(trace.read(path).events) for path in snapshots] == [100] * 10
+    if guest.machine.lttng != "2.13":
+        # Each but the first ends with a bare header, which the consumer has asked for.
+        assert sorted((path / "kernel/four_0").stat().st_size % 4096
+                      for path in snapshots) == [0] + [84] * 9
     together = trace.read(guest.share / "snapshots")
     assert len(together.events) == 100 and not together.warnings
     for path in snapshots:

@@ -94,6 +94,8 @@ def test_metadata_can_be_cut_after_any_packet(guest: Guest) -> None:
 def test_a_loss_is_told_once_and_in_its_own_chunk(guest: Guest) -> None:
     """One buffer has been read when its rotation comes, and one is still full."""
     burst = f"taskset -c 0 sh -c 'echo 2000 >{EVENTS}/burst'"
+    # The consumer of 2.16 begins no rotation while its data thread is stalled.
+    rotate = "lttng rotate --no-wait" + (" & sleep 1" if guest.machine.lttng == "2.16" else "")
     start_on_a_disk(guest, "tallytrace-events")
     guest.run(f"""
         lttng create well --output /tmp/well
@@ -104,7 +106,7 @@ def test_a_loss_is_told_once_and_in_its_own_chunk(guest: Guest) -> None:
         echo 5 >{EVENTS}/burst; lttng rotate; sleep 0.5
         fsfreeze --freeze /mnt; dd if=/dev/zero of=/proc/lttng-logger bs=1k count=2000
         {STUCK}
-        {burst}; lttng rotate --no-wait; {THAW}
+        {burst}; {rotate}; {THAW}; wait
         until [ $(ls /tmp/well/archives | wc -l) = 3 ]; do sleep 0.1; done
         echo 7 >{EVENTS}/burst; {END}
     """)

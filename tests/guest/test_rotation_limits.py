@@ -8,7 +8,7 @@ from harness.client.stalls import STUCK, THAW, create, start_on_a_disk
 from harness.traces import trace
 from harness.vm.guest import Guest, Machine
 
-pytestmark = [pytest.mark.only_with_all, pytest.mark.lttng,
+pytestmark = [pytest.mark.only_with_all,
               pytest.mark.machines(Machine(), Machine(tracer="lttng-modules"))]
 
 
@@ -20,6 +20,7 @@ def waits_for(command: str, release: str) -> str:
     """
 
 
+@pytest.mark.lttng
 def test_destroy_waits_for_the_metadata_thread(guest: Guest) -> None:
     """Other commands work meanwhile."""
     start_on_a_disk(guest)
@@ -34,11 +35,13 @@ def test_destroy_waits_for_the_metadata_thread(guest: Guest) -> None:
                            for event in lttng.fetch(guest, "/tmp/well").events]
 
 
+@pytest.mark.lttng
 def test_a_rotation_waits_for_the_data_thread(guest: Guest) -> None:
     start_on_a_disk(guest)
     guest.run(f"""
+        lttng create well --output /tmp/well
+        lttng enable-event -k lttng_logger --filter 'msg == "first"'; lttng start
         fsfreeze --freeze /mnt; dd if=/dev/zero of=/proc/lttng-logger bs=1k count=2500 {STUCK}
-        {create("well", "/tmp")}
         printf first >/proc/lttng-logger
         {waits_for("lttng rotate well", THAW)}
         lttng destroy --all; umount /mnt; cp -r /tmp/well /share
@@ -48,6 +51,7 @@ def test_a_rotation_waits_for_the_data_thread(guest: Guest) -> None:
 
 
 def test_the_relay_takes_the_next_sessions_chunk_for_this_one(guest: Guest) -> None:
+    """The relay of 2.16 does not."""
     guest.run(f"""
         {lttng.DAEMON}; lttng-relayd --daemonize --output /tmp/relay
         for name in first second; do

@@ -105,7 +105,8 @@ def test_an_exec_that_changes_the_width_is_still_an_exec(guest: Guest) -> None:
     assert first.endswith("syscall_exit_execve")
     assert rest == [f"compat_syscall_{call}" for call in (
         "entry_write", "exit_write", "entry_read", "exit_read", "entry_exit")]
-    assert re.search(r"^\s+read \[32/64-bit\]", (guest.share / "list").read_text(), re.MULTILINE)
+    listed = {"2.13": r" read \[32/64-bit\]", "2.16": r"`read` +<32-bit> <64-bit>"}
+    assert re.search(listed[guest.machine.lttng], (guest.share / "list").read_text())
 
 
 @pytest.mark.machines(Machine(), also=[Machine(kernel="newest")])

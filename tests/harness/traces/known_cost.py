@@ -34,7 +34,9 @@ def check_instructions(trace: Path, result: Document) -> None:
         assert row(result["threads"], name)["instructions"] == pytest.approx(count, rel=0.01)
     first = result["worst"][0]
     assert (first["name"], first["thread"], first["value"]) == ("read", "reader", 20 << 20)
-    assert result["syscalls"][0]["name"] == "read"
+    # The end of the ioctl that starts a session costs more than that read, under this one tracer.
+    costlier = ["ioctl"] * (result["about"]["tracer"] == "lttng-modules 2.16")
+    assert [call["name"] for call in result["syscalls"]][:len(costlier) + 1] == [*costlier, "read"]
 
     # The other threads do all their work during this call.
     sleep = document("explain", trace, "clock_nanosleep")
