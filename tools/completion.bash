@@ -48,7 +48,7 @@ _tallytrace() {
 	'record --counter' | 'record --sample' | doctor* | *' -s' | *' --sort')
 		_tallytrace_names counters
 		;;
-	'list list') _tallytrace_words 'contexts counters events syscalls' ;;
+	'list list') _tallytrace_words 'contexts counters events probe syscalls' ;;
 	esac
 }
 
