@@ -37,8 +37,12 @@ RECIPES = {
     "doctor": ("docs/recording.md", "sudo tallytrace doctor"),
     **{table: ("docs/reports.md", f"tallytrace report --table {table}")
        for table in ("threads", "syscalls", "spans", "worst", "symbols")},
-    **{form: ("docs/reports.md", f"tallytrace report --{form}") for form in ("html", "json")},
-    **{verb: ("docs/reports.md", f"tallytrace {verb}") for verb in ("explain", "diff", "export")},
+    "json": ("docs/reports.md", "tallytrace report --json"),
+    "explain": ("docs/reports.md", "tallytrace explain"),
+    "diff": ("docs/diff.md", "tallytrace diff"),
+    "baseline": ("docs/diff.md", "for run in"),
+    "html": ("docs/timeline.md", "tallytrace report --html"),
+    "export": ("docs/timeline.md", "tallytrace export"),
 }
 # These change the machine that they run on, or start the tests and benchmarks themselves.
 FOR_THE_HOST = re.compile(r"(sudo )?(make|apt-get|mokutil) |bench/|tests/|/usr/bin/python3 ")
@@ -191,6 +195,7 @@ def test_the_recipes_of_reading(guest: Guest) -> None:
     assert re.search(rf"read +{worst} +reader", run("worst"))
     assert "syscall read in reader" in run("explain", 0, **{"514": str(worst)})
     assert re.search(r"instructions=5% .* over", run("diff", 1))
+    assert re.search(r"syscalls/read/instructions=10% .* over", run("baseline", 1))
     assert '"gzip"' in run("json")
     calls = csv.DictReader((guest.share / "calls.csv").read_text().splitlines())
     assert "execve" in {call["name"] for call in calls}
