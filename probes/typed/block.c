@@ -153,7 +153,10 @@ static struct lttng_typed events[] = {
 	BLOCK(rq_insert, request_fields, on_request),
 	BLOCK(rq_issue, request_fields, on_request),
 	BLOCK(rq_merge, request_fields, on_request),
-	BLOCK(rq_complete, complete_fields, on_complete),
+	/* A completion comes in an interrupt, so the process that it hits is not its owner. */
+	{ .source.flags = LTTNG_SOURCE_SYSTEM_WIDE,
+	  .desc = LTTNG_DESC("block_rq_complete", complete_fields, .alias = "block_rq_complete"),
+	  .probe = LTTNG_PROBE_IF_IT_FITS(block_rq_complete, on_complete) },
 	BLOCK(rq_requeue, requeue_fields, on_requeue),
 	BLOCK(rq_remap, remap_fields, on_remap),
 	BLOCK(bio_queue, bio_fields, on_bio),

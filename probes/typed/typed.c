@@ -62,7 +62,7 @@ static int __init typed_init(void)
 			continue;
 		typed->source.desc = &typed->desc;
 		typed->source.ops = &typed_ops;
-		typed->source.flags = LTTNG_SOURCE_TRACEPOINT | groups[i]->flags;
+		typed->source.flags |= LTTNG_SOURCE_TRACEPOINT | groups[i]->flags;
 		if (COMPAT_PROBES_PINNED)
 			typed->source.flags |= LTTNG_SOURCE_PINNED;
 		/* The switch hooks still need sched_switch's probe, but no enabler can name it. */

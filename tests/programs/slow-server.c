@@ -19,6 +19,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <tallytrace.h>
 #include <time.h>
@@ -72,8 +73,7 @@ static void become(const char *name, int cpu, enum priority priority)
 static void *hog(void *unused)
 {
 	become("hog", last_cpu, HOG_PRIORITY);
-	for (int i = 0; i < REQUESTS / SLOW_EVERY; i++) {
-		sem_wait(&preempt);
+	while (!sem_wait(&preempt)) {
 		sem_post(&held);
 		while (!atomic_exchange(&wanted, false))
 			;
@@ -87,8 +87,7 @@ static void *flusher(void *unused)
 	static char data[256 << 10];
 
 	become("flusher", last_cpu, FLUSHER_PRIORITY);
-	for (int i = 0; i < REQUESTS / SLOW_EVERY; i++) {
-		sem_wait(&flush);
+	while (!sem_wait(&flush)) {
 		if (file >= 0 && write(file, data, sizeof(data)) != sizeof(data))
 			err(1, "write");
 		pthread_mutex_lock(&mutex);
@@ -140,19 +139,22 @@ int main(int argc, char **argv)
 {
 	bool preempted = argc == 2 && !strcmp(argv[1], "preempted");
 	size_t count = preempted ? 2 : 1;
-	pthread_t threads[2];
+	pthread_t thread;
 
 	if (!preempted && (argc != 3 || strcmp(argv[1], "fsync") != 0))
 		errx(2, "usage: slow-server preempted | fsync FILE");
 	file = preempted ? -1 : open(argv[2], O_WRONLY | O_CREAT | O_TRUNC, 0600);
 	if (!preempted && file < 0)
 		err(1, "%s", argv[2]);
+	/* A page that had to be read from the disk would be one more wait. */
+	if (mlockall(MCL_CURRENT))
+		err(1, "mlockall");
 	find_cpus();
 	sem_init(&flush, 0, 0);
 	sem_init(&preempt, 0, 0);
 	sem_init(&held, 0, 0);
 	for (size_t i = 0; i < count; i++) {
-		if (pthread_create(&threads[i], NULL, i ? hog : flusher, NULL))
+		if (pthread_create(&thread, NULL, i ? hog : flusher, NULL))
 			errx(1, "cannot start a thread");
 	}
 	/* Each thread, this one included, posts once when it has its name and its priority. */
@@ -163,7 +165,5 @@ int main(int argc, char **argv)
 		serve(number);
 		usleep(PAUSE_US);
 	}
-	for (size_t i = 0; i < count; i++)
-		pthread_join(threads[i], NULL);
 	return 0;
 }

@@ -17,6 +17,8 @@
 static const char *const default_events[] = {
 	"sched_switch",
 	"sched_waking",
+	/* This tells which CPU a runnable thread waits for, and so whom it is behind. */
+	"sched_migrate_task",
 	"sched_process_fork",
 	"sched_process_exec",
 	"sched_process_exit",
@@ -30,6 +32,8 @@ static const char *const default_events[] = {
 	"x86_irq_vectors_*_entry",
 	"x86_irq_vectors_*_exit",
 #endif
+	/* This tells that an interrupt, and so a wake-up in it, is a disk's. */
+	"block_rq_complete",
 	/* These name the cgroups that are gone when the manifest lists them. */
 	"cgroup_mkdir",
 	"cgroup_rmdir",
