@@ -110,3 +110,20 @@ def test_a_span_a_last_call_and_a_cut_call(tmp_path: Path) -> None:
     assert (last["about"]["name"], column(last["states"], "time")) == ("exit", {"on a CPU": 1000})
     assert document("explain", "--sort", "faults", trace.path)["about"]["name"] == "write"
     assert "too low" in notes(document("explain", trace.path, "poll"))
+
+
+@pytest.mark.parametrize("kernel, state, result, texts", [
+    ("6.1", 2, -2, ("D (uninterruptible)", "ret=-2 (ENOENT)")),
+    ("6.1", 4, -512, ("T (stopped)", "ret=-512 (ERESTARTSYS)")),
+    ("3.10", 130, -4096, ("D (uninterruptible)", "ret=-4096"))])
+def test_errors_and_states_have_names(tmp_path: Path, kernel: str, state: int, result: int,
+                                      texts: tuple[str, str]) -> None:
+    with Synthetic(tmp_path / "t", kernel=kernel) as trace:
+        cpu = trace.cpu()
+        cpu.switch(A)
+        cpu.enter("read")
+        cpu.switch(B, state)
+        cpu.switch(A)
+        cpu.leave("read", result)
+    _, sleeps, _, leaves = (each["details"] for each in document("explain", trace.path)["events"])
+    assert (sleeps.partition("prev_state=")[2], leaves) == texts

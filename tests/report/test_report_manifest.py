@@ -256,7 +256,8 @@ def test_explain_shows_the_call_that_fired(tmp_path: Path, case: str) -> None:
     if case == "absent":
         assert "read in thread 100, is not in it" in notes(story) and cost["its own"] == 1_000_000
         return
-    assert (cost["its own"], cost["IRQs"], story["events"][-1]["details"]) == (21, 7, "ret=-21")
+    assert (cost["its own"], cost["IRQs"], story["events"][-1]["details"]) == (
+        21, 7, "ret=-21 (EISDIR)")
     assert "This call fired the snapshot" in notes(story)
     assert ("too low" in notes(story)) == (case != "whole")
     assert document("explain", tmp_path, "read")["about"]["tid"] == B.tid

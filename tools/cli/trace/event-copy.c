@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +6,8 @@
 #include <glib.h>
 
 #include "trace/event-copy.h"
+#include "trace/field-text.h"
+#include "trace/field-value.h"
 
 /* The texts of an event, in the order in which they are stored. */
 enum {
@@ -20,26 +21,9 @@ static const struct bt_field *member(const struct bt_field *structure, int place
 	return bt_field_structure_borrow_member_field_by_index_const(structure, (uint64_t)place);
 }
 
-static uint64_t integer(const struct bt_field *field)
-{
-	if (bt_field_class_type_is(bt_field_get_class_type(field),
-				   BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
-		return (uint64_t)bt_field_integer_signed_get_value(field);
-	return bt_field_integer_unsigned_get_value(field);
-}
-
-/*
- * Test the length, because libbabeltrace2 2.0.4 reuses fields, and gives an empty string the text
- * of an earlier one.
- */
-static const char *string(const struct bt_field *field)
-{
-	return bt_field_string_get_length(field) ? bt_field_string_get_value(field) : "";
-}
-
 uint64_t member_integer(const struct bt_field *structure, int place)
 {
-	return integer(member(structure, place));
+	return field_integer(member(structure, place));
 }
 
 static const char *label(const struct bt_field *field)
@@ -51,39 +35,6 @@ static const char *label(const struct bt_field *field)
 	    bt_field_enumeration_unsigned_get_mapping_labels(field, &labels, &count) || !count)
 		return "unknown";
 	return labels[0];
-}
-
-static void print_value(GString *out, const struct bt_field *field)
-{
-	bt_field_class_type type = bt_field_get_class_type(field);
-
-	if (type == BT_FIELD_CLASS_TYPE_STRING)
-		g_string_append_printf(out, "\"%s\"", string(field));
-	else if (!bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_INTEGER))
-		g_string_append(out, "...");
-	else if (bt_field_class_integer_get_preferred_display_base(
-			 bt_field_borrow_class_const(field)) == 16)
-		g_string_append_printf(out, "0x%" PRIx64, integer(field));
-	else if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
-		g_string_append_printf(out, "%" PRId64, (int64_t)integer(field));
-	else
-		g_string_append_printf(out, "%" PRIu64, integer(field));
-}
-
-static char *describe(const struct bt_field *payload)
-{
-	const struct bt_field_class *class = payload ? bt_field_borrow_class_const(payload) : NULL;
-	uint64_t count = class ? bt_field_class_structure_get_member_count(class) : 0;
-	GString *out = g_string_new(NULL);
-
-	for (uint64_t i = 0; i < count; i++) {
-		g_string_append_printf(
-			out, "%s%s=", i ? " " : "",
-			bt_field_class_structure_member_get_name(
-				bt_field_class_structure_borrow_member_by_index_const(class, i)));
-		print_value(out, member(payload, (int)i));
-	}
-	return g_string_free(out, false);
 }
 
 static int32_t id_at(const struct bt_field *context, int place)
@@ -133,12 +84,13 @@ struct event_copy *event_copy(const struct schema *schema, const struct bt_event
 	width = channel == schema->charged ? width : 0;
 	for (size_t i = 0; i < EVENT_SLOTS; i++) {
 		if (type->slots[i] >= 0 && type->forms[i] != FORM_NUMBER)
-			texts[i] = (type->forms[i] == FORM_TEXT ? string : label)(
+			texts[i] = (type->forms[i] == FORM_TEXT ? field_string : label)(
 				member(payload, type->slots[i]));
 	}
-	texts[TEXT_PROCNAME] = channel->procname < 0 ? NULL :
-						       string(member(context, channel->procname));
-	description = details ? describe(payload) : NULL;
+	texts[TEXT_PROCNAME] = channel->procname < 0 ?
+				       NULL :
+				       field_string(member(context, channel->procname));
+	description = details ? payload_text(payload) : NULL;
 	texts[TEXT_DETAILS] = description;
 	copy = allocate(details ? 2 * width : width, texts);
 	free(description);

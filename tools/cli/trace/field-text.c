@@ -7,31 +7,11 @@
 
 #include "trace/facts.h"
 #include "trace/field-text.h"
+#include "trace/field-value.h"
 
 #define ELEMENTS_MAX 32
 #define ERRNO_MAX    4095
 #define ERESTARTSYS  512
-
-static bool is_a(const struct bt_field *field, bt_field_class_type type)
-{
-	return bt_field_class_type_is(bt_field_get_class_type(field), type);
-}
-
-uint64_t field_integer(const struct bt_field *field)
-{
-	if (is_a(field, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
-		return (uint64_t)bt_field_integer_signed_get_value(field);
-	return bt_field_integer_unsigned_get_value(field);
-}
-
-/*
- * Test the length, because libbabeltrace2 2.0.4 reuses fields, and gives an empty string the text
- * of an earlier one.
- */
-const char *field_string(const struct bt_field *field)
-{
-	return bt_field_string_get_length(field) ? bt_field_string_get_value(field) : "";
-}
 
 /* Returns NULL if @value is no error. x86-64 and arm64 number their errors alike. */
 static const char *errno_name(int64_t value)
@@ -52,9 +32,9 @@ static const char *first_label(const struct bt_field *field)
 	bt_field_class_enumeration_mapping_label_array labels = NULL;
 	uint64_t count = 0;
 
-	if (is_a(field, BT_FIELD_CLASS_TYPE_UNSIGNED_ENUMERATION))
+	if (field_is(field, BT_FIELD_CLASS_TYPE_UNSIGNED_ENUMERATION))
 		bt_field_enumeration_unsigned_get_mapping_labels(field, &labels, &count);
-	else if (is_a(field, BT_FIELD_CLASS_TYPE_SIGNED_ENUMERATION))
+	else if (field_is(field, BT_FIELD_CLASS_TYPE_SIGNED_ENUMERATION))
 		bt_field_enumeration_signed_get_mapping_labels(field, &labels, &count);
 	return count ? labels[0] : NULL;
 }
@@ -70,7 +50,7 @@ static void put_integer(GString *out, const struct bt_field *field, const char *
 
 	if (!error && bt_field_class_integer_get_preferred_display_base(class) == 16)
 		g_string_append_printf(out, "0x%" PRIx64, value);
-	else if (error || is_a(field, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
+	else if (error || field_is(field, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
 		g_string_append_printf(out, "%" PRId64, (int64_t)value);
 	else
 		g_string_append_printf(out, "%" PRIu64, value);
@@ -114,19 +94,19 @@ static void put_elements(GString *out, const struct bt_field *array)
 
 static void put_value(GString *out, const struct bt_field *field, const char *name)
 {
-	if (is_a(field, BT_FIELD_CLASS_TYPE_INTEGER)) {
+	if (field_is(field, BT_FIELD_CLASS_TYPE_INTEGER)) {
 		put_integer(out, field, name);
-	} else if (is_a(field, BT_FIELD_CLASS_TYPE_STRING)) {
+	} else if (field_is(field, BT_FIELD_CLASS_TYPE_STRING)) {
 		g_string_append_printf(out, "\"%s\"", field_string(field));
-	} else if (is_a(field, BT_FIELD_CLASS_TYPE_ARRAY)) {
+	} else if (field_is(field, BT_FIELD_CLASS_TYPE_ARRAY)) {
 		g_string_append_c(out, '[');
 		put_elements(out, field);
 		g_string_append_c(out, ']');
-	} else if (is_a(field, BT_FIELD_CLASS_TYPE_STRUCTURE)) {
+	} else if (field_is(field, BT_FIELD_CLASS_TYPE_STRUCTURE)) {
 		g_string_append_c(out, '{');
 		put_members(out, field);
 		g_string_append_c(out, '}');
-	} else if (is_a(field, BT_FIELD_CLASS_TYPE_VARIANT)) {
+	} else if (field_is(field, BT_FIELD_CLASS_TYPE_VARIANT)) {
 		put_value(out, bt_field_variant_borrow_selected_option_field_const(field), name);
 	} else {
 		/* No kernel tracer writes the other types, such as floating-point numbers. */

@@ -12,8 +12,4 @@ char *payload_text(const struct bt_field *payload);
 /* Returns a prev_state that is not runnable as a text such as "S (sleeping)", to be freed. */
 char *task_state_text(int64_t state, unsigned int kernel_version);
 
-/* Returns the value of an integer of either sign, and that of a string. */
-uint64_t field_integer(const struct bt_field *field);
-const char *field_string(const struct bt_field *field);
-
 #endif
