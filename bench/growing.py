@@ -5,30 +5,40 @@ import random
 from collections.abc import Callable
 from pathlib import Path
 
-from harness.traces.synthetic import DEAD, Synthetic, Thread
+from harness.traces.schedule import declare_contexts, wake
+from harness.traces.synthetic import DEAD, PREEMPTED, SLEEPING, Synthetic, Thread
 
 COUNTERS = ("perf_cpu_instructions", "perf_cpu_cycles", "perf_cpu_page_fault")
 CALIBRATION = {"time": 90.0, **dict.fromkeys(COUNTERS, 0.5)}
 
 
 def events(path: Path, count: int) -> None:
-    """Short events with no context but counters leave decoding the least time to hide ours in."""
+    """Short events with no context but counters leave decoding the least time to hide ours in.
+
+    One span lasts from start to end, and its critical path goes through all the threads.
+    """
     rng = random.Random(0)
     waiting = [Thread(1000 + index, f"worker{index}") for index in range(200)]
     calls = [f"call{index}" for index in range(60)]
     with Synthetic(path, COUNTERS, contexts=False, packet_size=1 << 20) as trace:
         cpus = [trace.cpu(number, waiting.pop()) for number in range(4)]
-        while trace.events < count:
+        declare_contexts(trace)
+        owner = cpus[0].current
+        cpus[0].switch(owner, PREEMPTED)
+        cpus[0].begin("long")
+        while trace.events < count or cpus[0].current is not owner:
             cpu, action, cost = rng.choice(cpus), rng.random(), int(2 ** rng.uniform(8, 18))
             cpu.spend(cost, cost)
             if action < 0.15:
                 waiting.append(cpu.current)
-                cpu.switch(waiting.pop(0))
+                wake(cpu, waiting[0])
+                cpu.switch(waiting.pop(0), PREEMPTED if action < 0.05 else SLEEPING)
             elif action < 0.2:
                 cpu.irq(11, "timer", cost, cost)
                 cpu.softirq(1, cost, cost)
             else:
                 cpu.call(rng.choice(calls), cost, 2 * cost, cost % 3)
+        cpus[0].end("long")
 
 
 def start_of_program(time: int, pid: int, parent: int) -> list[str]:

@@ -16,6 +16,7 @@ TIME_TARGET = 2.0  # Of babeltrace2's.
 MEMORY_GROWTH_TARGET = 1.1  # For ten times the events.
 TIME_GROWTH_TARGET = 12.0  # For ten times anything.
 MEGABYTES_TARGET = 150.0
+EXPLAIN_MEGABYTES_TARGET = 200.0
 LIMITS = {"threads": 2_000_000, "names": 1_000_000}
 PARTS = [*growing.KINDS, "limits"]
 
@@ -23,6 +24,7 @@ PARTS = [*growing.KINDS, "limits"]
 REPORTS = ("report T", "report -n0 T", "report --json T", "report --csv T", "report --html T",
            "report --html -n0 T")
 OTHERS = ("diff --json T T", "explain --json T long", "export --perfetto T")
+EXPLAIN = "explain --sort elapsed T long"
 
 
 class Usage(NamedTuple):
@@ -96,6 +98,9 @@ def growth(kind: str, scratch: Path, runs: int) -> bool:
         return met & judge("megabytes of a report, at worst",
                            max(pairs[line][1].megabytes for line in REPORTS), MEGABYTES_TARGET)
     met &= judge("memory, the same", many.megabytes / few.megabytes, MEMORY_GROWTH_TARGET)
+    explain = reading(EXPLAIN, large, 1)
+    print(f"  {EXPLAIN}, on the larger trace: {explain}")
+    met &= judge("megabytes of explain", explain.megabytes, EXPLAIN_MEGABYTES_TARGET)
     return met & against_babeltrace(small, few, runs) & against_babeltrace(large, many, runs)
 
 

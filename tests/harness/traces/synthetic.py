@@ -20,6 +20,9 @@ _FIELDS = {
     "sched_switch": "prev_comm:c prev_tid:i prev_prio:i prev_state:q next_comm:c next_tid:i "
                     "next_prio:i",
     "sched_waking": "comm:c tid:i prio:i target_cpu:i",
+    "sched_migrate_task": "comm:c tid:i prio:i orig_cpu:i dest_cpu:i",
+    "timer_hrtimer_expire_": "hrtimer:Q",
+    "block_rq_complete": "error:i",
     "sched_process_fork": "parent_comm:c parent_tid:i parent_pid:i child_comm:c child_tid:i "
                           "child_pid:i",
     "sched_process_exec": "filename:s tid:i old_tid:i",

@@ -45,6 +45,7 @@ struct table_request {
 	void *state; /* the pass's */
 	size_t limit; /* of the rows in a ranking, for table_begin_limit(); 0 for all */
 	bool for_people; /* rows of totals are wanted, which a program would count twice */
+	bool named; /* the user has asked for this table by its name */
 };
 
 struct pass_table {
@@ -71,6 +72,11 @@ struct pass {
 	/* Runs in analysis_destroy(). */
 	void (*destroy)(void *state);
 	const struct pass_table *tables; /* ends with a row of zeros */
+	/*
+	 * Returns a note, to be freed, on what the trace lacks for these tables; or NULL. It is shown
+	 * only if one of them was asked for by name.
+	 */
+	char *(*lack)(const struct analysis *analysis);
 };
 
 /*

@@ -21,7 +21,7 @@ static uint64_t state_since(const struct analysis *analysis, const struct thread
 	return MAX(thread->state_since, analysis->begin);
 }
 
-static void add_wait(uint64_t *waits, enum thread_state state, enum wake_cause cause, uint64_t time)
+void add_wait(uint64_t waits[WAITS], enum thread_state state, enum wake_cause cause, uint64_t time)
 {
 	if (state == THREAD_BLOCKED)
 		waits[cause] += time;
@@ -134,14 +134,17 @@ static const struct cpu *find_cpu(const struct analysis *analysis, int64_t numbe
 
 void state_migrate(struct analysis *analysis, struct thread *thread)
 {
-	struct state_change change = change_to(analysis, thread, thread->state);
 	const struct event *event = analysis->step.event;
 	const struct cpu *here = analysis->step.cpu;
+	struct state_change change;
 
+	if (thread->state == THREAD_BLOCKED && thread->woken_early)
+		wake_early(analysis, thread);
 	/* The migration that directly follows a waking only chooses the thread's first queue. */
 	if (!state_is_runnable(thread->state) ||
 	    (here->woken == thread && here->woken_at + 1 == here->steps))
 		return;
+	change = change_to(analysis, thread, thread->state);
 	change.cpu = find_cpu(analysis, event_number(event, MIGRATE_FROM));
 	thread->queue = find_cpu(analysis, event_number(event, MIGRATE_TO));
 	commit(analysis, thread, &change);

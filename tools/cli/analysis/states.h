@@ -25,6 +25,8 @@ void state_fork(struct analysis *analysis, struct thread *child);
 
 /* Returns the thread's state, or THREAD_UNKNOWN if it may have left that unseen. */
 enum thread_state thread_known_state(const struct analysis *analysis, const struct thread *thread);
+/* Adds a time that a thread spent in @state, unless that is THREAD_RUNNING. */
+void add_wait(uint64_t waits[WAITS], enum thread_state state, enum wake_cause cause, uint64_t time);
 /* Gives all of the thread's waits up to @time, with the one that it is still in. */
 void thread_waits_until(const struct analysis *analysis, const struct thread *thread, uint64_t time,
 			uint64_t waits[WAITS]);

@@ -311,7 +311,8 @@ static bool dies(const struct analysis *analysis, const struct thread *thread, i
 		(thread->exiting || (thread->call && never_returns(thread->call))));
 }
 
-bool switch_is_preemption(const struct event *event)
+/* Tells whether the thread that a sched_switch takes off its CPU could have gone on running. */
+static bool switch_is_preemption(const struct event *event)
 {
 	return !(event_number(event, SWITCH_PREV_STATE) & STATE_NOT_RUNNABLE);
 }

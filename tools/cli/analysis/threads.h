@@ -18,8 +18,6 @@
  */
 bool threads_observe(struct analysis *analysis, struct cpu *cpu, const struct event *event);
 void threads_switch(struct analysis *analysis, struct cpu *cpu, const struct event *event);
-/* Tells whether the thread that a sched_switch takes off its CPU could have gone on running. */
-bool switch_is_preemption(const struct event *event);
 void threads_wake(struct analysis *analysis, const struct event *event);
 void threads_migrate(struct analysis *analysis, const struct event *event);
 /* Forgets which thread runs on a CPU, because its events are missing from now on. */

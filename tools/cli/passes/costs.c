@@ -128,3 +128,26 @@ void rank_threads(GPtrArray *threads, const struct analysis *analysis, size_t me
 	}
 	g_ptr_array_sort_with_data(threads, compare_threads, &metric);
 }
+
+static int compare_elapsed(const void *a, const void *b)
+{
+	const struct group *first = *(void *const *)a, *second = *(void *const *)b;
+
+	return order(second->kind == GROUP_SPAN, first->kind == GROUP_SPAN) ?:
+		       order(first->kind, second->kind)			    ?:
+		       order(second->elapsed, first->elapsed);
+}
+
+GPtrArray *groups_by_elapsed(const struct analysis *analysis)
+{
+	GPtrArray *groups = g_ptr_array_new();
+
+	for (size_t i = 0; i < analysis->groups->len; i++) {
+		struct group *group = analysis->groups->pdata[i];
+
+		if (group->slowest_id && !group_is_interrupt(group))
+			g_ptr_array_add(groups, group);
+	}
+	g_ptr_array_sort(groups, compare_elapsed);
+	return groups;
+}

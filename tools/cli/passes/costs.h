@@ -50,6 +50,9 @@ int compare_counts(const uint64_t *a, const uint64_t *b, size_t metric);
 /* Adds the threads that have a row to @threads, the costliest first. */
 void rank_threads(GPtrArray *threads, const struct analysis *analysis, size_t metric);
 
+/* Returns the spans, calls and then functions that have a whole instance, each by elapsed time. */
+GPtrArray *groups_by_elapsed(const struct analysis *analysis);
+
 static inline unsigned int metric_style(size_t metric)
 {
 	return metric == METRIC_TIME ? STYLE_TIME : STYLE_COUNT;

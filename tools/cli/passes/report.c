@@ -26,6 +26,8 @@ static const struct pass *pass_at(size_t index)
 		PASS(groups_pass),
 		PASS(symbols_pass),
 		PASS(worst_pass),
+		PASS(waits_pass),
+		PASS(histogram_pass),
 		PASS(events_pass),
 		/* clang-format on */
 		NULL,
@@ -86,6 +88,13 @@ void note_empty_tables(struct document *document)
 	}
 }
 
+static void note_lack(struct document *document, char *note)
+{
+	if (note)
+		document_note(document, note);
+	free(note);
+}
+
 struct filling {
 	const struct pass_table *table;
 	struct table_request request;
@@ -103,16 +112,20 @@ void build_report(struct document *document, const struct analysis *analysis,
 {
 	struct filling filling = { .request = { .analysis = analysis,
 						.limit = shape->limit,
-						.for_people = shape->for_people } };
+						.for_people = shape->for_people,
+						.named = shape->tables != UINT32_MAX } };
 	const struct pass *pass;
 
 	describe_trace(document, analysis);
 	put_baseline_facts(&document->facts, analysis);
 	for (size_t i = 0; (filling.table = table_at(i, &pass)); i++) {
 		filling.request.state = analysis_pass_state(analysis, pass);
-		if (shape->tables & (1U << i))
-			table_fill(document_table(document, filling.table->name, NULL), fill,
-				   &filling, sizeof(filling));
+		if (!(shape->tables & (1U << i)))
+			continue;
+		table_fill(document_table(document, filling.table->name, NULL), fill, &filling,
+			   sizeof(filling));
+		if (filling.request.named && pass->lack)
+			note_lack(document, pass->lack(analysis));
 	}
 	if (shape->tables != UINT32_MAX)
 		note_empty_tables(document);

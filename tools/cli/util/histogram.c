@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <stdbool.h>
+#include <string.h>
 
 #include <glib.h>
 
@@ -90,6 +91,23 @@ uint64_t histogram_percentile(const struct histogram *histogram, unsigned int pe
 		return value < histogram->max ? value : histogram->max;
 	}
 	return histogram->max;
+}
+
+static unsigned int bit_length(uint64_t value)
+{
+	return value ? 64 - __builtin_clzll(value) : 0;
+}
+
+void histogram_by_bit_length(const struct histogram *histogram, uint64_t counts[BIT_LENGTHS])
+{
+	memset(counts, 0, BIT_LENGTHS * sizeof(*counts));
+	if (!histogram->entries)
+		counts[bit_length(histogram->min)] = histogram->count;
+	for (size_t i = 0; histogram->entries && i < histogram->entries->len; i++) {
+		uint64_t entry = g_array_index(histogram->entries, uint64_t, i);
+
+		counts[bit_length(middle(entry >> COUNT_BITS))] += entry & COUNT_MASK;
+	}
 }
 
 void histogram_clear(struct histogram *histogram)

@@ -7,6 +7,8 @@
 
 #include <glib.h>
 
+#define BIT_LENGTHS 65
+
 /* A struct of zeros is an empty histogram. */
 struct histogram {
 	uint64_t count, min, max;
@@ -20,6 +22,8 @@ struct histogram {
 void histogram_add(struct histogram *histogram, uint64_t value);
 /* Returns the least value that @percent of the values do not exceed. */
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned int percent);
+/* Gives how many values have each number of bits, from 0 to 64. These counts are exact. */
+void histogram_by_bit_length(const struct histogram *histogram, uint64_t counts[BIT_LENGTHS]);
 void histogram_clear(struct histogram *histogram);
 
 #endif
