@@ -53,6 +53,7 @@ static char *describe(const struct plan *plan)
 		fprintf(out, " pid(%d)", plan->targets.pids[i]);
 	if (plan->buffer_size)
 		fprintf(out, " pages(%" PRIu64 ")", plan->buffer_size / getpagesize());
+	fputs(plan->ctf_2 ? " ctf-2" : "", out);
 	fputs(plan->notes->len ? " note" : "", out);
 	fclose(out);
 	return text;
@@ -95,6 +96,9 @@ static const char *const examples[][2] = {
 	{ "-e syscalls:*,syscalls:sys_exit*,syscalls:sys_*_read", "call(*) exit(*) call(read)" },
 	{ "--no-defaults --switch-events", "event(sched_switch)" },
 	{ "-p 3,1\t2 -p 1", "pid(1) pid(2) pid(3)" },
+	{ "--trace-format=ctf-2", "ctf-2" },
+	{ "--trace-format CTF2\r", "ctf-2" },
+	{ "--trace-format 2.0 --trace-format ctf-1.8 -p 1", "pid(1)" },
 	{ "-m 300", "pages(512)" },
 	{ "--mmap-pages 1024 --no-d --sa faults", "sample(faults F1000) pages(1024)" },
 };

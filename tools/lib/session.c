@@ -38,13 +38,22 @@ static int open_session(struct tallytrace_session *session, const char *name)
 			  "cannot date the session");
 }
 
+static int choose_ctf_2(const struct tallytrace_session *session)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): this command takes its argument by value. */
+	const void *format = (const void *)LTTNG_FORMAT_CTF_2;
+
+	return tt_command(session->root, session->fd, LTTNG_SET_OUTPUT_FORMAT, format,
+			  "cannot write CTF 2");
+}
+
 int tallytrace_session_create(const char *name, unsigned int flags,
 			      struct tallytrace_session **result)
 {
 	struct tallytrace_session *session;
 	int error;
 
-	if (flags & ~TALLYTRACE_SESSION_OVERWRITE)
+	if (flags & ~(TALLYTRACE_SESSION_OVERWRITE | TALLYTRACE_SESSION_CTF_2))
 		return tt_fail(-EINVAL, "unknown flags %#x for a session", flags);
 	session = malloc(sizeof(*session));
 	if (!session)
@@ -56,6 +65,8 @@ int tallytrace_session_create(const char *name, unsigned int flags,
 		.overwrite = flags & TALLYTRACE_SESSION_OVERWRITE,
 	};
 	error = open_session(session, name);
+	if (!error && (flags & TALLYTRACE_SESSION_CTF_2))
+		error = choose_ctf_2(session);
 	if (error)
 		tallytrace_session_destroy(session);
 	else

@@ -20,6 +20,7 @@ const char record_usage[] =
 	"  -C, --cpu LIST         only these CPUs, such as 0,4-7\n"
 	"  -d, --duration TIME    stop after this long, such as 10, 200ms or 2m\n"
 	"  -m, --buffer SIZE      of each CPU (8M)\n"
+	"      --trace-format F   ctf-1.8 (the default) or ctf-2\n"
 	"  -q, --quiet            tell only of errors and losses\n"
 	"\n"
 	"      --counter NAME,... in place of the default ones: cycles:u, r01c2, PMU/TERMS/\n"
@@ -54,6 +55,7 @@ static const struct option options[] = { { "output", required_argument, NULL, 'o
 					 { "cpu", required_argument, NULL, 'C' },
 					 { "duration", required_argument, NULL, 'd' },
 					 { "buffer", required_argument, NULL, 'm' },
+					 { "trace-format", required_argument, NULL, OPTION_FORMAT },
 					 { "quiet", no_argument, NULL, 'q' },
 					 { "counter", required_argument, NULL, OPTION_COUNTER },
 					 { "at-switch", no_argument, NULL, OPTION_AT_SWITCH },

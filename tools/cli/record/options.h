@@ -8,6 +8,7 @@
 /* These options have no letter of their own. The others are known by their letters. */
 enum {
 	OPTION_COUNTER = UCHAR_MAX + 1,
+	OPTION_FORMAT,
 	OPTION_AT_SWITCH,
 	OPTION_SYSCALL,
 	OPTION_PROBE,

@@ -262,6 +262,21 @@ static bool take_duration(struct plan *plan, const char *text)
 	return parse_time("--duration", text, 1, &plan->duration_ns);
 }
 
+/* Takes lttng's names, and also the likes of "CTF 2", "ctf2" and "1.8". */
+static bool take_format(struct plan *plan, const char *text)
+{
+	g_autofree char *name = g_strstrip(g_ascii_strdown(text, -1));
+	const char *version = name + (g_str_has_prefix(name, "ctf") ? strlen("ctf") : 0);
+
+	if (version != name)
+		version += strspn(version, "-_ ");
+	plan->ctf_2 = !strcmp(version, "2") || !strcmp(version, "2.0");
+	if (plan->ctf_2 || !strcmp(version, "1.8"))
+		return true;
+	complain("--trace-format takes ctf-1.8 or ctf-2, not \"%s\"", text);
+	return false;
+}
+
 static bool take_perf_option(struct parser *parser, int option, const char *text)
 {
 	switch (option) {
@@ -324,6 +339,8 @@ static bool take_option(struct parser *parser, int option, const char *text)
 		return plan->quiet = true;
 	case OPTION_COUNTER:
 		return take_specs(parser, text, take_counter);
+	case OPTION_FORMAT:
+		return take_format(plan, text);
 	case OPTION_AT_SWITCH:
 		return plan->at_switch = true;
 	case 'e':

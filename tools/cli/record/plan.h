@@ -45,6 +45,7 @@ struct plan {
 	GPtrArray *contexts; /* of strings */
 	GPtrArray *counters, *samplers; /* of struct counter */
 	bool names_counters; /* counters were named, and replace the default ones */
+	bool ctf_2; /* in place of CTF 1.8 */
 	bool at_switch; /* hardware counters are read only at context switches */
 	uint64_t sample_period, sample_frequency; /* at most one is not 0 */
 	bool samples; /* with the default counter, if @samplers is empty */

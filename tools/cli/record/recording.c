@@ -21,6 +21,7 @@
 #include "record/samplers.h"
 #include "record/stacks.h"
 #include "syntax/values.h"
+#include "trace/input.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -89,6 +90,10 @@ static bool open_session(struct recording *recording, struct tallytrace_channel 
 	unsigned int flags = plan->flight ? TALLYTRACE_SESSION_OVERWRITE : 0;
 	uint64_t packet = CLAMP(plan->buffer_size / PACKETS, smallest_packet(plan), PACKET_MAX);
 
+	flags |= plan->ctf_2 ? TALLYTRACE_SESSION_CTF_2 : 0;
+	if (plan->ctf_2 && !plan->quiet && !input_can_read_ctf_2())
+		complain(
+			"this machine cannot report on CTF 2, which needs libbabeltrace2 2.1 or later");
 	return succeeded(tallytrace_session_create("tallytrace", flags, &recording->session)) &&
 	       succeeded(tallytrace_channel_create(recording->session, CHANNEL_NAME, packet,
 						   plan->buffer_size / packet, plan->cpus,

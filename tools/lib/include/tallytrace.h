@@ -76,6 +76,7 @@ void tallytrace_filter_destroy(struct tallytrace_filter *filter);
 /* Sessions: tallytrace_session_create(3) */
 
 #define TALLYTRACE_SESSION_OVERWRITE 0x1U
+#define TALLYTRACE_SESSION_CTF_2     0x2U
 
 int tallytrace_session_create(const char *name, unsigned int flags,
 			      struct tallytrace_session **session);
