@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Gives sums their room in the thread table, and fills it in when a thread is first seen. */
+#include <linux/pid.h>
 #include <tallytrace/sums.h>
 
 #include "base/part.h"
