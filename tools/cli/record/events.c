@@ -10,7 +10,6 @@
 #include "machine/names.h"
 #include "record/events.h"
 #include "record/stacks.h"
-#include "record/user-probe.h"
 #include "util/message.h"
 #include "util/text.h"
 
@@ -179,16 +178,9 @@ static bool enable_tracepoints(struct tallytrace_channel *channel, const struct 
 
 static bool enable_rule(struct tallytrace_channel *channel, const struct rule *rule)
 {
-	char *what;
-	bool good;
-
 	if (rule->source == TALLYTRACE_TRACEPOINT)
 		return enable_tracepoints(channel, rule);
-	what = rule->source == TALLYTRACE_UPROBE ? user_probe_resolve(rule->what) :
-						   g_strdup(rule->what);
-	good = what && enable(channel, rule->source, what, rule->filter);
-	free(what);
-	return good;
+	return enable(channel, rule->source, rule->what, rule->filter);
 }
 
 static void collect_filtered(const struct plan *plan, GPtrArray *filtered)
