@@ -11,14 +11,11 @@
 #include <stddef.h>
 
 #include "analysis/analysis.h"
-
-struct stack_function {
-	const char *name, *object; /* as in the table of symbols; not yet printable() */
-	bool kernel;
-};
+#include "symbols/resolver.h"
+#include "table/table.h"
 
 struct stack_frame {
-	const struct stack_function *function;
+	const struct function *function;
 	const char *file; /* NULL without debug information */
 	unsigned int line;
 	bool inlined; /* into the function of the next frame */
@@ -39,7 +36,13 @@ struct stacks *stacks_of(struct analysis *analysis);
  * one, if only of the function that it hit.
  */
 const struct call_stack *stack_of_event(struct stacks *stacks, const struct event *event);
-/* Returns the innermost frames on one line for people, without the scheduler's. To be freed. */
-char *stack_summary(const struct call_stack *stack);
+/* Returns the place that the analysis's present event hit, which must be a sample. */
+struct location location_of_sample(struct stacks *stacks, const struct event *event);
+/* Returns the thread whose stack an event has, or NULL if that is not known. */
+const struct thread *thread_of_event(const struct analysis *analysis, const struct event *event);
+/* Puts into the last row the innermost frames for people, and the folded stack for programs. */
+void stack_put(struct table *table, const struct call_stack *stack);
+/* Returns all functions' names, the outermost first, with semicolons between. To be freed. */
+char *stack_folded(const struct call_stack *stack);
 
 #endif

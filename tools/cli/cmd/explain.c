@@ -28,11 +28,13 @@ static const char usage[] =
 	"  -s, --sort COUNTER   what \"worst\" goes by: a counter, time (on a CPU) or elapsed;\n"
 	"                       the default is instructions, or cycles, or time\n"
 	"  -n, --limit N        events, and pieces of the critical path, to show (50); 0 for all\n"
+	"      --symfs FOLDER   look here first for the programs and libraries in stacks\n"
 	"      --json, --csv    for programs\n"
 	"  -o, --output FILE    write to this file\n";
 
 static const struct option options[] = { { "sort", required_argument, NULL, OPTION_SORT },
 					 { "limit", required_argument, NULL, OPTION_LIMIT },
+					 { "symfs", required_argument, NULL, OPTION_SYMFS },
 					 { "json", no_argument, NULL, OPTION_JSON },
 					 { "csv", no_argument, NULL, OPTION_CSV },
 					 { "output", required_argument, NULL, OPTION_OUTPUT },
@@ -42,7 +44,7 @@ static const struct option options[] = { { "sort", required_argument, NULL, OPTI
 static bool run_explain(const struct command_line *line)
 {
 	const char *word = line->operands->len > 1 ? line->operands->pdata[1] : NULL;
-	struct analysis_options settings = { .sort = line->sort };
+	struct analysis_options settings = { .sort = line->sort, .symfs = line->symfs };
 	struct explanation *explanation = NULL;
 	const struct instance *instance;
 	struct document document;

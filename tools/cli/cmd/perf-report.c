@@ -6,10 +6,11 @@
 
 #include "cmd/options.h"
 #include "cmd/perf-report.h"
+#include "cmd/profile-options.h"
 #include "util/message.h"
 
 static const char no_stacks[] =
-	"no table is made from call stacks; babeltrace2 TRACE prints each event's";
+	"stacks are shown by -t callers,callees, and whole by tallytrace export --folded";
 static const char no_range[] = "a range of time is --time FROM,TO";
 static const char no_selection[] = "rows are not selected by name; pick them from -n 0 or --csv";
 static const char own_symbols[] =
@@ -28,15 +29,17 @@ const struct perf_option perf_report_options[] = {
 	{ .name = "no-children" },
 	{ .name = "no-inline" },
 	{ .name = "show-nr-samples" },
-	{ 'g', "call-graph", .refusal = no_stacks },
+	{ .letter = 'g' },
+	{ .name = "inline" },
+	{ .name = "call-graph", .refusal = no_stacks },
 	{ 'G', "inverted", .refusal = no_stacks },
-	{ .name = "children", .refusal = no_stacks },
+	{ .name = "children", .as = OPTION_CHILDREN },
 	{ .name = "max-stack", .refusal = no_stacks },
 	{ .name = "from", .refusal = no_range },
 	{ .name = "to", .refusal = no_range },
 	{ 'c', NULL, required_argument, .as = OPTION_COMM },
 	{ 'd', "dsos", .refusal = no_selection },
-	{ 'S', "symbols", .refusal = no_selection },
+	{ 'S', "symbols", required_argument, .as = OPTION_FUNCTION },
 	{ 'k', "vmlinux", .refusal = own_symbols },
 	{ .name = "kallsyms", .refusal = own_symbols },
 	{ 'D', "dump-raw-trace", .refusal = "babeltrace2 TRACE prints the events" },
@@ -55,9 +58,10 @@ static const struct sort_key {
 	const char *name;
 	const char *table; /* NULL if no table has it */
 } sort_keys[] = {
-	{ "sym", "symbols" }, { "symbol", "symbols" }, { "dso", "symbols" }, { "comm", "threads" },
-	{ "pid", "threads" }, { "tid", "threads" },    { "cpu", "cpus" },    { "overhead", "" },
-	{ "srcline", NULL },  { "srcfile", NULL },     { "parent", NULL },
+	{ "sym", "symbols" },	{ "symbol", "symbols" }, { "dso", "symbols" },
+	{ "comm", "threads" },	{ "pid", "threads" },	 { "tid", "threads" },
+	{ "cpu", "cpus" },	{ "overhead", "" },	 { "srcline", "lines" },
+	{ "srcfile", "lines" }, { "parent", NULL },
 };
 
 static const struct sort_key *find_key(const char *name)
@@ -90,7 +94,7 @@ char *perf_sort_tables(const char *keys)
 	}
 	if (is_perfs && unknown) {
 		complain(
-			"--sort: no table is by %s; give sym, dso, comm, pid or cpu, or one counter",
+			"--sort: no table is by %s; give sym, dso, srcline, comm, pid or cpu, or one counter",
 			unknown);
 		free(tables);
 		tables = g_strdup("");

@@ -9,6 +9,7 @@
 #include "analysis/pass.h"
 #include "cmd/commands.h"
 #include "cmd/options.h"
+#include "cmd/profile-options.h"
 #include "passes/charts.h"
 #include "passes/report.h"
 #include "render/render.h"
@@ -22,7 +23,12 @@
 #define WORST_MAX     1000
 
 enum {
-	OPTION_WORST = OPTION_OWN
+	OPTION_WORST = OPTION_AFTER_PROFILE
+};
+
+struct choices {
+	size_t worst;
+	struct profile_options profile;
 };
 
 /* The names of the tables come between these two. */
@@ -40,7 +46,7 @@ static const char usage_tail[] =
 	"      --symfs FOLDER   look here first for the sampled programs and libraries\n"
 	"      --json, --csv    all rows and columns, for programs\n"
 	"      --html           one page with charts, which needs no other file\n"
-	"  -o, --output FILE    write to this file\n" NARROW_USAGE;
+	"  -o, --output FILE    write to this file\n" NARROW_USAGE PROFILE_USAGE;
 
 static const struct option options[] = { { "sort", required_argument, NULL, OPTION_SORT },
 					 { "table", required_argument, NULL, OPTION_TABLE },
@@ -52,6 +58,7 @@ static const struct option options[] = { { "sort", required_argument, NULL, OPTI
 					 { "html", no_argument, NULL, OPTION_HTML },
 					 { "output", required_argument, NULL, OPTION_OUTPUT },
 					 NARROW_OPTIONS,
+					 PROFILE_OPTIONS,
 					 { "help", no_argument, NULL, OPTION_HELP },
 					 {} };
 
@@ -70,10 +77,12 @@ static char *make_usage(const char *const *tables)
 	return g_string_free(g_string_append(usage, usage_tail), false);
 }
 
-static bool take_worst(void *worst, int option, const char *argument)
+static bool take_choice(void *context, int option, const char *argument)
 {
-	(void)option;
-	return parse_number("--worst", argument, WORST_MAX, worst);
+	struct choices *choices = context;
+
+	return take_profile_option(&choices->profile, option, argument) ||
+	       parse_number("--worst", argument, WORST_MAX, &choices->worst);
 }
 
 static bool write_report(const struct command_line *line, const struct analysis *analysis)
@@ -94,12 +103,12 @@ static bool write_report(const struct command_line *line, const struct analysis 
 	return good;
 }
 
-static bool report(const struct command_line *line, size_t worst)
+static bool report(const struct command_line *line, const struct choices *choices)
 {
 	bool page = line->format == FORMAT_HTML;
 	struct analysis_options settings = { .sort = line->sort,
 					     .symfs = line->symfs,
-					     .worst = worst,
+					     .worst = choices->worst,
 					     .percentiles = true,
 					     .narrowing = line->narrowing };
 	struct analysis *analysis;
@@ -110,8 +119,10 @@ static bool report(const struct command_line *line, size_t worst)
 		return false;
 	folder = operand_trace(line, "report");
 	analysis = folder ? analysis_open(folder, &settings) : NULL;
-	if (analysis)
+	if (analysis) {
 		report_add_passes(analysis);
+		profile_configure(analysis, &choices->profile);
+	}
 	if (analysis && page)
 		analysis_add_pass(analysis, &charts_pass, NULL);
 	good = analysis && analysis_run(analysis) && write_report(line, analysis);
@@ -123,17 +134,17 @@ static bool report(const struct command_line *line, size_t worst)
 int cmd_report(int argc, char **argv)
 {
 	char *usage = make_usage(report_table_names());
-	size_t worst = WORST_DEFAULT;
+	struct choices choices = { .worst = WORST_DEFAULT };
 	struct command_line line = { .usage = usage,
 				     .options = options,
 				     .table_names = report_table_names(),
 				     .like_perf_report = true,
-				     .take = take_worst,
-				     .context = &worst };
+				     .take = take_choice,
+				     .context = &choices };
 	int status = parse_command_line(&line, argc, argv);
 
 	if (status == KEEP_GOING)
-		status = report(&line, worst) ? 0 : STATUS_ERROR;
+		status = report(&line, &choices) ? 0 : STATUS_ERROR;
 	command_line_clear(&line);
 	free(usage);
 	return status;

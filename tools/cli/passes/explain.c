@@ -9,6 +9,7 @@
 #include "passes/explain.h"
 #include "passes/path-summary.h"
 #include "passes/path-tables.h"
+#include "passes/wait-stacks.h"
 #include "trace/field-text.h"
 #include "util/order.h"
 #include "util/status.h"
@@ -444,7 +445,7 @@ struct explanation *explain_instance(struct document *document, const struct ana
 				     const struct instance *instance, size_t limit)
 {
 	struct explanation *explanation = g_new(struct explanation, 1);
-	struct table *events;
+	struct table *events, *waits;
 
 	*explanation = (struct explanation){
 		.document = document,
@@ -456,6 +457,8 @@ struct explanation *explain_instance(struct document *document, const struct ana
 	explanation->path.sums = document_table(
 		document, "path",
 		g_strdup("Critical path (each wait is replaced by what its waker was doing)"));
+	waits = document_table(document, "wait_stacks",
+			       g_strdup("Where each wait began, the longest first"));
 	explanation->cost =
 		document_table(document, "cost",
 			       g_strdup("Cost (record --when tests the figure with interrupts)"));
@@ -470,6 +473,7 @@ struct explanation *explain_instance(struct document *document, const struct ana
 		g_strdup("Events (each with what was counted since the one before)"));
 	table_fill(events, fill_events, &explanation, sizeof(struct explanation *));
 	show_path(document, &explanation->path);
+	show_wait_stacks(document, waits, &explanation->path);
 	return explanation;
 }
 

@@ -36,13 +36,13 @@ struct profile_stack {
 	const char *comm;
 	/* These are NO_TID and NULL unless profile_options.by_thread is set, and they are known. */
 	int32_t pid, tid;
-	const char *cgroup;
+	const struct cgroup *cgroup;
 	struct profile_cost cost;
 };
 
 /* @total has each stack with the function once, however often the function recurs in it. */
 struct profile_function {
-	const struct stack_function *function;
+	const struct function *function;
 	struct profile_cost self, total;
 };
 
@@ -62,6 +62,7 @@ struct profile_options {
 	const char *event; /* only the samplers and events that this pattern matches */
 	const char *function; /* only the stacks with a function of this name */
 	bool by_thread;
+	bool by_total; /* the table of functions is ranked by their costs with their callees */
 };
 
 /* report_add_passes() adds this pass. Others add it with analysis_add_pass(). */
@@ -74,5 +75,12 @@ void profile_configure(struct analysis *analysis, const struct profile_options *
  * kinds. Within a kind, that with the most samples comes first.
  */
 const GPtrArray *profiles_of(const struct analysis *analysis);
+const struct profile_options *profile_options_of(const struct analysis *analysis);
+/* Tells whether the present event is in the span of the options. True if there is no such span. */
+bool profile_span_has(const struct analysis *analysis, const struct event *event);
+
+/* Adds @from to @to, which gets its counts with their first use, and must be cleared. */
+void profile_cost_add(struct profile_cost *to, const struct profile_cost *from, size_t width);
+void profile_cost_clear(struct profile_cost *cost);
 
 #endif

@@ -25,6 +25,8 @@ static const struct pass *pass_at(size_t index)
 		PASS(cgroups_pass),
 		PASS(groups_pass),
 		PASS(symbols_pass),
+		PASS(profile_pass),
+		PASS(profile_tables_pass),
 		PASS(worst_pass),
 		PASS(waits_pass),
 		PASS(histogram_pass),

@@ -3,20 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/stacks.h"
 #include "passes/costs.h"
+#include "passes/profile.h"
 #include "passes/symbols.h"
-#include "symbols/resolver.h"
 #include "util/message.h"
 #include "util/order.h"
 
-#define MODE_KERNEL 0
-
-/* NOLINTNEXTLINE(misc-redundant-expression): the two are defined in different layers. */
-_Static_assert(NO_TID == UNKNOWN_PID, "an event's pid is given to the resolver as it is");
-
-struct profile {
+struct symbol_totals {
 	const struct analysis *analysis;
-	struct resolver *resolver;
+	struct stacks *stacks;
 	GPtrArray *symbols;
 	GHashTable *index; /* a set of @symbols */
 	uint64_t throttled;
@@ -52,67 +48,47 @@ static void destroy_total(void *item)
 
 static void *create(struct analysis *analysis)
 {
-	struct profile *profile = g_new0(struct profile, 1);
+	struct symbol_totals *totals = g_new0(struct symbol_totals, 1);
 
-	profile->analysis = analysis;
-	profile->resolver = resolver_create(&analysis->side, analysis->options.symfs,
-					    analysis->notes);
-	profile->symbols = g_ptr_array_new_with_free_func(destroy_total);
-	profile->index = g_hash_table_new(hash_total, same_total);
-	return profile;
+	totals->analysis = analysis;
+	totals->stacks = stacks_of(analysis);
+	totals->symbols = g_ptr_array_new_with_free_func(destroy_total);
+	totals->index = g_hash_table_new(hash_total, same_total);
+	return totals;
 }
 
-/* Returns the pid under which the side files list the mappings of the event's process. */
-static int32_t mapped_pid(const struct analysis *analysis, const struct event *event)
-{
-	const struct cpu *cpu = analysis->cpus->pdata[event->cpu];
-
-	if (side_files_in_namespace(&analysis->side))
-		return event_pid_in(event, analysis->side.mappings_pid_ns);
-	if (event_pid(event) != NO_TID || !cpu->current)
-		return event_pid(event);
-	return cpu->current->process ? cpu->current->process->pid : cpu->current->tid;
-}
-
-static struct symbol_total *total_of(struct profile *profile, const char *sampler,
+static struct symbol_total *total_of(struct symbol_totals *totals, const char *sampler,
 				     struct location location)
 {
 	struct symbol_total key = { .sampler = (char *)sampler,
 				    .object = (char *)location.function->object,
 				    .name = (char *)location.function->name };
-	struct symbol_total *symbol = g_hash_table_lookup(profile->index, &key);
+	struct symbol_total *symbol = g_hash_table_lookup(totals->index, &key);
 
 	if (!symbol) {
 		symbol = g_new0(struct symbol_total, 1);
 		symbol->sampler = g_strdup(key.sampler);
 		symbol->object = g_strdup(key.object);
 		symbol->name = g_strdup(key.name);
-		g_ptr_array_add(profile->symbols, symbol);
-		g_hash_table_add(profile->index, symbol);
+		g_ptr_array_add(totals->symbols, symbol);
+		g_hash_table_add(totals->index, symbol);
 	}
 	return symbol;
 }
 
 static void add_sample(void *state, const struct event *event)
 {
-	struct profile *profile = state;
-	struct location location;
-	uint64_t address;
+	struct symbol_totals *totals = state;
 	struct symbol_total *symbol;
 
-	if (event->kind != EVENT_SAMPLE || !profile->analysis->chosen)
+	if (event->kind != EVENT_SAMPLE || !totals->analysis->chosen ||
+	    !profile_span_has(totals->analysis, event))
 		return;
-	address = (uint64_t)event_number(event, SAMPLE_IP);
-	if (event_number(event, SAMPLE_MODE) == MODE_KERNEL)
-		location = resolve_kernel(profile->resolver, event->time, address);
-	else
-		location = resolve_user(profile->resolver, event->time,
-					mapped_pid(profile->analysis, event), address);
-	symbol = total_of(profile, side_files_sampler(&profile->analysis->side, event->type->name),
-			  location);
+	symbol = total_of(totals, side_files_sampler(&totals->analysis->side, event->type->name),
+			  location_of_sample(totals->stacks, event));
 	symbol->samples++;
 	symbol->period += (uint64_t)event_number(event, SAMPLE_PERIOD);
-	profile->throttled += event_number(event, SAMPLE_THROTTLED) != 0;
+	totals->throttled += event_number(event, SAMPLE_THROTTLED) != 0;
 }
 
 static int compare_totals(const void *a, const void *b, void *context)
@@ -127,25 +103,23 @@ static int compare_totals(const void *a, const void *b, void *context)
 
 static void finish(void *state)
 {
-	struct profile *profile = state;
+	struct symbol_totals *totals = state;
 
-	resolver_finish(profile->resolver);
-	if (profile->throttled)
-		add_note(profile->analysis->notes,
+	if (totals->throttled)
+		add_note(totals->analysis->notes,
 			 "The kernel throttled sampling at %" PRIu64
 			 " samples, so the periods add up to less than the counter.",
-			 profile->throttled);
-	g_ptr_array_sort_with_data(profile->symbols, compare_totals, NULL);
+			 totals->throttled);
+	g_ptr_array_sort_with_data(totals->symbols, compare_totals, NULL);
 }
 
 static void destroy(void *state)
 {
-	struct profile *profile = state;
+	struct symbol_totals *totals = state;
 
-	resolver_destroy(profile->resolver);
-	g_hash_table_unref(profile->index);
-	g_ptr_array_unref(profile->symbols);
-	free(profile);
+	g_hash_table_unref(totals->index);
+	g_ptr_array_unref(totals->symbols);
+	free(totals);
 }
 
 static void add_sampler(struct table *table, size_t limit, struct symbol_total *const *symbols,
@@ -170,9 +144,9 @@ static void add_sampler(struct table *table, size_t limit, struct symbol_total *
 
 static void fill_symbols(struct table *table, const struct table_request *request)
 {
-	const struct profile *profile = request->state;
-	struct symbol_total *const *symbols = (struct symbol_total *const *)profile->symbols->pdata;
-	size_t count = profile->symbols->len;
+	const struct symbol_totals *totals = request->state;
+	struct symbol_total *const *symbols = (struct symbol_total *const *)totals->symbols->pdata;
+	size_t count = totals->symbols->len;
 
 	table_title(table, g_strdup("Sampled symbols"));
 	for (size_t first = 0, end = 0; first < count; first = end) {
@@ -197,5 +171,6 @@ const struct pass symbols_pass = {
 
 const GPtrArray *sampled_symbols(const struct analysis *analysis)
 {
-	return ((const struct profile *)analysis_pass_state(analysis, &symbols_pass))->symbols;
+	return ((const struct symbol_totals *)analysis_pass_state(analysis, &symbols_pass))
+		->symbols;
 }

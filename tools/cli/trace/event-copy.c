@@ -76,6 +76,7 @@ struct event_copy *event_copy(const struct schema *schema, const struct bt_event
 	const char *texts[TEXTS] = {};
 	const struct channel *channel;
 	struct event_copy *copy;
+	size_t values, stack_words = 0;
 	char *description;
 
 	if (!type)
@@ -92,9 +93,16 @@ struct event_copy *event_copy(const struct schema *schema, const struct bt_event
 				       field_string(member(context, channel->procname));
 	description = details ? payload_text(payload) : NULL;
 	texts[TEXT_DETAILS] = description;
-	copy = allocate(details ? 2 * width : width, texts);
+	values = details ? 2 * width : width;
+	if (type->stack_fields.present)
+		stack_words = event_stacks_size(&type->stack_fields, event) / sizeof(uint64_t);
+	copy = allocate(values + stack_words, texts);
 	free(description);
 
+	if (stack_words) {
+		copy->stacks = (struct event_stacks *)(copy->values + values);
+		event_stacks_copy(copy->stacks, &type->stack_fields, event);
+	}
 	copy->type = type;
 	copy->tid = id_at(context, channel->tid);
 	copy->pid = id_at(context, channel->pid);

@@ -21,6 +21,7 @@ struct event_copy {
 	int32_t tid, pid, vpid;
 	uint32_t pid_ns, cgroup;
 	const char *procname; /* NULL if the channel lacks it */
+	struct event_stacks *stacks; /* or NULL */
 	const char *details; /* NULL unless they were asked for */
 	union {
 		int64_t number;

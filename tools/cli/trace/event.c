@@ -52,6 +52,11 @@ bool event_call_value(const struct event *event, size_t width, size_t metric, ui
 	return true;
 }
 
+const struct event_stacks *event_stacks(const struct event *event)
+{
+	return event->copy->stacks;
+}
+
 const char *event_fields(const struct event *event)
 {
 	return event->copy->details ?: "";

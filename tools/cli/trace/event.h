@@ -9,6 +9,8 @@
 
 #include <babeltrace2/babeltrace.h>
 
+#include "trace/event-stacks.h"
+
 #define NO_TID	    (-1)
 #define EVENT_SLOTS 6
 
@@ -139,6 +141,7 @@ struct event_type {
 	char *subject; /* the call, the probe or the x86 vector that the name tells, or NULL */
 	int slots[EVENT_SLOTS]; /* places in the payload, or -1 */
 	enum slot_form forms[EVENT_SLOTS];
+	struct stack_fields stack_fields;
 	void *user; /* where the analysis caches the group of a system call or a function */
 };
 
@@ -170,6 +173,8 @@ int32_t event_pid_in(const struct event *event, uint64_t namespace);
 const char *event_procname(const struct event *event);
 /* Gets the recorded perf_call_X of one of @width metrics. Returns false if there is none. */
 bool event_call_value(const struct event *event, size_t width, size_t metric, uint64_t *value);
+/* Returns NULL if the event has no stacks, or only empty ones. */
+const struct event_stacks *event_stacks(const struct event *event);
 /* Returns the payload as "name=value ...". */
 const char *event_fields(const struct event *event);
 

@@ -19,6 +19,7 @@ struct trace_facts {
 	bool has[EVENT_KINDS]; /* the charged channel can hold this kind */
 	bool has_cgroups; /* its events tell their thread's cgroup */
 	uint64_t clock_offset; /* from 1970 to the zero of the events' times; or 0 */
+	bool has_switch_stacks; /* its sched_switch can hold stacks */
 	char *host, *kernel, *tracer;
 	unsigned int kernel_version; /* as by LINUX_VERSION(); the highest if it is not known */
 	struct stored_manifest manifest;

@@ -71,7 +71,8 @@ static void put_members(GString *out, const struct bt_field *structure)
 			bt_field_class_structure_borrow_member_by_index_const(class, i));
 
 		/* LTTng stores the length of the sequence X in a field _X_length before it. */
-		if (name[0] == '_' && g_str_has_suffix(name, "_length"))
+		if ((name[0] == '_' && g_str_has_suffix(name, "_length")) ||
+		    g_str_has_prefix(name, "callstack_"))
 			continue;
 		g_string_append_printf(out, "%s%s=", separator, name);
 		put_value(out, bt_field_structure_borrow_member_field_by_index_const(structure, i),

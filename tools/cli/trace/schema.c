@@ -144,6 +144,7 @@ static struct event_type *read_type(const struct channel *channel,
 	type->class = class;
 	type->channel = channel;
 	type->name = bt_event_class_get_name(class) ?: "";
+	stack_fields_find(&type->stack_fields, class);
 	for (size_t i = 0; channel->old_calls && i < G_N_ELEMENTS(old_call_rules); i++) {
 		if (apply_rule(type, &old_call_rules[i]))
 			return type;
@@ -419,6 +420,12 @@ bool schema_read(struct schema *schema, const struct bt_trace *trace, const char
 	memcpy(facts->has, schema->charged->has, sizeof(facts->has));
 	facts->has_cgroups = schema->charged->cgroup >= 0;
 	facts->clock_offset = clock_offset(schema->charged);
+	for (size_t i = 0; i < schema->types->len; i++) {
+		const struct event_type *type = schema->types->pdata[i];
+
+		facts->has_switch_stacks |= type->kind == EVENT_SWITCH &&
+					    type->stack_fields.present;
+	}
 	metrics_init(&facts->metrics);
 	read_counters(schema->charged, &facts->metrics, notes);
 	facts->at_switch = read_at_switch(trace, schema->charged);
