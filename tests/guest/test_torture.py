@@ -81,7 +81,6 @@ def witness(tracer: Tracer) -> Counter[str]:
 @pytest.mark.machines(replace(INTEL, smp=4), also=[
     replace(AMD, smp=4), replace(HYBRID, smp=4),
     *(Machine(kernel=kernel, smp=4) for kernel in ("debug", "6.12-rt", "newest"))])
-@pytest.mark.lttng
 def test_torture(guest: Guest, soak: bool) -> None:
     tracer = Tracer(guest, modules="tallytrace-events")
     shutil.copy(Path(__file__).with_name("torture.sh"), guest.share)

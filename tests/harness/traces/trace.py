@@ -135,9 +135,9 @@ def is_ctf2(path: Path | str) -> bool:
                for file in Path(path).rglob("metadata"))
 
 
-def read(path: Path | str) -> Trace:
+def read(path: Path | str, new_reader: bool = False) -> Trace:
     """Read all the traces under a folder, merged in order of time."""
-    reader = current_lttng.babeltrace2() if is_ctf2(path) else ["babeltrace2"]
+    reader = current_lttng.babeltrace2() if new_reader or is_ctf2(path) else ["babeltrace2"]
     result = host.attempt(*reader, "--clock-cycles", "--no-delta", "--names=all", "--color=never",
                           path)
     trace = Trace([], warnings=result.stderr.splitlines())
