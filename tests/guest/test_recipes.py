@@ -11,7 +11,7 @@ from harness import host
 from harness.build import tools
 from harness.client import lttng, recipes
 from harness.traces import trace
-from harness.traces.reports import document, report, row
+from harness.traces.reports import document, output, report, row
 from harness.vm.guest import Guest, Machine
 
 ON_A_PMU = pytest.mark.machines(Machine())
@@ -29,7 +29,7 @@ RECIPES = {
     "map": ("docs/maps.md", "lttng create"),  # test_maps_lttng.py runs this one.
     "mend": ("docs/lttng.md", "cp LATER"),  # test_rotation.py runs this one.
     "link": ("docs/library.md", "cc "),  # tests/tools/test_install.py runs this one.
-    "tar": ("README.md", "sudo tallytrace record"),
+    "tar": ("README.md", "sudo tallytrace record -o before"),
     "tar's threads": ("README.md", "tallytrace report"),
     "server": ("docs/recording.md", "sudo tallytrace record -o before"),
     "expensive call": ("docs/recording.md", "sudo tallytrace record -o slow"),
@@ -38,7 +38,13 @@ RECIPES = {
     **{table: ("docs/reports.md", f"tallytrace report --table {table}")
        for table in ("threads", "syscalls", "spans", "worst", "symbols")},
     "json": ("docs/reports.md", "tallytrace report --json"),
-    "explain": ("docs/reports.md", "tallytrace explain"),
+    # test_report_server.py runs these.
+    **{start: ("README.md", start)
+       for start in ("sudo tallytrace record -o server", "tallytrace explain")},
+    **{f"waits: {start}": ("docs/waits.md", start)
+       for start in ("tallytrace report --sort", "tallytrace report --table", "lttng create",
+                     "tallytrace explain --sort elapsed server", "sudo tallytrace record",
+                     "tallytrace explain --sort elapsed disk")},
     "diff": ("docs/diff.md", "tallytrace diff"),
     "baseline": ("docs/diff.md", "for run in"),
     "html": ("docs/timeline.md", "tallytrace report --html"),
@@ -193,7 +199,7 @@ def test_the_recipes_of_reading(guest: Guest) -> None:
     assert re.search(r"spin +known-cost", run("symbols"))
     worst = document("report", guest.share / "known")["worst"][0]["instance"]
     assert re.search(rf"read +{worst} +reader", run("worst"))
-    assert "syscall read in reader" in run("explain", 0, **{"514": str(worst)})
+    assert "syscall read in reader" in output("explain", guest.share / "known", str(worst))
     assert re.search(r"instructions=5% .* over", run("diff", 1))
     assert re.search(r"syscalls/read/instructions=10% .* over", run("baseline", 1))
     assert '"gzip"' in run("json")
