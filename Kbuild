@@ -29,6 +29,8 @@ lttng-test-y := probes/lttng-test.o
 $(foreach object,$(lttng-tracer-y),$(eval CFLAGS_REMOVE_$(object) := $(CC_FLAGS_FTRACE)))
 # Its probes test one byte, and then jump to their work.
 CFLAGS_probes/syscall/syscall.o := -foptimize-sibling-calls
+# These jump to their rare cases, and so need no stack frame.
+CFLAGS_sums/probes.o := -foptimize-sibling-calls
 
 stubs := $(addprefix lttng-ring-buffer-, client-discard client-overwrite metadata-client \
 	client-mmap-discard client-mmap-overwrite metadata-mmap-client)

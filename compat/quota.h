@@ -17,30 +17,57 @@ static __always_inline bool compat_obeys_quotas(const struct task_struct *task)
 	return IS_ENABLED(CONFIG_CFS_BANDWIDTH) && task->prio >= MAX_RT_PRIO;
 }
 
-/*
- * Returns @cgroup, which is @task's, or the one above it whose quota has run out on the task's CPU;
- * otherwise NULL. The caller holds the lock of that CPU's run queue.
- */
-static __always_inline struct cgroup *compat_throttled_cgroup(const struct task_struct *task,
-							      struct cgroup *cgroup)
+#if defined(COMPAT_GROUP_THROTTLED) && !defined(COMPAT_TASK_THROTTLED)
+
+/* A throttled group is off its run queue although it has tasks that could run. */
+static __always_inline const struct sched_entity *compat_throttled_group(
+	const struct task_struct *task)
 {
-#if defined(COMPAT_TASK_THROTTLED)
-	/* Since Linux 6.18 each task is taken off the run queue by itself. */
-	return task->throttled ? cgroup : NULL;
-#elif defined(COMPAT_GROUP_THROTTLED)
-	if (!compat_obeys_quotas(task))
-		return NULL;
-	/* A throttled group is off its run queue although it has tasks that could run. */
-	for (const struct sched_entity *group = task->se.parent; group; group = group->parent) {
-		if (likely(group->on_rq) || !(task->se.on_rq || group->runnable_weight))
-			continue;
-		/* Under version 1 the scheduler's groups are not the cgroups that we know. */
-		if (!cgroup_subsys_on_dfl(cpu_cgrp_subsys) || group->depth >= cgroup->level)
-			return cgroup;
-		return cgroup->ancestors[group->depth + 1];
-	}
-#endif
-	return NULL;
+	const struct sched_entity *group = compat_obeys_quotas(task) ? task->se.parent : NULL;
+
+	while (group && (likely(group->on_rq) || !(task->se.on_rq || group->runnable_weight)))
+		group = group->parent;
+	return group;
 }
+
+/* The caller of these two holds the lock of the task's run queue. */
+static __always_inline bool compat_is_throttled(const struct task_struct *task)
+{
+	return compat_throttled_group(task);
+}
+
+/* Returns @cgroup, which is @task's, or the one above it whose quota has run out; or NULL. */
+static inline struct cgroup *compat_throttled_cgroup(const struct task_struct *task,
+						     struct cgroup *cgroup)
+{
+	const struct sched_entity *group = compat_throttled_group(task);
+
+	if (!group)
+		return NULL;
+	/* Under version 1 the scheduler's groups are not the cgroups that we know. */
+	if (!cgroup_subsys_on_dfl(cpu_cgrp_subsys) || group->depth >= cgroup->level)
+		return cgroup;
+	return cgroup->ancestors[group->depth + 1];
+}
+
+#else
+
+static __always_inline bool compat_is_throttled(const struct task_struct *task)
+{
+#ifdef COMPAT_TASK_THROTTLED
+	/* Since Linux 6.18 each task is taken off the run queue by itself. */
+	return task->throttled;
+#else
+	return false;
+#endif
+}
+
+static inline struct cgroup *compat_throttled_cgroup(const struct task_struct *task,
+						     struct cgroup *cgroup)
+{
+	return compat_is_throttled(task) ? cgroup : NULL;
+}
+
+#endif
 
 #endif

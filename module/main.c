@@ -26,6 +26,7 @@
 	PART(ring_sets, true) \
 	PART(reads, WITH_PERF) \
 	PART(cpu_events, WITH_PERF) \
+	PART(sums_clock, true) \
 	PART(running, true) \
 	PART(sums, true) \
 	PART(typed, true) \

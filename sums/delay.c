@@ -8,18 +8,23 @@
 #include "sums/delay.h"
 
 /* The cgroups whose quotas apply to @task, if any quota has ever run out on @queue. */
-#define for_each_quota(cgroup, queue, task)                                 \
-	for (cgroup = (queue)->has_throttled && compat_obeys_quotas(task) ? \
-			      lttng_task_cgroup(task) :                     \
-			      NULL;                                         \
+#define for_each_quota(cgroup, queue, task)                                                       \
+	for (cgroup = (queue)->throttles && compat_obeys_quotas(task) ? lttng_task_cgroup(task) : \
+									NULL;                     \
 	     cgroup; cgroup = compat_cgroup_parent(cgroup))
 
 static struct lttng_run_queue **queues; /* by CPU */
 
+static struct lttng_cgroup_clock *first_place(struct lttng_run_queue *queue,
+					      const struct cgroup *cgroup)
+{
+	return &queue->clocks[hash_ptr(cgroup, LTTNG_CGROUP_CLOCK_BITS)];
+}
+
 static struct lttng_cgroup_clock *find_clock(struct lttng_run_queue *queue,
 					     const struct cgroup *cgroup)
 {
-	struct lttng_cgroup_clock *first = lttng_first_place(queue, cgroup);
+	struct lttng_cgroup_clock *first = first_place(queue, cgroup);
 
 	for (unsigned int i = 0; i < LTTNG_CGROUP_CLOCK_PLACES; i++)
 		if (first[i].cgroup == cgroup)
@@ -27,10 +32,10 @@ static struct lttng_cgroup_clock *find_clock(struct lttng_run_queue *queue,
 	return NULL;
 }
 
-struct lttng_cgroup_clock *lttng_cgroup_clock_get(struct lttng_run_queue *queue,
-						  const struct cgroup *cgroup)
+static struct lttng_cgroup_clock *get_clock(struct lttng_run_queue *queue,
+					    const struct cgroup *cgroup)
 {
-	struct lttng_cgroup_clock *first = lttng_first_place(queue, cgroup), *oldest = NULL;
+	struct lttng_cgroup_clock *first = first_place(queue, cgroup), *oldest = NULL;
 
 	for (struct lttng_cgroup_clock *clock = first; clock < first + LTTNG_CGROUP_CLOCK_PLACES;
 	     clock++) {
@@ -43,19 +48,28 @@ struct lttng_cgroup_clock *lttng_cgroup_clock_get(struct lttng_run_queue *queue,
 	return oldest;
 }
 
+static void advance(struct lttng_run_queue *queue, u64 now)
+{
+	if (queue->running) {
+		queue->running->ran += lttng_since(queue->since, now);
+		queue->busy += lttng_since(queue->since, now);
+	}
+	queue->since = now;
+}
+
 static u64 running_for(const struct lttng_run_queue *queue, u64 now)
 {
 	return READ_ONCE(queue->running) ? lttng_since(READ_ONCE(queue->since), now) : 0;
 }
 
-void lttng_throttle_begin(struct lttng_run_queue *queue, const struct cgroup *cgroup, u64 now)
+static void begin_throttle(struct lttng_run_queue *queue, const struct cgroup *cgroup, u64 now)
 {
-	struct lttng_cgroup_clock *clock = lttng_cgroup_clock_get(queue, cgroup);
+	struct lttng_cgroup_clock *clock = get_clock(queue, cgroup);
 
-	queue->has_throttled = true;
 	clock->used_at = now;
 	if (clock->throttled_at)
 		return;
+	queue->throttles++;
 	clock->throttled_at = now;
 	clock->busy_at = queue->busy + running_for(queue, now);
 }
@@ -107,45 +121,99 @@ static struct lttng_delay_clocks read_clocks(struct lttng_run_queue *queue,
 	return clocks;
 }
 
-void lttng_wait_begin(struct lttng_run_queue *queue, struct lttng_wait *wait,
-		      const struct task_struct *task, u64 now)
+/* Returns @clock, which is that of @task's cgroup, unless a quota has ever held that back here. */
+static struct lttng_cgroup_clock *if_free(struct lttng_run_queue *queue,
+					  struct lttng_cgroup_clock *clock,
+					  const struct task_struct *task)
 {
-	*wait = (struct lttng_wait){
-		.since = now,
-		.clocks = read_clocks(queue, task, now),
-		.cgroup = (unsigned long)lttng_task_cgroup(task),
-		.queue = queue->number,
-	};
+	if (!clock || clock->free_at == queue->throttles)
+		return clock;
+	for (struct cgroup *cgroup = lttng_task_cgroup(task); cgroup;
+	     cgroup = compat_cgroup_parent(cgroup)) {
+		const struct lttng_cgroup_clock *above = find_clock(queue, cgroup);
+
+		if (above && (above->throttled || above->throttled_at))
+			return NULL;
+	}
+	clock->free_at = queue->throttles;
+	return clock;
+}
+
+static void begin_wait(struct lttng_run_queue *queue, struct lttng_wait *wait,
+		       const struct task_struct *task, u64 now)
+{
+	const struct cgroup *cgroup = lttng_task_cgroup(task);
+	struct lttng_cgroup_clock *plain = if_free(queue, find_clock(queue, cgroup), task);
+	u64 running = running_for(queue, now);
+
+	wait->since = now;
+	wait->plain = plain;
+	wait->cgroup = (unsigned long)cgroup;
+	wait->queue = queue->number;
+	if (plain)
+		wait->clocks = (struct lttng_delay_clocks){
+			.own = plain->ran + (plain == queue->running ? running : 0),
+			.busy = queue->busy + running,
+		};
+	else
+		wait->clocks = read_clocks(queue, task, now);
 }
 
 /* At a switch to @task, while @queue still has the thread that leaves as the running one. */
-void lttng_wait_end(struct lttng_run_queue *queue, struct lttng_wait *wait,
-		    const struct task_struct *task, struct lttng_delay *delay)
+static struct lttng_delay end_wait(struct lttng_run_queue *queue, const struct lttng_wait *wait,
+				   const struct task_struct *task, u64 now)
 {
 	const struct cgroup *cgroup = lttng_task_cgroup(task);
-	u64 now = queue->since, whole = lttng_since(wait->since, now), busy;
 	bool was_throttled = end_throttles(queue, task, now);
+	u64 whole = lttng_since(wait->since, now), busy;
 	struct lttng_delay_clocks clocks;
+	struct lttng_delay delay = {};
 
-	*delay = (struct lttng_delay){};
 	if (wait->queue == queue->number && wait->cgroup == (u32)(unsigned long)cgroup) {
 		/* A clock that has lost its place has started anew, so each part is kept in bounds. */
 		clocks = read_clocks(queue, task, now);
-		delay->throttled = min(lttng_since(wait->clocks.throttled, clocks.throttled),
-				       whole);
-		busy = min(lttng_since(wait->clocks.busy, clocks.busy), whole - delay->throttled);
-		delay->own = min(lttng_since(wait->clocks.own, clocks.own), busy);
-		delay->other = busy - delay->own;
+		delay.throttled = min(lttng_since(wait->clocks.throttled, clocks.throttled), whole);
+		busy = min(lttng_since(wait->clocks.busy, clocks.busy), whole - delay.throttled);
+		delay.own = min(lttng_since(wait->clocks.own, clocks.own), busy);
+		delay.other = busy - delay.own;
 	} else if (wait->queue) {
 		/* The thread has changed its cgroup meanwhile, so only the last cause is known. */
 		if (was_throttled)
-			delay->throttled = whole;
+			delay.throttled = whole;
 		else if (queue->running && queue->running->cgroup == cgroup)
-			delay->own = whole;
+			delay.own = whole;
 		else if (queue->running)
-			delay->other = whole;
+			delay.other = whole;
 	}
-	wait->queue = 0;
+	return delay;
+}
+
+struct lttng_delay lttng_delay_on_switch(struct lttng_run_queue *queue, struct lttng_wait *leaving,
+					 const struct task_struct *prev, bool runnable,
+					 struct lttng_wait *coming, const struct task_struct *next,
+					 u64 now)
+{
+	struct cgroup *throttled = compat_throttled_cgroup(prev, lttng_task_cgroup(prev));
+	struct lttng_cgroup_clock *clock = NULL;
+	struct lttng_delay delay = {};
+
+	advance(queue, now);
+	if (throttled && prev->pid)
+		begin_throttle(queue, throttled, now);
+	if (next->pid) {
+		delay = end_wait(queue, coming, next, now);
+		clock = get_clock(queue, lttng_task_cgroup(next));
+		clock->used_at = now;
+		if_free(queue, clock, next);
+	}
+	if (runnable && prev->pid)
+		begin_wait(queue, leaving, prev, now);
+	else
+		lttng_wait_forget(leaving);
+	/* This comes last, because the two are the same if neither thread has an entry. */
+	lttng_wait_forget(coming);
+	queue->running = clock;
+	return delay;
 }
 
 static struct lttng_wait *wait_of(struct lttng_thread *entry)
@@ -165,10 +233,10 @@ static void wake(struct lttng_thread *entry, const struct task_struct *task)
 	now = lttng_sums_clock();
 	throttled = compat_throttled_cgroup(task, lttng_task_cgroup(task));
 	if (throttled)
-		lttng_throttle_begin(queue, throttled, now);
-	else if (queue->has_throttled)
+		begin_throttle(queue, throttled, now);
+	else if (queue->throttles)
 		end_throttles(queue, task, now);
-	lttng_wait_begin(queue, wait_of(entry), task, now);
+	begin_wait(queue, wait_of(entry), task, now);
 }
 
 void lttng_delay_on_wakeup(void *unused, struct task_struct *task)
@@ -203,6 +271,7 @@ void lttng_delay_on_migrate(void *unused, struct task_struct *task, int destinat
 	wait->clocks.own += to.own - from.own;
 	wait->clocks.busy += to.busy - from.busy;
 	wait->clocks.throttled += to.throttled - from.throttled;
+	wait->plain = NULL;
 	wait->queue = queues[destination]->number;
 }
 
@@ -214,10 +283,9 @@ void lttng_delay_restart(struct lttng_running *cpu, const struct task_struct *ta
 		return;
 	/* The last switch of a CPU that has died is the last that we know of it. */
 	if (task)
-		lttng_run_queue_advance(queue, lttng_sums_clock());
-	WRITE_ONCE(queue->running, task && task->pid ?
-					   lttng_cgroup_clock_get(queue, lttng_task_cgroup(task)) :
-					   NULL);
+		advance(queue, lttng_sums_clock());
+	WRITE_ONCE(queue->running,
+		   task && task->pid ? get_clock(queue, lttng_task_cgroup(task)) : NULL);
 }
 
 static void set_queue_here(void *unused)

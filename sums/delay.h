@@ -23,6 +23,8 @@ struct lttng_cgroup_clock {
 	const struct cgroup *cgroup; /* only compared, since it may have been freed */
 	u64 ran;
 	u64 used_at;
+	/* The queue's @throttles when neither it nor any above it was last found to have had one. */
+	unsigned long free_at;
 	/* How long it was throttled, and how much of that the CPU was busy, in throttles that ended. */
 	u64 throttled, throttled_busy;
 	/* The time and the queue's @busy when the present throttle began; 0 if there is none. */
@@ -34,7 +36,7 @@ struct lttng_run_queue {
 	u64 since; /* the last switch, up to which the clocks have run */
 	u64 busy;
 	u32 number; /* 1 more than the CPU */
-	bool has_throttled; /* ever; until then no cgroup's ancestors need a look */
+	unsigned long throttles; /* how many have begun, of any cgroup */
 	struct lttng_cgroup_clock
 		clocks[(1 << LTTNG_CGROUP_CLOCK_BITS) + LTTNG_CGROUP_CLOCK_PLACES - 1];
 };
@@ -55,89 +57,71 @@ void lttng_delay_on_wakeup(void *unused, struct task_struct *task);
 void lttng_delay_on_new(void *unused, struct task_struct *task);
 void lttng_delay_on_migrate(void *unused, struct task_struct *task, int destination);
 
-/* The rare parts of the functions below. */
-struct lttng_cgroup_clock *lttng_cgroup_clock_get(struct lttng_run_queue *queue,
-						  const struct cgroup *cgroup);
-void lttng_wait_begin(struct lttng_run_queue *queue, struct lttng_wait *wait,
-		      const struct task_struct *task, u64 now);
-void lttng_wait_end(struct lttng_run_queue *queue, struct lttng_wait *wait,
-		    const struct task_struct *task, struct lttng_delay *delay);
-void lttng_throttle_begin(struct lttng_run_queue *queue, const struct cgroup *cgroup, u64 now);
-
-static __always_inline struct lttng_cgroup_clock *lttng_first_place(struct lttng_run_queue *queue,
-								    const struct cgroup *cgroup)
+static __always_inline void lttng_wait_forget(struct lttng_wait *wait)
 {
-	return &queue->clocks[hash_ptr(cgroup, LTTNG_CGROUP_CLOCK_BITS)];
-}
-
-static __always_inline void lttng_run_queue_advance(struct lttng_run_queue *queue, u64 now)
-{
-	if (queue->running) {
-		queue->running->ran += now - queue->since;
-		queue->busy += now - queue->since;
-	}
-	queue->since = now;
-}
-
-/* The first half of a switch. A task that is still @runnable starts to wait. */
-static __always_inline void lttng_delay_on_leave(struct lttng_run_queue *queue,
-						 struct lttng_wait *wait,
-						 const struct task_struct *task, bool runnable,
-						 u64 now)
-{
-	struct lttng_cgroup_clock *clock = queue->running;
-	struct cgroup *throttled;
-
-	lttng_run_queue_advance(queue, now);
-	if (!clock)
-		return;
-	throttled = compat_throttled_cgroup(task, lttng_task_cgroup(task));
-	if (unlikely(throttled))
-		lttng_throttle_begin(queue, throttled, now);
-	if (!runnable)
-		wait->queue = 0;
-	else if (unlikely(queue->has_throttled))
-		lttng_wait_begin(queue, wait, task, now);
-	else
-		*wait = (struct lttng_wait){
-			.since = now,
-			.clocks = { .own = clock->ran, .busy = queue->busy },
-			.cgroup = (unsigned long)clock->cgroup,
-			.queue = queue->number,
-		};
-}
-
-/* The second half. Returns the parts of the wait that ends, all 0 if there is none. */
-static __always_inline struct lttng_delay lttng_delay_on_arrive(struct lttng_run_queue *queue,
-								struct lttng_summed *thread,
-								const struct task_struct *task,
-								const struct cgroup *cgroup)
-{
-	struct lttng_cgroup_clock *clock = lttng_first_place(queue, cgroup);
-	struct lttng_wait *wait = &thread->wait;
-	u64 own, busy;
-
-	if (thread->mode & LTTNG_MODE_IDLE) {
-		queue->running = NULL;
-		return (struct lttng_delay){};
-	}
-	if (unlikely(clock->cgroup != cgroup))
-		clock = lttng_cgroup_clock_get(queue, cgroup);
-	clock->used_at = queue->since;
-	own = clock->ran - wait->clocks.own;
-	busy = queue->busy - wait->clocks.busy;
-	if (unlikely(queue->has_throttled || wait->queue != queue->number ||
-		     wait->cgroup != (u32)(unsigned long)cgroup || own > busy ||
-		     wait->clocks.throttled || (s64)busy < 0)) {
-		struct lttng_delay delay;
-
-		lttng_wait_end(queue, wait, task, &delay);
-		queue->running = clock;
-		return delay;
-	}
-	queue->running = clock;
+	wait->plain = NULL;
+	wait->cgroup = 0;
 	wait->queue = 0;
-	return (struct lttng_delay){ .own = own, .other = busy - own };
+}
+
+/* A task that is preempted on its way to sleep stays on the run queue. */
+static __always_inline bool lttng_stays_runnable(const struct task_struct *task, bool preempt)
+{
+	return task_is_running(task) || preempt;
+}
+
+/* @leaving is the wait of @prev, which begins if that is @runnable. Returns the one that ends. */
+struct lttng_delay lttng_delay_on_switch(struct lttng_run_queue *queue, struct lttng_wait *leaving,
+					 const struct task_struct *prev, bool runnable,
+					 struct lttng_wait *coming, const struct task_struct *next,
+					 u64 now);
+
+/*
+ * The same with no call, from one thread to another when no quota has had a part. Returns false,
+ * having done nothing, in any other case. @cgroup is that of the coming thread.
+ */
+static __always_inline bool lttng_delay_on_switch_quickly(const struct lttng_running *cpu,
+							  const struct task_struct *prev,
+							  bool preempt, struct lttng_wait *coming,
+							  const struct cgroup *cgroup, u64 now,
+							  struct lttng_delay *delay)
+{
+	struct lttng_run_queue *queue = cpu->queue;
+	struct lttng_cgroup_clock *from = queue->running, *to = coming->plain;
+	u64 slice, busy, ran, own, whole;
+	struct lttng_wait *leaving;
+
+	if (unlikely(!from || !to || to->cgroup != cgroup || from->free_at != queue->throttles ||
+		     to->free_at != queue->throttles || compat_is_throttled(prev)))
+		return false;
+	slice = now - queue->since;
+	busy = queue->busy + slice;
+	ran = from->ran + slice;
+	own = (to == from ? ran : to->ran) - coming->clocks.own;
+	whole = busy - coming->clocks.busy;
+	/* Another CPU's clock may have been ahead, or the cgroup's may have started anew. */
+	if (unlikely(own > whole || (s64)whole < 0))
+		return false;
+	from->ran = ran;
+	to->used_at = now;
+	queue->running = to;
+	queue->since = now;
+	queue->busy = busy;
+	lttng_wait_forget(coming);
+	leaving = &cpu->thread->wait;
+	if (lttng_stays_runnable(prev, preempt)) {
+		leaving->since = now;
+		leaving->clocks.own = ran;
+		leaving->clocks.busy = busy;
+		leaving->clocks.throttled = 0;
+		leaving->plain = from;
+		leaving->cgroup = (unsigned long)from->cgroup;
+		leaving->queue = queue->number;
+	} else {
+		lttng_wait_forget(leaving);
+	}
+	*delay = (struct lttng_delay){ .own = own, .other = whole - own };
+	return true;
 }
 
 #endif

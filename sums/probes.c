@@ -3,6 +3,9 @@
  * The probes of sums. They are attached to the tracepoints themselves, beside those of probes/,
  * since a frame, the hooks and the offer to sinks would take half of what a switch may cost. They
  * need no recursion guard: each runs with interrupts off, and fires none of these tracepoints.
+ *
+ * Those of switches and calls do the usual case with no call of their own, and so save no registers.
+ * At anything rare they jump to a function that does the rest in the general way.
  */
 /* checkpatch: ignore COMPLEX_MACRO: a list cannot be put in parentheses */
 #include <linux/compat.h>
@@ -34,7 +37,8 @@ static __always_inline void count_call(struct lttng_tally *tally, u64 elapsed, b
 	unsigned int histogram = tally->histograms[TALLYTRACE_ABI_CALL_ELAPSED];
 
 	row->abi.calls++;
-	row->abi.errors += failed;
+	if (unlikely(failed))
+		row->abi.errors++;
 	if (histogram)
 		lttng_row_add_time(row, histogram, elapsed);
 }
@@ -57,111 +61,180 @@ static noinline void end_thread(struct lttng_running *cpu, u64 now)
 	lttng_summed_retire();
 }
 
-static __always_inline void count_delay(struct lttng_tally *tally, struct lttng_delay delay)
+static __always_inline void count_delay(struct lttng_tally *tally, struct lttng_row *row, u64 own,
+					u64 other, u64 throttled)
 {
 	const unsigned int *histograms = tally->histograms;
 
 	if (!histograms[TALLYTRACE_ABI_DELAY_OWN])
 		return;
-	if (delay.own)
-		lttng_row_add_time(tally->row, histograms[TALLYTRACE_ABI_DELAY_OWN], delay.own);
-	if (delay.other)
-		lttng_row_add_time(tally->row, histograms[TALLYTRACE_ABI_DELAY_OTHER], delay.other);
-	if (unlikely(delay.throttled))
-		lttng_row_add_time(tally->row, histograms[TALLYTRACE_ABI_DELAY_THROTTLED],
-				   delay.throttled);
+	if (own)
+		lttng_row_add_time(row, histograms[TALLYTRACE_ABI_DELAY_OWN], own);
+	if (other)
+		lttng_row_add_time(row, histograms[TALLYTRACE_ABI_DELAY_OTHER], other);
+	if (throttled)
+		lttng_row_add_time(row, histograms[TALLYTRACE_ABI_DELAY_THROTTLED], throttled);
+}
+
+/* For @tally and those after it. */
+static noinline void switch_tallies(struct lttng_tally *tally, u64 now, u64 own,
+				    const struct task_struct *next, u64 other, u64 throttled)
+{
+	for (; tally; tally = tally->next) {
+		lttng_tally_move(tally, raw_cpu_ptr(&lttng_running), next, now);
+		if (!tally->parked)
+			count_delay(tally, tally->row, own, other, throttled);
+	}
+}
+
+static noinline void switch_slowly(void *unused, bool preempt, struct task_struct *prev,
+				   struct task_struct *next, unsigned int prev_state)
+{
+	struct lttng_running *cpu = raw_cpu_ptr(&lttng_running);
+	struct lttng_thread *entry = lttng_thread_table_find(next);
+	struct lttng_summed *leaving = cpu->thread;
+	struct lttng_delay delay = {};
+	u64 now = lttng_sums_clock();
+
+	if (prev_state == TASK_DEAD)
+		end_thread(cpu, now);
+	if (entry && lttng_summed_of(cpu, entry)->mode)
+		cpu->thread = lttng_summed_of(cpu, entry);
+	else
+		cpu->thread = lttng_summed_adopt(cpu, next);
+	if (cpu->queue)
+		delay = lttng_delay_on_switch(cpu->queue, &leaving->wait, prev,
+					      lttng_stays_runnable(prev, preempt),
+					      &cpu->thread->wait, next, now);
+	switch_tallies(cpu->tallies, now, delay.own, next, delay.other, delay.throttled);
 }
 
 static void on_switch(void *unused, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
+	struct lttng_thread *entry = lttng_thread_table_find(next);
 	struct lttng_running *cpu = raw_cpu_ptr(&lttng_running);
-	struct lttng_run_queue *queue = cpu->queue;
 	const struct cgroup *cgroup;
 	struct lttng_delay delay = {};
 	struct lttng_summed *thread;
-	struct lttng_thread *entry;
-	u64 now = lttng_sums_clock();
+	u64 now;
 
-	if (queue)
-		lttng_delay_on_leave(queue, &cpu->thread->wait, prev,
-				     preempt || task_is_running(prev), now);
-	if (unlikely(prev_state == TASK_DEAD))
-		end_thread(cpu, now);
-	entry = lttng_thread_table_find(next);
-	thread = entry ? lttng_summed_of(cpu, entry) : NULL;
-	if (unlikely(!entry || !thread->mode))
-		thread = lttng_summed_adopt(cpu, next);
-	cpu->thread = thread;
+	if (unlikely(!entry || prev_state == TASK_DEAD || !lttng_sums_clock_quickly(&now)))
+		goto slowly;
+	thread = lttng_summed_of(cpu, entry);
 	cgroup = lttng_task_cgroup(next);
-	if (queue)
-		delay = lttng_delay_on_arrive(queue, thread, next, cgroup);
+	if (unlikely(!thread->mode))
+		goto slowly;
+	if (cpu->queue &&
+	    !lttng_delay_on_switch_quickly(cpu, prev, preempt, &thread->wait, cgroup, now, &delay))
+		goto slowly;
+	cpu->thread = thread;
 	for (struct lttng_tally *tally = cpu->tallies; tally; tally = tally->next) {
-		if (likely(thread->mode == tally->plain_mode)) {
-			lttng_tally_charge_slice(tally, now);
-			lttng_tally_find_plain(tally, next, thread, cgroup);
-		} else {
-			lttng_tally_move(tally, cpu, next, now);
-			if (tally->parked)
-				continue;
-		}
-		count_delay(tally, delay);
+		struct lttng_row *row = NULL;
+
+		if (lttng_tally_charge_quickly(tally, thread, now))
+			row = lttng_tally_recall(tally, thread, cgroup);
+		if (unlikely(!row))
+			return switch_tallies(tally, now, delay.own, next, delay.other, 0);
+		lttng_tally_end_slice(tally, now, true);
+		tally->row = row;
+		/* This keeps the compiler from working out both buckets before the loop. */
+		OPTIMIZER_HIDE_VAR(delay.own);
+		OPTIMIZER_HIDE_VAR(delay.other);
+		count_delay(tally, row, delay.own, delay.other, 0);
 	}
+	return;
+
+slowly:
+	switch_slowly(unused, preempt, prev, next, prev_state);
 }
 
-static __always_inline void change_call(struct lttng_tally *tally, struct lttng_running *cpu,
+static noinline void change_call_slowly(const struct lttng_running *cpu, u64 now)
+{
+	for (struct lttng_tally *tally = cpu->tallies; tally; tally = tally->next)
+		if (tally->has_calls)
+			lttng_tally_move(tally, cpu, current, now);
+	local_irq_enable();
+}
+
+/* Ends a call's probe, which has turned interrupts off. They are always on at these tracepoints. */
+static __always_inline void change_call(const struct lttng_running *cpu,
 					const struct lttng_summed *thread, u64 now)
 {
-	if (unlikely(thread->mode != tally->plain_mode))
-		return lttng_tally_move(tally, cpu, current, now);
-	lttng_tally_charge(tally, now);
-	lttng_tally_find_plain(tally, current, thread, lttng_task_cgroup(current));
+	const struct cgroup *cgroup = lttng_task_cgroup(current);
+
+	for (struct lttng_tally *tally = cpu->tallies; tally; tally = tally->next) {
+		struct lttng_row *row = NULL;
+
+		if (!tally->has_calls)
+			continue;
+		if (lttng_tally_charge_quickly(tally, thread, now))
+			row = lttng_table_find(&tally->table,
+					       lttng_task_key(tally, thread, cgroup));
+		if (unlikely(!row))
+			return change_call_slowly(cpu, now);
+		tally->row = row;
+	}
+	local_irq_enable();
+}
+
+static __always_inline void enter_call(unsigned int id, u64 now)
+{
+	const struct lttng_running *cpu = raw_cpu_ptr(&lttng_running);
+	struct lttng_summed *thread = cpu->thread;
+
+	thread->call_began = now;
+	thread->activity.call = 1 + min_t(unsigned int, id, TALLYTRACE_ABI_UNKNOWN_CALL) +
+				(compat_in_32_bit_call() ? TALLYTRACE_ABI_UNKNOWN_CALL + 1 : 0);
+	change_call(cpu, thread, now);
+}
+
+static __always_inline void leave_call(struct pt_regs *regs, long ret, u64 now)
+{
+	/* What sigreturn gives is a register of the interrupted code. It also forgets its number. */
+	bool failed = IS_ERR_VALUE(ret) && syscall_get_nr(current, regs) != -1;
+	const struct lttng_running *cpu = raw_cpu_ptr(&lttng_running);
+	struct lttng_summed *thread = cpu->thread;
+
+	/* A new child's return from clone has no entry, nor has a call that began before we did. */
+	if (likely(thread->activity.call && thread->activity.call != TALLYTRACE_ABI_TRACER_CALL))
+		for (struct lttng_tally *tally = cpu->tallies; tally; tally = tally->next)
+			if (tally->has_calls && !tally->parked)
+				count_call(tally, lttng_since(thread->call_began, now), failed);
+	thread->activity.call = 0;
+	change_call(cpu, thread, now);
+}
+
+static noinline void enter_call_slowly(unsigned int id)
+{
+	enter_call(id, lttng_sums_clock());
+}
+
+static noinline void leave_call_slowly(struct pt_regs *regs, long ret)
+{
+	leave_call(regs, ret, lttng_sums_clock());
 }
 
 static void on_call_entry(void *unused, struct pt_regs *regs, long id)
 {
-	struct lttng_summed *thread;
-	struct lttng_running *cpu;
-	unsigned long flags;
 	u64 now;
 
-	local_irq_save(flags);
-	cpu = raw_cpu_ptr(&lttng_running);
-	thread = cpu->thread;
-	now = lttng_sums_clock();
-	thread->call_began = now;
-	thread->activity.call = 1 + min_t(unsigned int, id, TALLYTRACE_ABI_UNKNOWN_CALL) +
-				(compat_in_32_bit_call() ? TALLYTRACE_ABI_UNKNOWN_CALL + 1 : 0);
-	for (struct lttng_tally *tally = cpu->tallies; tally; tally = tally->next)
-		if (tally->has_calls)
-			change_call(tally, cpu, thread, now);
-	local_irq_restore(flags);
+	local_irq_disable();
+	if (lttng_sums_clock_quickly(&now))
+		enter_call(id, now);
+	else
+		enter_call_slowly(id);
 }
 
 static void on_call_exit(void *unused, struct pt_regs *regs, long ret)
 {
-	/* What sigreturn gives is a register of the interrupted code. It also forgets its number. */
-	bool failed = IS_ERR_VALUE(ret) && syscall_get_nr(current, regs) != -1, counts;
-	struct lttng_summed *thread;
-	struct lttng_running *cpu;
-	unsigned long flags;
 	u64 now;
 
-	local_irq_save(flags);
-	cpu = raw_cpu_ptr(&lttng_running);
-	thread = cpu->thread;
-	now = lttng_sums_clock();
-	/* A new child's return from clone has no entry, nor has a call that began before we did. */
-	counts = thread->activity.call && thread->activity.call != TALLYTRACE_ABI_TRACER_CALL;
-	thread->activity.call = 0;
-	for (struct lttng_tally *tally = cpu->tallies; tally; tally = tally->next) {
-		if (!tally->has_calls)
-			continue;
-		if (likely(counts && !tally->parked))
-			count_call(tally, lttng_since(thread->call_began, now), failed);
-		change_call(tally, cpu, thread, now);
-	}
-	local_irq_restore(flags);
+	local_irq_disable();
+	if (lttng_sums_clock_quickly(&now))
+		leave_call(regs, ret, now);
+	else
+		leave_call_slowly(regs, ret);
 }
 
 static void end_interrupt(const struct lttng_running *cpu)

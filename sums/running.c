@@ -24,6 +24,7 @@ void lttng_summed_identify(struct lttng_summed *thread, const struct task_struct
 
 	thread->ids[LTTNG_THREAD_ID] = id_of(task->pid, task);
 	thread->ids[LTTNG_PROCESS_ID] = id_of(task->tgid, leader);
+	thread->row_serial = 0;
 	thread->mode |= LTTNG_MODE_SEEN | (task->pid ? 0 : LTTNG_MODE_IDLE);
 }
 

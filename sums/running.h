@@ -11,6 +11,8 @@
 /* Interrupts nest only where one controller is chained to another. */
 #define LTTNG_IRQ_DEPTH 4
 
+struct lttng_cgroup_clock;
+struct lttng_row;
 struct lttng_run_queue;
 struct lttng_tally;
 
@@ -25,6 +27,8 @@ struct lttng_delay_clocks {
 struct lttng_wait {
 	u64 since;
 	struct lttng_delay_clocks clocks; /* at that time */
+	/* Its cgroup's clock on that CPU, if it is waiting and no quota has had a part; or NULL. */
+	struct lttng_cgroup_clock *plain;
 	u32 cgroup; /* the low bits of its address, to notice that the thread was moved */
 	u32 queue; /* 1 more than the CPU; 0 if the thread is not waiting */
 };
@@ -57,6 +61,9 @@ struct lttng_summed {
 	u8 mode; /* enum lttng_thread_mode */
 	u8 softirq;
 	u16 span_stack; /* 1 more than its number; 0 if no span is open */
+	/* The row that it last had, which may be used only while a table has this serial. */
+	struct lttng_row *row;
+	u64 row_serial;
 	struct lttng_wait wait;
 };
 

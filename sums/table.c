@@ -9,6 +9,8 @@
 /* With this many chains for each key, a search in a full table is as short as in an empty one. */
 #define HEADS_PER_KEY 4
 
+static atomic64_t last_serial;
+
 static unsigned int head_bits(unsigned int max_keys)
 {
 	return order_base_2(max(max_keys, 1U) * HEADS_PER_KEY);
@@ -24,8 +26,9 @@ size_t lttng_table_bytes(unsigned int max_keys, unsigned int row_size)
 	return rows_bytes(max_keys, row_size) + (sizeof(struct lttng_row *) << head_bits(max_keys));
 }
 
-static void add_fixed_rows(struct lttng_table *table)
+static void start_afresh(struct lttng_table *table)
 {
+	table->serial = atomic64_inc_return(&last_serial);
 	for (table->nr_rows = 0; table->nr_rows < TALLYTRACE_ABI_FIXED_ROWS; table->nr_rows++)
 		lttng_table_row(table, table->nr_rows)->abi.kind = table->nr_rows;
 }
@@ -40,12 +43,12 @@ int lttng_table_init(struct lttng_table *table, unsigned int max_keys, unsigned 
 		return -ENOMEM;
 	*table = (struct lttng_table){
 		.heads = (struct lttng_row **)(memory + rows_bytes(max_keys, row_size)),
-		.shift = 64 - head_bits(max_keys),
+		.shift = 32 - head_bits(max_keys),
 		.row_size = row_size,
 		.max_rows = TALLYTRACE_ABI_FIXED_ROWS + max_keys,
 		.rows = memory,
 	};
-	add_fixed_rows(table);
+	start_afresh(table);
 	return 0;
 }
 
@@ -74,7 +77,7 @@ void lttng_table_empty(struct lttng_table *table)
 		memset(row, 0, table->row_size);
 		cond_resched();
 	}
-	add_fixed_rows(table);
+	start_afresh(table);
 }
 
 void lttng_table_free(struct lttng_table *table)

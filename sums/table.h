@@ -8,6 +8,7 @@
 #define TALLYTRACE_SUMS_TABLE_H
 
 #include <linux/bitops.h>
+#include <linux/cache.h>
 #include <linux/hash.h>
 #include <tallytrace/sums.h>
 
@@ -34,6 +35,7 @@ struct lttng_table {
 	unsigned int row_size;
 	unsigned int nr_rows, max_rows; /* both with the fixed rows */
 	u8 *rows;
+	u64 serial; /* not 0, and new each time that any table is emptied */
 };
 
 /* The next three take the number of keys, which leaves out the fixed rows. */
@@ -57,9 +59,9 @@ static inline struct lttng_row *lttng_table_row(const struct lttng_table *table,
 static __always_inline struct lttng_row **lttng_table_head(const struct lttng_table *table,
 							   struct lttng_key key)
 {
-	u64 mixed = (unsigned long)key.subject + key.id + ((u64)key.activity << 24);
+	u32 mixed = (unsigned long)key.subject / L1_CACHE_BYTES + key.id + (key.activity << 12);
 
-	return &table->heads[mixed * GOLDEN_RATIO_64 >> table->shift];
+	return &table->heads[__hash_32(mixed) >> table->shift];
 }
 
 static __always_inline struct lttng_row *lttng_table_find(const struct lttng_table *table,
@@ -78,10 +80,14 @@ static __always_inline void lttng_row_add_time(struct lttng_row *row, unsigned i
 {
 	struct tallytrace_abi_histogram *histogram = (void *)row + offset;
 	/* A bucket includes its limit, as those of Prometheus do. */
-	u64 scaled = (ns - !!ns) >> (TALLYTRACE_ABI_BUCKET_SHIFT - 1) | 1;
+	u64 below = (ns - !!ns) | GENMASK_ULL(TALLYTRACE_ABI_BUCKET_SHIFT - 1, 0);
+	unsigned long top = IS_ENABLED(CONFIG_64BIT) ? __fls(below) : fls64(below) - 1;
 
 	histogram->sum += ns;
-	histogram->buckets[min_t(unsigned long, fls64(scaled) - 1, TALLYTRACE_ABI_BUCKETS - 1)]++;
+	if (unlikely(ns > BIT_ULL(TALLYTRACE_ABI_BUCKET_SHIFT + TALLYTRACE_ABI_BUCKETS - 1)))
+		histogram->buckets[TALLYTRACE_ABI_BUCKETS - 1]++;
+	else
+		histogram->buckets[top - (TALLYTRACE_ABI_BUCKET_SHIFT - 1)]++;
 }
 
 #endif

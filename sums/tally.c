@@ -9,6 +9,7 @@
 
 /* No gap_epoch is this large, so the next charge takes the slow way. */
 #define NO_EPOCH U64_MAX
+#define NO_MODE	 U8_MAX
 /* No thread is in this call, so an interrupt's key is no task's. */
 #define INTERRUPT_CALL (TALLYTRACE_ABI_TRACER_CALL - 1)
 
@@ -41,6 +42,7 @@ static void park(struct lttng_tally *tally, enum tallytrace_abi_row_kind kind)
 {
 	tally->row = fixed_row(tally, kind);
 	tally->parked = kind;
+	tally->parked_epoch = tally->epoch;
 	tally->epoch = NO_EPOCH;
 	/* [park] Partner: lttng_tally_cut_parked(), which may take the table from here on. */
 	atomic64_set_release(&tally->parking, parking_of(kind, tally->in_use, tally->time));
@@ -57,6 +59,7 @@ static void unpark(struct lttng_tally *tally)
 	use_table(tally, !!(parking & PARKING_TABLE));
 	tally->row = fixed_row(tally, tally->parked);
 	tally->time = parking >> PARKING_TIME_SHIFT;
+	tally->epoch = tally->parked_epoch;
 	tally->parked = 0;
 }
 
@@ -90,14 +93,8 @@ static void mark_gaps(struct lttng_tally *tally)
 	}
 }
 
-void lttng_tally_attend(struct lttng_tally *tally)
-{
-	unpark(tally);
-	mark_gaps(tally);
-}
-
 /* Our probes need no frame, so one is taken only for this, where the counter's code wants it. */
-u64 lttng_tally_read_slowly(struct lttng_tally *tally, const struct lttng_reading *reading)
+static u64 read_slowly(struct lttng_tally *tally, const struct lttng_reading *reading)
 {
 	static const struct lttng_source nowhere;
 	/* None of our probes fires inside perf's code, which this state tells the counter. */
@@ -116,16 +113,44 @@ u64 lttng_tally_read_slowly(struct lttng_tally *tally, const struct lttng_readin
 	return max(total, reading->charged);
 }
 
-/* The switch that perf is about to count belongs to the thread that leaves. */
-void lttng_tally_move_lag(struct lttng_tally *tally)
+static void arm(struct lttng_tally *tally)
 {
-	for (unsigned long rest = tally->lagging; rest; rest &= rest - 1) {
-		unsigned int i = __ffs(rest);
+	for (struct lttng_reading *reading = tally->readings; reading->counter; reading++)
+		if (!lttng_reading_arm(reading))
+			return;
+	tally->armed_mode = LTTNG_MODE_SEEN;
+}
 
-		if (tally->open_gaps[i])
-			continue;
-		tally->row->counters[i]++;
-		tally->readings[i].charged++;
+static void disarm(struct lttng_tally *tally)
+{
+	if (tally->armed_mode == NO_MODE)
+		return;
+	tally->armed_mode = NO_MODE;
+	for (struct lttng_reading *reading = tally->readings; reading->counter; reading++)
+		lttng_reading_disarm(reading);
+}
+
+static void charge_row(struct lttng_tally *tally, u64 now)
+{
+	u64 spent;
+
+	disarm(tally);
+	if (tally->epoch != READ_ONCE(*tally->gap_epoch)) {
+		unpark(tally);
+		if (tally->epoch != READ_ONCE(*tally->gap_epoch))
+			mark_gaps(tally);
+	}
+	/* The time always grows, so that @parking never has the same value twice. */
+	spent = max_t(s64, now - tally->time, 1);
+	tally->time += spent;
+	tally->row->abi.time += spent;
+	for (struct lttng_reading *reading = tally->readings; reading->counter; reading++) {
+		u64 total;
+
+		if (unlikely(!lttng_counter_read_quickly(reading->counter, &total)))
+			total = read_slowly(tally, reading);
+		tally->row->counters[reading - tally->readings] += total - reading->charged;
+		reading->charged = total;
 	}
 }
 
@@ -147,7 +172,7 @@ static enum tallytrace_abi_row_kind kind_of(const struct lttng_tally *tally,
 {
 	bool idle = cpu->thread->mode & LTTNG_MODE_IDLE;
 
-	if (tally->plain_mode != LTTNG_MODE_SEEN) {
+	if (tally->has_scope) {
 		if (idle)
 			return TALLYTRACE_ABI_ROW_IDLE;
 		if (!in_scope(tally->plan, task))
@@ -243,19 +268,18 @@ static void find_row(struct lttng_tally *tally, const struct lttng_running *cpu,
 	tally->row = row ?: fixed_row(tally, TALLYTRACE_ABI_ROW_OVERFLOW);
 }
 
-void lttng_tally_find(struct lttng_tally *tally, const struct task_struct *task)
+static void find_current_row(struct lttng_tally *tally)
 {
 	const struct lttng_running *cpu = raw_cpu_ptr(&lttng_running);
 
-	find_row(tally, cpu, task, kind_of(tally, cpu, task));
+	find_row(tally, cpu, current, kind_of(tally, cpu, current));
 }
 
 static void charge(struct lttng_tally *tally, u64 now)
 {
-	struct lttng_row *row = lttng_tally_charge(tally, now);
-
-	if (tally->has_names && row->abi.kind == TALLYTRACE_ABI_ROW_TASK)
-		lttng_row_name(row, current, now);
+	charge_row(tally, now);
+	if (tally->has_names && tally->row->abi.kind == TALLYTRACE_ABI_ROW_TASK)
+		lttng_row_name(tally->row, current, now);
 }
 
 void lttng_tally_move(struct lttng_tally *tally, const struct lttng_running *cpu,
@@ -266,11 +290,16 @@ void lttng_tally_move(struct lttng_tally *tally, const struct lttng_running *cpu
 	/* So what goes on outside the scope costs no reading of counters. */
 	if (kind == tally->parked)
 		return;
-	if (task == current)
+	if (task == current) {
 		charge(tally, now);
-	else
-		lttng_tally_charge_slice(tally, now);
+	} else {
+		charge_row(tally, now);
+		lttng_tally_end_slice(tally, now, false);
+	}
 	find_row(tally, cpu, task, kind);
+	/* The quick way does not test the scope. */
+	if (kind == TALLYTRACE_ABI_ROW_TASK && !tally->has_scope)
+		arm(tally);
 }
 
 void lttng_tally_correct(struct lttng_tally *tally, const struct lttng_running *cpu)
@@ -314,7 +343,7 @@ void lttng_tally_cut(struct lttng_tally *tally)
 	lockdep_assert_irqs_disabled();
 	charge(tally, lttng_sums_clock());
 	lttng_tally_cut_still(tally);
-	lttng_tally_find(tally, current);
+	find_current_row(tally);
 }
 
 /* Only the CPU itself can read its counters, so what they count meanwhile comes when it wakes. */
@@ -349,6 +378,7 @@ bool lttng_tally_cut_parked(struct lttng_tally *tally)
 
 void lttng_tally_cpu_died(struct lttng_tally *tally)
 {
+	disarm(tally);
 	unpark(tally);
 	tally->row = fixed_row(tally, TALLYTRACE_ABI_ROW_IDLE);
 }
@@ -374,13 +404,13 @@ void lttng_tally_start(struct lttng_tally *tally, unsigned int id)
 		reading->charged = lttng_counter_last(reading->counter);
 		tally->seen_gaps[i] = READ_ONCE(reading->counter->gaps.serial);
 		if (cpu_online(id))
-			reading->charged = lttng_tally_read_slowly(tally, reading);
+			reading->charged = read_slowly(tally, reading);
 	}
 	tally->epoch = NO_EPOCH;
 	tally->time = lttng_sums_clock();
 	take_totals(tally, &tally->began, tally->time);
 	if (cpu_online(id))
-		lttng_tally_find(tally, current);
+		find_current_row(tally);
 	tally->next = cpu->tallies;
 	cpu->tallies = tally;
 }
@@ -430,10 +460,12 @@ struct lttng_tally *lttng_tally_create(const struct lttng_sums_plan *plan, unsig
 	tally->ended = 1;
 	tally->plan = plan;
 	tally->gap_epoch = &per_cpu(lttng_cpu, cpu).gap_epoch;
-	tally->plain_mode = plan->followed || plan->nr_cgroups ? U8_MAX : LTTNG_MODE_SEEN;
+	tally->armed_mode = NO_MODE;
+	tally->has_scope = plan->followed || plan->nr_cgroups;
 	tally->lagging = plan->lagging;
 	memcpy(tally->histograms, plan->histograms, sizeof(tally->histograms));
 	set_key_parts(tally, plan->by);
+	tally->has_extras = tally->has_names || tally->lagging;
 	return tally;
 }
 

@@ -17,15 +17,10 @@
 #define TALLYTRACE_SUMS_TALLY_H
 
 #include "base/cgroup.h"
-#include "counter/counter.h"
 #include "sums/plan.h"
+#include "sums/reading.h"
 #include "sums/running.h"
 #include "sums/table.h"
-
-struct lttng_reading {
-	struct lttng_counter_cpu *counter; /* NULL after the last one */
-	u64 charged; /* its total when a row was last charged */
-};
 
 /* A CPU's totals at one moment. */
 struct lttng_totals {
@@ -45,10 +40,12 @@ struct lttng_tally {
 	u64 id_mask;
 	u32 id_index;
 	u32 activity_mask;
-	/* A thread's mode with which its row is found in line; or none, if there is a scope. */
-	u8 plain_mode;
+	/* That of a plain thread while the readings are armed, and otherwise no thread's. */
+	u8 armed_mode;
+	bool has_scope;
 	bool has_calls;
 	bool has_names;
+	bool has_extras; /* at a switch: names, or @lagging */
 	u8 parked; /* the kind of @row while it is parked, and otherwise 0 */
 	unsigned long lagging;
 	unsigned int histograms[TALLYTRACE_ABI_HISTOGRAMS];
@@ -58,6 +55,7 @@ struct lttng_tally {
 	/* The fast path needs none of the rest. */
 	const struct lttng_sums_plan *plan;
 	atomic64_t parking;
+	u64 parked_epoch; /* what @epoch was before */
 	unsigned int in_use; /* which of @tables */
 	struct lttng_table tables[2];
 	unsigned int seen_epoch;
@@ -98,41 +96,10 @@ void lttng_tally_move(struct lttng_tally *tally, const struct lttng_running *cpu
 /* Finds the row again without charging, so that the counts since the last charge go to that one. */
 void lttng_tally_correct(struct lttng_tally *tally, const struct lttng_running *cpu);
 
-/* The rare parts of the functions below. */
-void lttng_tally_attend(struct lttng_tally *tally);
-u64 lttng_tally_read_slowly(struct lttng_tally *tally, const struct lttng_reading *reading);
-void lttng_tally_move_lag(struct lttng_tally *tally);
-void lttng_tally_find(struct lttng_tally *tally, const struct task_struct *task);
-
 static inline void lttng_tallies_move(const struct lttng_running *cpu, u64 now)
 {
 	for (struct lttng_tally *tally = cpu->tallies; tally; tally = tally->next)
 		lttng_tally_move(tally, cpu, current, now);
-}
-
-/* Returns the row that it has charged. */
-static __always_inline struct lttng_row *lttng_tally_charge(struct lttng_tally *tally, u64 now)
-{
-	struct lttng_reading *reading = tally->readings;
-	struct lttng_row *row;
-	u64 *sum, spent;
-
-	if (unlikely(tally->epoch != READ_ONCE(*tally->gap_epoch)))
-		lttng_tally_attend(tally);
-	row = tally->row;
-	/* The time always grows, so that @parking never has the same value twice. */
-	spent = max_t(s64, now - tally->time, 1);
-	tally->time += spent;
-	row->abi.time += spent;
-	for (sum = row->counters; reading->counter; sum++, reading++) {
-		u64 total;
-
-		if (unlikely(!lttng_counter_read_quickly(reading->counter, &total)))
-			total = lttng_tally_read_slowly(tally, reading);
-		*sum += total - reading->charged;
-		reading->charged = total;
-	}
-	return row;
 }
 
 /* Names change, so a row takes them again each time that its thread stops running. */
@@ -158,27 +125,69 @@ static __always_inline struct lttng_key lttng_task_key(const struct lttng_tally 
 	};
 }
 
-/* Finds the row of a thread whose mode is the tally's @plain_mode, outside interrupts. */
-static __always_inline void lttng_tally_find_plain(struct lttng_tally *tally,
-						   const struct task_struct *task,
-						   const struct lttng_summed *thread,
-						   const struct cgroup *cgroup)
+/* What a switch adds to the row of the current task, once that has been charged. */
+static __always_inline void lttng_tally_end_slice(struct lttng_tally *tally, u64 now, bool armed)
 {
-	tally->row = lttng_table_find(&tally->table, lttng_task_key(tally, thread, cgroup));
-	if (unlikely(!tally->row))
-		lttng_tally_find(tally, task);
-}
-
-/* Ends the slice of the current task. */
-static __always_inline void lttng_tally_charge_slice(struct lttng_tally *tally, u64 now)
-{
-	struct lttng_row *row = lttng_tally_charge(tally, now);
+	struct lttng_row *row = tally->row;
 
 	row->abi.switches++;
-	if (tally->has_names && row->abi.kind == TALLYTRACE_ABI_ROW_TASK)
+	if (likely(!tally->has_extras))
+		return;
+	if (tally->has_names && (armed || row->abi.kind == TALLYTRACE_ABI_ROW_TASK))
 		lttng_row_name(row, current, now);
-	if (tally->lagging)
-		lttng_tally_move_lag(tally);
+	/* The switch that perf is about to count belongs to the thread that leaves. */
+	for (unsigned long rest = tally->lagging; rest; rest &= rest - 1) {
+		unsigned long i = __ffs(rest);
+
+		if (armed)
+			tally->readings[i].seen++;
+		else if (!tally->open_gaps[i])
+			tally->readings[i].charged++;
+		else
+			continue;
+		row->counters[i]++;
+	}
+}
+
+/*
+ * Charges a task's row with no call, if @thread is a plain one and nothing rare is due. Otherwise
+ * it returns false, and lttng_tally_move() must follow, to charge the same row with the rest.
+ */
+static __always_inline bool lttng_tally_charge_quickly(struct lttng_tally *tally,
+						       const struct lttng_summed *thread, u64 now)
+{
+	struct lttng_reading *reading = tally->readings;
+	struct lttng_row *row = tally->row;
+	s64 spent = now - tally->time;
+
+	if (unlikely(spent <= 0 || thread->mode != tally->armed_mode ||
+		     tally->epoch != READ_ONCE(*tally->gap_epoch)))
+		return false;
+	tally->time = now;
+	row->abi.time += spent;
+	for (u64 *sum = row->counters; reading->count; sum++, reading++)
+		if (!lttng_reading_charge(reading, sum))
+			return false;
+	return true;
+}
+
+/* The row of a plain thread that gets the CPU, or NULL. It is mostly the one that it had before. */
+static __always_inline struct lttng_row *lttng_tally_recall(const struct lttng_tally *tally,
+							    struct lttng_summed *thread,
+							    const struct cgroup *cgroup)
+{
+	struct lttng_row *row = thread->row;
+
+	if (likely(thread->row_serial == tally->table.serial &&
+		   (unsigned long)row->key.subject == ((unsigned long)cgroup & tally->cgroup_mask)))
+		return row;
+	row = lttng_table_find(&tally->table, lttng_task_key(tally, thread, cgroup));
+	/* A key with a call or a span changes while the thread runs. */
+	if (row && !tally->has_calls) {
+		thread->row = row;
+		thread->row_serial = tally->table.serial;
+	}
+	return row;
 }
 
 #endif
