@@ -2,8 +2,10 @@
 /* uprobes and uretprobes: one event, or one pair of events, for any number of places in a file. */
 #include <linux/file.h>
 #include <linux/fs.h>
+#include <linux/hash.h>
 #include <linux/slab.h>
 
+#include "counter/start.h"
 #include "probes/dynamic/dynamic.h"
 
 #ifdef CONFIG_UPROBES
@@ -29,14 +31,34 @@ static const struct lttng_source *sources_of(const struct compat_uprobe *uprobe)
 	return container_of(uprobe, struct site, uprobe)->sources;
 }
 
+/* A call is known by its site and its stack pointer, so one that longjmp() has left misleads none. */
+static u64 key_of(const struct compat_uprobe *uprobe, unsigned long sp)
+{
+	return hash_ptr(uprobe, 32) ^ (u64)sp << 16;
+}
+
+/* After a process's first hit the kernel maps a page for uprobes, which then takes one fault. */
+static bool is_first_hit(void)
+{
+	return !READ_ONCE(current->mm->uprobes_state.xol_area);
+}
+
 static void on_hit(struct compat_uprobe *uprobe, struct pt_regs *regs)
 {
 	const struct lttng_source *source = sources_of(uprobe);
-	struct lttng_frame *frame = lttng_enter_regs(source, regs);
+	unsigned long sp = user_stack_pointer(regs);
+	struct lttng_frame *frame;
 
-	if (frame)
-		lttng_emit_addresses(source, frame, instruction_pointer(regs),
-				     user_stack_pointer(regs), 0);
+	if (uprobe->returned)
+		lttng_start_reserve();
+	frame = lttng_take_frame(source);
+	if (!frame)
+		return;
+	frame->regs = regs;
+	if (uprobe->returned)
+		lttng_start_push(frame, key_of(uprobe, sp));
+	if (lttng_offer(source, frame))
+		lttng_emit_addresses(source, frame, instruction_pointer(regs), sp, is_first_hit());
 }
 
 /* Gives the stack pointer of the entry. On x86, the return has since popped its address. */
@@ -52,9 +74,15 @@ static unsigned long sp_at_entry(struct pt_regs *regs)
 static void on_return(struct compat_uprobe *uprobe, unsigned long function, struct pt_regs *regs)
 {
 	const struct lttng_source *source = sources_of(uprobe) + 1;
-	struct lttng_frame *frame = lttng_enter_regs(source, regs);
+	struct lttng_frame *frame = lttng_take_frame(source);
+	struct lttng_start start;
 
-	if (frame)
+	if (!frame)
+		return;
+	lttng_start_pop(&start, key_of(uprobe, sp_at_entry(regs)));
+	frame->start = &start;
+	frame->regs = regs;
+	if (lttng_offer(source, frame))
 		lttng_emit_addresses(source, frame, function, sp_at_entry(regs), 0);
 }
 
@@ -113,9 +141,10 @@ static void destroy(struct lttng_probe *base)
 
 static struct lttng_probe *create(const struct lttng_abi_event *request, const struct file *file)
 {
-	static const struct ctf_field fields[] = { CTF_HEX(u64, "ip"), CTF_HEX(u64, "sp") };
+	static const struct ctf_field fields[] = { CTF_HEX(u64, "ip"), CTF_HEX(u64, "sp"),
+						   CTF_INT(u64, "first") };
 	static const struct lttng_event_desc plain = { "", NULL, fields, 1 };
-	static const struct lttng_event_desc entry = { "_entry", NULL, fields, 2 };
+	static const struct lttng_event_desc entry = { "_entry", NULL, fields, 3 };
 	static const struct lttng_event_desc exit = { "_exit", NULL, fields, 2 };
 	const bool returns = request->instrumentation == TALLYTRACE_ABI_URETPROBE;
 	struct user_probe *probe;
@@ -129,7 +158,7 @@ static struct lttng_probe *create(const struct lttng_abi_event *request, const s
 				 LTTNG_SOURCE_REGS);
 	if (returns)
 		lttng_dynamic_add_source(&probe->dynamic, request->name, &exit, NULL,
-					 LTTNG_SOURCE_REGS);
+					 LTTNG_SOURCE_REGS | LTTNG_SOURCE_RETURN);
 	probe->dynamic.probe.add_site = add_site;
 	probe->dynamic.probe.destroy = destroy;
 	INIT_LIST_HEAD(&probe->sites);

@@ -49,8 +49,7 @@ int lttng_cgroups_list(struct ctf_text *text)
 	if (!path)
 		return -ENOMEM;
 	rcu_read_lock();
-	css_for_each_descendant_pre(css, &cgrp_dfl_root.cgrp.self)
-	{
+	css_for_each_descendant_pre(css, &cgrp_dfl_root.cgrp.self) {
 		/* Printing may sleep. The walk can go on from a cgroup that a reference has kept. */
 		if (!css_tryget_online(css))
 			continue;

@@ -24,6 +24,9 @@
 const char *const part_names[PARTS] = { "user", "syscall", "unsplit", "kernel-worker",
 					"irq",	"softirq", "idle",    "unattributed" };
 
+static const char *const fault_names[] = { "page-faults", "page-faults:u", "minor-faults",
+					   "minor-faults:u", NULL };
+
 static struct cpu *cpu_of(struct analysis *analysis, uint32_t number)
 {
 	if (analysis->cpus->len <= number)
@@ -336,8 +339,11 @@ struct analysis *analysis_open(const char *folder, const struct analysis_options
 		if (!strcmp(metrics->names[i], "context-switches") ||
 		    !strcmp(metrics->names[i], "context-switches:k"))
 			analysis->switch_counters |= METRIC_BIT(i);
+		if (g_strv_contains(fault_names, metrics->names[i]))
+			analysis->fault_counters |= METRIC_BIT(i);
 	}
 	read_side_files(analysis);
+	functions_init(analysis);
 	return analysis;
 }
 

@@ -48,12 +48,6 @@ enum group_kind {
 	GROUP_FUNCTION /* one that has a return probe */
 };
 
-enum {
-	PROBE_ENTRY,
-	PROBE_RETURN,
-	PROBE_SIDES
-};
-
 /*
  * A preempted thread and a woken one are both runnable: they wait only for a CPU. An idle task is
  * never runnable, and counts as blocked while its CPU has work.
@@ -100,6 +94,7 @@ struct group {
 	int64_t number; /* of an interrupt */
 	enum wake_cause purpose; /* of an interrupt, as far as its name tells */
 	bool misses_exits; /* a call of it has ended with no event */
+	const char *object; /* the file that has a function, if the side files tell */
 	bool in_program; /* it is a function, and not the kernel's */
 	uint64_t probe_hits[PROBE_SIDES]; /* of a function: those whose cost is in @totals */
 	uint64_t count;
@@ -146,6 +141,7 @@ struct instance {
 			const struct instance *host; /* the interrupt that it runs in, or NULL */
 			struct function_sums *inner; /* of the recursive calls in it; or NULL */
 			uint64_t probe_hits[PROBE_SIDES]; /* inside it, with its own return */
+			bool first_hit; /* one fault in it is on the page that the kernel maps for uprobes */
 		};
 	};
 	bool chosen; /* a narrowing has left in its first event, so it is counted */
@@ -317,6 +313,7 @@ struct analysis {
 	GHashTable *group_index; /* a set of @groups */
 	struct step step;
 	uint64_t no_counts[METRICS_MAX]; /* zeros, for a part that a thread does not have */
+	uint64_t fault_counters; /* the metrics that count a minor fault of user code */
 	uint64_t switch_counters; /* the metrics that count context switches */
 	/* These are the signs by which wakeups.c finds out which events the trace lacks. */
 	bool wakeup_seen, waking_seen, timer_seen, timer_suspected, woken_by_other_interrupt;

@@ -33,17 +33,39 @@ static struct open_functions *open_in(struct thread *thread)
 	return thread->interrupt ? &thread->interrupt->functions : &thread->functions;
 }
 
+/* A trace from lttng has no side files, so its functions go by the names of their events. */
+static struct group *find_group(struct analysis *analysis, const char *event, const char *name)
+{
+	struct probe_event probe;
+	struct group *group;
+
+	side_files_probe(&analysis->side, event, &probe);
+	group = group_of(analysis, GROUP_FUNCTION, probe.function ?: name,
+			 g_str_hash(probe.path ?: ""));
+	group->object = probe.function ? probe.path ?: "[kernel]" : NULL;
+	group->in_program = probe.path;
+	return group;
+}
+
 static struct group *function_group(struct analysis *analysis, const struct event *event)
 {
 	struct event_type *type = event->type;
 
-	if (!type->user) {
-		struct group *group = group_of(analysis, GROUP_FUNCTION, type->subject, 0);
-
-		group->in_program = type->slots[FUNCTION_PARENT] < 0;
-		type->user = group;
-	}
+	type->user = type->user ?: find_group(analysis, type->name, type->subject);
 	return type->user;
+}
+
+void functions_init(struct analysis *analysis)
+{
+	GPtrArray *events = side_files_probe_events(&analysis->side);
+	struct probe_event probe;
+
+	for (size_t i = 0; i < events->len; i++) {
+		if (side_files_probe(&analysis->side, events->pdata[i], &probe) &&
+		    probe.role == ROLE_EXIT)
+			find_group(analysis, events->pdata[i], NULL);
+	}
+	g_ptr_array_unref(events);
 }
 
 /* Returns the link, from @link on, to a call of @group at @sp. It points to NULL if there is none. */
@@ -93,6 +115,7 @@ void function_enter(struct analysis *analysis, struct thread *thread, const stru
 	open->count++;
 	call = open_instance(analysis, thread, &open->innermost, group,
 			     thread->interrupt ? thread->interrupt->counts : thread->own);
+	call->first_hit = event_number(event, FUNCTION_FIRST);
 	call->host = thread->interrupt;
 	call->value = event_number(event, FUNCTION_SP);
 	memcpy(call->probe_hits, open->hits, sizeof(open->hits));
@@ -176,6 +199,17 @@ void function_add_up(const struct analysis *analysis, struct instance *call, boo
 	else if (outer)
 		add_sums(analysis, outer->inner, sums);
 	free(sums);
+}
+
+bool function_tracer_cost(const struct analysis *analysis, const struct group *group,
+			  const uint64_t *counts, const uint64_t hits[PROBE_SIDES], size_t metric,
+			  uint64_t *cost)
+{
+	const struct calibration *calibration = &analysis->calibration;
+	const struct probe_cost *probe = &calibration->probes[group->in_program];
+
+	*cost = calibration_probed_cost(calibration, probe, counts, hits, metric);
+	return probe->metrics & calibration->metrics & METRIC_BIT(metric);
 }
 
 void note_functions(struct analysis *analysis)

@@ -165,10 +165,15 @@ static bool take_counts(const struct analysis *analysis, struct instance *instan
 	const uint64_t *now = group->kind == GROUP_FUNCTION && instance->host ?
 				      instance->host->counts :
 				      thread->own;
+	uint64_t probes_faults = group->kind == GROUP_FUNCTION && instance->first_hit ?
+					 analysis->fault_counters :
+					 0;
 
 	for (size_t i = 0; i < analysis->width; i++) {
 		if (!group_is_interrupt(group))
 			instance->counts[i] = now[i] - instance->counts[i];
+		if (probes_faults & METRIC_BIT(i) && instance->counts[i])
+			instance->counts[i]--;
 		if (analysis->facts.at_switch & METRIC_BIT(i))
 			instance->counts[i] = 0;
 		else if (!instance->whole ||

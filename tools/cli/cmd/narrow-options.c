@@ -58,7 +58,7 @@ static bool take_names(GPtrArray **names, const char *option, const char *separa
 static bool take_ids(GArray **ids, const char *option, const char *text)
 {
 	GPtrArray *words = NULL;
-	bool good = take_names(&words, option, ", \n", text);
+	bool good = take_names(&words, option, "\n ,", text);
 
 	*ids = *ids ?: g_array_new(false, false, sizeof(int32_t));
 	for (size_t i = 0; good && i < words->len; i++) {

@@ -6,10 +6,13 @@
 #include <glib.h>
 
 #include "passes/costs.h"
+#include "util/message.h"
 #include "util/order.h"
 
 struct tally {
 	const char *name;
+	const char *function; /* that a probe is at the start of; or NULL */
+	bool occurred; /* whatever the narrowing */
 	bool is_used; /* some other table is made from it */
 	uint64_t count;
 };
@@ -28,13 +31,16 @@ static bool is_listed(const struct event_type *type)
 
 static struct tally *tally_of(struct tallies *tallies, const struct event_type *type)
 {
-	const char *name = type->name;
+	struct probe_event probe;
+	bool is_probe = side_files_probe(&tallies->analysis->side, type->name, &probe);
+	const char *name = is_probe && probe.role == ROLE_HIT ? probe.function : type->name;
 	struct tally *tally = g_hash_table_lookup(tallies->by_name, name);
 
 	if (tally)
 		return tally;
 	tally = g_new0(struct tally, 1);
 	tally->name = g_strdup(name);
+	tally->function = is_probe && probe.role != ROLE_EXIT ? probe.function : NULL;
 	tally->is_used = type->kind != EVENT_OTHER;
 	g_hash_table_insert(tallies->by_name, (void *)tally->name, tally);
 	return tally;
@@ -60,8 +66,25 @@ static void count_event(void *state, const struct event *event)
 	const struct tallies *tallies = state;
 	struct tally *tally = event->type ? tallies->by_type->pdata[event->type->number] : NULL;
 
-	if (tally)
-		tally->count += tallies->analysis->chosen;
+	if (!tally)
+		return;
+	tally->count += tallies->analysis->chosen;
+	tally->occurred = true;
+}
+
+static void note_silent_probes(void *state)
+{
+	const struct tallies *tallies = state;
+
+	for (size_t i = 0; i < tallies->by_type->len; i++) {
+		const struct tally *tally = tallies->by_type->pdata[i];
+
+		if (tally && tally->function && !tally->occurred)
+			add_note(
+				tallies->analysis->notes,
+				"The probe on %s was never hit: the recorded threads did not call it, or called only copies that the compiler has inlined.",
+				tally->function);
+	}
 }
 
 static void destroy(void *state)
@@ -111,6 +134,7 @@ static const struct pass_table tables[] = {
 const struct pass events_pass = {
 	.create = create,
 	.on_event = count_event,
+	.finish = note_silent_probes,
 	.destroy = destroy,
 	.tables = tables,
 };

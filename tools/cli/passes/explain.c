@@ -4,6 +4,7 @@
 
 #include <glib.h>
 
+#include "analysis/functions.h"
 #include "analysis/states.h"
 #include "passes/costs.h"
 #include "passes/explain.h"
@@ -284,8 +285,9 @@ static void add_cost(struct table *table, const struct replay *replay, const cha
 static void fill_cost(struct table *table, const struct replay *replay)
 {
 	const struct analysis *analysis = replay->first;
-	const uint64_t *own = replay->instance->counts;
-	uint64_t counts[METRICS_MAX] = {};
+	const struct instance *instance = replay->instance;
+	const uint64_t *own = instance->counts;
+	uint64_t counts[METRICS_MAX] = {}, estimated = analysis->calibration.metrics;
 
 	add_cost(table, replay, "its own", own, 0);
 	add_cost(table, replay, "IRQs", replay->hit_by[0], 0);
@@ -296,11 +298,15 @@ static void fill_cost(struct table *table, const struct replay *replay)
 	if (replay->recorded_metrics)
 		add_cost(table, replay, "perf_call, as recorded", replay->recorded,
 			 ~replay->recorded_metrics);
-	for (size_t i = 0; i < analysis->width; i++)
-		counts[i] = calibration_cost(&analysis->calibration, own, i);
-	if (analysis->calibration.metrics)
-		add_cost(table, replay, "the tracer's part of its own", counts,
-			 ~analysis->calibration.metrics);
+	for (size_t i = 0; i < analysis->width; i++) {
+		if (instance->group->kind != GROUP_FUNCTION)
+			counts[i] = calibration_cost(&analysis->calibration, own, i);
+		else if (!function_tracer_cost(analysis, instance->group, own, instance->probe_hits,
+					       i, &counts[i]))
+			estimated &= ~METRIC_BIT(i);
+	}
+	if (estimated)
+		add_cost(table, replay, "the tracer's part of its own", counts, ~estimated);
 }
 
 static void fill_states(struct table *table, struct replay *replay)

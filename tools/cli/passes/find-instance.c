@@ -18,6 +18,7 @@ struct search {
 	uint64_t exit_id; /* the event that should have ended @firing */
 	/* This is the last of that kind that the manifest's thread ended before the snapshot fired. */
 	struct instance *firing;
+	bool is_sure; /* @firing is known to be the one, with no need for @exit_id */
 };
 
 static bool is_worse(const struct analysis *analysis, const struct instance *a,
@@ -39,13 +40,31 @@ static bool may_have_fired(const struct analysis *analysis, const struct thread 
 	       time <= manifest->fired_by.time;
 }
 
+/*
+ * --when has a return probe of its own. In the kernel that one runs before the recording's, so the
+ * manifest's time lies inside the call that fired, and that is the first such call to end.
+ */
+static bool is_firing(struct search *search, const struct instance *instance)
+{
+	const struct stored_manifest *manifest = &search->analysis->facts.manifest;
+	const struct group *group = instance->group;
+
+	if (group->kind != search->fired_kind || search->is_sure)
+		return false;
+	if (group->kind != GROUP_FUNCTION || group->in_program)
+		return may_have_fired(search->analysis, instance->thread, instance->end);
+	search->is_sure = may_have_fired(search->analysis, instance->thread, instance->begin) &&
+			  instance->whole && instance->end >= manifest->fired_by.time &&
+			  !strcmp(group->name, manifest->fired_by.name);
+	return search->is_sure;
+}
+
 static void on_instance(void *state, const struct instance *instance)
 {
 	struct search *search = state;
 	const struct group *group = instance->group;
 
-	if (!search->word && may_have_fired(search->analysis, instance->thread, instance->end) &&
-	    group->kind == search->fired_kind) {
+	if (!search->word && is_firing(search, instance)) {
 		free(search->firing);
 		search->firing = instance_copy(search->analysis, instance);
 	}
@@ -110,7 +129,7 @@ static bool has_fired(const struct search *search)
 	const struct instance *call = search->firing;
 	const char *name = analysis->facts.manifest.fired_by.name;
 
-	if (!call || call->last_id != search->exit_id)
+	if (!call || (call->last_id != search->exit_id && !search->is_sure))
 		return false;
 	if (call->group == analysis->tracer_calls)
 		return strstr(name, "write");

@@ -7,6 +7,7 @@
 #include <glib.h>
 
 #include "passes/costs.h"
+#include "passes/tracer.h"
 #include "util/order.h"
 
 #define KIND_BIT(kind) (1U << (kind))
@@ -84,6 +85,8 @@ static void add_group(const struct cost_table *costs, const struct group *group)
 		table_put(table, STYLE_TEXT, text_cell(label), "source");
 		free(label);
 	}
+	if (group->object)
+		table_put(table, STYLE_TEXT, text_cell(basename(group->object)), "object");
 	table_put(table, STYLE_COUNT | SUMS, count_cell(group->count), "count");
 	table_put(table, STYLE_COUNT | SUMS,
 		  group->partial || !costs->for_people ? count_cell(group->partial) : NO_CELL,
@@ -95,6 +98,9 @@ static void add_group(const struct cost_table *costs, const struct group *group)
 			  "no-entry");
 	table_put(table, STYLE_TIME | SUMS | elapsed_flags, count_cell(group->elapsed), "elapsed");
 	put_costs(costs, group->totals, costs->analysis->facts.at_switch, group->lacked);
+	if (group->kind == GROUP_FUNCTION)
+		put_probe_costs(costs, group, group->totals, group->probe_hits,
+				analysis->facts.at_switch | group->lacked);
 	for (size_t metric = 0; metric < costs->analysis->width; metric++) {
 		bool shown = metric == costs->metric && !analysis->by_elapsed;
 
@@ -125,7 +131,8 @@ static void fill_groups(struct table *table, const struct table_request *request
 		struct group *group = analysis->groups->pdata[i];
 
 		if ((KIND_BIT(group->kind) & kinds) &&
-		    (group->count || group->totals[METRIC_EVENTS] || group->totals[METRIC_TIME]))
+		    (group->count || group->object || group->totals[METRIC_EVENTS] ||
+		     group->totals[METRIC_TIME]))
 			g_ptr_array_add(groups, group);
 	}
 	g_ptr_array_sort_with_data(groups, compare_groups, (void *)analysis);

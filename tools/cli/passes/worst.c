@@ -5,6 +5,7 @@
 #include <glib.h>
 
 #include "passes/costs.h"
+#include "passes/tracer.h"
 
 enum ranking_kind {
 	RANKING_CALLS,
@@ -88,6 +89,9 @@ static void add_instance(const struct cost_table *costs, const struct instance *
 			  NO_CELL,
 		  "waiting");
 	put_costs(costs, instance->counts, instance->missing | costs->analysis->facts.at_switch, 0);
+	if (group->kind == GROUP_FUNCTION)
+		put_probe_costs(costs, group, instance->counts, instance->probe_hits,
+				instance->missing | costs->analysis->facts.at_switch);
 	if (group->kind == GROUP_CALL || group->kind == GROUP_SPAN)
 		table_put(table, STYLE_ID | DETAIL,
 			  group->kind == GROUP_CALL ? number_cell(instance->value) :

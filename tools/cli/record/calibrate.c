@@ -12,6 +12,7 @@
 
 #include "machine/affinity.h"
 #include "machine/meter.h"
+#include "record/calibrate-probes.h"
 #include "record/calibrate.h"
 #include "record/fields.h"
 #include "util/message.h"
@@ -113,6 +114,7 @@ void calibrate(const struct plan *plan, struct sidecar *sidecar)
 		store(&all[i], sidecar);
 	}
 	tallytrace_session_destroy(session);
+	calibrate_probes(plan, sidecar);
 	cpus_set_own(&allowed);
 	free(all);
 }

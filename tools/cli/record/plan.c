@@ -12,6 +12,7 @@ static void destroy_rule(void *item)
 
 	tallytrace_filter_destroy(rule->filter);
 	free(rule->what);
+	free(rule->function);
 	free(rule);
 }
 

@@ -19,6 +19,7 @@
 struct rule {
 	enum tallytrace_source source;
 	char *what; /* a tracepoint may be in perf's spelling, and a uprobe may name a symbol */
+	char *function; /* what a probe is called in the source; or NULL */
 	struct tallytrace_filter *filter;
 	const char *filter_text; /* or NULL */
 	struct call_graph call_graph; /* its own terms */

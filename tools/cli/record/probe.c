@@ -282,6 +282,7 @@ bool probes_prepare(struct plan *plan, struct sidecar *sidecar)
 			make_unique(&probe, taken);
 			good = store(&probe, sidecar);
 			rule->source = probe.source;
+			rule->function = g_strdup(probe.found.function);
 			free(rule->what);
 			rule->what = g_steal_pointer(&probe.what);
 		}

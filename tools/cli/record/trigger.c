@@ -248,7 +248,7 @@ static void describe(const struct trigger *trigger, const int64_t *captures, uin
 				   .cpu = captures[CPU],
 				   .time = captures[TIME] };
 	if (plan->subject == SUBJECT_FUNCTION)
-		g_strlcpy(firing->name, ((const struct rule *)plan->rules->pdata[token])->what,
+		g_strlcpy(firing->name, ((const struct rule *)plan->rules->pdata[token])->function,
 			  sizeof(firing->name));
 	else
 		tallytrace_notifier_text(trigger->calls, NAME, firing->name, sizeof(firing->name));

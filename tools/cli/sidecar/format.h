@@ -24,5 +24,8 @@
 #define SIDECAR_NOT_COPIED     "not_copied"
 #define SIDECAR_KERNEL_ID      "kernel_build_id"
 #define SIDECAR_KERNEL_RELEASE "kernel_release"
+/* These are sections of SIDECAR_INFO. */
+#define SIDECAR_KRETPROBE_COST "kretprobe_cost"
+#define SIDECAR_URETPROBE_COST "uretprobe_cost"
 
 #endif

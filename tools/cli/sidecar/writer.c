@@ -259,6 +259,22 @@ int sidecar_add_probe(struct sidecar *sidecar, const struct stored_probe *probe)
 		       add_probe_event(sidecar, probe, "_exit", "exit");
 }
 
+int sidecar_add_probe_cost(struct sidecar *sidecar, bool in_program, const char *field,
+			   uint64_t inside, uint64_t outside)
+{
+	const char *section = in_program ? SIDECAR_URETPROBE_COST : SIDECAR_KRETPROBE_COST;
+	struct json_object *cost = json_object_new_object();
+
+	if (!cost || put(cost, "inside", json_object_new_uint64(inside)) ||
+	    put(cost, "outside", json_object_new_uint64(outside)) ||
+	    (!json_object_object_get(sidecar->info, section) &&
+	     put(sidecar->info, section, json_object_new_object()))) {
+		json_object_put(cost);
+		return -ENOMEM;
+	}
+	return add(sidecar, section, field, cost);
+}
+
 int sidecar_add_calibration(struct sidecar *sidecar, const char *field, double per_event)
 {
 	/* Written this way, the test also refuses NaN and infinity, which JSON cannot hold. */

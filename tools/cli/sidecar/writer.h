@@ -58,6 +58,10 @@ int sidecar_add_probe(struct sidecar *sidecar, const struct stored_probe *probe)
 /* Recording one event adds @per_event to the counter in @field, such as "perf_cpu_cycles". */
 int sidecar_add_calibration(struct sidecar *sidecar, const char *field, double per_event);
 
+/* A return probe adds these amounts to that counter, between a call's two events and around them. */
+int sidecar_add_probe_cost(struct sidecar *sidecar, bool in_program, const char *field,
+			   uint64_t inside, uint64_t outside);
+
 /* The recording followed @pid and its children, so other threads' system calls are not in it. */
 int sidecar_set_followed(struct sidecar *sidecar, pid_t pid);
 /* It followed these too, which are in rising order. */

@@ -107,7 +107,8 @@ enum {
 enum {
 	FUNCTION_IP,
 	FUNCTION_SP, /* the stack pointer at the entry, which lttng-modules does not record */
-	FUNCTION_PARENT /* which only the kernel's functions have */
+	FUNCTION_PARENT, /* which only the kernel's functions have */
+	FUNCTION_FIRST /* it is the first hit of any probe in its process */
 };
 enum {
 	CALL_RESULT,

@@ -61,7 +61,7 @@ static const struct rule {
 	{ "*_entry", EVENT_FUNCTION_ENTRY, { "ip", "?sp", "parent_ip" } },
 	{ "*_exit", EVENT_FUNCTION_EXIT, { "ip", "?sp", "parent_ip" } },
 	{ "*_return", EVENT_FUNCTION_EXIT, { "ip", "?sp", "parent_ip" } },
-	{ "*_entry", EVENT_FUNCTION_ENTRY, { "ip", "sp" } },
+	{ "*_entry", EVENT_FUNCTION_ENTRY, { "ip", "sp", NULL, "?first" } },
 	{ "*_exit", EVENT_FUNCTION_EXIT, { "ip", "sp" } },
 	{ "*", EVENT_SAMPLE, { "ip", "mode", "period", "throttled" } },
 };
