@@ -138,7 +138,8 @@ def test_a_flight_recording_in_ctf_2(guest: Guest) -> None:
         "tallytrace record -o /share/t --trace-format=CTF-2 --flight 1M known touch=300").stderr
     assert ("needs libbabeltrace2 2.1" in told) == (guest.machine.kernel != "newest")
     snapshot = guest.share / "t/snapshot-1"
-    assert trace.is_ctf2(snapshot) and row(report(snapshot)["threads"], "known")["page-faults"] >= 300
+    assert trace.is_ctf2(snapshot)
+    assert row(report(snapshot)["threads"], "known")["page-faults"] >= 300
 
 
 def test_the_format_is_chosen_before_the_start(guest: Guest) -> None:

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
- * LTTng's kernel interface, ABI 2.6, as lttng-tools drives it. These numbers
+ * LTTng's kernel interface, ABI 2.8, as lttng-tools drives it. These numbers
  * and layouts are fixed by that project.
  *
  * Open /proc/lttng (or lttng/control in debugfs) for the root descriptor. Every
