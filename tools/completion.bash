@@ -27,7 +27,7 @@ _tallytrace() {
 
 	COMPREPLY=()
 	for ((i = 2; i < COMP_CWORD; i++)); do
-		if [[ $command == record && ${COMP_WORDS[i]} == -- ]]; then
+		if [[ ($command == record || $command == stat) && ${COMP_WORDS[i]} == -- ]]; then
 			! declare -F _command_offset >/dev/null || _command_offset $((i + 1))
 			return
 		fi
@@ -42,7 +42,16 @@ _tallytrace() {
 	}
 	case "$command $previous" in
 	'record -e' | 'record --event') _tallytrace_names events ;;
-	'record -u' | 'record --uid') _tallytrace_words "$(compgen -u)" ;;
+	*' -e' | *' --event') _tallytrace_names counters ;;
+	'serve --by') _tallytrace_words 'cgroup syscall cpu' "${current%"${current##*,}"}" ;;
+	'stat --by' | 'top --by')
+		_tallytrace_words 'thread process cgroup syscall irq cpu span' "${current%"${current##*,}"}"
+		;;
+	*' -G' | *' --cgroup')
+		mapfile -t COMPREPLY < <(cd /sys/fs/cgroup 2>/dev/null && compgen -d -- "$current")
+		compopt -o filenames 2>/dev/null
+		;;
+	*' -u' | *' --uid' | 'serve --user') _tallytrace_words "$(compgen -u)" ;;
 	'record --syscall') _tallytrace_names syscalls ;;
 	'record --context') _tallytrace_names contexts ;;
 	'record --counter' | 'record --sample' | doctor* | *' -s' | *' --sort')

@@ -34,6 +34,10 @@ RECIPES = {
     "server": ("docs/recording.md", "sudo tallytrace record -o before"),
     "expensive call": ("docs/recording.md", "sudo tallytrace record -o slow"),
     "failed call": ("docs/recording.md", "sudo tallytrace record --flight"),
+    # test_cli_stat.py and test_cli_serve.py run these.
+    **{start: ("docs/live.md", f"sudo tallytrace {start}")
+       for start in ("stat tar", "stat --by", "stat -a", "stat -r", "top")},
+    "serve": ("docs/metrics.md", "sudo tallytrace serve"),
     "doctor": ("docs/recording.md", "sudo tallytrace doctor"),
     **{table: ("docs/reports.md", f"tallytrace report --table {table}")
        for table in ("threads", "syscalls", "spans", "worst", "symbols")},

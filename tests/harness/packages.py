@@ -24,6 +24,7 @@ OWN_BUILDS = (*DEBUG_KERNEL, *PMU_MODEL)
 REMOTE = ("clang", "lld")  # They build the remote caller for four targets.
 PROFILE_READERS = ("golang-1.19-go", "libdevel-nytprof-perl")  # They have pprof and flamegraph.pl.
 TESTS = (*REMOTE, "python3-pytest", "python3-pytest-xdist", "python3-selenium", "libcmocka-dev",
+         "python3-prometheus-client", "python3-pyte",
          "device-tree-compiler", "g++", "jq", *PROFILE_READERS, *TOOL_LIBRARIES)
 LANGUAGES = ("golang-go", "rustc")  # Only make check-all needs them, and installs them.
 BROWSER = ("chromium", "chromium-driver", "fonts-dejavu-core")

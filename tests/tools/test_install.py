@@ -85,6 +85,9 @@ def test_each_command_has_a_manual_page_with_all_its_options(prefix: Path) -> No
     ("record --context tid,procn", "tid,procname"),
     ("record --counter page-f", "page-faults"),
     ("list sy", "syscalls"),
+    ("stat --by cpu,sy", "cpu,syscall"),
+    ("top -e page-f", "page-faults"),
+    ("serve --lis", "--listen"),
     ("record -- ls --fl", "")])
 def test_completion(prefix: Path, line: str, words: str) -> None:
     assert host.run("bash", "-c", f"""

@@ -50,6 +50,24 @@ def test_record_refuses() -> None:
         assert instead.lower() in said.lower() and "need --flight" not in said, words
 
 
+def stat(*words: str) -> str:
+    """A CPU that does not exist is the last mistake to be found, so nothing is ever counted."""
+    result = attempt("stat", "-C", "8191", *words)
+    assert result.returncode == 125 and result.stderr.count("\n") == 1, (words, result.stderr)
+    return result.stderr
+
+
+def test_stat_takes() -> None:
+    for words, _ in spellings("stat: taken"):
+        assert "no CPU 8191" in stat(*words), words
+
+
+def test_stat_refuses() -> None:
+    for words, instead in spellings("stat: refused"):
+        said = stat(*words)
+        assert instead in said and "there is no" not in said, words
+
+
 def test_report_takes(trace: Path) -> None:
     whole = output("report", trace)
     for words, _ in spellings("report: taken"):
@@ -72,7 +90,7 @@ def test_sort_keys_choose_tables(trace: Path, keys: str, tables: str) -> None:
 
 def test_other_commands_say_what_to_type() -> None:
     named = re.findall(r"`(?:tallytrace )?(\w+)`", PAGE.split("has those kinds.")[1])
-    assert "stat" in named
+    assert "script" in named
     for command in named:
         assert re.search("; .*(tallytrace|babeltrace2) ", refusal(command))
 

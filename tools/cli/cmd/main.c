@@ -26,6 +26,9 @@ static const struct command {
 		 { "explain", cmd_explain, "Show one instance from a report, event by event" },
 		 { "diff", cmd_diff, "Compare two runs" },
 		 { "export", cmd_export, "Convert a trace to a timeline for Perfetto" },
+		 { "stat", cmd_stat, "Count by thread, cgroup, call or CPU, with no trace" },
+		 { "top", cmd_companion, "Show who is using the CPUs now, and who is kept waiting" },
+		 { "serve", cmd_companion, "Serve the same as metrics for Prometheus" },
 		 { "list", cmd_list, "List this machine's events and counters" },
 		 { "doctor", cmd_doctor, "Check that this machine can trace and count" },
 		 { "help", cmd_help, "Show this list, or a command's options" },
@@ -36,10 +39,8 @@ static const struct command {
 static const struct {
 	const char *name, *instead;
 } perf_commands[] = {
-	{ "stat", "tallytrace record -- COMMAND counts, and tallytrace report shows the totals" },
 	{ "script", "babeltrace2 TRACE prints the events" },
 	{ "trace", "tallytrace record takes the system calls, and babeltrace2 TRACE prints them" },
-	{ "top", "use tallytrace record -F 1000 -d 5, then tallytrace report -t symbols" },
 	{ "probe", "use tallytrace record --probe PLACE" },
 	{ "sched",
 	  "tallytrace record takes the scheduler's events; see tallytrace report -t threads" },
