@@ -51,14 +51,12 @@ static void fill_sections(struct table *table, const struct table_request *reque
 	const struct analysis *analysis = request->analysis;
 	const GPtrArray *profiles = profiles_of(analysis);
 	struct section section = { .options = profile_options_of(analysis) };
-	const struct profile *first = profiles->len ? profiles->pdata[0] : NULL;
+	bool sampled = profiles->len &&
+		       ((struct profile *)profiles->pdata[0])->kind == PROFILE_SAMPLES;
 
 	cost_table_init(&section.costs, table, request, analysis->sort);
-	table_title(table, g_strconcat(title,
-				       first && first->kind == PROFILE_SAMPLES ?
-					       ", estimated from samples" :
-					       ", in events",
-				       NULL));
+	table_title(table,
+		    g_strconcat(title, sampled ? ", estimated from samples" : ", in events", NULL));
 	for (size_t i = 0; i < profiles->len; i++) {
 		const struct profile *profile = profiles->pdata[i];
 		bool sorts = analysis->options.sort &&

@@ -93,6 +93,15 @@ static struct account *account_of(struct sample_counts *counts, const struct ste
 	return accounts->pdata[index];
 }
 
+/* A trace can have a million short threads, of which few are alive at a time. */
+static void close_accounts(struct sample_counts *counts, const struct thread *thread)
+{
+	size_t first = 2 * thread->serial;
+
+	for (size_t i = first; i < MIN(first + 2, counts->accounts->len); i++)
+		g_clear_pointer(&counts->accounts->pdata[i], destroy_account);
+}
+
 void sample_counts_add_step(struct sample_counts *counts, const struct step *step)
 {
 	const struct analysis *analysis = counts->analysis;
@@ -100,6 +109,10 @@ void sample_counts_add_step(struct sample_counts *counts, const struct step *ste
 	uint64_t missing = analysis->facts.has[EVENT_SWITCH] ? step->missing : step->cpu->in_gap;
 	struct account *account;
 
+	if (step->thread && step->thread->dead) {
+		close_accounts(counts, step->thread);
+		return;
+	}
 	if (step->interrupt && step->interrupt->kind == GROUP_IRQ)
 		return;
 	account = account_of(counts, step, step->interrupt);
