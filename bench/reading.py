@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import growing
+import unwinding
 from harness import cli, host, packages
 from harness.build import tools
 
@@ -18,7 +19,7 @@ TIME_GROWTH_TARGET = 12.0  # For ten times anything.
 MEGABYTES_TARGET = 150.0
 EXPLAIN_MEGABYTES_TARGET = 200.0
 LIMITS = {"threads": 2_000_000, "names": 1_000_000}
-PARTS = [*growing.KINDS, "limits"]
+PARTS = [*growing.KINDS, "limits", "stacks"]
 
 # T is the trace.
 REPORTS = ("report T", "report -n0 T", "report --json T", "report --csv T", "report --html T",
@@ -118,6 +119,28 @@ def limits(scratch: Path) -> bool:
     return met
 
 
+def stacks(scratch: Path, runs: int) -> bool:
+    """The recordings do not have quite the same number of samples, so times are per sample."""
+    with host.step("recording with tallytrace and with perf"):
+        unwinding.record(scratch)
+    met = True
+    for method in unwinding.METHODS:
+        print(f"\n--call-graph {method}")
+        short, long = (f"{method}{seconds}" for seconds in unwinding.SECONDS)
+        readings = {"export --folded, a tenth": unwinding.ours(tallytrace(), scratch, short),
+                    "export --folded": unwinding.ours(tallytrace(), scratch, long),
+                    "perf script": unwinding.perf(scratch, long)}
+        few, many, perf = usages = [usage(runs, *each.command) for each in readings.values()]
+        for (name, each), used in zip(readings.items(), usages, strict=True):
+            print(f"  {name:26}{each.samples:7,} samples {used}")
+        _, our_samples, perf_samples = (each.samples for each in readings.values())
+        met &= judge("CPU time for a sample, of perf's",
+                     many.seconds / our_samples / (perf.seconds / perf_samples), 1.0)
+        met &= judge("memory for ten times the samples", many.megabytes / few.megabytes,
+                     MEMORY_GROWTH_TARGET)
+    return met
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="bench/report", description=__doc__)
     parser.add_argument("traces", nargs="*", type=Path, metavar="TRACE",
@@ -134,6 +157,7 @@ def main() -> int:
     for part in options.part or ([] if options.traces else PARTS):
         with tempfile.TemporaryDirectory() as scratch:
             met &= (limits(Path(scratch)) if part == "limits" else
+                    stacks(Path(scratch), options.runs) if part == "stacks" else
                     growth(part, Path(scratch), options.runs))
     return int(not met)
 
