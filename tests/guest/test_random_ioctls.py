@@ -105,6 +105,8 @@ class Script:
             (pick((EVENTS, EVENTS, CHANNELS)), pick((abi.ENABLE, abi.ENABLE, abi.DISABLE)), b"",
              none),
             (EVENTS, pick((abi.FILTER, abi.CAPTURE, abi.CHECK, abi.ADD_CALLSITE)), bytecode, none),
+            (EVENTS, abi.STACKS, damaged(abi.stacks_request(pick(range(16)), pick((0, 512)))),
+             none),
             (GROUPS, abi.NOTIFIER_CREATE, self.event() + damaged(bytes(40)), EVENTS),
             (GROUPS, pick((abi.COUNTER, abi.NOTIFICATION_FD)),
              damaged(abi.error_counter_request(16)), OTHERS),

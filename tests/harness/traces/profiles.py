@@ -5,7 +5,11 @@ import re
 from pathlib import Path
 
 from harness import host
+from harness.arch import HOST
 from harness.traces.reports import output
+
+FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
+PPROF = Path(f"/usr/lib/go-1.19/pkg/tool/linux_{HOST.debian}/pprof")
 
 
 def folded(trace: Path, *options: str | Path) -> dict[str, int]:
@@ -23,15 +27,13 @@ def weight(stacks: dict[str, int], *parts: str) -> int:
 
 def flame_graph(file: Path) -> list[tuple[str, int]]:
     """The name and the width of each box that flamegraph.pl draws."""
-    result = host.attempt("perl", "/usr/share/perl5/Devel/NYTProf/flamegraph.pl", "--minwidth=0",
-                          file)
+    result = host.attempt("perl", FLAMEGRAPH, "--minwidth=0", file)
     assert (result.returncode, result.stderr) == (0, "")
     return [(name, int(count.replace(",", ""))) for name, count
             in re.findall(r"<title>(.*?) \(([\d,]+) samples", result.stdout)]
 
 
 def pprof(file: Path, *options: str) -> str:
-    program, = Path("/usr/lib/go-1.19/pkg/tool").glob("*/pprof")
-    result = host.attempt(program, *options, file)
+    result = host.attempt(PPROF, *options, file)
     assert (result.returncode, result.stderr) == (0, "")
     return result.stdout
