@@ -38,9 +38,13 @@ RECIPES = {
     **{start: ("docs/live.md", f"sudo tallytrace {start}")
        for start in ("stat tar", "stat --by", "stat -a", "stat -r", "top")},
     "serve": ("docs/metrics.md", "sudo tallytrace serve"),
+    # test_profiles.py runs these three.
+    "sampling": ("docs/profiles.md", "sudo tallytrace record"),
+    "profile": ("docs/profiles.md", "tallytrace report"),
+    "flame graph": ("docs/profiles.md", "tallytrace export"),
     "doctor": ("docs/recording.md", "sudo tallytrace doctor"),
     **{table: ("docs/reports.md", f"tallytrace report --table {table}")
-       for table in ("threads", "syscalls", "spans", "worst", "symbols")},
+       for table in ("threads", "syscalls", "spans", "worst")},
     "json": ("docs/reports.md", "tallytrace report --json"),
     # test_report_server.py runs these.
     **{start: ("README.md", start)
@@ -193,14 +197,12 @@ def test_the_recipes_of_reading(guest: Guest) -> None:
             {recipe("tar", before="before-$run")}
             {recipe("tar", before="after-$run", tar="tar -b 1 $(which known)")}
         done
-        cp -r before backup; mkdir bin; cp $(which known-cost) bin
+        cp -r before backup
         tallytrace record -o known -- known-cost
-        tallytrace record -o sampled --sample cpu-clock -- known-cost
     """, 240)
     assert " gzip " in run("tar's threads") and " gzip " in run("threads")
     assert " execve " in run("syscalls")
     assert re.search(r"touch +3 .* 4,007 ", run("spans"))
-    assert re.search(r"spin +known-cost", run("symbols"))
     worst = document("report", guest.share / "known")["worst"][0]["instance"]
     assert re.search(rf"read +{worst} +reader", run("worst"))
     assert "syscall read in reader" in output("explain", guest.share / "known", str(worst))

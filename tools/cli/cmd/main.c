@@ -25,7 +25,7 @@ static const struct command {
 		 { "report", cmd_report, "Show what each thread, call, interrupt and span cost" },
 		 { "explain", cmd_explain, "Show one instance from a report, event by event" },
 		 { "diff", cmd_diff, "Compare two runs" },
-		 { "export", cmd_export, "Convert a trace to a timeline for Perfetto" },
+		 { "export", cmd_export, "Convert a trace for Perfetto, flamegraph.pl or pprof" },
 		 { "stat", cmd_stat, "Count by thread, cgroup, call or CPU, with no trace" },
 		 { "top", cmd_companion, "Show who is using the CPUs now, and who is kept waiting" },
 		 { "serve", cmd_companion, "Serve the same as metrics for Prometheus" },
@@ -45,7 +45,7 @@ static const struct {
 	{ "sched",
 	  "tallytrace record takes the scheduler's events; see tallytrace report -t threads" },
 	{ "timechart", "use tallytrace export --perfetto" },
-	{ "annotate", "samples are resolved to functions only; see tallytrace report -t symbols" },
+	{ "annotate", "samples are resolved to source lines; see tallytrace report -t lines" },
 };
 
 static void usage(FILE *out)
