@@ -26,6 +26,7 @@ def hottest(guest: Guest) -> dict[str, str]:
     return {each["object"]: each["name"] for each in reversed(rows)}
 
 
+@pytest.mark.machines(Machine(), also=[X86])
 def test_names_outlive_programs_and_containers(guest: Guest) -> None:
     """Each copy of the program has a build id of its own, or none, so each needs its own way."""
     tools = guest.machine.arch.replace("arm64", "aarch64") + "-linux-gnu-"
@@ -55,6 +56,7 @@ def test_names_outlive_programs_and_containers(guest: Guest) -> None:
         assert host.run("readelf", part, copy) == host.run("readelf", part, guest.share / "inside")
 
 
+@pytest.mark.only_with_all
 @pytest.mark.machines(Machine())
 def test_the_whole_system_and_a_module_that_comes_and_goes(guest: Guest) -> None:
     """A program that sleeps throughout is not copied; one that was deleted before the start is."""
@@ -79,7 +81,7 @@ def test_the_whole_system_and_a_module_that_comes_and_goes(guest: Guest) -> None
 def test_copies_leave_room_on_a_small_disk(guest: Guest) -> None:
     guest.run("""
         mkdir /tmp/small; mount -t tmpfs -o size=6m none /tmp/small
-        tallytrace record -o /tmp/small/trace --no-defaults -b 64K --sample cpu-clock \\
+        tallytrace record -o /tmp/small/trace --no-defaults -m 64K --sample cpu-clock \\
             sh -c 'perf list >/dev/null' || status=$?
         cp -r /tmp/small/trace /share; umount /tmp/small; exit $status""", 120)
     assert 0 < sum(file.stat().st_size for file in guest.share.glob("trace/*/*.elf")) <= 6 << 17
@@ -92,7 +94,8 @@ def test_perf_names_the_same_functions(guest: Guest) -> None:
     work = "sh -c 'named-work spin 500; named-work jit 500; named-work clock 500'"
     listing = guest.run(f"""
         {SAMPLE} {work}
-        cd /tmp; perf record -q -e cpu-clock -F 200 {work}; perf script -F ip,sym""", 300).stdout
+        perf record -q -o /tmp/data -e cpu-clock -F 200 {work}
+        perf script -i /tmp/data -F ip,sym""", 300).stdout
     theirs = Counter(re.findall(r"^ *\w+ (.+)$", listing, re.MULTILINE))
     ours = column(document("report", guest.share / "trace")["symbols"], "samples")
     common = {name for name, count in theirs.items() if count >= 25} - {"[unknown]"}
@@ -101,6 +104,7 @@ def test_perf_names_the_same_functions(guest: Guest) -> None:
     assert {name.removeprefix("__vdso_") for name in common} <= ours.keys()
 
 
+@pytest.mark.machines(X86, also=[Machine()])
 def test_probes_hit_what_their_names_mean(guest: Guest) -> None:
     said = guest.run(f"""
         export GLIBC_TUNABLES=glibc.cpu.hwcaps=Prefer_ERMS
@@ -149,3 +153,36 @@ def test_probes_in_other_languages(guest: Guest) -> None:
         "cpp_entry": 6, "cpp_exit": 6, "shop__weigh": 2, "rust_entry": 2, "rust_exit": 2, "go": 201,
         "leaf_entry": 1, "leaf_exit": 1}
     assert recorded.named("leaf_entry")[0].fields == recorded.named("leaf_exit")[0].fields
+
+
+@pytest.mark.only_with_all
+@pytest.mark.machines(X86)
+def test_a_32_bit_program_and_its_vdso(guest: Guest) -> None:
+    """It finds the vDSO's entry for system calls in its auxiliary vector, and calls getpid."""
+    (guest.share / "i386.c").write_text("""
+        void spin(unsigned *word) {
+            word += *word + 2;
+            while (*word++);
+            while (*word != 32) word += 2;
+            for (int i = 0, result; i < 300000; i++) {
+                for (volatile int j = 0; j < 200; j++);
+                asm volatile("call *%1" : "=a"(result) : "r"(word[1]), "a"(20));
+            }
+            asm("int $0x80" :: "a"(1), "b"(0));
+        }
+        asm(".globl _start; _start: push %esp; call spin");""")
+    host.run("clang", "--target=i386-linux-gnu", "-nostdlib", "-static", "-fuse-ld=lld",
+             "-o", guest.share / "i386", guest.share / "i386.c")
+    guest.run(f"cp /share/i386 /tmp; {SAMPLE} /tmp/i386", 120)
+    found = hottest(guest)
+    assert (found["i386"], found["[vdso]"]) == ("spin", "__kernel_vsyscall")
+
+
+@pytest.mark.only_with_all
+@pytest.mark.machines(Machine())
+def test_a_snapshot_has_its_names(guest: Guest) -> None:
+    listed = guest.run(f"""{SAMPLE} --flight 256K sh -c '
+        named-work spin 200; named-work jit 200; ls /share/trace/tallytrace'""", 120).stdout
+    assert listed.split() == ["info.json", "kernel-symbols", "mappings"]
+    found = hottest(guest)
+    assert (found["named-work"], found["[anonymous]"]) == ("spin_here", "JS:*hot loop")

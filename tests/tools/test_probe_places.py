@@ -95,8 +95,10 @@ def test_inlined_copies() -> None:
 
 
 def test_a_function_that_is_both_inlined_and_called(tmp_path: Path) -> None:
-    program = compiled(tmp_path, ["volatile int x; void bump(void) { x++; } "
-                                  "int main(void) { x = 1; bump(); }"], "-O2", "-g")
+    source = "volatile int x; void bump(void) { x++; } int main(void) { x = 1; bump(); }"
+    program = compiled(tmp_path, [source], "-O2")
+    assert "expect no hits" in probed(f"{program}:bump")[1] and not probed(f"{program}:main")[1]
+    program = compiled(tmp_path, [source], "-O2", "-g")
     assert probed(f"{program}:bump")[0] > offsets(program, "bump")
     found, said = probed(f"{program}:bump%return")
     assert found == offsets(program, "bump") and "also inlined in 1 place" in said

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/statvfs.h>
 
@@ -30,6 +31,8 @@ struct copier {
 	int folder;
 	GThreadPool *pool;
 	uint64_t limit, used; /* only the thread changes @used */
+	/* In a flight recording: from the name of each copy that awaits a snapshot to its GBytes. */
+	GHashTable *unsaved;
 	GMutex lock; /* over the rest */
 	GCond idle;
 	unsigned int waiting; /* jobs */
@@ -71,27 +74,48 @@ static uint64_t size_of(int folder, const char *name)
 		       (uint64_t)status.st_size;
 }
 
+static bool write_file(struct copier *copier, const char *name, const struct content *content)
+{
+	int fd = side_file_create(copier->folder, PARTIAL), error;
+	bool good = fd >= 0 && write_content(fd, content);
+
+	good = fd >= 0 && !close(fd) && good &&
+	       !renameat(copier->folder, PARTIAL, copier->folder, name);
+	error = errno;
+	if (!good)
+		unlinkat(copier->folder, PARTIAL, 0);
+	errno = error;
+	return good;
+}
+
+static bool keep_in_memory(struct copier *copier, const char *name, const struct content *content)
+{
+	int fd = memfd_create(name, MFD_CLOEXEC);
+	g_autoptr(GMappedFile) file = NULL;
+
+	if (fd < 0)
+		return false;
+	if (write_content(fd, content))
+		file = g_mapped_file_new_from_fd(fd, false, NULL);
+	close(fd);
+	if (file)
+		g_hash_table_insert(copier->unsaved, g_strdup(name), g_mapped_file_get_bytes(file));
+	return file;
+}
+
 /* Returns NULL, or why it failed. */
 static const char *store(struct copier *copier, const char *name, const struct content *content)
 {
-	uint64_t others = copier->used - MIN(copier->used, size_of(copier->folder, name));
-	bool good;
-	int fd;
+	GBytes *unsaved = copier->unsaved ? g_hash_table_lookup(copier->unsaved, name) : NULL;
+	uint64_t replaced = unsaved ? g_bytes_get_size(unsaved) : size_of(copier->folder, name);
+	uint64_t others = copier->used - MIN(copier->used, replaced);
 
 	if (content->size > copier->limit - others)
 		return NO_ROOM;
 	errno = 0;
-	fd = side_file_create(copier->folder, PARTIAL);
-	good = fd >= 0 && write_content(fd, content);
-	good = fd >= 0 && !close(fd) && good &&
-	       !renameat(copier->folder, PARTIAL, copier->folder, name);
-	if (!good) {
-		const char *problem = errno && errno != ENOENT ? g_strerror(errno) :
-								 "it could not be read or written";
-
-		unlinkat(copier->folder, PARTIAL, 0);
-		return problem;
-	}
+	if (!(copier->unsaved ? keep_in_memory : write_file)(copier, name, content))
+		return errno && errno != ENOENT ? g_strerror(errno) :
+						  "it could not be read or written";
 	copier->used = others + content->size;
 	return NULL;
 }
@@ -181,7 +205,12 @@ static void work(void *item, void *data)
 	free(job);
 }
 
-struct copier *copier_create(int folder)
+static void drop_bytes(void *bytes)
+{
+	g_bytes_unref(bytes);
+}
+
+struct copier *copier_create(int folder, bool on_demand)
 {
 	struct copier *copier = g_new0(struct copier, 1);
 	struct statvfs disk;
@@ -191,6 +220,10 @@ struct copier *copier_create(int folder)
 	/* A file system with no blocks, such as ramfs, has no limit to report. */
 	if (!fstatvfs(folder, &disk) && disk.f_blocks)
 		copier->limit = MIN(COPIES_MAX, disk.f_bavail * disk.f_frsize / COPIES_DISK_SHARE);
+	if (on_demand) {
+		copier->limit = MIN(copier->limit, COPIES_IN_MEMORY_MAX);
+		copier->unsaved = g_hash_table_new_full(g_str_hash, g_str_equal, free, drop_bytes);
+	}
 	copier->ids = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
 	g_mutex_init(&copier->lock);
 	g_cond_init(&copier->idle);
@@ -203,6 +236,7 @@ void copier_destroy(struct copier *copier)
 	g_thread_pool_free(copier->pool, false, true);
 	g_cond_clear(&copier->idle);
 	g_mutex_clear(&copier->lock);
+	g_clear_pointer(&copier->unsaved, g_hash_table_unref);
 	g_hash_table_unref(copier->ids);
 	free(copier);
 }
@@ -271,4 +305,16 @@ void copier_finish(struct copier *copier, GHFunc visit, void *data)
 			visit(id, problem, data);
 	}
 	g_mutex_unlock(&copier->lock);
+}
+
+static gboolean save(void *name, void *bytes, void *copier)
+{
+	return write_file(copier, name,
+			  &(struct content){ bytes, .size = g_bytes_get_size(bytes) });
+}
+
+int copier_save(struct copier *copier)
+{
+	g_hash_table_foreach_remove(copier->unsaved, save, copier);
+	return g_hash_table_size(copier->unsaved) ? -ENOSPC : 0;
 }

@@ -49,6 +49,7 @@ uint64_t elf_copy_size(Elf *elf, bool with_dwarf)
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 	uint64_t size = 0;
+	size_t segments = 0;
 
 	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
 		size += sizeof(header);
@@ -56,7 +57,9 @@ uint64_t elf_copy_size(Elf *elf, bool with_dwarf)
 		if (is_kept(elf, &header, with_dwarf))
 			size += MIN(header.sh_size, UINT32_MAX) + ALIGNMENT;
 	}
-	return size;
+	if (!size || elf_getphdrnum(elf, &segments))
+		return 0;
+	return size + sizeof(GElf_Ehdr) + segments * sizeof(GElf_Phdr) + sizeof(header) + ALIGNMENT;
 }
 
 static uint64_t aligned(uint64_t offset)

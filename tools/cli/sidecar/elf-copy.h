@@ -5,7 +5,7 @@
 
 #include "util/elf-file.h"
 
-/* Returns about how many bytes the copy will have; 0 if the file has no sections to choose from. */
+/* Returns a bound on the bytes of the copy; 0 if the file has no sections to choose from. */
 uint64_t elf_copy_size(Elf *elf, bool with_dwarf);
 /* Returns false if it fails. */
 bool elf_copy(Elf *elf, bool with_dwarf, int fd);

@@ -115,11 +115,21 @@ static void copy_jit_map(void *pid, void *item, void *data)
 		copier_add_jit_map(((struct file_watch *)data)->copier, fd, GPOINTER_TO_UINT(pid));
 }
 
+/* These are the kernel's own pages, which have no id and are no compiler's either. */
+static bool is_special(const char *path)
+{
+	static const char *const names[] = { VDSO_PATH,	  "[vsyscall]", "[uprobes]",
+					     "[vectors]", "[sigpage]",	NULL };
+
+	return g_strv_contains(names, path);
+}
+
 static void take(struct file_watch *watch, const struct found_mapping *mapping, bool is_new)
 {
 	if (strcmp(mapping->id, "-") != 0)
 		copier_add_file(watch->copier, mapping, is_new);
-	else if (!g_hash_table_contains(watch->jits, GUINT_TO_POINTER(mapping->pid)))
+	else if (!is_special(mapping->path) &&
+		 !g_hash_table_contains(watch->jits, GUINT_TO_POINTER(mapping->pid)))
 		add_jit(watch, mapping);
 }
 

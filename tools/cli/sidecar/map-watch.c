@@ -482,7 +482,7 @@ static int start(FILE *file, int folder, const struct map_watch_request *request
 		return -ENOMEM;
 	watch->history = request->on_demand ? map_history_create(request->pid) : NULL;
 	if (request->copies) {
-		watch->copier = copier_create(folder);
+		watch->copier = copier_create(folder, request->on_demand);
 		watch->files = file_watch_create(watch->copier, request->pid, request->will_exec);
 		watch->kernel = kernel_watch_create(folder);
 	}
@@ -552,6 +552,8 @@ int map_watch_save(struct map_watch *watch, GHFunc not_copied, void *data)
 	if (!error)
 		map_history_mark_saved(watch->history);
 	finish_copies(watch, not_copied, data);
+	if (!error && watch->copier)
+		error = copier_save(watch->copier);
 	pthread_mutex_unlock(&watch->lock);
 	free(text);
 	return error;

@@ -321,6 +321,55 @@ static bool add_candidate(const struct search *search, const struct candidate *c
 	return true;
 }
 
+/* An exported function's address is in .dynsym, and one that is called by pointer in the data. */
+static bool is_in_data(Elf *elf, uint64_t address)
+{
+	size_t size = gelf_getclass(elf) == ELFCLASS64 ? sizeof(uint64_t) : sizeof(uint32_t);
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	GElf_Ehdr file;
+
+	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
+		const uint8_t *bytes = header.sh_flags & SHF_ALLOC ?
+					       code_at(elf, header.sh_addr, header.sh_size) :
+					       NULL;
+
+		if (bytes && memmem(bytes, header.sh_size, &address, size))
+			return true;
+	}
+	return gelf_getehdr(elf, &file) && file.e_entry == address;
+}
+
+static bool is_used(const struct binary *binary, uint64_t address)
+{
+	bool found = is_in_data(binary->elf, address);
+
+	for (size_t i = 0; !found && i < symbol_table_size(&binary->table); i++) {
+		const struct symbol *caller = symbol_table_at(&binary->table, i);
+		g_autoptr(GArray)
+			references = code_references(binary->elf, caller->start, caller->end);
+
+		for (size_t j = 0; !found && j < references->len; j++)
+			found = g_array_index(references, struct reference, j).to == address;
+	}
+	return found;
+}
+
+/* A compiler keeps a function that it has inlined everywhere, in case another file calls it. */
+static void note_if_unused(const struct search *search, struct probe_sites *found)
+{
+	struct binary *binary = search->binary;
+	const struct candidate *only = candidate_at(search, 0);
+
+	if (search->candidates->len == 1 && only->symbol && !binary->is_stripped &&
+	    !binary_is_go(binary) && elf_machine(binary->elf) != EM_ARM && !binary_dwarf(binary) &&
+	    !is_used(binary, only->address))
+		add_note(
+			found->notes,
+			"nothing in %s seems to call %s, so expect no hits; if it is inlined, build the file with -g",
+			binary->path, found->function);
+}
+
 /* An inlined copy has no return to probe. */
 static bool drop_inlined(struct search *search, struct probe_sites *found)
 {
@@ -368,6 +417,7 @@ static bool choose(struct search *search, struct probe_sites *found)
 		if (!add_candidate(search, candidate_at(search, i), found))
 			return false;
 	}
+	note_if_unused(search, found);
 	if (found->sites->len > PROBE_SITES_MAX)
 		complain("%s is in over %d places, which is more than a probe can have",
 			 found->function, PROBE_SITES_MAX);
