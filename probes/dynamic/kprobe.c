@@ -167,7 +167,8 @@ static void count_misses_now(struct kernel_probe *probe)
 	struct site *site;
 
 	preempt_disable();
-	list_for_each_entry_lockless(site, &probe->sites, node) count_misses(site);
+	list_for_each_entry_lockless(site, &probe->sites, node)
+		count_misses(site);
 	preempt_enable();
 }
 
@@ -282,8 +283,12 @@ free_site:
 static int add_site(struct lttng_probe *base, u64 address)
 {
 	struct kernel_probe *probe = container_of(base, struct kernel_probe, dynamic.probe);
+	const struct site *site;
 
 	lockdep_assert_held(&lttng_lock);
+	list_for_each_entry(site, &probe->sites, node)
+		if ((unsigned long)site->returns.kp.addr == address)
+			return -EEXIST;
 	if (probe->nr_sites == MAX_SITES)
 		return lttng_refuse(-ENOSPC, "a probe can have %d sites at most", MAX_SITES);
 	return create_site(probe, NULL, address);

@@ -294,3 +294,35 @@ def test_damaged_files_do_no_harm(tmp_path: Path) -> None:
         lines += f"map 0 100 {number << 20:x} 100000 0 - {tmp_path}/{number}\n"
     trace = samples(tmp_path, lines, [(number << 20) + address for number in range(1, 201)])
     assert "hot" in {each["name"] for each in report(trace)["symbols"]}
+
+
+INLINING = """static inline __attribute__((always_inline)) int inner(volatile int *p)
+{ return *p; }
+int schedule(volatile int *p) { return inner(p); }
+"""
+
+
+def line_of(trace: Path, *options: str | Path) -> tuple[str, str, str]:
+    line, = report(trace, *options)["lines"]
+    return line["name"], line["source"], line["inlined_in"]
+
+
+@pytest.mark.parametrize("build", ["clang", "gcc -gdwarf-4", "gcc -gz", "gcc -gsplit-dwarf"])
+def test_lines_in_each_form_of_dwarf(tmp_path: Path, build: str) -> None:
+    compiler, *flags = build.split()
+    library = compiled(tmp_path / "lib", "-O2", "-g", "-shared", "-fcf-protection=none", *flags,
+                       compiler=compiler, source=INLINING)
+    trace = sampled(tmp_path, library, [symbols(library)["schedule"]])
+    split(library, tmp_path / "lib.debug")
+    assert line_of(trace) == ("inner", "lib.c:2", "schedule")
+
+
+def test_lines_of_the_kernel(tmp_path: Path) -> None:
+    """The kernel ran at another address than it was linked for."""
+    vmlinux = compiled(tmp_path / "files/vmlinux", "-O2", "-g", "-shared", "-fcf-protection=none",
+                       source=INLINING)
+    with Synthetic(tmp_path / "trace") as trace:
+        trace.cpu(current=Thread(100, "main")).emit("sample", KERNEL, 0, 1, 0)
+        trace.side_files("", f"{KERNEL:x} T schedule\n", kernel_build_id=build_id(vmlinux),
+                         kernel_release="1.0")
+    assert line_of(trace.path, "--symfs", vmlinux.parent) == ("inner", "vmlinux.c:2", "schedule")

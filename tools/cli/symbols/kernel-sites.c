@@ -10,7 +10,7 @@ struct search {
 	const char *name, *module;
 	struct probe_sites *found, parts;
 	size_t count; /* of functions with the name, even if their addresses are hidden */
-	bool in_init, saw_init;
+	bool saw_any, in_init, saw_init;
 };
 
 static bool is_wanted(const struct search *search, const char *symbol, const char *module)
@@ -31,6 +31,7 @@ static void take_line(struct search *search, const struct kallsyms_line *line)
 {
 	bool is_part;
 
+	search->saw_any = true;
 	/* The code between these two was freed after the boot, and cannot be probed. */
 	if (!strcmp(line->name, "_sinittext") || !strcmp(line->name, "_einittext"))
 		search->in_init = line->name[1] == 's';
@@ -95,7 +96,8 @@ bool kernel_sites_find(struct probe_sites *found, const char *module, const char
 			take_line(&search, &line);
 	}
 	fclose(file);
-	good = conclude(&search);
+	/* A container may hide the file behind an empty one. */
+	good = !search.saw_any || conclude(&search);
 	probe_sites_clear(&search.parts);
 	return good;
 }

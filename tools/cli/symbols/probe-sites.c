@@ -346,8 +346,8 @@ static bool is_used(const struct binary *binary, uint64_t address)
 
 	for (size_t i = 0; !found && i < symbol_table_size(&binary->table); i++) {
 		const struct symbol *caller = symbol_table_at(&binary->table, i);
-		g_autoptr(GArray)
-			references = code_references(binary->elf, caller->start, caller->end);
+		uint64_t start = caller->start, end = caller->end;
+		g_autoptr(GArray) references = code_references(binary->elf, start, end);
 
 		for (size_t j = 0; !found && j < references->len; j++)
 			found = g_array_index(references, struct reference, j).to == address;
