@@ -126,17 +126,20 @@ def closure(arch: Arch, packages: Sequence[str]) -> list[str]:
     return re.findall(r"^Inst (\S+)", plan, re.MULTILINE)
 
 
+def download(arch: Arch, packages: Sequence[str], into: Path) -> None:
+    with _state(arch) as state:
+        try:
+            _apt(state, "apt-get", "download", *packages, cwd=into)
+        except host.HarnessError as error:
+            raise host.HarnessError(
+                f"{error}\nIf Debian has replaced a package, run tests/setup --refresh.") from None
+
+
 def unpack(arch: Arch, packages: Sequence[str], into: Path) -> None:
     """Download packages and extract their files. No maintainer script runs."""
     into.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=into) as downloads:
-        with _state(arch) as state:
-            try:
-                _apt(state, "apt-get", "download", *packages, cwd=Path(downloads))
-            except host.HarnessError as error:
-                raise host.HarnessError(
-                    f"{error}\nIf Debian has replaced a package, run tests/setup --refresh."
-                ) from None
+        download(arch, packages, Path(downloads))
         for archive in sorted(Path(downloads).glob("*.deb")):
             host.run("dpkg-deb", "--extract", archive, into)
 

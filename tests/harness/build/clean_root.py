@@ -11,6 +11,7 @@ from pathlib import Path
 
 from harness import cache, debian, host, sources
 from harness.arch import HOST
+from harness.build import current_lttng
 from harness.build.kernels import Kernel
 
 
@@ -27,13 +28,19 @@ def _dependencies(packages: list[Path]) -> list[str]:
     return sorted(names("Depends") - names("Package"))
 
 
-def _base(wanted: list[str]) -> Path:
-    mirrors = [f"deb [signed-by={debian.KEYRING}] {address} {suite} main"
-               for suite, address in debian.mirrors().items()]
-    return cache.entry(f"clean-root/{cache.digest(wanted)}", "making a clean Debian root",
+def _base(wanted: list[str], release: str = debian.SUITE) -> Path:
+    mirrors = debian.mirrors()
+    if release != debian.SUITE:
+        mirrors = {release: mirrors[debian.SUITE]}
+    lines = [f"deb [signed-by={debian.KEYRING}] {address} {suite} main"
+             for suite, address in mirrors.items()]
+    # mmdebstrap ignores the host's settings, which say whether its mirror may be out of date.
+    options = [f"--aptopt={line}" for line in host.run(
+        "apt-config", "dump", "Acquire::Check-Valid-Until").splitlines()]
+    return cache.entry(f"clean-root/{cache.digest(wanted)}", f"making a clean root of {release}",
                        lambda path: host.run(
                            "mmdebstrap", "--variant=essential", f"--include={','.join(wanted)}",
-                           debian.SUITE, path / "root.tar", *mirrors)) / "root.tar"
+                           *options, release, path / "root.tar", *lines)) / "root.tar"
 
 
 def install(packages: list[Path], kernel: Kernel, archive: Path) -> None:
@@ -45,3 +52,26 @@ def install(packages: list[Path], kernel: Kernel, archive: Path) -> None:
              *(f"--customize-hook=copy-in {shlex.quote(str(path))} /root" for path in packages),
              '--customize-hook=chroot "$1" sh -c "dpkg --install /root/*.deb"',
              debian.SUITE, archive, "")
+
+
+def run_in_next_release(kernel: Kernel, wanted: list[str], folder: Path, archive: Path) -> str:
+    """Run `folder`/script in a root of the current LTTng's Debian, and write that as a tar archive.
+
+    The root has our build dependencies, the kernel's headers and `wanted`, and no module built.
+    The folder is /root there, and gets our source. Returns what the script printed.
+    """
+    control = (sources.TREE / "debian/control").read_text()
+    needs, = re.findall(r"^Build-Depends:(.*\n(?: .*\n)*)", control, re.MULTILINE)
+    base = _base(["apt", "build-essential", "dkms", kernel.headers.name, *wanted,
+                  *(item.split()[0] for item in needs.split(","))], current_lttng.SUITE)
+    debian.download(HOST.of(current_lttng.SUITE), ["lttng-modules-dkms"], folder)
+    sources.sync({name: (sources.TREE / name).read_bytes() for name in sources.names()},
+                 folder / "source")
+    result = host.attempt(
+        "mmdebstrap", "--variant=custom", "--skip=update",
+        f"--setup-hook=tar-in {shlex.quote(str(base))} /",
+        f"--customize-hook=sync-in {shlex.quote(str(folder))} /root",
+        '--customize-hook=chroot "$1" sh -ex /root/script', current_lttng.SUITE, archive, "")
+    if result.returncode:
+        raise host.HarnessError(host.tail(result.stdout + result.stderr, 100))
+    return result.stdout + result.stderr

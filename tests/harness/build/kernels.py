@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import cache, debian, host
 from harness.arch import ARCHES, ARM64, HOST, X86_64, Arch
-from harness.build import own_kernels
+from harness.build import current_lttng, own_kernels
 
 # What follows "linux-image-" and "linux-headers-" in the names of Debian's metapackages.
 DEBIAN_KERNELS = {
@@ -17,6 +17,8 @@ DEBIAN_KERNELS = {
     "6.12": "6.12-{arch}",
     "6.12-rt": "6.12-rt-{arch}",
     "newest": "{arch}",
+    # Only its own release's compiler builds modules for it, so it is for the test of the packages.
+    current_lttng.SUITE: "{arch}",
 }
 # The newest kernel is a backport, and runs under the tools of the release that it is for.
 NEWEST_RELEASE = "trixie"
@@ -195,6 +197,8 @@ def get(arch_name: str, name: str) -> Kernel:
                       more_variables=(*variant.make_variables, *variant.module_variables))
     if name == "newest":
         arch = arch.of(f"{NEWEST_RELEASE}-backports")
+    elif name == current_lttng.SUITE:
+        arch = arch.of(name)
     metapackage = "linux-image-" + DEBIAN_KERNELS[name].format(arch=arch.debian)
     package = debian.dependency(arch, metapackage, "linux-image-")
     release = package.removeprefix("linux-image-")
