@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.traces.reports import Document, Row, column, document, notes, output, report, row
+from harness.traces.reports import (Document, Row, column, document, notes, output, refusal, report,
+                                    row)
 from harness.traces.schedule import CAUSES, TICK, Schedule, declare_contexts, wake
 from harness.traces.synthetic import DEAD, IDLE, PREEMPTED, Cpu, Synthetic, Thread
 
@@ -250,3 +251,9 @@ def test_missing_events_are_named(tmp_path: Path) -> None:
     assert column(result["waits"], "blocked.unknown") == {"a": 1000}
     assert "needs timer_hrtimer_expire_*." in notes(result)
     assert "needs timer_hrtimer_expire_*." in output("report", trace.path)
+
+
+def test_a_wrong_key_is_offered_elapsed(tmp_path: Path) -> None:
+    with Synthetic(tmp_path / "t") as trace:
+        trace.cpu().switch(A)
+    assert "elapsed" in refusal("report", "--sort", "latency", trace.path)

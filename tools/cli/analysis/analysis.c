@@ -299,6 +299,24 @@ static void read_side_files(struct analysis *analysis)
 	}
 }
 
+/* Returns the metric that ranks, or -1 after an error message. */
+static int choose_sort(struct analysis *analysis)
+{
+	static const struct metrics elapsed = { 1, { "elapsed" } };
+	struct metrics choices = analysis->facts.metrics;
+	const char *name = analysis->options.sort;
+
+	if (!name)
+		return (int)metric_default(&choices);
+	analysis->by_elapsed = metric_find(&elapsed, name) >= 0;
+	if (analysis->by_elapsed)
+		return METRIC_TIME;
+	/* Elapsed time is no metric, but the message about a wrong name should offer it too. */
+	if (choices.count < METRICS_MAX)
+		choices.names[choices.count++] = elapsed.names[0];
+	return metric_require(&choices, name, analysis->folder);
+}
+
 struct analysis *analysis_open(const char *folder, const struct analysis_options *options)
 {
 	struct analysis *analysis = g_malloc0(sizeof(*analysis));
@@ -317,12 +335,8 @@ struct analysis *analysis_open(const char *folder, const struct analysis_options
 	passes_init(analysis);
 	analysis->reader = reader_open(folder, &analysis->facts, analysis->notes);
 	cgroups_init(analysis);
-	analysis->by_elapsed = options->sort && !g_ascii_strcasecmp(options->sort, "elapsed");
-	if (analysis->reader && analysis->by_elapsed)
-		sort = METRIC_TIME;
-	else if (analysis->reader)
-		sort = options->sort ? metric_require(metrics, options->sort, folder) :
-				       (int)metric_default(metrics);
+	if (analysis->reader)
+		sort = choose_sort(analysis);
 	if (sort >= 0 && options->narrowing && !options->selection)
 		analysis->options.selection = selection_create(options->narrowing, folder);
 	if (sort < 0 || (options->narrowing && !analysis->options.selection)) {
