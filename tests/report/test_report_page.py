@@ -86,8 +86,10 @@ def test_tables_hold_the_counts_even_on_a_phone(browser: Browser, tmp_path: Path
     heading, *rows = browser.each("#syscalls tr", "[...e.cells].map(cell => cell.textContent)")
     assert [(cells[0], cells[heading.index("instructions")]) for cells in rows] == [
         ("write", "5,000"), ("read", "3,000"), ("[total]", "8,000")]
-    assert browser.each("nav a", "document.querySelector(e.hash).id") == [
-        "summary", "cpus", "threads", "processes", "syscalls", "interrupts", "worst"]
+    linked = browser.each("nav a", "document.querySelector(e.hash).id")
+    assert linked == browser.each("section:has(table)", "e.id")
+    assert set(linked) >= {"summary", "cpus", "threads", "processes", "syscalls", "interrupts",
+                           "worst"}
     assert browser.evaluate("document.documentElement.scrollWidth") == 400
     assert browser.each(".bar", WIDTH)[0] > 100
 
@@ -100,4 +102,5 @@ def test_names_stay_text(browser: Browser, tmp_path: Path) -> None:
     assert browser.each(".name", "e.firstChild.data") == [
         f"{name} " for name in AWKWARD_NAMES.values()]
     assert "<img src=x>" in browser.evaluate("document.title")
-    assert browser.evaluate("document.querySelectorAll('script, img, b').length") == 0
+    assert browser.evaluate("document.querySelectorAll('img, b').length") == 0
+    assert browser.evaluate("[...document.scripts].map(e => e.type)") == ["application/json", ""]

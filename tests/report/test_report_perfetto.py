@@ -86,10 +86,10 @@ def test_the_scheduling_tables(browser: Browser, tmp_path: Path) -> None:
             (0, 1001, "Running", None), (1001, 2000, "D", None), (3001, 3000, "R", "interrupts"),
             (6001, 4500, "Running", None)]
         assert engine.query("""
-            SELECT name, end_state FROM sched JOIN thread USING (utid)
+            SELECT name, end_state, priority FROM sched JOIN thread USING (utid)
             WHERE cpu = 1 AND tid AND dur ORDER BY ts""") == [
-            ("flusher", "D"), ("hog", "R"), ("flusher", "X"), ("hog", "S"),
-            ("unknown", "S"), ("hog", "S")]
+            ("flusher", "D", 120), ("hog", "R", 120), ("flusher", "X", 120), ("hog", "S", 120),
+            ("unknown", "S", 140), ("hog", "S", 140)]
         assert engine.query(f"""
             SELECT ts - {START}, dur, EXTRACT_ARG(arg_set_id, 'args.instructions') FROM slice
             WHERE name IN ('request', 'futex')""") == [(0, 11101, 77)] * 2
@@ -98,6 +98,22 @@ def test_the_scheduling_tables(browser: Browser, tmp_path: Path) -> None:
             ("server",)]
         assert engine.query("SELECT name FROM thread WHERE tid BETWEEN 100 AND 199 ORDER BY tid"
                             ) == [(name.strip(),) for name in NAMES.values()]
+
+
+@pytest.mark.only_with_all
+def test_a_narrowed_export(browser: Browser, tmp_path: Path) -> None:
+    """Each edge of the time falls into one of flusher's runs."""
+    exported = output("export", "--perfetto", "--keep-clock", "--comm=flusher",
+                      "--time=5.0000005,5.000008", scheduled(tmp_path / "t"))
+    with perfetto.opened(browser, exported) as engine:
+        assert engine.query(STATES % 11)[:4] == [
+            (500, 501, "Running", None), (1001, 2000, "D", None), (3001, 3000, "R", "interrupts"),
+            (6001, 1999, "Running", None)]
+        assert engine.query("SELECT DISTINCT name FROM sched JOIN thread USING (utid) ORDER BY 1"
+                            ) == [("flusher",), ("unknown",)]
+        assert engine.query(f"""
+            SELECT name, ts - {START}, dur FROM slice WHERE category = 'thread' ORDER BY ts""") == [
+            ("flusher", 500, 501), ("flusher", 6001, 1999)]
 
 
 def test_times_count_from_the_first_event_by_default(tmp_path: Path) -> None:

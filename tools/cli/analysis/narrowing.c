@@ -58,6 +58,26 @@ uint64_t chosen_time(const struct analysis *analysis, uint64_t since, uint64_t u
 	return time;
 }
 
+bool cut_to_chosen_time(const struct analysis *analysis, uint64_t *since, uint64_t *until)
+{
+	const GArray *windows = windows_of(analysis);
+	uint64_t first = UINT64_MAX, last = 0;
+
+	for (size_t i = 0; windows && i < windows->len; i++) {
+		const struct window *window = &g_array_index(windows, struct window, i);
+
+		if (window->from > *until || window->last < *since)
+			continue;
+		first = MIN(first, MAX(*since, window->from));
+		last = MIN(*until, window->to);
+	}
+	if (first <= last) {
+		*since = first;
+		*until = last;
+	}
+	return !windows || first <= last;
+}
+
 static bool now_is_chosen(const struct analysis *analysis)
 {
 	const GArray *windows = windows_of(analysis);

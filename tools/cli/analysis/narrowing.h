@@ -52,6 +52,8 @@ bool thread_is_chosen(const struct analysis *analysis, const struct thread *thre
 bool cpu_is_chosen(const struct analysis *analysis, const struct cpu *cpu);
 /* Returns how much of the time from @since to @until is inside --time. */
 uint64_t chosen_time(const struct analysis *analysis, uint64_t since, uint64_t until);
+/* Moves the two in, to the first and last moment inside --time. Returns false if there is none. */
+bool cut_to_chosen_time(const struct analysis *analysis, uint64_t *since, uint64_t *until);
 /*
  * Returns how much of a thread's state from @since to @until is chosen, by all options. @cpu is the
  * one that it ran on or waited for; with NULL, it is the last that the thread ran on.

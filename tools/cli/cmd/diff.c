@@ -8,15 +8,18 @@
 #include "cmd/commands.h"
 #include "cmd/options.h"
 #include "diff/comparison.h"
+#include "diff/flames.h"
 #include "diff/runs.h"
 #include "diff/tables.h"
 #include "diff/thresholds.h"
 #include "diff/verdicts.h"
 #include "render/render.h"
+#include "table/flame.h"
 #include "util/message.h"
 #include "util/status.h"
 
 #define TEXT_ROWS 10
+#define PAGE_ROWS 50
 
 enum {
 	OPTION_VERSUS = OPTION_OWN,
@@ -43,6 +46,7 @@ static const char usage[] =
 	"  -n, --limit N        rows in a table (10), with the rest added up; 0 for all\n"
 	"      --symfs FOLDER   look here first for the sampled programs and libraries\n"
 	"      --json, --csv    all rows and counters, for programs\n"
+	"      --html           one page, with a flame graph of what the profiles differ by\n"
 	"  -o, --output FILE    write to this file\n" NARROW_USAGE;
 
 static const struct option options[] = { { "vs", no_argument, NULL, OPTION_VERSUS },
@@ -54,6 +58,7 @@ static const struct option options[] = { { "vs", no_argument, NULL, OPTION_VERSU
 					 { "symfs", required_argument, NULL, OPTION_SYMFS },
 					 { "json", no_argument, NULL, OPTION_JSON },
 					 { "csv", no_argument, NULL, OPTION_CSV },
+					 { "html", no_argument, NULL, OPTION_HTML },
 					 { "output", required_argument, NULL, OPTION_OUTPUT },
 					 NARROW_OPTIONS,
 					 { "help", no_argument, NULL, OPTION_HELP },
@@ -168,19 +173,27 @@ static bool bind_thresholds(struct diff *diff)
 
 static int run_diff(struct diff *diff)
 {
-	size_t limit = row_limit(&diff->line, TEXT_ROWS);
+	bool page = diff->line.format == FORMAT_HTML;
+	size_t limit = row_limit(&diff->line, page ? PAGE_ROWS : TEXT_ROWS);
 	int status;
 
 	if (diff->beyond_noise && !diff->thresholds->len) {
 		complain("--beyond-noise is about limits; set one with --fail-over");
 		return STATUS_ERROR;
 	}
+	if (page && refuse_terminal(&diff->line, "the page"))
+		return STATUS_ERROR;
+	if (page)
+		diff->comparison.flames = g_ptr_array_new_with_free_func(flame_destroy);
 	if (!read_runs(diff) || !choose_sort(diff) || !bind_thresholds(diff))
 		return STATUS_ERROR;
 	diff_tables(&diff->document, &(struct diff_shape){ .comparison = &diff->comparison,
 							   .sort = diff->sort,
+							   .sort_given = diff->line.sort,
 							   .tables = diff->line.tables,
 							   .limit = limit });
+	if (page)
+		add_flame_differences(&diff->document, &diff->comparison);
 	status = judge_thresholds(&(struct judging){ .comparison = &diff->comparison,
 						     .thresholds = diff->thresholds,
 						     .beyond_noise = diff->beyond_noise,

@@ -11,7 +11,9 @@
 #include "cmd/options.h"
 #include "cmd/profile-options.h"
 #include "passes/charts.h"
+#include "passes/flames.h"
 #include "passes/report.h"
+#include "passes/timeline.h"
 #include "render/render.h"
 #include "util/status.h"
 
@@ -45,7 +47,7 @@ static const char usage_tail[] =
 	"      --worst N        how many of the worst calls, spans and interrupts (5)\n"
 	"      --symfs FOLDER   look here first for the sampled programs and libraries\n"
 	"      --json, --csv    all rows and columns, for programs\n"
-	"      --html           one page with charts, which needs no other file\n"
+	"      --html           one page with a timeline and charts, which needs no other file\n"
 	"  -o, --output FILE    write to this file\n" NARROW_USAGE PROFILE_USAGE;
 
 static const struct option options[] = { { "sort", required_argument, NULL, OPTION_SORT },
@@ -85,7 +87,7 @@ static bool take_choice(void *context, int option, const char *argument)
 	       parse_number("--worst", argument, WORST_MAX, &choices->worst);
 }
 
-static bool write_report(const struct command_line *line, const struct analysis *analysis)
+static bool write_report(const struct command_line *line, struct analysis *analysis)
 {
 	bool page = line->format == FORMAT_HTML;
 	struct report_shape shape = { .tables = line->tables,
@@ -96,9 +98,12 @@ static bool write_report(const struct command_line *line, const struct analysis 
 
 	document_init(&document);
 	build_report(&document, analysis, &shape);
-	if (page)
+	if (page) {
 		add_charts(&document, analysis);
-	good = render_document(line->output, &document, line->format);
+		add_flames(&document, analysis);
+	}
+	good = (!page || add_timeline(&document, analysis)) &&
+	       render_document(line->output, &document, line->format);
 	document_clear(&document);
 	return good;
 }

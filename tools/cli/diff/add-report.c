@@ -283,7 +283,7 @@ static void add_figures(struct run *run, struct comparison_entry *entry, uint64_
 {
 	const struct section *section = &sections[run->section];
 	struct comparison *comparison = run->comparison;
-	size_t statistics = section->flags & HAS_INSTANCES ? comparison->statistics->len : 0;
+	size_t statistics = section_has_statistics(run->section) ? comparison->statistics->len : 0;
 
 	if (section->flags & HAS_PERIODS)
 		comparison_add_value(comparison, entry, QUANTITY_PERIOD, number_at(run, "period"));

@@ -10,6 +10,8 @@
 #include "util/text.h"
 
 #define ELAPSED "elapsed"
+#define PERIOD	"period"
+#define TOTAL	".total"
 
 struct remark {
 	char *note;
@@ -35,7 +37,7 @@ static gboolean same_entry(const void *a, const void *b)
 static size_t stride(const struct comparison *comparison, size_t section)
 {
 	return comparison->metrics.count + 1 +
-	       (sections[section].flags & HAS_INSTANCES ? comparison->statistics->len : 0);
+	       (section_has_statistics(section) ? comparison->statistics->len : 0);
 }
 
 static size_t place_of(const struct comparison *comparison, size_t quantity)
@@ -51,9 +53,19 @@ const char *quantity_name(const struct comparison *comparison, size_t quantity)
 	return quantity == QUANTITY_COUNT ? "count" : comparison->metrics.names[quantity];
 }
 
+unsigned int quantity_needs(const struct comparison *comparison, size_t quantity)
+{
+	const char *name = quantity_name(comparison, quantity);
+
+	if (quantity < QUANTITY_STATISTICS)
+		return 0;
+	return !strcmp(name, PERIOD) || g_str_has_suffix(name, TOTAL) ? HAS_TOTALS : HAS_INSTANCES;
+}
+
 bool quantity_is_percentile(const struct comparison *comparison, size_t quantity)
 {
-	return quantity >= QUANTITY_STATISTICS && strchr(quantity_name(comparison, quantity), '.');
+	return quantity_needs(comparison, quantity) == HAS_INSTANCES &&
+	       strchr(quantity_name(comparison, quantity), '.');
 }
 
 /* Returns what a statistic is of, to be freed. */
@@ -70,7 +82,8 @@ size_t quantity_metric(const struct comparison *comparison, size_t quantity)
 	if (quantity < QUANTITY_STATISTICS)
 		return quantity == QUANTITY_COUNT ? METRIC_EVENTS : quantity;
 	subject = statistic_subject(quantity_name(comparison, quantity));
-	metric = metric_find(&comparison->metrics, subject);
+	metric = strcasecmp(subject, PERIOD) ? metric_find(&comparison->metrics, subject) :
+					       METRIC_EVENTS;
 	free(subject);
 	return metric < 0 ? METRIC_TIME : (size_t)metric;
 }
@@ -80,10 +93,15 @@ unsigned int quantity_style(const struct comparison *comparison, size_t quantity
 	return quantity_metric(comparison, quantity) == METRIC_TIME ? STYLE_TIME : STYLE_COUNT;
 }
 
+static bool is_no_counter(const char *subject)
+{
+	return !strcasecmp(subject, ELAPSED) || !strcasecmp(subject, PERIOD);
+}
+
 /* Returns the key that a report has for a statistic, to be freed; or NULL if @spelling is none. */
 static char *statistic_key(const char *spelling)
 {
-	static const char *const points[] = { ".min", ".p50", ".p90", ".p99", ".max" };
+	static const char *const points[] = { ".min", ".p50", ".p90", ".p99", ".max", TOTAL };
 	const char *dot = strrchr(spelling, '.');
 
 	for (size_t i = 0; dot && i < G_N_ELEMENTS(points); i++) {
@@ -98,7 +116,7 @@ static char *statistic_key(const char *spelling)
 		free(subject);
 		return key;
 	}
-	return strcasecmp(spelling, ELAPSED) ? NULL : g_strdup(ELAPSED);
+	return is_no_counter(spelling) ? g_ascii_strdown(spelling, -1) : NULL;
 }
 
 static int find_statistic(const struct comparison *comparison, const char *key)
@@ -146,7 +164,7 @@ int quantity_require(const struct comparison *comparison, const char *spelling)
 						       QUANTITY_COUNT;
 	subject = statistic_subject(key);
 	quantity = find_statistic(comparison, key);
-	if (strcasecmp(subject, ELAPSED) != 0 && require_metric(comparison, subject) < 0)
+	if (!is_no_counter(subject) && require_metric(comparison, subject) < 0)
 		quantity = -1;
 	free(subject);
 	free(key);
@@ -253,14 +271,14 @@ struct change comparison_change(const struct comparison *comparison,
 	static const struct change none = {
 		.mean = { NAN, NAN }, .deviation = { NAN, NAN }, .pooled = NAN, .noise = NAN
 	};
+	unsigned int flags = sections[entry->section].flags;
 	struct change change;
 
-	if (!(sections[entry->section].flags & HAS_INSTANCES)) {
-		if (quantity >= QUANTITY_STATISTICS)
-			return none;
-	} else if (quantity < QUANTITY_COUNT && (comparison->at_switch & METRIC_BIT(quantity))) {
+	if (quantity_needs(comparison, quantity) & ~flags)
 		return none;
-	}
+	if ((flags & HAS_INSTANCES) && quantity < QUANTITY_COUNT &&
+	    (comparison->at_switch & METRIC_BIT(quantity)))
+		return none;
 	change = measure_change(entry->values + place_of(comparison, quantity),
 				stride(comparison, entry->section), comparison->runs);
 	/* A total that some run lacks would make a mean of other runs than the row's other totals. */
@@ -281,8 +299,8 @@ static void destroy_remark(void *item)
 
 void comparison_init(struct comparison *comparison)
 {
-	static const char *const usual[] = { ELAPSED, ELAPSED ".p50", ELAPSED ".p99",
-					     ELAPSED ".max" };
+	static const char *const usual[] = { PERIOD,	     PERIOD TOTAL,   ELAPSED,
+					     ELAPSED ".p50", ELAPSED ".p99", ELAPSED ".max" };
 
 	comparison->entries = g_ptr_array_new_with_free_func(free);
 	comparison->index = g_hash_table_new(hash_entry, same_entry);
@@ -297,6 +315,7 @@ void comparison_clear(struct comparison *comparison)
 {
 	for (size_t i = 0; i < SECTIONS_MAX; i++)
 		free(comparison->lacking[i]);
+	g_clear_pointer(&comparison->flames, g_ptr_array_unref);
 	g_ptr_array_unref(comparison->statistics);
 	g_ptr_array_unref(comparison->remarks);
 	g_hash_table_unref(comparison->index);

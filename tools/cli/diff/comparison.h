@@ -17,16 +17,24 @@
 
 /*
  * A quantity is something that is compared. It is a metric; or the number of a row's calls, threads
- * or samples; or a statistic of its instances, such as "elapsed" or "instructions.p99".
+ * or samples; or a statistic. That is a figure of its instances, such as "elapsed" or
+ * "instructions.p99", or of a function's samples, such as "period" or "instructions.total".
  */
 #define QUANTITY_COUNT	    METRICS_MAX
 #define QUANTITY_STATISTICS (QUANTITY_COUNT + 1)
+/* This statistic ranks the functions of a profile by default. */
+#define STATISTIC_PERIOD QUANTITY_STATISTICS
 /* A symbol has one metric, the sum of its samples' periods. */
 #define QUANTITY_PERIOD 0
 
 /* These are the two entries of SECTION_WORKLOAD. */
 #define ENTRY_WORKLOAD	   "workload"
 #define ENTRY_UNATTRIBUTED "unattributed"
+
+static inline bool section_has_statistics(size_t section)
+{
+	return sections[section].flags & (HAS_INSTANCES | HAS_TOTALS);
+}
 
 struct comparison_entry {
 	size_t section;
@@ -55,6 +63,7 @@ struct comparison {
 	bool doubtful; /* some report has notes, and is too old to have the facts behind them */
 	size_t followed; /* how many runs followed a process */
 	size_t traced; /* how many come from a trace, and not from tallytrace stat */
+	GPtrArray *flames; /* for diff/flames.c; NULL unless they are to be drawn */
 	GPtrArray *notes;
 	GPtrArray *remarks; /* the runs' own notes, each with the runs that have it */
 	char *lacking[SECTIONS_MAX]; /* the first run that lacks some of a section; or NULL */
@@ -83,6 +92,8 @@ const char *quantity_name(const struct comparison *comparison, size_t quantity);
 size_t quantity_metric(const struct comparison *comparison, size_t quantity);
 /* A percentile is of one instance, so it cannot be added up, and a run without the row has none. */
 bool quantity_is_percentile(const struct comparison *comparison, size_t quantity);
+/* Returns the enum section_flags that a section needs to have this quantity. */
+unsigned int quantity_needs(const struct comparison *comparison, size_t quantity);
 unsigned int quantity_style(const struct comparison *comparison, size_t quantity);
 
 /* The rest is for add-report.c. */

@@ -6,8 +6,10 @@
 #include <glib.h>
 
 #include "diff/add-report.h"
+#include "diff/flames.h"
 #include "diff/runs.h"
 #include "diff/saved-report.h"
+#include "passes/flames.h"
 #include "passes/report.h"
 #include "trace/locate.h"
 
@@ -111,6 +113,10 @@ bool read_run(struct comparison *comparison, const char *path,
 		if (good)
 			build_report(&report, analysis,
 				     &(struct report_shape){ .tables = compared_tables() });
+		if (good && comparison->flames) {
+			add_flames(&report, analysis);
+			compare_flames(comparison, report.flames);
+		}
 	} else {
 		good = read_saved_report(&report, path);
 	}

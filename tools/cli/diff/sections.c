@@ -16,6 +16,7 @@ const struct section sections[] = {
 	{ "spans", "Spans", "count", HAS_INSTANCES },
 	{ "functions", "Probed functions", "count", HAS_INSTANCES },
 	{ "symbols", "Sampled symbols", "samples", HAS_PERIODS },
+	{ "profile", "Profile by function", "samples", HAS_TOTALS },
 	{},
 };
 

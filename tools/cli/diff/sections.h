@@ -8,6 +8,8 @@
 enum section_flags {
 	HAS_INSTANCES = 1, /* a row has elapsed times and percentiles */
 	HAS_PERIODS = 2, /* a row has the sum of its samples' periods in place of the counters */
+	HAS_TOTALS =
+		4, /* a row has periods too, and each figure also with what its function called */
 };
 
 struct section {

@@ -156,12 +156,18 @@ static void fill_section(struct table *table, void *context)
 static size_t ranked_quantity(const struct diff_shape *shape, const struct section *section)
 {
 	size_t metric = quantity_metric(shape->comparison, shape->sort);
+	unsigned int needs = quantity_needs(shape->comparison, shape->sort);
 
 	if (section->flags & HAS_PERIODS)
 		return QUANTITY_PERIOD;
-	if (!(section->flags & HAS_INSTANCES))
-		return metric;
-	return shape->comparison->at_switch & METRIC_BIT(metric) ? METRIC_TIME : shape->sort;
+	if ((section->flags & HAS_TOTALS) && (!shape->sort_given || metric < METRIC_COUNTERS) &&
+	    needs != HAS_TOTALS)
+		return STATISTIC_PERIOD;
+	if ((section->flags & HAS_INSTANCES) && (shape->comparison->at_switch & METRIC_BIT(metric)))
+		return METRIC_TIME;
+	if (needs & ~section->flags || (shape->sort == QUANTITY_COUNT && !section->count))
+		return metric == METRIC_EVENTS ? METRIC_TIME : metric;
+	return shape->sort;
 }
 
 static void build_section(struct document *document, const struct diff_shape *shape, size_t index)

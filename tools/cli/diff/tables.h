@@ -12,6 +12,7 @@
 struct diff_shape {
 	const struct comparison *comparison; /* which must last until the document is written */
 	size_t sort; /* the quantity whose change ranks the rows */
+	bool sort_given; /* otherwise a profile is ranked by its periods */
 	uint32_t tables; /* a bit for each section that is wanted */
 	size_t limit; /* of the rows in a table; 0 for all */
 };

@@ -203,17 +203,17 @@ static bool check_figures(struct threshold *threshold, struct comparison *compar
 static bool check_quantity(const struct threshold *threshold, const struct comparison *comparison)
 {
 	const char *name = quantity_name(comparison, threshold->quantity);
+	unsigned int needs = quantity_needs(comparison, threshold->quantity);
 	char *tables;
 
 	if (threshold->timed && quantity_style(comparison, threshold->quantity) != STYLE_TIME) {
 		complain("the limit of %s is a time, and %s is none", threshold->text, name);
 		return false;
 	}
-	if (threshold->quantity < QUANTITY_STATISTICS ||
-	    (sections[threshold->section].flags & HAS_INSTANCES))
+	if (!(needs & ~sections[threshold->section].flags))
 		return true;
-	tables = tables_with(HAS_INSTANCES);
-	complain("cannot judge %s: only a row of %s has %s, as in spans/*/%s=10%%", threshold->text,
+	tables = tables_with(needs);
+	complain("cannot judge %s: only a row of %s has %s; write TABLE/NAME/%s", threshold->text,
 		 tables, name, name);
 	free(tables);
 	return false;

@@ -59,7 +59,9 @@ static const char *why_undecided(const struct comparison *comparison, const stru
 	if (entry->section == SECTION_WORKLOAD && comparison->workload_unknown)
 		return "in a PID namespace, only a recording of all system calls shows the command's threads";
 	if (quantity >= QUANTITY_STATISTICS)
-		return comparison->lossy ? "events were lost, and with them whole instances" : NULL;
+		return comparison->lossy ?
+			       "events were lost, and with them whole instances or samples" :
+			       NULL;
 	if (check->verdict == CANNOT_TELL ||
 	    (entry->section == SECTION_SUMMARY &&
 	     (!strcmp(entry->name, "total") || !strcmp(entry->name, ENTRY_UNATTRIBUTED))))
@@ -126,6 +128,8 @@ static void add_row(struct table *table, const struct comparison *comparison,
 
 	table_row(table);
 	table_put(table, STYLE_TEXT, text_cell(name), "name");
+	if (*check->entry->detail)
+		table_put(table, STYLE_TEXT, text_cell(check->entry->detail), "where");
 	table_put(table, STYLE_TEXT | DETAIL, text_cell(check->threshold->text), "limit");
 	table_put(table, style, real_cell(change->mean[BEFORE]), "before");
 	table_put(table, style, real_cell(change->mean[AFTER]), "after");

@@ -7,6 +7,7 @@
 
 #include <glib.h>
 
+#include "analysis/narrowing.h"
 #include "analysis/pass.h"
 #include "passes/perfetto-sched.h"
 #include "passes/perfetto-tracks.h"
@@ -14,6 +15,8 @@
 #include "util/message.h"
 #include "util/text.h"
 
+/* An event has a priority less this, and ftrace has it whole. */
+#define MAX_RT_PRIO 100
 /* No task has this priority. It is given where no sched_switch tells the true one. */
 #define UNKNOWN_PRIO 140
 /* These are bits of prev_state. The last is since Linux 4.14. */
@@ -38,8 +41,16 @@ struct cpu_text {
 	uint64_t left_at;
 };
 
+/* These follow what really runs on a CPU, of which a narrowing lets Perfetto see only a part. */
+struct cpu_truth {
+	bool shown;
+	int priority;
+	uint64_t step, time; /* of its last event */
+};
+
 struct sched_text {
-	const struct analysis *first;
+	const struct analysis *first, *second;
+	struct cpu_truth *truths;
 	const int64_t *tids;
 	uint64_t origin;
 	FILE *spool; /* the text so far, escaped for JSON; the output is busy with other records */
@@ -137,12 +148,49 @@ static int state_letter(const struct sched_text *text, const struct state_change
 	return bits & STATE_UNINTERRUPTIBLE ? 'D' : bits & STATE_STOPPED ? 'T' : 'S';
 }
 
-static void leave(struct sched_text *text, const struct state_change *change)
+static bool is_chosen(const struct sched_text *text, const struct thread *thread,
+		      const struct cpu *cpu, uint64_t time)
 {
-	struct cpu_text *state = &text->cpus[change->cpu->number];
+	return chosen_state_time(text->second, thread, cpu, time, time + 1);
+}
 
-	state->state = state_letter(text, change);
-	state->left_at = change->time;
+static void hide(struct sched_text *text, size_t cpu, uint64_t time)
+{
+	if (text->truths[cpu].shown && !text->cpus[cpu].state)
+		put_switch(text, cpu, time, stand_in(cpu, TRACK_UNKNOWN), UNKNOWN_PRIO);
+	fill_hole(text, cpu, UINT64_MAX);
+	text->truths[cpu].shown = false;
+}
+
+/* The edges of --time fall between events, so a thread that runs across one needs a switch there. */
+static void cross_edges(struct sched_text *text, const struct step *step)
+{
+	size_t cpu = step->cpu->number;
+	struct cpu_truth *truth = &text->truths[cpu];
+	uint64_t since = truth->time ?: step->event->time, until = step->event->time;
+
+	if (truth->step == step->id)
+		return;
+	truth->step = step->id;
+	truth->time = until;
+	if (!step->thread || step->missing == ALL_METRICS ||
+	    !chosen_state_time(text->second, step->thread, step->cpu, since, until))
+		return;
+	cut_to_chosen_time(text->second, &since, &until);
+	if (!truth->shown)
+		put_switch(text, cpu, since, task_of(text, step->thread, cpu), truth->priority);
+	truth->shown = true;
+	if (!is_chosen(text, step->thread, step->cpu, step->event->time) &&
+	    (until < step->event->time || step->event->kind != EVENT_SWITCH))
+		hide(text, cpu, until);
+}
+
+static void leave(struct sched_text *text, size_t cpu, uint64_t time, int state)
+{
+	if (!text->truths[cpu].shown)
+		return;
+	text->cpus[cpu].state = state;
+	text->cpus[cpu].left_at = time;
 }
 
 static void enter(struct sched_text *text, const struct state_change *change)
@@ -152,8 +200,17 @@ static void enter(struct sched_text *text, const struct state_change *change)
 	const struct event *event = change->step->event;
 	bool switched = event->kind == EVENT_SWITCH &&
 			event_number(event, SWITCH_NEXT_TID) == change->thread->tid;
+	struct cpu_truth *truth = &text->truths[cpu];
 	struct cpu_text *state = &text->cpus[cpu];
 
+	truth->priority = UNKNOWN_PRIO;
+	if (switched && event->type->slots[SWITCH_NEXT_PRIO] >= 0)
+		truth->priority = (int8_t)event_number(event, SWITCH_NEXT_PRIO) + MAX_RT_PRIO;
+	if (!is_chosen(text, change->thread, change->thread->cpu, change->time)) {
+		hide(text, cpu, change->time);
+		return;
+	}
+	truth->shown = true;
 	/* The first reading has already told who a placeholder is, so this is no switch. */
 	if (!switched && state->started && state->task.track.tid == task.track.tid &&
 	    state->left_at >= change->time) {
@@ -161,7 +218,7 @@ static void enter(struct sched_text *text, const struct state_change *change)
 		return;
 	}
 	fill_hole(text, cpu, change->time);
-	put_switch(text, cpu, change->time, task, UNKNOWN_PRIO);
+	put_switch(text, cpu, change->time, task, truth->priority);
 }
 
 /* The waker is never the task that an interrupt happened to hit. */
@@ -185,23 +242,44 @@ static bool is_known_cpu(const struct sched_text *text, const struct cpu *cpu)
 	return cpu && cpu->number < text->first->cpus->len;
 }
 
+static void on_step(void *context, const struct step *step)
+{
+	struct sched_text *text = context;
+
+	if (narrowing_text(text->second) && text->first->facts.has[EVENT_SWITCH] &&
+	    is_known_cpu(text, step->cpu))
+		cross_edges(text, step);
+}
+
 static void on_state_change(void *context, const struct state_change *change)
 {
 	struct sched_text *text = context;
 
 	if (!text->first->facts.has[EVENT_SWITCH])
 		return;
+	/* Only a change to THREAD_UNKNOWN has no step. */
+	if (!change->step) {
+		if (change->from == THREAD_RUNNING && is_known_cpu(text, change->cpu))
+			leave(text, change->cpu->number, change->time, 'S');
+		return;
+	}
+	/* A step's changes come before the step itself does. */
+	on_step(text, change->step);
 	if (change->from == THREAD_RUNNING && is_known_cpu(text, change->cpu))
-		leave(text, change);
+		leave(text, change->cpu->number, change->time, state_letter(text, change));
 	if (change->to == THREAD_RUNNING && is_known_cpu(text, change->thread->cpu))
 		enter(text, change);
-	if (change->to == THREAD_WOKEN && change->from != THREAD_WOKEN)
+	if (change->to == THREAD_WOKEN && change->from != THREAD_WOKEN &&
+	    is_chosen(text, change->thread, NULL, change->time))
 		wake(text, change);
 }
 
-static void destroy(void *text)
+static void destroy(void *context)
 {
-	fclose(((struct sched_text *)text)->spool);
+	struct sched_text *text = context;
+
+	fclose(text->spool);
+	free(text->truths);
 	free(text);
 }
 
@@ -224,7 +302,9 @@ static FILE *open_spool(void)
 struct sched_text *sched_text_subscribe(struct analysis *second, const struct analysis *first,
 					const int64_t *tids, uint64_t origin)
 {
-	static const struct pass pass = { .on_state_change = on_state_change, .destroy = destroy };
+	static const struct pass pass = { .on_step = on_step,
+					  .on_state_change = on_state_change,
+					  .destroy = destroy };
 	FILE *spool = open_spool();
 	struct sched_text *text;
 
@@ -232,6 +312,8 @@ struct sched_text *sched_text_subscribe(struct analysis *second, const struct an
 		return NULL;
 	text = g_malloc0(sizeof(*text) + first->cpus->len * sizeof(struct cpu_text));
 	text->first = first;
+	text->second = second;
+	text->truths = g_new0(struct cpu_truth, first->cpus->len);
 	text->tids = tids;
 	text->origin = origin;
 	text->spool = spool;
@@ -241,12 +323,15 @@ struct sched_text *sched_text_subscribe(struct analysis *second, const struct an
 /* Perfetto keeps the last name that it sees, and only the head of a line can have a space in one. */
 static void restore_names(const struct sched_text *text)
 {
+	uint64_t begin = text->first->begin, end = text->first->now;
+
+	cut_to_chosen_time(text->first, &begin, &end);
 	for (size_t i = 0; i < text->first->threads->len; i++) {
 		const struct thread *thread = text->first->threads->pdata[i];
 
 		if (!thread_is_listed(thread) || !strpbrk(thread->name, SPECIAL_IN_FIELDS))
 			continue;
-		put_head(text, task_of(text, thread, 0), 0, text->first->now);
+		put_head(text, task_of(text, thread, 0), 0, end);
 		fputs("task_name: \\n", text->spool);
 	}
 }

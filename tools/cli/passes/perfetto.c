@@ -8,11 +8,13 @@
 #include <json-c/json.h>
 
 #include "analysis/pass.h"
+#include "analysis/wakeups.h"
 #include "passes/perfetto-sched.h"
 #include "passes/perfetto-tracks.h"
 #include "passes/perfetto.h"
 #include "util/json-put.h"
 #include "util/memory.h"
+#include "util/message.h"
 #include "util/text.h"
 
 /*
@@ -38,6 +40,7 @@ struct cpu_state {
 	const struct thread *thread; /* of @slice; NULL if it is not known */
 	struct stretch slice;
 	bool switched; /* @slice ends with a switch, and not with its CPU's first */
+	bool left_out; /* its last step was not chosen by a narrowing */
 	uint64_t lacking;
 	struct stretch points[READINGS];
 };
@@ -146,7 +149,10 @@ static void name_tracks(struct timeline *timeline)
 	}
 }
 
-/* A span begins and ends inside calls, so it cannot nest with them on its thread's track. */
+/*
+ * A span begins and ends inside calls, so it cannot nest with them on its thread's track. Nor need a
+ * probed function, which is written in the same way.
+ */
 static void write_span_end(struct timeline *timeline, struct json_object *record,
 			   const struct instance *span, uint64_t time)
 {
@@ -156,7 +162,7 @@ static void write_span_end(struct timeline *timeline, struct json_object *record
 	snprintf(digits, sizeof(digits), "0x%" PRIx64, span->id);
 	json_put(record, "id2", id);
 	json_put(id, "local", json_object_new_string(digits));
-	write_timed(timeline, record, "span", time);
+	write_timed(timeline, record, group_kind_names[span->group->kind], time);
 }
 
 static void on_instance(void *context, const struct instance *instance)
@@ -164,7 +170,7 @@ static void on_instance(void *context, const struct instance *instance)
 	struct timeline *timeline = context;
 	const struct thread *thread = thread_in_first_reading(timeline->first, instance->thread);
 	const struct group *group = instance->group;
-	bool span = group->kind == GROUP_SPAN;
+	bool span = group->kind == GROUP_SPAN || group->kind == GROUP_FUNCTION;
 	struct json_object *record, *arguments;
 	struct track track;
 
@@ -187,7 +193,8 @@ static void on_instance(void *context, const struct instance *instance)
 		write_timed(timeline, record, group_kind_names[group->kind], instance->begin);
 		return;
 	}
-	json_put(arguments, "value", json_object_new_uint64((uint64_t)instance->value));
+	if (group->kind == GROUP_SPAN)
+		json_put(arguments, "value", json_object_new_uint64((uint64_t)instance->value));
 	json_put(arguments, "thread", json_text(thread->name));
 	write_span_end(timeline, record, instance, instance->begin);
 	write_span_end(timeline, new_record("e", group->name, track, &arguments), instance,
@@ -309,6 +316,31 @@ static void write_mark(struct timeline *timeline, const struct event *event,
 	write_timed(timeline, record, "mark", event->time);
 }
 
+/* Ends the CPU's tracks where the time that a narrowing has chosen ends. */
+static void leave_out(struct timeline *timeline, const struct step *step)
+{
+	struct cpu_state *state = &timeline->cpus[step->cpu->number];
+
+	if (state->left_out)
+		return;
+	if (state->slice.end) {
+		state->slice.end += step->counts[METRIC_TIME];
+		state->slice.counts[METRIC_TIME] += step->counts[METRIC_TIME];
+	}
+	end_cpu(timeline, step->cpu->number);
+	state->left_out = true;
+}
+
+static void resume(struct cpu_state *state, const struct step *step)
+{
+	uint64_t time = step->event->time - step->counts[METRIC_TIME];
+
+	state->left_out = false;
+	state->slice = (struct stretch){ .begin = time, .end = time };
+	for (enum reading reading = AT_EVENTS; reading < READINGS; reading++)
+		state->points[reading] = state->slice;
+}
+
 static void on_step(void *context, const struct step *step)
 {
 	struct timeline *timeline = context;
@@ -323,6 +355,12 @@ static void on_step(void *context, const struct step *step)
 	if (owner != state->thread)
 		end_slice(timeline, cpu);
 	state->thread = owner;
+	if (!step->chosen) {
+		leave_out(timeline, step);
+		return;
+	}
+	if (state->left_out)
+		resume(state, step);
 	state->switched = step->event->kind == EVENT_SWITCH && step->slice_time;
 	state->lacking = step->lacking;
 	extend(timeline, &state->slice, step);
@@ -342,19 +380,24 @@ bool perfetto_write(FILE *out, const struct analysis *first, bool keep_clock)
 				     .tids = assign_tids(first),
 				     .origin = keep_clock ? 0 : first->begin };
 	static const struct pass pass = { .on_step = on_step, .on_instance = on_instance };
-	struct analysis_options settings = {};
+	struct analysis_options settings = { .selection = first->options.selection };
 	struct analysis *second = analysis_open(first->folder, &settings);
 	struct sched_text *sched =
 		second ? sched_text_subscribe(second, first, timeline.tids, timeline.origin) : NULL;
+	g_autofree char *lack = wakeups_lack(first);
 	bool good = sched;
 
+	if (lack)
+		complain("note: %s", lack);
 	if (good) {
 		fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
 		name_tracks(&timeline);
 		analysis_add_pass(second, &pass, &timeline);
 		good = analysis_run(second);
-		for (size_t cpu = 0; cpu < first->cpus->len; cpu++)
-			end_cpu(&timeline, cpu);
+		for (size_t cpu = 0; cpu < first->cpus->len; cpu++) {
+			if (!timeline.cpus[cpu].left_out)
+				end_cpu(&timeline, cpu);
+		}
 		fputs("\n],\"systemTraceEvents\":", out);
 		good = good && sched_text_write(sched, out);
 		fputs("}\n", out);

@@ -6,12 +6,14 @@
 
 #include "passes/costs.h"
 #include "passes/tracer.h"
+#include "passes/worst.h"
 
 enum ranking_kind {
 	RANKING_CALLS,
 	RANKING_SPANS,
 	RANKING_FUNCTIONS,
 	RANKING_INTERRUPTS,
+	RANKING_SLOW_SPANS, /* by elapsed time, whatever ranks the others; it is not in the table */
 	RANKINGS
 };
 
@@ -30,34 +32,51 @@ static void *create(struct analysis *analysis)
 	return worst;
 }
 
-static bool is_costlier(const struct analysis *analysis, const struct instance *a,
+static uint64_t figure_of(const struct worst *worst, enum ranking_kind kind,
+			  const struct instance *instance)
+{
+	return kind == RANKING_SLOW_SPANS ? instance->end - instance->begin :
+					    instance_cost(worst->analysis, instance);
+}
+
+static bool is_costlier(const struct worst *worst, enum ranking_kind kind, const struct instance *a,
 			const struct instance *b)
 {
-	uint64_t first = instance_cost(analysis, a), second = instance_cost(analysis, b);
+	uint64_t first = figure_of(worst, kind, a), second = figure_of(worst, kind, b);
 
 	return first != second ? first > second : a->id < b->id;
 }
 
-static void rank(void *state, const struct instance *instance)
+static void insert(const struct worst *worst, enum ranking_kind kind,
+		   const struct instance *instance)
 {
-	const struct worst *worst = state;
 	const struct analysis *analysis = worst->analysis;
-	enum group_kind kind = instance->group->kind;
-	GPtrArray *ranking = worst->rankings[kind == GROUP_CALL	    ? RANKING_CALLS :
-					     kind == GROUP_SPAN	    ? RANKING_SPANS :
-					     kind == GROUP_FUNCTION ? RANKING_FUNCTIONS :
-								      RANKING_INTERRUPTS];
+	GPtrArray *ranking = worst->rankings[kind];
 	size_t at = ranking->len;
 
-	if (!instance_is_ranked(analysis, instance))
-		return;
-	while (at && is_costlier(analysis, instance, ranking->pdata[at - 1]))
+	while (at && is_costlier(worst, kind, instance, ranking->pdata[at - 1]))
 		at--;
 	if (at >= analysis->options.worst)
 		return;
 	if (ranking->len == analysis->options.worst)
 		g_ptr_array_remove_index(ranking, ranking->len - 1);
 	g_ptr_array_insert(ranking, (int)at, instance_copy(analysis, instance));
+}
+
+static void rank(void *state, const struct instance *instance)
+{
+	const struct worst *worst = state;
+	enum group_kind kind = instance->group->kind;
+
+	if (instance_is_ranked(worst->analysis, instance))
+		insert(worst,
+		       kind == GROUP_CALL     ? RANKING_CALLS :
+		       kind == GROUP_SPAN     ? RANKING_SPANS :
+		       kind == GROUP_FUNCTION ? RANKING_FUNCTIONS :
+						RANKING_INTERRUPTS,
+		       instance);
+	if (kind == GROUP_SPAN && instance->whole)
+		insert(worst, RANKING_SLOW_SPANS, instance);
 }
 
 static void destroy(void *state)
@@ -110,7 +129,7 @@ static void fill_worst(struct table *table, const struct table_request *request)
 			"The worst calls, spans%s and interrupts, by %s (tallytrace explain TRACE INSTANCE)",
 			costs.analysis->facts.has[EVENT_FUNCTION_EXIT] ? ", functions" : "",
 			instance_sort_name(request->analysis)));
-	for (size_t kind = 0; kind < RANKINGS; kind++) {
+	for (size_t kind = 0; kind <= RANKING_INTERRUPTS; kind++) {
 		const GPtrArray *worst = ((struct worst *)request->state)->rankings[kind];
 
 		for (size_t i = 0; i < worst->len; i++)
@@ -129,3 +148,29 @@ const struct pass worst_pass = {
 	.destroy = destroy,
 	.tables = tables,
 };
+
+static gboolean same_instance(const void *a, const void *b)
+{
+	const struct instance *first = a, *second = b;
+
+	return first->id == second->id && first->group == second->group;
+}
+
+GPtrArray *instances_worth_a_look(const struct analysis *analysis, size_t each)
+{
+	static const enum ranking_kind kinds[] = { RANKING_SLOW_SPANS, RANKING_SPANS,
+						   RANKING_FUNCTIONS, RANKING_CALLS };
+	const struct worst *worst = analysis_pass_state(analysis, &worst_pass);
+	GPtrArray *chosen = g_ptr_array_new();
+
+	for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
+		const GPtrArray *ranking = worst->rankings[kinds[kind]];
+
+		for (size_t i = 0; i < ranking->len && i < each; i++) {
+			if (!g_ptr_array_find_with_equal_func(chosen, ranking->pdata[i],
+							      same_instance, NULL))
+				g_ptr_array_add(chosen, ranking->pdata[i]);
+		}
+	}
+	return chosen;
+}

@@ -8,8 +8,8 @@
 #include "render/html-views.h"
 
 static const char *const kind_names[SLICE_KINDS] = { "running", "runnable", "preempted", "blocked",
-						     "unknown", "syscall",  "span",	 "irq",
-						     "softirq", "merged" };
+						     "unknown", "syscall",  "span",	 "function",
+						     "irq",	"softirq",  "merged" };
 
 struct writer {
 	FILE *out;
@@ -69,7 +69,9 @@ static void write_lane(const struct writer *writer, const struct lane *lane)
 		if (!lane->rows[row]->len)
 			continue;
 		fprintf(writer->out, "%s\n{\"of\":\"%s\",\"slices\":[", comma(written++),
-			row_names[row] ?: "spans");
+			row_names[row]		    ?:
+				row < ROW_FUNCTIONS ? "spans" :
+						      "functions");
 		for (size_t i = 0; i < lane->rows[row]->len; i++) {
 			fputs(comma(i), writer->out);
 			write_slice(writer, &slices[i], i ? slices[i - 1].end : 0);
@@ -108,7 +110,8 @@ static void write_data(const struct writer *writer, const struct timeline *timel
 {
 	FILE *out = writer->out;
 
-	fprintf(out, "{\"duration\":%" PRIu64 ",\"counter\":", timeline->duration);
+	fprintf(out, "{\"begin\":%" PRIu64 ",\"end\":%" PRIu64 ",\"counter\":", timeline->begin,
+		timeline->end);
 	put_script_string(out, timeline->counter ?: "");
 	fputs(",\"kinds\":[", out);
 	for (size_t i = 0; i < SLICE_KINDS; i++)

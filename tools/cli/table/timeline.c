@@ -36,11 +36,12 @@ static void destroy_path(void *item)
 	free(path);
 }
 
-struct timeline *timeline_create(uint64_t duration)
+struct timeline *timeline_create(uint64_t begin, uint64_t end)
 {
 	struct timeline *timeline = g_new0(struct timeline, 1);
 
-	timeline->duration = duration;
+	timeline->begin = begin;
+	timeline->end = end;
 	timeline->labels = g_ptr_array_new_with_free_func(free);
 	timeline->lanes = g_ptr_array_new_with_free_func(destroy_lane);
 	timeline->paths = g_ptr_array_new_with_free_func(destroy_path);
@@ -157,10 +158,12 @@ static void merge_row(struct timeline *timeline, struct lane *lane, size_t row)
 
 static void coarsen(struct timeline *timeline)
 {
-	while (timeline->slices > SLICES_AFTER_MERGING && timeline->grain < timeline->duration) {
+	uint64_t duration = timeline->end - timeline->begin;
+
+	while (timeline->slices > SLICES_AFTER_MERGING && timeline->grain < duration) {
 		/* The first grain is far finer than one row of evenly spread slices would need. */
 		timeline->grain = timeline->grain ? 2 * timeline->grain :
-						    timeline->duration / SLICES_MAX / 64 + 1;
+						    duration / SLICES_MAX / 64 + 1;
 		for (size_t i = 0; i < timeline->lanes->len; i++) {
 			for (size_t row = 0; row < LANE_ROWS; row++)
 				merge_row(timeline, timeline->lanes->pdata[i], row);

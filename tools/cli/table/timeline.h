@@ -23,13 +23,15 @@ enum slice_kind {
 	SLICE_UNKNOWN,
 	SLICE_CALL,
 	SLICE_SPAN,
+	SLICE_FUNCTION,
 	SLICE_IRQ,
 	SLICE_SOFTIRQ,
 	SLICE_MERGED,
 	SLICE_KINDS
 };
 
-#define SPAN_ROWS 4
+/* Spans nest, and so do probed functions. Each kind has this many rows. */
+#define NESTED_ROWS 4
 
 /* A lane is a CPU or a thread, and has these rows. Those without a slice are not drawn. */
 enum lane_row {
@@ -38,7 +40,8 @@ enum lane_row {
 	ROW_IRQS,
 	ROW_STATES, /* this and the rest are a thread's */
 	ROW_SPANS,
-	ROW_CALLS = ROW_SPANS + SPAN_ROWS,
+	ROW_FUNCTIONS = ROW_SPANS + NESTED_ROWS,
+	ROW_CALLS = ROW_FUNCTIONS + NESTED_ROWS,
 	LANE_ROWS
 };
 
@@ -99,7 +102,7 @@ struct timeline_path {
 };
 
 struct timeline {
-	uint64_t duration;
+	uint64_t begin, end; /* of what can be viewed; slices may reach beyond them */
 	const char *counter; /* the one that slices have a cost of; or NULL */
 	GPtrArray *labels, *lanes, *paths;
 	GPtrArray *notes; /* sentences on what is left out */
@@ -108,7 +111,7 @@ struct timeline {
 	uint64_t grain; /* no merged slice is longer */
 };
 
-struct timeline *timeline_create(uint64_t duration);
+struct timeline *timeline_create(uint64_t begin, uint64_t end);
 void timeline_destroy(struct timeline *timeline);
 
 /* What these three return belongs to the timeline. */

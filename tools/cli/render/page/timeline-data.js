@@ -36,7 +36,8 @@ function unpackTimeline(data) {
 		name: label[0],
 		tid: label[1],
 		lane: lanes[label[2]],
-		colour: `hsl(${Math.floor(360 * nameHash(label[0]))} 55% 76%)`,
+		// The hues from red to green are left to the states.
+		colour: `hsl(${Math.floor(185 + 150 * nameHash(label[0]))} 60% ${72 + label[0].length % 3 * 5}%)`,
 	});
 
 	data.lanes.forEach((packed, number) => {
@@ -51,7 +52,8 @@ function unpackTimeline(data) {
 		});
 	});
 	return {
-		duration: Math.max(data.duration, 1),
+		begin: data.begin,
+		end: Math.max(data.end, data.begin + 1),
 		counter: data.counter,
 		labels: labels.filter(Boolean),
 		cpus: lanes.filter(lane => lane.cpu >= 0),

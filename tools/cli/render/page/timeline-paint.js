@@ -3,7 +3,8 @@
 
 const AXIS_HEIGHT = 22;
 const LANE_PADDING = 4;
-const ROW_HEIGHTS = { path: 22, threads: 18, softirqs: 6, irqs: 6, states: 16, spans: 15, calls: 15 };
+const ROW_HEIGHTS = { path: 22, threads: 18, softirqs: 6, irqs: 6, states: 16, spans: 15,
+	functions: 15, calls: 15 };
 // With more wake-ups than this in view, only those of the selection are drawn.
 const ARROWS_MAX = 120;
 const INK = "#111";
@@ -109,12 +110,22 @@ class Painter {
 		const { top, height, of } = slice.row, fade = this.view.isDimmed(slice) ? 0.18 : 1;
 		const quiet = of === "states" && (slice.kind === "blocked" || slice.kind === "unknown");
 		const merged = slice.kind === "merged";
-		const share = merged ? 0.3 + 0.7 * slice.busy / (slice.end - slice.begin) : quiet ? 0.4 : 1;
+		const drawn = width > 4 ? width - 0.5 : width;
 
-		this.fill(this.colourOf(slice), x, top, width > 4 ? width - 0.5 : width, height, fade * share);
-		if (merged && width > 4)
-			this.fill(this.stripes, x, top, width, height);
-		if (width < 28 || height < 12)
+		if (merged) {
+			// The colour stands as high as the slice was busy.
+			const busy = Math.max(height * slice.busy / (slice.end - slice.begin), slice.busy ? 1 : 0);
+
+			this.fill(this.colours.blocked, x, top, drawn, height, fade * 0.3);
+			this.fill(this.colourOf(slice), x, top + height - busy, drawn, busy, fade);
+			if (width > 4)
+				this.fill(this.stripes, x, top, width, height);
+		} else if (quiet && slice.kind === "unknown") {
+			this.fill(this.colours.unknown, x, top + height - 2, width, 2, fade);
+		} else {
+			this.fill(this.colourOf(slice), x, top, drawn, height, quiet ? fade * 0.4 : fade);
+		}
+		if (width < 44 || height < 12)
 			return;
 		this.pen.globalAlpha = Math.max(fade, 0.4);
 		this.text(sliceCaption(slice), quiet || merged || fade < 1 ? this.colours.dim : INK,
@@ -151,7 +162,7 @@ class Painter {
 			}
 			const waits = slice.kind === "blocked" || slice.kind === "unknown";
 			const busy = waits ? 0 : slice.busy ?? slice.end - slice.begin;
-			const weight = view.isDimmed(slice) ? busy / view.timeline.duration : 1 + busy;
+			const weight = view.isDimmed(slice) ? busy / view.timeline.end : 1 + busy;
 
 			column.busy += busy;
 			if (weight > column.weight)

@@ -64,11 +64,12 @@ class TimelineView {
 	}
 
 	show(begin, length) {
-		const { duration } = this.timeline;
+		const { timeline } = this;
 
-		length = Math.min(Math.max(length, SHORTEST_VIEW), duration);
-		this.begin = clamp(begin, 0, duration - length);
+		length = Math.min(Math.max(length, SHORTEST_VIEW), timeline.end - timeline.begin);
+		this.begin = clamp(begin, timeline.begin, timeline.end - length);
 		this.end = this.begin + length;
+		this.cursor = null;
 		this.redraw();
 	}
 
@@ -109,7 +110,7 @@ class TimelineView {
 		this.selected = this.hovered = null;
 		this.answer.textContent = !path ? "" : path.answer +
 			(path.leftOut ? ` (its ${countText(path.leftOut)} shortest pieces are not drawn)` : "");
-		this.showAround(path ?? { begin: 0, end: this.timeline.duration });
+		this.showAround(path ?? this.timeline);
 	}
 
 	// Brings the slice into view, at the same zoom.
@@ -119,7 +120,7 @@ class TimelineView {
 		const { scroller } = this, { lane } = slice.row, length = this.end - this.begin;
 
 		this.selected = slice;
-		this.hovered = null;
+		this.hovered = this.cursor = null;
 		scroller.scrollTop = clamp(scroller.scrollTop, lane.bottom - scroller.clientHeight,
 			lane.top - AXIS_HEIGHT);
 		if (slice.end <= this.begin || slice.begin >= this.end)
@@ -134,11 +135,20 @@ class TimelineView {
 			this.selectRow(0);
 	}
 
+	// Rows with nothing in view are passed over, and a series of such moves keeps to one time.
 	selectRow(step) {
-		const row = this.rows[this.selected ? this.rows.indexOf(this.selected.row) + step : 0];
+		const time = this.cursor ?? (this.selected ? this.focusTime() : this.begin);
+		let at = this.selected ? this.rows.indexOf(this.selected.row) + step : 0;
 
-		if (row)
-			this.select(nearestSlice(row, this.selected ? this.focusTime() : this.begin));
+		for (; this.rows[at]; at += this.selected ? step : 1) {
+			const slice = nearestSlice(this.rows[at], time);
+
+			if (slice.end >= this.begin && slice.begin <= this.end) {
+				this.select(slice);
+				this.cursor = time;
+				return;
+			}
+		}
 	}
 
 	// Selects what the waker was doing: its state, or else the interrupt on its CPU.
@@ -180,7 +190,7 @@ class TimelineView {
 
 	bindControls(section) {
 		const input = section.querySelector("input"), choice = section.querySelector("select");
-		const { paths, duration } = this.timeline;
+		const { paths } = this.timeline;
 		const actions = {
 			"w": () => this.zoom(0.5),
 			"+": () => this.zoom(0.5),
@@ -189,7 +199,7 @@ class TimelineView {
 			"-": () => this.zoom(2),
 			"a": () => this.move(-0.25),
 			"d": () => this.move(0.25),
-			"0": () => this.show(0, duration),
+			"0": () => this.showAround(this.timeline),
 			"g": () => this.selectWaker(),
 			"n": event => this.selectMatch(event.shiftKey ? -1 : 1),
 			"/": () => input.select(),
@@ -199,7 +209,7 @@ class TimelineView {
 			"ArrowDown": () => this.selectRow(1),
 			"Enter": () => this.selected && this.showAround(this.selected),
 			"Escape": () => {
-				this.selected = null;
+				this.selected = this.cursor = null;
 				this.redraw();
 			},
 		};
@@ -242,6 +252,7 @@ class TimelineView {
 		on("pointerup", event => {
 			if (drag && !drag.moved)
 				this.selected = this.sliceAt(event);
+			this.cursor = null;
 			this.redraw();
 		});
 		on("lostpointercapture", () => drag = null);
