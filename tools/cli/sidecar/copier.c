@@ -142,16 +142,17 @@ static const char *store_elf(struct copier *copier, const char *id, const char *
 
 static void store_debug_file(struct copier *copier, const struct job *job)
 {
-	g_autofree char *root = mapped_file_root(&job->mapping);
+	g_auto(GStrv) roots = mapped_file_roots(&job->mapping);
 	g_autofree char *path = NULL;
 	Elf *elf = elf_open_fd(job->fd, ELF_C_READ);
-	int fd;
+	int fd = -1;
 
-	if (elf && !elf_has_dwarf(elf))
-		path = debug_file_find(elf, root, job->mapping.path) ?:
-			       debug_file_find(elf, "", job->mapping.path);
+	for (char **root = roots; elf && !elf_has_dwarf(elf) && fd < 0 && *root; root++) {
+		free(path);
+		path = debug_file_find(elf, *root, job->mapping.path);
+		fd = path ? open_regular(path) : -1;
+	}
 	elf_end(elf);
-	fd = path ? open_regular(path) : -1;
 	if (fd < 0)
 		return;
 	/* A distribution's lines would add megabytes to every trace, and can be installed later. */

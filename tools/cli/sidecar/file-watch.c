@@ -84,16 +84,30 @@ static bool is_followed(const struct file_watch *watch, uint32_t pid)
 	return watch->root < 0 || (pid_t)pid == watch->root || file_watch_parent(watch, pid);
 }
 
+/* Returns -1 if the process has the /tmp that we have. */
+static int open_its_tmp(const struct found_mapping *mapping)
+{
+	g_auto(GStrv) roots = mapped_file_roots(mapping);
+	struct stat theirs, ours;
+	int fd = -1;
+
+	for (char **root = roots; fd < 0 && *root; root++) {
+		g_autofree char *folder = g_strconcat(*root, "/tmp", NULL);
+
+		fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	}
+	if (fd < 0 || fstat(fd, &theirs) || stat("/tmp", &ours) || ours.st_dev != theirs.st_dev ||
+	    ours.st_ino != theirs.st_ino)
+		return fd;
+	close(fd);
+	return -1;
+}
+
 static void add_jit(struct file_watch *watch, const struct found_mapping *mapping)
 {
-	g_autofree char *root = mapped_file_root(mapping);
-	g_autofree char *folder = g_strconcat(root, "/tmp", NULL);
-	struct jit jit = { -1, innermost_pid(mapping->entry) ?: mapping->pid };
-	struct stat theirs, ours = {};
+	struct jit jit = { watch->folders < FOLDERS_MAX ? open_its_tmp(mapping) : -1,
+			   innermost_pid(mapping->entry) ?: mapping->pid };
 
-	if (watch->folders < FOLDERS_MAX && !stat(folder, &theirs) &&
-	    (stat("/tmp", &ours) || ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino))
-		jit.folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	watch->folders += jit.folder >= 0;
 	g_hash_table_insert(watch->jits, GUINT_TO_POINTER(mapping->pid),
 			    g_memdup2(&jit, sizeof(jit)));

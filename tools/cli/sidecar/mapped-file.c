@@ -92,18 +92,14 @@ int mapped_file_open(const struct found_mapping *mapping)
 	return -1;
 }
 
-char *mapped_file_root(const struct found_mapping *mapping)
+GStrv mapped_file_roots(const struct found_mapping *mapping)
 {
-	const uint32_t entries[] = { mapping->entry, mapping->parent_entry };
+	GStrv roots = g_new0(char *, 4);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(entries); i++) {
-		char *root = g_strdup_printf("/proc/%" PRIu32 "/root", entries[i]);
-
-		if (g_file_test(root, G_FILE_TEST_IS_DIR))
-			return root;
-		free(root);
-	}
-	return g_strdup("");
+	roots[0] = g_strdup_printf("/proc/%" PRIu32 "/root", mapping->entry);
+	roots[1] = g_strdup_printf("/proc/%" PRIu32 "/root", mapping->parent_entry);
+	roots[2] = g_strdup("");
+	return roots;
 }
 
 static GBytes *own_vdso(void)

@@ -21,8 +21,11 @@ struct found_mapping {
 void mapped_file_identify(struct found_mapping *mapping);
 /* Returns a descriptor of a file that has the mapping's id, or -1. */
 int mapped_file_open(const struct found_mapping *mapping);
-/* Returns the folder that is the process's root, or else its parent's, or else ""; to be freed. */
-char *mapped_file_root(const struct found_mapping *mapping);
+/*
+ * Returns the folders to try as the process's root: its own, its parent's, and ours, which is "".
+ * A process can end at any moment, so whatever fails in one is to be tried in the next.
+ */
+GStrv mapped_file_roots(const struct found_mapping *mapping);
 /* Returns the image of a mapping of the vDSO, which lasts; or NULL. Only one thread may call it. */
 GBytes *mapped_vdso(const struct found_mapping *mapping);
 
