@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 import pytest
 
-from harness.client import abi, lttng, maps
+from harness.client import abi, lttng, sums, maps
 from harness.client.abi import Session, Tracer, channel_request
 from harness.vm.guest import Guest, Machine
 
@@ -199,6 +199,37 @@ def test_every_step_of_a_map(guest: Guest, soak: bool) -> None:
         if not any(saboteur.next.values()):
             break
     assert saboteur.failures > 30
+
+
+def test_every_step_of_sums(guest: Guest, soak: bool) -> None:
+    saboteur = Saboteur(Tracer(guest), soak)
+    tracer, step = saboteur.tracer, saboteur.ioctl
+    every_key = sums.THREAD | sums.CGROUP | sums.SYSCALL | sums.IRQ | sums.SPAN
+    for _ in range(1000 if soak else 1):
+        fd = step(tracer.root, sums.CREATE, sums.create_request(every_key, sums.DELAY))
+        step(fd, sums.COUNTER, sums.counter_request(abi.FAULTS))
+        step(fd, sums.FOLLOW, sums.follow_request(1, sums.FROM_EXEC))
+        step(fd, sums.FOLLOW, sums.follow_request(tracer.remote.pid))
+        step(fd, sums.START)
+        step(fd, sums.INTERVAL, sums.INTERVAL_REQUEST)
+        step(fd, sums.STOP)
+        tracer.remote.close(fd)
+        saboteur.step, saboteur.made = 0, []
+        assert "entries=0" in tracer.state("counters")
+        if not any(saboteur.next.values()):
+            break
+    assert saboteur.failures > 5 and not (soak and any(saboteur.next.values()))
+
+
+@pytest.mark.only_with_all
+def test_sums_count_threads_with_no_state(guest: Guest) -> None:
+    counted = sums.count(guest, f"-b {sums.PROCESS} -d -e page-faults", f"""
+        echo -1 >{FAULTS}/failslab/times; echo 100 >{FAULTS}/failslab/probability
+        known crowd=2400 thread touch=300 end join
+        echo 0 >{FAULTS}/failslab/probability
+    """, 120)
+    assert counted.one(kind="stats")["lost"] > 0
+    assert counted.one(process="known")["page-faults"] >= 2400 + 300
 
 
 @pytest.mark.only_with_all
