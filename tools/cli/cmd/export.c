@@ -149,7 +149,7 @@ static bool check_choices(const struct command_line *line, const struct choices 
 
 int cmd_export(int argc, char **argv)
 {
-	struct choices choices = {};
+	struct choices choices = { .profile.by_comm = true };
 	struct command_line line = {
 		.usage = usage, .options = options, .take = take_choice, .context = &choices
 	};

@@ -190,6 +190,9 @@ static bool describe(struct profiler *profiler, const struct event *event,
 	    (options->span && !is_in_span(thread, options->span)))
 		return false;
 	profiler->in_span = true;
+	/* No table shows these by thread, and a build can have 100,000 names of threads. */
+	if (!event->type->stack_fields.present && !options->by_comm)
+		comm = "[all]";
 	*entry = (struct profile_stack){ .stack = stack_of_event(profiler->stacks, event),
 					 .comm = g_string_chunk_insert_const(profiler->names, comm),
 					 .pid = NO_TID,

@@ -62,6 +62,7 @@ struct profile_options {
 	const char *event; /* only the samplers and events that this pattern matches */
 	const char *function; /* only the stacks with a function of this name */
 	bool by_thread;
+	bool by_comm; /* even samples with no stacks go by their threads' names, and not by "[all]" */
 	bool by_total; /* the table of functions is ranked by their costs with their callees */
 };
 
