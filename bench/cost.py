@@ -7,12 +7,13 @@ import footprint
 import library
 import live_totals
 import per_event
+import sampling
 import scaling
 import whole_path
 from cases import CASES, TRACERS
 from harness import cli, packages
 
-PARTS = ("arm64", "x86_64", "scaling", "disk", "footprint", "library", "sums")
+PARTS = ("arm64", "x86_64", "sampling", "scaling", "disk", "footprint", "library", "sums")
 
 
 def main() -> int:
@@ -34,6 +35,7 @@ def main() -> int:
     packages.install([*packages.for_guests(), *packages.REMOTE, *packages.PMU_MODEL])
     parts = {"arm64": lambda: per_event.arm64(tracers, cases, options.chart),
              "x86_64": lambda: per_event.x86_64(tracers, cases), "scaling": scaling.run,
+             "sampling": sampling.run,
              "disk": whole_path.run, "footprint": footprint.run, "library": library.run,
              "sums": live_totals.run}
     chosen = options.part or (["arm64"] if options.only or options.case else PARTS)
