@@ -39,7 +39,8 @@ static const char usage_head[] =
 	"\n"
 	"Shows what each thread, process, system call, interrupt, span and sampled symbol cost.\n"
 	"\n"
-	"  -s, --sort COUNTER   rank by this; the default is instructions, or cycles, or time\n"
+	"  -s, --sort COUNTER   rank by this, or by elapsed (time with its waits);\n"
+	"                       the default is instructions, or cycles, or time\n"
 	"  -t, --table NAME,... only these of";
 static const char usage_tail[] =
 	"\n"
