@@ -7,6 +7,7 @@
 #include <linux/rculist.h>
 #include <linux/slab.h>
 
+#include "counter/start.h"
 #include "sink/record.h"
 #include "probes/dynamic/dynamic.h"
 #include "ring/pages.h"
@@ -39,6 +40,7 @@ struct site {
 /* What a call's entry leaves for its exit. */
 struct call {
 	unsigned long parent_ip, sp;
+	struct lttng_start start;
 };
 
 static bool has_return(const struct kernel_probe *probe)
@@ -59,7 +61,8 @@ static void count_misses(struct site *site)
 		lttng_count_lost_somewhere(&probe->sources[i], misses - counted);
 }
 
-static void hit(struct site *site, unsigned int side, struct pt_regs *regs, const struct call *call)
+/* @call is NULL for a probe with no return. */
+static void hit(struct site *site, unsigned int side, struct pt_regs *regs, struct call *call)
 {
 	const struct lttng_source *source = &site->probe->dynamic.probe.sources[side];
 	struct lttng_frame *frame = lttng_take_trap_frame(source, regs);
@@ -67,14 +70,18 @@ static void hit(struct site *site, unsigned int side, struct pt_regs *regs, cons
 	if (!frame)
 		return;
 	count_misses(site);
+	if (side)
+		frame->start = &call->start;
+	else if (call)
+		lttng_start_take(&call->start, frame);
 	if (lttng_offer(source, frame))
 		lttng_emit_addresses(source, frame, (unsigned long)site->returns.kp.addr,
-				     call->parent_ip, call->sp);
+				     call ? call->parent_ip : 0, call ? call->sp : 0);
 }
 
 static int on_hit(struct kprobe *kprobe, struct pt_regs *regs)
 {
-	hit(container_of(kprobe, struct site, returns.kp), 0, regs, &(struct call){});
+	hit(container_of(kprobe, struct site, returns.kp), 0, regs, NULL);
 	return 0;
 }
 
@@ -86,13 +93,16 @@ static void hit_instance(struct kretprobe_instance *instance, unsigned int side,
 	/* NULL once it is being unregistered. */
 	if (returns)
 		hit(container_of(returns, struct site, returns), side, regs,
-		    (const struct call *)instance->data);
+		    (struct call *)instance->data);
 }
 
 static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	*(struct call *)instance->data = (struct call){ compat_true_return_address(regs),
-							kernel_stack_pointer(regs) };
+	struct call *call = (struct call *)instance->data;
+
+	call->parent_ip = compat_true_return_address(regs);
+	call->sp = kernel_stack_pointer(regs);
+	call->start.time = 0;
 	hit_instance(instance, 0, regs);
 	return 0;
 }
@@ -310,7 +320,8 @@ static int set_up(struct kernel_probe *probe, const struct lttng_abi_event *requ
 	lttng_dynamic_add_source(&probe->dynamic, request->name, returns ? &entry : &plain,
 				 &entry_ops, flags);
 	if (returns)
-		lttng_dynamic_add_source(&probe->dynamic, request->name, &exit, &return_ops, flags);
+		lttng_dynamic_add_source(&probe->dynamic, request->name, &exit, &return_ops,
+					 flags | LTTNG_SOURCE_RETURN);
 	/* An address takes no offset: lttng-tools 2.13.9 sends the address again in its place. */
 	return probe->symbol[0] ? create_site(probe, probe->symbol, request->u.kprobe.offset) :
 				  create_site(probe, NULL, request->u.kprobe.address);
