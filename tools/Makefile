@@ -13,6 +13,7 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 DKMSDIR ?= /usr/src/tallytrace-$(VERSION)
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
@@ -125,6 +126,8 @@ install-cli: $(PROGRAMS)
 	install -D -t "$(DESTDIR)$(BINDIR)" $^
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" ../man/*.1
 	install -D -m 644 completion.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/tallytrace"
+	sed 's|@BINDIR@|$(BINDIR)|' tallytrace-serve.service.in | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/tallytrace-serve.service"
 
 install-dkms:
 	for file in $(MODULE_FILES); do \
@@ -139,7 +142,7 @@ deb:
 	$(RM) -r $(O)/deb
 	mkdir -p $(O)/deb/source
 	tar -C .. -c $(MODULE_FILES) debian docs examples man \
-		$(addprefix tools/,Makefile cli completion.bash dkms.conf.in lib) | \
+		$(addprefix tools/,Makefile cli completion.bash dkms.conf.in lib tallytrace-serve.service.in) | \
 		tar -C $(O)/deb/source -x
 	cd $(O)/deb/source && MAKEFLAGS= env -u O -u MAKELEVEL dpkg-buildpackage --build=binary --no-sign
 	$(RM) -r $(O)/deb/source

@@ -45,8 +45,11 @@ def test_the_packages_install_record_and_report(guest: Guest, tmp_path: Path) ->
     kernel = kernels.get(HOST.name, guest.machine.kernel)
     clean_root.install(list(by_name.values()), kernel, archive)
     unpack(archive, guest)
+    assert (guest.share / "lib/systemd/system/tallytrace-serve.service").exists()
+    assert not list(guest.share.glob("etc/systemd/system/*/tallytrace*"))
     result = json.loads(run_in_root(guest, """
         tallytrace record -o before -- dd if=/dev/zero of=/dev/null bs=1 count=1000
+        tallytrace top -n 1 -d 0.1 >&2; tallytrace serve --help >&2
         tallytrace report --json before
     """))
     assert row(result["threads"], "dd")["calls"] > 2000
