@@ -68,7 +68,9 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 #ifdef CONFIG_X86
 static int on_nmi(unsigned int type, struct pt_regs *regs)
 {
-	emit(NMI, 0);
+	/* A counter's overflow is an NMI too, and one outside a storm would upset the tests' sums. */
+	if (READ_ONCE(period_us))
+		emit(NMI, 0);
 	return NMI_HANDLED;
 }
 #endif
