@@ -66,9 +66,10 @@ static void on_record(struct perf_event *event, struct perf_sample_data *data, s
 	end = lttng_payload_from_record(frame, &traced->layout, (const u8 *)entry,
 					data->raw->frag.size);
 	if (end)
-		lttng_emit_inline(taker, frame, end - frame->payload);
-	else
-		lttng_lose(&traced->source, frame);
+		return lttng_emit_inline(taker, frame, end - frame->payload);
+	/* lttng_lose() goes on from there, and only lttng_offer() leaves it in the frame. */
+	frame->event = taker.event;
+	lttng_lose(&traced->source, frame);
 }
 
 static int attach(struct lttng_source *source)
