@@ -15,6 +15,7 @@ from harness.build import tools
 
 TIME_TARGET = 2.0  # Of babeltrace2's.
 MEMORY_GROWTH_TARGET = 1.1  # For ten times the events.
+STACK_MEMORY_GROWTH_TARGET = 1.5  # For ten times the samples, which find more distinct stacks.
 TIME_GROWTH_TARGET = 12.0  # For ten times anything.
 MEGABYTES_TARGET = 150.0
 EXPLAIN_MEGABYTES_TARGET = 200.0
@@ -129,15 +130,17 @@ def stacks(scratch: Path, runs: int) -> bool:
         short, long = (f"{method}{seconds}" for seconds in unwinding.SECONDS)
         readings = {"export --folded, a tenth": unwinding.ours(tallytrace(), scratch, short),
                     "export --folded": unwinding.ours(tallytrace(), scratch, long),
-                    "perf script": unwinding.perf(scratch, long)}
-        few, many, perf = usages = [usage(runs, *each.command) for each in readings.values()]
+                    "perf script": unwinding.perf(scratch, long),
+                    "export, default events": unwinding.ours(tallytrace(), scratch,
+                                                             f"{method}-defaults")}
+        few, many, perf, _ = usages = [usage(runs, *each.command) for each in readings.values()]
         for (name, each), used in zip(readings.items(), usages, strict=True):
             print(f"  {name:26}{each.samples:7,} samples {used}")
-        _, our_samples, perf_samples = (each.samples for each in readings.values())
+        _, our_samples, perf_samples, _ = (each.samples for each in readings.values())
         met &= judge("CPU time for a sample, of perf's",
                      many.seconds / our_samples / (perf.seconds / perf_samples), 1.0)
         met &= judge("memory for ten times the samples", many.megabytes / few.megabytes,
-                     MEMORY_GROWTH_TARGET)
+                     STACK_MEMORY_GROWTH_TARGET)
     return met
 
 

@@ -34,11 +34,16 @@ def record(folder: Path) -> None:
                 (guest.share / "work").write_text(f"timeout $1 {WORK}; true")
                 guest.run(f"""
                     cd /tmp; cp /share/work .
-                    tallytrace record {options} --sample cpu-clock -o {method}{seconds} -- {work}
+                    tallytrace record {options} --sample cpu-clock --no-defaults \\
+                        -o {method}{seconds} -- {work}
                     perf --buildid-dir /tmp/files record {options} -e cpu-clock -m 32M \\
                         -o {method}{seconds}.data -- {work}
                     mv {method}{seconds} {method}{seconds}.data /share
                 """, 600)
+            guest.run(f"""
+                tallytrace record {options} --sample cpu-clock -o /tmp/all -- {work}
+                mv /tmp/all /share/{method}-defaults
+            """, 600)
         guest.run("tar -C /tmp -cf /share/files.tar files", 300)
         guest.check_kernel()
         shutil.copytree(guest.share, folder, dirs_exist_ok=True)
