@@ -21,9 +21,11 @@ static int on_module(struct notifier_block *block, unsigned long state, void *da
 {
 	const struct module *module = data;
 
-	/* We have an lttng_lib_ring_buffer too, but ours has no version. */
-	if (state != MODULE_STATE_COMING || !module->version ||
+	if (state != MODULE_STATE_COMING ||
 	    match_string(names, ARRAY_SIZE(names), module->name) < 0)
+		return NOTIFY_DONE;
+	/* We have one of this name too, but ours has no version. */
+	if (!strcmp(module->name, "lttng_lib_ring_buffer") && !module->version)
 		return NOTIFY_DONE;
 	pr_err_ratelimited(
 		"%s is part of lttng-modules, which cannot be loaded beside us: remove one of the two, as tallytrace doctor says\n",
@@ -39,7 +41,7 @@ static bool __init is_loaded(const char *name)
 	char path[64];
 	struct file *file;
 
-	snprintf(path, sizeof(path), "/sys/module/%s/version", name);
+	snprintf(path, sizeof(path), "/sys/module/%s/initstate", name);
 	file = lttng_open_file(path);
 	if (IS_ERR(file))
 		return false;

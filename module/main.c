@@ -14,6 +14,7 @@
 /* clang-format off */
 /* Each part, and whether it is built. It needs those before it, so the way in for users is last. */
 #define ALL_PARTS(PART) \
+	PART(refuse_lttng_modules, true) \
 	PART(deferred_calls, true) \
 	PART(pmu_reentry, true) \
 	PART(counters, true) \

@@ -26,8 +26,9 @@ def failure(guest: Guest, command: str) -> str:
 
 
 def follow(guest: Guest, advice: str, pattern: str) -> None:
-    """Runs the command that the advice gives."""
-    guest.run(re.findall(pattern, advice)[0].replace("sudo ", ""))
+    """Runs the command that the advice gives. The guest's find is busybox's, with no -delete."""
+    command = re.findall(pattern, advice)[0]
+    guest.run(command.replace("sudo ", "").replace("-delete", "-exec rm {} +"))
 
 
 # Building lttng-modules takes minutes.
@@ -63,7 +64,8 @@ def test_from_lttng_modules_to_tallytrace(machine: Machine, theirs: str, release
             follow(guest, advice, r"sudo rmmod .*")
             assert not loaded(guest)
 
-        # Both are installed, and ours come first. The daemon asks for their probes by name.
+        # Both are installed, and ours is loaded. The daemon asks for their modules by name.
+        guest.run("modprobe lttng-tracer")
         recorded = lttng.record(guest, "lttng enable-event -k --syscall getppid", "known mark=5")
         assert len(recorded.named("syscall_entry_getppid")) >= 5
         guest.run(f"for file in $(find {THEIRS} -name 'lttng*.ko'); do insmod $file || :; done")

@@ -55,12 +55,15 @@ enum {
 	CLONE = 120
 };
 
-/* It passes five arguments: the sixth's register is the frame pointer. */
+/* The sixth argument's register is the frame pointer, so that is saved around the call. */
 static long call(long number, const long *args)
 {
-	__asm__ volatile("int $0x80"
+	long sixth = args[5];
+
+	__asm__ volatile("pushl %6; xchg %%ebp, (%%esp); int $0x80; pop %%ebp"
 			 : "+a"(number)
-			 : "b"(args[0]), "c"(args[1]), "d"(args[2]), "S"(args[3]), "D"(args[4])
+			 : "b"(args[0]), "c"(args[1]), "d"(args[2]), "S"(args[3]), "D"(args[4]),
+			   "m"(sixth)
 			 : "memory");
 	return number;
 }
