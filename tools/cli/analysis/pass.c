@@ -97,6 +97,11 @@ void passes_init(struct analysis *analysis)
 	g_array_set_clear_func(analysis->passes, destroy_subscriber);
 }
 
+void analysis_drop_passes(struct analysis *analysis)
+{
+	g_array_set_size(analysis->passes, 0);
+}
+
 void passes_clear(struct analysis *analysis)
 {
 	g_array_unref(analysis->passes);

@@ -86,6 +86,8 @@ struct pass {
 void *analysis_add_pass(struct analysis *analysis, const struct pass *pass, void *state);
 /* Returns the state of a pass that has been added. */
 void *analysis_pass_state(const struct analysis *analysis, const struct pass *pass);
+/* Frees the states of all passes, to make room for a second reading. */
+void analysis_drop_passes(struct analysis *analysis);
 
 /* The analysis calls these, to run one callback of every pass. */
 void passes_on_event(const struct analysis *analysis, const struct event *event);

@@ -324,6 +324,16 @@ static struct timeline *start_timeline(const struct analysis *first)
 	return timeline_create(begin - first->begin, end - first->begin);
 }
 
+/* Frees what only the tables needed. The instances in @worst are a pass's, so they are copied. */
+static void make_room(struct analysis *first, GPtrArray *worst)
+{
+	for (size_t i = 0; i < worst->len; i++)
+		worst->pdata[i] = instance_copy(first, worst->pdata[i]);
+	g_ptr_array_set_free_func(worst, free);
+	analysis_drop_passes(first);
+	analysis_drop_counts(first);
+}
+
 bool add_timeline(struct document *document, struct analysis *first)
 {
 	struct timeline *timeline = start_timeline(first);
@@ -345,7 +355,7 @@ bool add_timeline(struct document *document, struct analysis *first)
 	add_thread_lanes(&builder, worst);
 	add_stretches(&builder, worst);
 	if (!document_streams(document))
-		analysis_drop_counts(first);
+		make_room(first, worst);
 	good = read_again(&builder, worst);
 	note_omissions(&builder);
 	g_ptr_array_unref(worst);

@@ -18,7 +18,6 @@ struct jit_map {
 	GPtrArray *symbols;
 	/* The file has no times. Where code has replaced other code, the later line counts. */
 	struct address_space space;
-	bool was_found;
 };
 
 /* @line is "START SIZE NAME", with hexadecimal numbers. */
@@ -57,25 +56,20 @@ static FILE *open_map(const char *root, const char *folder, uint32_t pid)
 
 struct jit_map *jit_map_read(const struct search_path *search, uint32_t pid)
 {
-	struct jit_map *map = g_new0(struct jit_map, 1);
 	FILE *file = open_map(search->symfs, "/tmp", pid) ?: open_map(search->symfs, "", pid);
 	g_autofree char *line = NULL;
+	struct jit_map *map;
 	size_t size = 0;
 
-	map->symbols = g_ptr_array_new_with_free_func(free);
 	file = file ?: open_map(search->side_folder, "", pid) ?: open_map("", "/tmp", pid);
 	if (!file)
-		return map;
-	map->was_found = true;
+		return NULL;
+	map = g_new0(struct jit_map, 1);
+	map->symbols = g_ptr_array_new_with_free_func(free);
 	while (getline(&line, &size, file) > 0)
 		take_line(map, line);
 	fclose(file);
 	return map;
-}
-
-bool jit_map_was_found(const struct jit_map *map)
-{
-	return map->was_found;
 }
 
 struct symbol *jit_map_find(const struct jit_map *map, uint64_t address)

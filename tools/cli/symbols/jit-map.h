@@ -7,10 +7,9 @@
 
 struct jit_map;
 
-/* A process that has no such file gets an empty map. */
+/* Returns NULL if the process has no such file. */
 struct jit_map *jit_map_read(const struct search_path *search, uint32_t pid);
 void jit_map_destroy(struct jit_map *map);
-bool jit_map_was_found(const struct jit_map *map);
 struct symbol *jit_map_find(const struct jit_map *map, uint64_t address);
 
 #endif

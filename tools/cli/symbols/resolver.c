@@ -44,7 +44,7 @@ struct resolver {
 	GStringChunk *texts;
 	GHashTable *functions, *sources; /* sets */
 	GHashTable *images; /* by id, or by path if there is none */
-	GHashTable *jit_maps; /* by pid */
+	GHashTable *jit_maps; /* by pid, with NULL for a process that has none */
 	struct mappings *mappings; /* NULL until the first address of user code */
 	struct kernel_symbols *kernel; /* NULL until the first address of the kernel */
 	struct binary *kernel_binary; /* NULL unless its debug file was found */
@@ -182,18 +182,19 @@ bool resolve_mapping(struct resolver *resolver, uint64_t time, int32_t pid, uint
 
 static struct symbol *jit_symbol(struct resolver *resolver, uint32_t pid, uint64_t address)
 {
-	struct jit_map *map = g_hash_table_lookup(resolver->jit_maps, GUINT_TO_POINTER(pid));
+	void *map;
 
-	if (!map) {
+	if (!g_hash_table_lookup_extended(resolver->jit_maps, GUINT_TO_POINTER(pid), NULL, &map)) {
 		map = jit_map_read(&resolver->search, pid);
 		g_hash_table_insert(resolver->jit_maps, GUINT_TO_POINTER(pid), map);
 	}
-	return jit_map_find(map, address);
+	return map ? jit_map_find(map, address) : NULL;
 }
 
 static void destroy_jit_map(void *map)
 {
-	jit_map_destroy(map);
+	if (map)
+		jit_map_destroy(map);
 }
 
 /* Names code that is in no ELF file that we have. A JIT compiler may keep its code in a file too. */
@@ -415,7 +416,7 @@ static void note_jit(const struct resolver *resolver)
 		"No symbols for some code in anonymous memory, first in process %u: its /tmp/" SIDECAR_JIT_MAP
 		" %s. Have the JIT compiler write that file, as with node --perf-basic-prof, python -X perf or java -XX:+DumpPerfMapAtExit.",
 		pid, pid,
-		jit_map_was_found(g_hash_table_lookup(resolver->jit_maps, GUINT_TO_POINTER(pid))) ?
+		g_hash_table_lookup(resolver->jit_maps, GUINT_TO_POINTER(pid)) ?
 			"does not list it" :
 			"was not found");
 }

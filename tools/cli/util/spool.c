@@ -13,7 +13,7 @@
 #include "util/status.h"
 
 #define BLOCK_SIZE (64 << 10)
-#define SLOTS	   256
+#define SLOTS	   64
 
 /* A block of items can be only in the slot that its number gives, modulo SLOTS. */
 struct slot {
