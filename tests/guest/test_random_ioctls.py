@@ -9,17 +9,18 @@ from collections import Counter
 
 import pytest
 
-from harness.client import abi, maps
+from harness.client import abi, maps, sums
 from harness.client.abi import Session, Tracer, channel_request
 from harness.client.remote import STORE, Remote, request
 from harness.vm.guest import Guest
 
-CALLERS = 4
+CALLERS = 5  # The first is for sums.
 ROOT = 1
 # Each kind of descriptor has a few slots, so that commands meet objects in every state.
 SLOTS = 16
 SESSIONS, CHANNELS, EVENTS, STREAMS, GROUPS, OTHERS, MAPS = (range(first, first + 2)
                                                              for first in range(2, SLOTS, 2))
+SUMS = range(62, 64)
 EXPECTED = {
     errno.EBADF, errno.ENOTTY, errno.EFAULT, errno.EINVAL, errno.EEXIST, errno.EBUSY, errno.EPERM,
     errno.ENOENT, errno.EAGAIN, errno.ENODATA, errno.E2BIG, errno.ENOSYS, errno.ESRCH, errno.ENOSPC,
@@ -134,6 +135,27 @@ class Script:
                                result_to=self.random.choice(results))
 
 
+class SumsScript(Script):
+    def choose(self) -> tuple[range, int, bytes, range]:
+        pick, damaged = self.random.choice, self.damaged
+        none, root = range(1), range(ROOT, ROOT + 1)
+        # A damaged limit of rows would only spend the run on clearing memory.
+        create = sums.create_request(pick(range(66)), pick((0, 1, 1, 2)), pick((0, 1, 8, 64, 64)))
+        place = sums.rows_request(pick((0, 1, 1 << 31)), pick((0, 4, 5, 2**32 - 1)), pick(range(3)),
+                                  pick((self.buffer + 4096, self.buffer + 4096, 0)))
+        return pick((
+            (root, sums.CREATE, create, SUMS),
+            (SUMS, sums.COUNTER,
+             damaged(sums.counter_request(pick((abi.FAULTS, abi.CPU_CLOCK, abi.SWITCHES)))), none),
+            (SUMS, sums.FOLLOW, damaged(sums.follow_request(1, pick((0, 1)))), none),
+            (SUMS, sums.ADD_CGROUP, damaged(abi.sized(struct.pack("<i", pick(range(9))))), none),
+            (SUMS, pick((sums.START, sums.START, sums.STOP)), b"", none),
+            *[(SUMS, sums.INTERVAL, damaged(sums.INTERVAL_REQUEST), none)] * 2,
+            *[(SUMS, pick((sums.ROWS, sums.PATH)), place, none)] * 2,
+            (SUMS, pick((sums.SPAN_NAME, abi.REFUSAL)), damaged(abi.sized(b"\1" + bytes(259))),
+             none)))
+
+
 @pytest.mark.debug
 @pytest.mark.parametrize("bits", [64, 32])
 def test_random_ioctls(guest: Guest, bits: int, soak: bool) -> None:
@@ -143,7 +165,7 @@ def test_random_ioctls(guest: Guest, bits: int, soak: bool) -> None:
     remote.allow_files(20000)
     remote.play(request(remote.number("dup3"), tracer.root, 900, 0, result_to=ROOT))
     for caller in range(CALLERS):
-        script = Script(remote, bits + caller)
+        script = (Script if caller else SumsScript)(remote, bits + caller)
         (guest.share / f"script{caller}").write_bytes(b"".join(script.step() for _ in range(steps)))
     guest.run("cp /share/script* /tmp")
     files = [[
