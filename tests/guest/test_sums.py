@@ -217,12 +217,12 @@ def test_delay_is_the_schedulers_when_threads_move(guest: Guest) -> None:
 
 def test_an_idle_cpu_is_not_woken_and_an_absent_one_is_a_gap(guest: Guest) -> None:
     guest.run("modprobe lttng-tracer")
-    calls = "grep 'Function call' /proc/interrupts"
-    result = guest.run("taskset 1 " + sums.command(f"-b {CPU} -i 2 -e page-faults",
-                                                   f"{calls}; sleep 1; {calls}"))
-    counted = sums.parse(result.stdout)
-    before, after = (int(line.split()[2]) for line in result.stderr.splitlines())
-    assert after - before < len(counted.where(kind="stats")) / 4
+    counted = sums.parse(
+        guest.run("taskset 1 " + sums.command(f"-b {CPU} -i 2 -e page-faults", "sleep 1")).stdout)
+    # A read's IPI would give the CPU an interrupt's row in every interval.
+    idle, interrupted = ({row["interval"] for row in counted.where(cpu=1, kind=kind)}
+                         for kind in ("idle", "irq"))
+    assert interrupted and idle - interrupted
     assert counted.total("time", kind="total", cpu=1) == pytest.approx(
         counted.total("elapsed", kind="stats"), rel=0.05)
 
