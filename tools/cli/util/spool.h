@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * An array that only grows, and takes at most 16 MiB of memory: the rest goes to a nameless file in
+ * An array that only grows, and takes at most 4 MiB of memory: the rest goes to a nameless file in
  * $TMPDIR. Items that are used at about the same time should be near each other. A failure of that
  * file ends the command with a message, as running out of memory does.
  */
