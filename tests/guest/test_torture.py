@@ -9,14 +9,33 @@ from pathlib import Path
 
 import pytest
 
-from harness.client import abi, agreement, lttng
+from harness.client import abi, agreement, lttng, sums
 from harness.client.abi import EVENTS, Session, Tracer, channel_request
 from harness.vm.guest import Guest, Machine
 from harness.vm.machine import AMD, HYBRID, INTEL
 
 SOAK_SECONDS = 30 * 60
 ROUND_SECONDS = 10
-STRESSES = {"bursts", "hotplug", "forks", "modules", "sessions"}
+STRESSES = {"bursts", "hotplug", "forks", "cgroups", "readers", "modules", "sessions"}
+
+
+def start_sums(guest: Guest) -> None:
+    options = f"-b {sums.CGROUP | sums.CPU} -d -i 1000 -e page-faults -e context-switches"
+    command = sums.command(options + " -e instructions:u" * bool(guest.machine.pmu), f"""
+        known cgroup={sums.CGROUPS}/known touch=200 cgroup={sums.CGROUPS}
+        until [ -e /tmp/quiet ]; do sleep 0.5; done
+    """)
+    guest.run(f"rm -f /tmp/summed; ({command} >/tmp/sums; touch /tmp/summed) >/dev/null 2>&1 &",
+              120)
+
+
+def check_sums(guest: Guest) -> None:
+    """Parsing checks that the rows add up, on each CPU and in each interval."""
+    counted = sums.parse(
+        guest.run("until [ -e /tmp/summed ]; do sleep 0.2; done; cat /tmp/sums", 120).stdout)
+    rows = counted.where(cgroup="/known")
+    faults = sum(row["page-faults"] for row in rows)
+    assert faults == 200 or faults < 200 and any(row["page-faults-gaps"] for row in rows)
 
 
 def witness(tracer: Tracer) -> Counter[str]:
@@ -42,6 +61,7 @@ def witness(tracer: Tracer) -> Counter[str]:
     before = int(guest.run(f"""
         cat {EVENTS}/emitted; echo {5000 * guest.machine.slowness} >{EVENTS}/storm; rm /tmp/quiet
     """, 120).stdout)
+    start_sums(guest)
     end = time.monotonic() + ROUND_SECONDS
     while time.monotonic() < end:
         for session in (numbered, sampled):
@@ -57,6 +77,7 @@ def witness(tracer: Tracer) -> Counter[str]:
         echo 0 >{EVENTS}/storm; sleep 0.1; cat {EVENTS}/emitted
     """, 120).stdout)
 
+    check_sums(guest)
     # babeltrace2 refuses a stream whose time goes backwards.
     recorded, samples = numbered.finish(), sampled.finish()
     events = recorded.named("test_numbered")
@@ -83,6 +104,7 @@ def witness(tracer: Tracer) -> Counter[str]:
     *(Machine(kernel=kernel, smp=4) for kernel in ("debug", "6.12-rt", "newest"))])
 def test_torture(guest: Guest, soak: bool) -> None:
     tracer = Tracer(guest, modules="tallytrace-events")
+    sums.mount_cgroups(guest, "known")
     shutil.copy(Path(__file__).with_name("torture.sh"), guest.share)
     guest.run(
         "touch /tmp/quiet /tmp/rounds; cp /share/torture.sh /tmp; sh /tmp/torture.sh >&- 2>&- &")
@@ -96,6 +118,7 @@ def test_torture(guest: Guest, soak: bool) -> None:
         if time.monotonic() > end and STRESSES <= set(rounds):
             break
     guest.run("touch /tmp/stop; until [ -e /tmp/stopped ]; do sleep 0.5; done", 120)
+    sums.unmount_cgroups(guest)
     print(f"events: {dict(seen)}\nrounds: {dict(rounds)}")
     assert STRESSES | ({"kills", "suspend"} if soak else set()) <= set(rounds)
     levels = 3 if guest.machine.arch == "arm64" else 4

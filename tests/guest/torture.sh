@@ -26,6 +26,23 @@ forks() {
 	known forks=20 crowd=10
 }
 
+cgroups() {
+	mkdir /tmp/cgroup/brief && known cgroup=/tmp/cgroup/brief forks=3
+	rmdir /tmp/cgroup/brief
+}
+
+# A reader of sums with every key and few rows, which is stopped and then killed.
+readers() {
+	show-sums -b 127 -d -r 32 -I 100 -e cpu-clock -e page-faults \
+		'touch /tmp/reading; while [ -e /tmp/reading ]; do sleep 1; done' &
+	until [ -e /tmp/reading ] || ! kill -0 $!; do sleep 0.3; done
+	known-spans +outer +inner 1 -outer && kill -STOP $! && sleep 1
+	status=$?
+	kill -KILL $!
+	rm /tmp/reading
+	return $status
+}
+
 modules() {
 	modprobe tallytrace-plain && echo 50 >/sys/module/tallytrace_plain/parameters/emit &&
 		rmmod tallytrace-plain
@@ -70,6 +87,8 @@ echo freezer >/sys/power/pm_test
 repeat bursts 0.5 &
 repeat hotplug 1 &
 repeat forks 1 &
+repeat cgroups 1 &
+repeat readers 2 &
 repeat modules 2 &
 repeat sessions 0 &
 (sleep 10 && repeat suspend 20) &
