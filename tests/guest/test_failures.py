@@ -167,10 +167,12 @@ def test_every_step_of_a_session(guest: Guest, soak: bool) -> None:
 
 def play_map(saboteur: Saboteur) -> None:
     tracer, step = saboteur.tracer, saboteur.ioctl
-    store = tracer.remote.store
+    # Reading the state reuses the caller's other memory, so what requests point to lies here.
+    page = tracer.remote.store(maps.dimension(16), tracer.remote.fresh_pages(1))
+    index, key = page + 64, page + 128
     session = tracer.ioctl(tracer.root, abi.SESSION)
     tracer.ioctl(session, abi.START)
-    request = maps.map_request(store(maps.dimension(16)), maps.COALESCE)
+    request = maps.map_request(page, maps.COALESCE)
     step(step(tracer.root, abi.NOTIFIER_GROUP), maps.MAP, request)
     counted = maps.Map(tracer, session)
     tracer.remote.close(counted.fd)
@@ -182,11 +184,11 @@ def play_map(saboteur: Saboteur) -> None:
         step(rule, abi.ENABLE)
     step(counted.fd, abi.ENABLE)
     step(counted.fd, maps.NR_KEYS, bytes(8))
-    step(counted.fd, maps.KEY, maps.key_request(0, tracer.remote.room(264), 256))
+    step(counted.fd, maps.KEY, maps.key_request(0, key, 256))
     for command in (maps.READ, maps.SUM, maps.CLEAR):
-        step(counted.fd, command, maps.slot_request(command, store(bytes(8))))
+        step(counted.fd, command, maps.slot_request(command, index))
     tracer.remote.put(abi.EMIT, 3)
-    assert [key for key, *_ in counted.keys()] == ["x_plain_kinds", "x_probe"]
+    assert [name for name, *_ in counted.keys()] == ["x_plain_kinds", "x_probe"]
     assert counted.value(0) == 3
     tracer.remote.close(session, *saboteur.made)
     saboteur.step, saboteur.made = 0, []
