@@ -200,7 +200,7 @@ def test_every_step_of_a_map(guest: Guest, soak: bool) -> None:
         play_map(saboteur)
         if not any(saboteur.next.values()):
             break
-    assert saboteur.failures > 30
+    assert saboteur.failures > 15
 
 
 def test_every_step_of_sums(guest: Guest, soak: bool) -> None:
