@@ -111,16 +111,17 @@ def test_torture(guest: Guest, soak: bool) -> None:
     end = time.monotonic() + soak * SOAK_SECONDS
     seen: Counter[str] = Counter()
     rounds: Counter[str] = Counter()
+    levels = 3 if guest.machine.arch == "arm64" else 4
+    least = Counter([*(f"level {level}" for level in range(levels)), "tick", "discarded",
+                     *["cpu", "thread"] * 21 * bool(guest.machine.pmu)])
     for _ in range(8 + soak * SOAK_SECONDS):
         seen += witness(tracer)
         guest.check_kernel()
         rounds = Counter(guest.run("cat /tmp/rounds", 120).stdout.split())
-        if time.monotonic() > end and STRESSES <= set(rounds):
+        if time.monotonic() > end and STRESSES <= set(rounds) and least <= seen:
             break
     guest.run("touch /tmp/stop; until [ -e /tmp/stopped ]; do sleep 0.5; done", 120)
     sums.unmount_cgroups(guest)
     print(f"events: {dict(seen)}\nrounds: {dict(rounds)}")
     assert STRESSES | ({"kills", "suspend"} if soak else set()) <= set(rounds)
-    levels = 3 if guest.machine.arch == "arm64" else 4
-    assert {*(f"level {level}" for level in range(levels)), "tick", "discarded"} <= set(seen)
-    assert not guest.machine.pmu or min(seen["cpu"], seen["thread"]) > 20
+    assert not least - seen, "too few of these were recorded and checked"
