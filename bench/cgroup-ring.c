@@ -11,6 +11,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <linux/sched.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -25,10 +26,12 @@
 #include <time.h>
 #include <unistd.h>
 
-static volatile struct {
+struct ring {
 	bool yielding;
 	int turns[];
-} * shared;
+};
+
+static volatile struct ring *shared;
 static long tasks;
 
 static void wake_next(long task)
@@ -46,41 +49,44 @@ static void await_turn(long task)
 	shared->turns[task] = 0;
 }
 
-static void enter_cgroup(const char *folder, long task)
+static int make_cgroup(const char *folder, long task)
 {
 	char path[256];
 	int fd;
 
 	snprintf(path, sizeof(path), "%s/task%ld", folder, task);
 	mkdir(path, 0755);
-	snprintf(path, sizeof(path), "%s/task%ld/cgroup.procs", folder, task);
-	fd = open(path, O_WRONLY);
-	if (write(fd, "0", 1) != 1)
+	fd = open(path, O_RDONLY);
+	if (fd < 0)
 		err(1, "%s", path);
-	close(fd);
+	return fd;
 }
 
-/* Each child starts in the cgroup that the first task is in at the time. */
+/* Each child is born in its cgroup, since a move has to wait for an RCU grace period. */
 static void start_tasks(const char *folder)
 {
 	for (long task = 1; task < tasks; task++) {
-		pid_t pid;
+		struct clone_args how = { .flags = CLONE_INTO_CGROUP,
+					  .exit_signal = SIGCHLD,
+					  .cgroup = make_cgroup(folder, task) };
+		long pid = syscall(SYS_clone3, &how, sizeof(how));
 
-		enter_cgroup(folder, task);
-		pid = fork();
 		if (pid < 0)
-			err(1, "fork");
+			err(1, "clone3");
+		close(how.cgroup);
 		if (pid)
 			continue;
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		for (;;) {
 			await_turn(task);
-			wake_next(task);
+			if (!shared->yielding)
+				wake_next(task);
 			while (shared->yielding)
 				sched_yield();
 		}
 	}
-	enter_cgroup(folder, 0);
+	if (write(openat(make_cgroup(folder, 0), "cgroup.procs", O_WRONLY), "0", 1) != 1)
+		err(1, "cannot enter a cgroup");
 }
 
 static void pass_round(void)
@@ -130,7 +136,13 @@ static double measure(const char *operation, long count, long loops)
 	double best = 0;
 
 	shared->yielding = !strcmp(operation, "switch\n");
-	pass_round();
+	/* If each woke the next, all the earlier ones would yield once more for every task. */
+	for (long task = 0; shared->yielding && task < tasks - 1; task++)
+		wake_next(task);
+	if (shared->yielding)
+		sched_yield();
+	else
+		pass_round();
 	while (loops--) {
 		double spent = time_loop(operation, count);
 
