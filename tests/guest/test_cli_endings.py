@@ -55,7 +55,8 @@ def test_a_whole_trace_is_not_taken_for_a_cut_one(guest: Guest) -> None:
     assert json.loads((guest.share / "trace/tallytrace/manifest.json").read_text()) == {
         "format": 1, "complete": True, "options": [*RECORD.split()[1:], "true", r"\xff"],
         "files": {name: (guest.share / "trace" / name).stat().st_size
-                  for name in ("metadata", "kernel_0", "kernel_1")}, "side_files": {}}
+                  for name in ("metadata", "kernel_0", "kernel_1")},
+        "side_files": {}, "cgroups": {"1": "/"}}
 
 
 @pytest.mark.parametrize("signal, status", [("INT", 130), ("TERM", 143), ("HUP", 129),

@@ -257,7 +257,10 @@ def test_nmis_from_the_monitor(guest: Guest) -> None:
     session.count("clock", abi.CPU_CLOCK)
     session.enable("nmi_handler")
     session.start()
-    guest.run(f"for i in $(seq 100); do echo 300 >{EVENTS}/burst; usleep 1000; done &")
+    guest.run(f"""
+        echo 1 >{EVENTS}/every_nmi
+        for i in $(seq 100); do echo 300 >{EVENTS}/burst; usleep 1000; done &
+    """)
     for _ in range(1000):
         guest.monitor("nmi")
     recorded = session.finish()

@@ -66,10 +66,13 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 }
 
 #ifdef CONFIG_X86
+static bool every_nmi;
+module_param(every_nmi, bool, 0200);
+
 static int on_nmi(unsigned int type, struct pt_regs *regs)
 {
 	/* A counter's overflow is an NMI too, and one outside a storm would upset the tests' sums. */
-	if (READ_ONCE(period_us))
+	if (READ_ONCE(period_us) || READ_ONCE(every_nmi))
 		emit(NMI, 0);
 	return NMI_HANDLED;
 }

@@ -12,6 +12,14 @@ from harness.client import recipes
 
 HEADER = sources.TREE / "tools/lib/include/tallytrace.h"
 CALLS = set(re.findall(r"\b(tallytrace_\w+)\((?!3\))", HEADER.read_text()))
+FIRST_CALLS = {f"tallytrace_{name}" for name in """
+    channel_add_context channel_add_counter channel_create channel_enable channel_sample
+    counter_close counter_describe counter_field counter_open counter_read error filter_context
+    filter_create filter_destroy list listening mark notifier_add notifier_create notifier_destroy
+    notifier_dropped notifier_fd notifier_read session_consume session_create session_destroy
+    session_fd session_follow session_set_output session_snapshot session_start session_stat
+    session_stop span_begin span_end
+""".split()}
 
 pytestmark = pytest.mark.xdist_group("installed")
 
@@ -28,11 +36,9 @@ def prefix(tmp_path_factory: pytest.TempPathFactory) -> Path:
 def test_it_exports_the_headers_calls_with_versions(prefix: Path) -> None:
     symbols = host.run("nm", "--dynamic", "--defined-only", "--just-symbols",
                        prefix / "lib/libtallytrace.so.0").split()
-    added = {f"tallytrace_{name}" for name in (
-        "channel_add_counter_at_switch", "channel_read_time", "counter_describe_on",
-        "counter_missed", "notifier_text", "session_files", "session_flush", "session_snapshot_at")}
     assert set(symbols) == {"TALLYTRACE_0.1", "TALLYTRACE_0.2", *(
-        f"{call}@@TALLYTRACE_0.{2 if call in added else 1}" for call in CALLS)}
+        f"{call}@@TALLYTRACE_0.{1 if call in FIRST_CALLS else 2}" for call in CALLS)}
+    assert FIRST_CALLS <= CALLS
 
 
 def test_each_call_has_a_manual_page(prefix: Path) -> None:
