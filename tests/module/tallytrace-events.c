@@ -5,6 +5,7 @@
  *   sized   write N: one event with N bytes of filler, then one with none
  *   storm   write a period in microseconds, or 0 to stop: events from IRQs, softirqs and
  *           (x86) NMIs on every CPU
+ *   every_nmi  (x86) write 1: an event from each NMI, also outside a storm
  *   emitted read: how many events there have been
  */
 #include <linux/cpuhotplug.h>
