@@ -231,3 +231,13 @@ def test_the_tables_need_no_script(browser: Browser, tmp_path: Path) -> None:
         browser.allow_script(True)
     assert "needs JavaScript" in browser.each("#timeline p")[0] and not browser.each("canvas")
     assert browser.each("#spans tbody td:first-child") == ["request"]
+
+
+def test_very_many_threads_get_a_timeline_only_if_narrowed(tmp_path: Path) -> None:
+    with Synthetic(tmp_path / "t") as trace:
+        cpu = trace.cpu(0)
+        for tid in range(100, 40_101):
+            cpu.switch(Thread(tid, "job"))
+    page = output("report", "--html", trace.path)
+    assert "more than 40000 threads" in page and 'id="timeline"' not in page
+    assert 'id="timeline"' in output("report", "--html", "--tid", "100", trace.path)

@@ -18,6 +18,8 @@
 
 #define CPU_LANES_MAX	 256
 #define THREAD_LANES_MAX 300
+/* The second reading holds each thread and each name again, which adds half to the memory. */
+#define UNNARROWED_MAX 40000
 /* Each ranking of instances gives this many critical paths at most. */
 #define PATHS_EACH 10
 #define SPARED_MAX (SLICES_MAX / 4)
@@ -334,7 +336,7 @@ static void make_room(struct analysis *first, GPtrArray *worst)
 	analysis_drop_counts(first);
 }
 
-bool add_timeline(struct document *document, struct analysis *first)
+static bool make_timeline(struct document *document, struct analysis *first)
 {
 	struct timeline *timeline = start_timeline(first);
 	struct builder builder = { .labelled = { timeline, first, g_hash_table_new(NULL, NULL) },
@@ -363,4 +365,18 @@ bool add_timeline(struct document *document, struct analysis *first)
 	g_ptr_array_unref(builder.cpus);
 	g_hash_table_unref(builder.labelled.labels);
 	return good;
+}
+
+bool add_timeline(struct document *document, struct analysis *first)
+{
+	unsigned int count = first->threads->len + first->groups->len;
+	g_autofree char *note = NULL;
+
+	if (first->options.selection || count <= UNNARROWED_MAX)
+		return make_timeline(document, first);
+	note = g_strdup_printf(
+		"To save memory, a trace with more than %d threads and names gets a timeline only if the report is narrowed, as with --time; this one has %u. Or use tallytrace export --perfetto.",
+		UNNARROWED_MAX, count);
+	document_note(document, note);
+	return true;
 }

@@ -441,6 +441,8 @@ void resolver_finish(struct resolver *resolver)
 			 "Samples of user code are in none of the stored mappings (%" PRIu64
 			 "), and have no symbols.",
 			 resolver->unmapped);
+	/* No address is resolved from here on, and the tables can use the room. */
+	g_clear_pointer(&resolver->mappings, mappings_destroy);
 }
 
 struct resolver *resolver_create(const struct side_files *side, const char *symfs, GPtrArray *notes)
