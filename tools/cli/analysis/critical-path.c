@@ -238,25 +238,6 @@ struct critical_paths *critical_paths_subscribe(struct analysis *second,
 	return paths;
 }
 
-struct critical_paths *critical_paths_read(const struct analysis *first,
-					   const struct instance *const *instances, size_t count)
-{
-	struct analysis_options options = { .last_event = 1 };
-	struct critical_paths *paths;
-	struct analysis *second;
-
-	for (size_t i = 0; i < count; i++)
-		options.last_event = MAX(options.last_event, instances[i]->last_id);
-	second = analysis_open(first->folder, &options);
-	if (!second)
-		return NULL;
-	paths = critical_paths_subscribe(second, first, instances, count);
-	if (!analysis_run(second))
-		g_clear_pointer(&paths, critical_paths_destroy);
-	analysis_destroy(second);
-	return paths;
-}
-
 void critical_paths_destroy(struct critical_paths *paths)
 {
 	if (!paths)

@@ -43,12 +43,9 @@ typedef void piece_visitor(const struct path_piece *piece, void *context);
 struct critical_paths;
 
 /*
- * Reads the trace again for @instances, which are copies from the @first reading, and which must
- * last as long as the result, as must @first. Returns NULL after an error message.
+ * Adds a pass to @second, which the caller runs up to the last instance's end. @instances are
+ * copies from the @first reading, and must last as long as the result, as must @first.
  */
-struct critical_paths *critical_paths_read(const struct analysis *first,
-					   const struct instance *const *instances, size_t count);
-/* Does the same as a pass of @second, which the caller runs up to the last instance's end. */
 struct critical_paths *critical_paths_subscribe(struct analysis *second,
 						const struct analysis *first,
 						const struct instance *const *instances,

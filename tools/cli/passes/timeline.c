@@ -310,7 +310,7 @@ static bool read_again(struct builder *builder, const GPtrArray *worst)
 	analysis_add_pass(second, &pass, builder);
 	paths = critical_paths_subscribe(second, builder->first,
 					 (const struct instance *const *)worst->pdata, worst->len);
-	good = paths && analysis_run(second);
+	good = analysis_run(second);
 	analysis_destroy(second);
 	for (size_t i = 0; good && i < worst->len; i++)
 		add_timeline_path(&builder->labelled, paths, i, worst->pdata[i]);
