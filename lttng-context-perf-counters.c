@@ -43,7 +43,7 @@ static int open_field(struct lttng_contexts *contexts, struct lttng_counter_fiel
 	ret = lttng_view_open(view, spec, request->view, field->name);
 	if (ret)
 		return ret;
-	lttng_contexts_append(contexts, &described, 1, lttng_view_value(view));
+	lttng_contexts_append(contexts, &described, 1, LTTNG_PUT_VALUE + lttng_view_value(view));
 	contexts->counter_fields[contexts->nr_counter_fields++] = field;
 	contexts->values |= lttng_view_needs(view);
 	return 0;

@@ -117,6 +117,7 @@ static int sessions_show(struct seq_file *file, void *unused)
 	for_each_possible_cpu(cpu)
 		recursions += READ_ONCE(per_cpu(lttng_cpu.recursions, cpu));
 	seq_printf(file, "recursions: %lu\n", recursions);
+	seq_printf(file, "clock: %s\n", lttng_clock_is_direct() ? "register" : "kernel");
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(sessions);

@@ -207,7 +207,7 @@ static long locked_ioctl(struct reader *reader, unsigned int command, void __use
 		return put_user((u64)ring->cpu, (u64 __user *)arg);
 	case LTTNG_CURRENT_TIMESTAMP:
 		reader->asked_for_time = true;
-		return put_user(ring_clock(), (u64 __user *)arg);
+		return put_user(lttng_clock(), (u64 __user *)arg);
 	case LTTNG_PUT_NEXT:
 	case LTTNG_PUT_SUBBUF:
 	case LTTNG_SUBBUF_SIZE:

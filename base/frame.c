@@ -30,6 +30,14 @@ static bool is_recursion(u32 outer, u32 state)
 	return !(outer & LTTNG_STATE_IRQS_ON) || state & LTTNG_STATE_IRQS_ON;
 }
 
+/* Counts an occurrence that gets no frame, and turns preemption on again. */
+void lttng_drop(const struct lttng_source *source)
+{
+	this_cpu_inc(lttng_cpu.recursions);
+	count_dropped(source, 1);
+	preempt_enable_notrace();
+}
+
 struct lttng_frame *lttng_take_nested_frame(const struct lttng_source *source, u32 state)
 {
 	struct lttng_cpu *cpu = raw_cpu_ptr(&lttng_cpu);
@@ -37,9 +45,7 @@ struct lttng_frame *lttng_take_nested_frame(const struct lttng_source *source, u
 	unsigned int depth = outer & LTTNG_STATE_DEPTH;
 
 	if (depth == LTTNG_MAX_FRAMES || is_recursion(outer, state)) {
-		this_cpu_inc(lttng_cpu.recursions);
-		count_dropped(source, 1);
-		preempt_enable_notrace();
+		lttng_drop(source);
 		return NULL;
 	}
 	WRITE_ONCE(cpu->state, state + depth + 1);

@@ -22,10 +22,13 @@
 #define LTTNG_MAX_THREAD_COUNTERS 8
 #define LTTNG_THREAD_VALUES	  LTTNG_MAX_COUNTERS
 #define LTTNG_CALL_VALUES	  (LTTNG_THREAD_VALUES + LTTNG_MAX_THREAD_COUNTERS)
+#define LTTNG_CPU_VALUE_BITS	  GENMASK_ULL(LTTNG_MAX_COUNTERS - 1, 0)
 #define LTTNG_NR_VALUES		  (LTTNG_CALL_VALUES + LTTNG_MAX_THREAD_COUNTERS)
 
 #define LTTNG_MAX_STACK_DEPTH 128
-/* Room for perf's largest record, or for three paths. */
+/* The size of perf's largest record. */
+#define LTTNG_MAX_RAW (8 * 1024)
+/* Room for that, or for three paths. */
 #define LTTNG_MAX_PAYLOAD (13 * 1024)
 /* Task, softirq, IRQ and NMI, and one for the events that waking a reader causes. */
 #define LTTNG_MAX_FRAMES 5
@@ -38,6 +41,7 @@ struct lttng_start;
 struct lttng_thread_cpu;
 struct lttng_thread_views;
 struct pt_regs;
+struct ring_stream;
 
 enum lttng_stack_kind {
 	LTTNG_STACK_KERNEL,
@@ -58,14 +62,19 @@ struct lttng_stack {
 	unsigned long entries[LTTNG_MAX_STACK_DEPTH + 32];
 };
 
+/* The small members come first, where arm64 can reach two of them with one instruction. */
 struct lttng_frame {
-	u64 values[LTTNG_NR_VALUES];
-	u64 have_values; /* which of them are read */
-	u32 have_stacks;
-	u32 stale; /* something interrupted us since the counters were read */
-	u32 outer_state;
+	u64 have_values; /* which of @values are read */
+	u16 have_stacks;
+	u16 have_time;
+	u32 stale; /* something interrupted us since the counters or the time were read */
 	const struct lttng_source *source;
+	/* What sink/direct.h leaves undone: the events from this link on, and a finished packet. */
+	struct hlist_node *const *link;
+	struct ring_stream *unpublished;
 	struct lttng_cpu *cpu;
+	u32 outer_state;
+	u64 time;
 	struct lttng_counting counting;
 	/* The first event that wants the payload, and its flags as they were then. */
 	const struct lttng_event *event;
@@ -75,6 +84,8 @@ struct lttng_frame {
 	const struct lttng_scope *target; /* LTTNG_SOURCE_TARGETED */
 	const struct lttng_start *start; /* LTTNG_SOURCE_SPAN_END or LTTNG_SOURCE_RETURN */
 	u8 payload[LTTNG_MAX_PAYLOAD] __aligned(8);
+	u64 values[LTTNG_NR_VALUES];
+	u8 raw[LTTNG_MAX_RAW] __aligned(8); /* a trace event, as the kernel lays it out */
 	struct lttng_stack stacks[LTTNG_NR_STACKS];
 };
 
@@ -89,6 +100,8 @@ struct lttng_cpu {
 	u32 state;
 	unsigned int gap_epoch; /* changes when a counter's gap opens or closes */
 	struct lttng_frame *frames;
+	/* See counter/hook.h. This is 0 while no hook of either kind is in use. */
+	unsigned long switch_hooks;
 	unsigned long recursions; /* occurrences that the guard dropped */
 	struct lttng_counting counting;
 };
@@ -96,6 +109,7 @@ struct lttng_cpu {
 DECLARE_PER_CPU(struct lttng_cpu, lttng_cpu);
 
 struct lttng_frame *lttng_take_nested_frame(const struct lttng_source *source, u32 state);
+void lttng_drop(const struct lttng_source *source);
 struct lttng_frame *lttng_take_trap_frame(const struct lttng_source *source, struct pt_regs *regs);
 
 static __always_inline struct lttng_frame *lttng_frame_reset(struct lttng_frame *frame,
@@ -103,6 +117,7 @@ static __always_inline struct lttng_frame *lttng_frame_reset(struct lttng_frame 
 {
 	frame->have_values = 0;
 	frame->have_stacks = 0;
+	frame->have_time = false;
 	frame->stale = false;
 	frame->source = source;
 	return frame;
@@ -112,6 +127,23 @@ static __always_inline u32 lttng_state_now(void)
 {
 	return (preempt_count() & LTTNG_STATE_CONTEXT) |
 	       (raw_irqs_disabled() ? 0 : LTTNG_STATE_IRQS_ON);
+}
+
+/* With preemption off, on a CPU that is in no frame. */
+static __always_inline struct lttng_frame *lttng_claim_frame(struct lttng_cpu *cpu,
+							     const struct lttng_source *source,
+							     u32 state)
+{
+	struct lttng_frame *frame;
+
+	WRITE_ONCE(cpu->state, state + 1);
+	/* The frame is ours before we write to it. */
+	barrier();
+	frame = cpu->frames;
+	/* A CPU that has no frames never seems to be in none, so callers need not test. */
+	if (!frame)
+		__builtin_unreachable();
+	return lttng_frame_reset(frame, source);
 }
 
 /* lttng_take_frame() for a probe that knows its state: 0 is a task with interrupts off. */
@@ -124,10 +156,7 @@ static __always_inline struct lttng_frame *lttng_take_frame_as(const struct lttn
 	cpu = raw_cpu_ptr(&lttng_cpu);
 	if (unlikely(READ_ONCE(cpu->state)))
 		return lttng_take_nested_frame(source, state);
-	WRITE_ONCE(cpu->state, state + 1);
-	/* The frame is ours before we write to it. */
-	barrier();
-	return lttng_frame_reset(cpu->frames, source);
+	return lttng_claim_frame(cpu, source, state);
 }
 
 /* Returns a frame, or NULL if the guard has dropped the occurrence and counted it as lost. */
@@ -136,12 +165,34 @@ static __always_inline struct lttng_frame *lttng_take_frame(const struct lttng_s
 	return lttng_take_frame_as(source, lttng_state_now());
 }
 
-static __always_inline void lttng_leave(struct lttng_frame *frame)
+/*
+ * The same in a context switch or a system call, neither of which can happen inside a frame.
+ * @state is LTTNG_STATE_IRQS_ON or 0.
+ */
+static __always_inline struct lttng_frame *lttng_take_first_frame(const struct lttng_source *source,
+								  u32 state)
+{
+	struct lttng_cpu *cpu;
+
+	preempt_disable_notrace();
+	cpu = raw_cpu_ptr(&lttng_cpu);
+	if (likely(!READ_ONCE(cpu->state)))
+		return lttng_claim_frame(cpu, source, state);
+	lttng_drop(source);
+	return NULL;
+}
+
+static __always_inline void lttng_leave_to(struct lttng_frame *frame, u32 outer_state)
 {
 	/* We are done with the frame before an interrupt may take it. */
 	barrier();
-	WRITE_ONCE(frame->cpu->state, frame->outer_state);
+	WRITE_ONCE(frame->cpu->state, outer_state);
 	preempt_enable_notrace();
+}
+
+static __always_inline void lttng_leave(struct lttng_frame *frame)
+{
+	lttng_leave_to(frame, frame->outer_state);
 }
 
 /*

@@ -7,8 +7,9 @@
 #include <linux/init.h>
 
 struct lttng_part {
+	/* Either may be NULL. */
 	int (*init)(void);
-	void (*exit)(void); /* may be NULL */
+	void (*exit)(void);
 };
 
 /* Defines the part @name. It has no effect until module/main.c lists that name. */

@@ -40,6 +40,11 @@ struct lttng_source_ops {
 	int (*attach)(struct lttng_source *source);
 	void (*detach)(struct lttng_source *source);
 	void (*count_misses)(struct lttng_source *source);
+	/*
+	 * Optional. Says whether each of its live events is for followed processes alone, so that
+	 * the probe can turn the others away first. Until it is called, that is not so.
+	 */
+	void (*narrow)(struct lttng_source *source, bool followed_only);
 	/* For the exit of a system call: a field of its entry. */
 	bool (*find_argument)(const struct lttng_source *source, const char *name,
 			      struct filter_variable *found);
@@ -69,11 +74,6 @@ enum lttng_source_flags {
 /* The probe's owner sets @desc, @ops and @flags, and zeroes the rest. */
 struct lttng_source {
 	struct hlist_head events;
-	/*
-	 * Set if just one of those events is live and it is a channel's, with no scope, filter or
-	 * stack. The hottest probes then record it in line, with no walk.
-	 */
-	const struct lttng_event *sole;
 	unsigned int users; /* events and hooks that keep it attached */
 	unsigned int flags;
 	const struct lttng_event_desc *desc;

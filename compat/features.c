@@ -95,6 +95,32 @@ static bool probe(const struct sched_entity *group, const struct cgroup *cgroup)
 }
 #endif
 
+/*
+ * Only hypervisors use these, so a kernel may stop giving them to all modules. Each line gives
+ * COMPAT_EXPORTS_name if this one does.
+ *
+ * Exported? pvclock_gtod_register_notifier
+ * Exported? pvclock_gtod_unregister_notifier
+ */
+#ifdef TRY_TIMEKEEPER
+#include <linux/pvclock_gtod.h>
+#include <linux/timekeeper_internal.h>
+static u64 probe(const struct timekeeper *keeper)
+{
+	const struct tk_read_base *base = &keeper->tkr_mono;
+
+	pvclock_gtod_register_notifier(NULL);
+#ifdef CONFIG_X86
+	if (base->clock->vdso_clock_mode == VDSO_CLOCKMODE_TSC)
+#else
+	if (base->clock->vdso_clock_mode == VDSO_CLOCKMODE_ARCHTIMER_NOCOMPAT)
+#endif
+		return base->base +
+		       ((base->cycle_last * base->mult + base->xtime_nsec) >> base->shift);
+	return 0;
+}
+#endif
+
 #ifdef LIST_TRACEPOINTS
 #include <trace/events/irq.h>
 #include <trace/events/power.h>

@@ -11,10 +11,8 @@ static const struct ctf_field stack_fields[LTTNG_NR_STACKS][2] = {
 	{ CTF_SEQ(u32, unsigned long, "callstack_user", .base = 16) },
 };
 
-void lttng_contexts_init(struct lttng_contexts *contexts)
-{
-	contexts->steps[0] = LTTNG_PUT_END;
-}
+static_assert(LTTNG_PUT_SIMPLE + LTTNG_CGROUP_ID_INDEX < LTTNG_PUT_VALUE);
+static_assert(offsetofend(struct lttng_frame, values) <= U16_MAX);
 
 int lttng_contexts_check_room(const struct lttng_contexts *contexts, const struct ctf_field *fields,
 			      unsigned int count)
@@ -29,11 +27,47 @@ int lttng_contexts_check_room(const struct lttng_contexts *contexts, const struc
 	return 0;
 }
 
+/* Returns true if the three steps that there are so far need be none. */
+static bool absorb_steps(struct lttng_contexts *contexts)
+{
+	const u8 *steps = contexts->steps;
+
+	if (steps[0] == LTTNG_PUT_SIMPLE + LTTNG_CONTEXT_TID &&
+	    steps[1] == LTTNG_PUT_SIMPLE + LTTNG_CONTEXT_PID &&
+	    steps[2] == LTTNG_PUT_SIMPLE + LTTNG_CGROUP_ID_INDEX && !contexts->nr_runs) {
+		contexts->has_ids = true;
+		return true;
+	}
+	if (steps[0] < LTTNG_PUT_VALUE || steps[1] != steps[0] + 1 || steps[2] != steps[0] + 2 ||
+	    contexts->nr_runs == LTTNG_MAX_RUNS)
+		return false;
+	contexts->runs[contexts->nr_runs++] = offsetof(struct lttng_frame, values) +
+					      (steps[0] - LTTNG_PUT_VALUE) * sizeof(u64);
+	return true;
+}
+
+/* The steps that lttng_put_step() has in line. */
+static bool is_in_line(u8 step)
+{
+	return step >= LTTNG_PUT_VALUE || step == LTTNG_PUT_SIMPLE + LTTNG_CONTEXT_TID ||
+	       step == LTTNG_PUT_SIMPLE + LTTNG_CONTEXT_PID ||
+	       step == LTTNG_PUT_SIMPLE + LTTNG_CONTEXT_PROCNAME;
+}
+
+static void append_step(struct lttng_contexts *contexts, u8 step)
+{
+	contexts->steps[contexts->nr_steps++] = step;
+	if (contexts->nr_steps == LTTNG_RUN_LENGTH && absorb_steps(contexts))
+		contexts->nr_steps = 0;
+	else
+		contexts->need_calls |= !is_in_line(step);
+	contexts->steps[contexts->nr_steps] = LTTNG_PUT_END;
+}
+
 void lttng_contexts_append(struct lttng_contexts *contexts, const struct ctf_field *fields,
 			   unsigned int count, u8 step)
 {
-	contexts->steps[contexts->nr_steps++] = step;
-	contexts->steps[contexts->nr_steps] = LTTNG_PUT_END;
+	append_step(contexts, step);
 	for (unsigned int i = 0; i < count; i++) {
 		contexts->fields[contexts->nr_fields++] = fields[i];
 		contexts->fixed_size += ctf_fixed_size(&fields[i]);

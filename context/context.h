@@ -3,6 +3,7 @@
 #ifndef TALLYTRACE_CONTEXT_CONTEXT_H
 #define TALLYTRACE_CONTEXT_CONTEXT_H
 
+#include "base/cgroup.h"
 #include "counter/view.h"
 #include "ctf/put.h"
 
@@ -12,19 +13,33 @@
 
 struct lttng_counter_field;
 
-/* A step writes one context. Those below LTTNG_NR_VALUES write that value of the frame. */
+/* A step writes one context. */
 enum lttng_context_step {
-	LTTNG_PUT_END = LTTNG_NR_VALUES,
+	LTTNG_PUT_END,
 	LTTNG_PUT_STACK, /* plus its kind */
-	LTTNG_PUT_SIMPLE = LTTNG_PUT_STACK + LTTNG_NR_STACKS, /* plus its type */
+	LTTNG_PUT_SIMPLE = LTTNG_PUT_STACK + LTTNG_NR_STACKS, /* plus its index */
+	LTTNG_PUT_VALUE = BIT(7), /* plus its place among the frame's values */
 };
+
+/* A run is this many values that lie side by side, both in a frame and in a record. */
+#define LTTNG_RUN_LENGTH 3
+/* One for each view. */
+#define LTTNG_MAX_RUNS 3
 
 struct lttng_contexts {
 	u64 values; /* what its counters need of a frame */
 	unsigned int fixed_size;
 	unsigned int stacks; /* a bit for each enum lttng_stack_kind */
+	bool need_calls; /* a step cannot be written in line */
+	/*
+	 * Most channels begin with some of these, which take no steps: the tid, pid and cgroup_id that
+	 * `tallytrace record` asks for, and then runs. A run is its offset in a frame, or 0.
+	 */
+	bool has_ids;
+	u16 runs[LTTNG_MAX_RUNS];
 	u8 steps[LTTNG_MAX_CONTEXT_FIELDS + 1];
 
+	unsigned int nr_runs;
 	unsigned int nr_steps;
 	unsigned int nr_fields;
 	unsigned int nr_counter_fields;
@@ -32,9 +47,7 @@ struct lttng_contexts {
 	struct lttng_counter_field *counter_fields[LTTNG_MAX_COUNTER_FIELDS];
 };
 
-/* @contexts must be zeroed. */
-void lttng_contexts_init(struct lttng_contexts *contexts);
-/* Under lttng_lock. Adding is all or nothing. */
+/* Under lttng_lock. @contexts starts out zeroed. Adding is all or nothing. */
 int lttng_contexts_add(struct lttng_contexts *contexts, u32 type);
 /* The two halves of adding, for a context of @count fields that one @step writes. */
 int lttng_contexts_check_room(const struct lttng_contexts *contexts, const struct ctf_field *fields,
@@ -55,29 +68,50 @@ static __always_inline size_t lttng_stacks_size(const struct lttng_contexts *con
 	return unlikely(contexts->stacks) ? lttng_stacks_capture(frame, contexts->stacks) : 0;
 }
 
-/* The frame must have the stacks, from lttng_stacks_size(), and the counters' values. */
-static __always_inline u8 *lttng_contexts_write(const struct lttng_contexts *contexts,
-						struct lttng_frame *frame, u8 *out)
+static __always_inline u8 *lttng_put_ids(u8 *out, const struct task_struct *task)
 {
-	for (const u8 *steps = contexts->steps;;) {
-		unsigned long step = *steps++;
+	u32 tid = task->pid, pid = task->tgid, cgroup = lttng_task_cgroup_id(task);
 
-		/* The commonest contexts are written with no call. */
-		if (likely(step < LTTNG_NR_VALUES))
-			out = lttng_put_u64(out, frame->values[step]);
-		else if (likely(step == LTTNG_PUT_END))
-			return out;
-		else if (step == LTTNG_PUT_SIMPLE + LTTNG_CONTEXT_TID)
-			out = lttng_put_u32(out, current->pid);
-		else if (step == LTTNG_PUT_SIMPLE + LTTNG_CONTEXT_PID)
-			out = lttng_put_u32(out, current->tgid);
-		else if (step == LTTNG_PUT_SIMPLE + LTTNG_CONTEXT_PROCNAME)
-			out = lttng_put_comm(out, current->comm);
-		else if (step < LTTNG_PUT_SIMPLE)
-			out = lttng_stack_write(&frame->stacks[step - LTTNG_PUT_STACK], out);
-		else
-			out = lttng_simple_context_write(step - LTTNG_PUT_SIMPLE, frame, out);
+	return lttng_put_u32(lttng_put_u32(lttng_put_u32(out, tid), pid), cgroup);
+}
+
+/* @may_call is as for lttng_contexts_write(). */
+static __always_inline u8 *lttng_put_step(u8 *out, struct lttng_frame *frame, unsigned long step,
+					  bool may_call)
+{
+	if (step & LTTNG_PUT_VALUE)
+		return lttng_put_u64(out, frame->values[step - LTTNG_PUT_VALUE]);
+	if (step == LTTNG_PUT_SIMPLE + LTTNG_CONTEXT_TID)
+		return lttng_put_u32(out, current->pid);
+	if (step == LTTNG_PUT_SIMPLE + LTTNG_CONTEXT_PID)
+		return lttng_put_u32(out, current->tgid);
+	if (!may_call || step == LTTNG_PUT_SIMPLE + LTTNG_CONTEXT_PROCNAME)
+		return lttng_put_comm(out, current->comm);
+	if (step < LTTNG_PUT_SIMPLE)
+		return lttng_stack_write(&frame->stacks[step - LTTNG_PUT_STACK], out);
+	return lttng_simple_context_write(step - LTTNG_PUT_SIMPLE, frame, out);
+}
+
+/*
+ * The frame must have the stacks, from lttng_stacks_size(), and the counters' values. @may_call
+ * is a constant, and can be false unless the contexts need calls.
+ */
+static __always_inline u8 *lttng_contexts_write(const struct lttng_contexts *contexts,
+						struct lttng_frame *frame, u8 *out, bool may_call)
+{
+	if (contexts->has_ids)
+		out = lttng_put_ids(out, current);
+#pragma GCC unroll 3
+	for (unsigned int i = 0; i < LTTNG_MAX_RUNS; i++) {
+		unsigned long run = contexts->runs[i];
+
+		if (!run)
+			break;
+		out = LTTNG_PUT_FIXED(out, (const u8 *)frame + run, LTTNG_RUN_LENGTH * sizeof(u64));
 	}
+	for (const u8 *step = contexts->steps; unlikely(*step); step++)
+		out = lttng_put_step(out, frame, *step, may_call);
+	return out;
 }
 
 #endif

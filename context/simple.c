@@ -3,13 +3,13 @@
 #include <linux/user_namespace.h>
 #include <linux/utsname.h>
 
+#include "base/clock.h"
 #include "base/cgroup.h"
 #include "base/source.h"
 #include "base/task.h"
 #include "compat/sched.h"
 #include "context/context.h"
 #include "context/simple.h"
-#include "ring/ring.h"
 
 #define HOSTNAME_LEN (__NEW_UTS_LEN + 1)
 #define SYSCALL_LEN  64
@@ -126,7 +126,7 @@ static void read_cgroup_id(void *value, struct lttng_frame *frame, unsigned long
 
 static void read_timestamp(void *value, struct lttng_frame *frame, unsigned long unused)
 {
-	lttng_put_u64(value, ring_clock());
+	lttng_put_u64(value, lttng_clock());
 }
 
 static void read_syscall(void *value, struct lttng_frame *frame, unsigned long unused)

@@ -33,6 +33,15 @@ struct lttng_counter_cpu *lttng_counters_of(unsigned int cpu)
 	return per_cpu_ptr(cpu_counters, cpu);
 }
 
+void lttng_counters_read(struct lttng_frame *frame, u64 slots)
+{
+	for (; slots; slots &= slots - 1) {
+		unsigned long slot = __ffs64(slots);
+
+		frame->values[slot] = lttng_counter_read(&frame->counting.counters[slot], frame);
+	}
+}
+
 #ifdef CONFIG_PERF_EVENTS
 
 static struct lttng_counter_cpu *counter_here(struct lttng_cpu_event *cpu_event)
@@ -75,6 +84,7 @@ static int open_counter(struct counter *counter)
 		struct lttng_counter_cpu *state = &lttng_counters_of(cpu)[counter->slot];
 
 		*state = (struct lttng_counter_cpu){
+			.quick = LTTNG_QUICK_NEVER,
 			.at_switch = counter->spec.flags & TALLYTRACE_ABI_AT_SWITCH,
 		};
 		compat_hrtimer_setup(&state->wrap_timer, update_before_wrap,

@@ -24,6 +24,13 @@ enum lttng_read_method {
 	LTTNG_READ_AT_SWITCH, /* by @access, and only in sched_switch */
 };
 
+/*
+ * How the fast path reads a counter, if not from the register of that number. 0 is a register, so
+ * a slot must not be read before it is opened.
+ */
+#define LTTNG_QUICK_COUNT (-1) /* as LTTNG_READ_COUNT does */
+#define LTTNG_QUICK_NEVER (-2)
+
 /* A counter on one CPU, which alone writes to this. */
 struct lttng_counter_cpu {
 	struct perf_event *event;
@@ -37,12 +44,13 @@ struct lttng_counter_cpu {
 	u64 cached_total;
 	u64 cached_raw;
 	int cached_index;
-	unsigned int number; /* of the register */
+	int quick; /* @number while that reading is cached, or one of the two above */
 	u64 last; /* the latest total given out */
 	u64 mask;
-	enum lttng_read_method method;
 
 	/* The fast path needs none of the rest. */
+	enum lttng_read_method method;
+	unsigned int number; /* of the register */
 	enum lttng_read_method access; /* @method, were it not for @at_switch or a gap */
 	bool at_switch;
 	u8 readers; /* in the slow path; more than one in an NMI */
@@ -76,33 +84,41 @@ static inline u64 lttng_counter_last(const struct lttng_counter_cpu *counter)
 	return max(READ_ONCE(counter->last), READ_ONCE(counter->floor));
 }
 
-/* Returns false if only lttng_counter_read_slowly() can give the total now. */
+/*
+ * Returns false if only lttng_counter_read_slowly() can give the total now.
+ *
+ * A probe that is @outside_perf sees an event only between two of perf's changes. Each of those
+ * alters the count, so the index and the state need no test.
+ */
 static __always_inline bool lttng_counter_read_quickly(struct lttng_counter_cpu *counter,
-						       u64 *total)
+						       bool outside_perf, u64 *total)
 {
 #ifdef CONFIG_PERF_EVENTS
-	enum lttng_read_method method = READ_ONCE(counter->method);
-	struct perf_event *event = READ_ONCE(counter->event);
+	u64 count = READ_ONCE(counter->cached_count);
+	int index = outside_perf ? 0 : READ_ONCE(counter->cached_index);
+	/*
+	 * Partner: cache_reading(). If an interrupt caches another reading from here on, the test
+	 * below fails, so we never mix the two.
+	 */
+	int quick = READ_ONCE(counter->quick);
+	struct perf_event *event;
 	u64 value;
 
-	if (likely(method == LTTNG_READ_REGISTER)) {
-		u64 count = READ_ONCE(counter->cached_count);
-		int index = READ_ONCE(counter->cached_index);
-
-		/*
-		 * Partner: cache_reading(). If an interrupt caches another reading from here on,
-		 * the test below fails, so we never mix the two.
-		 */
-		barrier();
-		value = lttng_register_read(counter->number);
+	barrier();
+	if (likely(quick >= 0)) {
+		value = lttng_register_read(quick);
 		value -= counter->cached_raw;
 		value = counter->cached_total + lttng_register_wrap(value, counter->mask);
+		/* The partner is an interrupt that handles an overflow. */
 		barrier();
-		if (unlikely(local64_read(&event->count) != count ||
-			     READ_ONCE(event->hw.idx) != index || READ_ONCE(event->hw.state)))
+		event = counter->event;
+		if (unlikely(local64_read(&event->count) != count))
 			return false;
-	} else if (likely(method == LTTNG_READ_COUNT)) {
-		value = counter->base + local64_read(&event->count);
+		if (!outside_perf &&
+		    unlikely(READ_ONCE(event->hw.idx) != index || READ_ONCE(event->hw.state)))
+			return false;
+	} else if (likely(quick == LTTNG_QUICK_COUNT)) {
+		value = counter->base + local64_read(&counter->event->count);
 	} else {
 		return false;
 	}
@@ -119,21 +135,37 @@ static __always_inline u64 lttng_counter_read(struct lttng_counter_cpu *counter,
 {
 	u64 total;
 
-	if (likely(lttng_counter_read_quickly(counter, &total)))
+	if (likely(lttng_counter_read_quickly(counter, false, &total)))
 		return total;
 	return lttng_counter_read_slowly(counter, frame);
 }
 
-/* Puts the CPU's totals for these @slots into the frame. */
-static __always_inline void lttng_counters_read(struct lttng_frame *frame, u64 slots)
+/* Slots are given out from the lowest, so most sessions use none but these. */
+#define LTTNG_FIRST_SLOTS 4
+
+/* Puts the CPU's totals for these @slots into the frame. Returns false if that takes a call. */
+static __always_inline bool lttng_counters_read_quickly(struct lttng_frame *frame, u64 slots,
+							bool outside_perf)
 {
 	struct lttng_counter_cpu *counters = frame->counting.counters;
+	unsigned long slot;
 
-	for (; slots; slots &= slots - 1) {
-		unsigned long slot = __ffs64(slots);
-
-		frame->values[slot] = lttng_counter_read(&counters[slot], frame);
+#pragma GCC unroll 4
+	for (slot = 0; slot < LTTNG_FIRST_SLOTS; slot++)
+		if (likely(slots & BIT(slot)) &&
+		    !lttng_counter_read_quickly(&counters[slot], outside_perf,
+						&frame->values[slot]))
+			return false;
+	for (slots &= -BIT_ULL(LTTNG_FIRST_SLOTS); unlikely(slots); slots &= slots - 1) {
+		slot = __ffs64(slots);
+		if (!lttng_counter_read_quickly(&counters[slot], outside_perf,
+						&frame->values[slot]))
+			return false;
 	}
+	return true;
 }
+
+/* The same, whatever it takes. */
+void lttng_counters_read(struct lttng_frame *frame, u64 slots);
 
 #endif

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Opens and closes the gaps in a log, which an NMI may read or change at any point. */
+#include "base/clock.h"
 #include "base/frame.h"
 #include "counter/gap.h"
-#include "ring/ring.h"
 
 const struct ctf_label lttng_gap_reasons[] = {
 	CTF_LABEL("offline", LTTNG_GAP_OFFLINE),     CTF_LABEL("suspend", LTTNG_GAP_SUSPEND),
@@ -41,7 +41,7 @@ static void begin_at(struct lttng_gap_log *log, enum lttng_gap_reason reason, in
 
 void lttng_gap_begin(struct lttng_gap_log *log, enum lttng_gap_reason reason, int error)
 {
-	begin_at(log, reason, error, ring_clock());
+	begin_at(log, reason, error, lttng_clock());
 }
 
 void lttng_gap_end(struct lttng_gap_log *log)
@@ -52,7 +52,7 @@ void lttng_gap_end(struct lttng_gap_log *log)
 		serial = READ_ONCE(log->serial);
 		if (!(serial & 1))
 			return;
-		log->gaps[lttng_gap_latest(log, serial) - log->gaps].end = ring_clock();
+		log->gaps[lttng_gap_latest(log, serial) - log->gaps].end = lttng_clock();
 	} while (!advance(log, serial, serial + 1));
 }
 

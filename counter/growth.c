@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Measures from a start to now, and has the hook that notes when each system call began. */
+#include "base/clock.h"
 #include "base/part.h"
 #include "counter/growth.h"
 #include "counter/hook.h"
 #include "counter/start.h"
-#include "ring/ring.h"
 
 static struct lttng_hook call_hook;
 
@@ -17,7 +17,7 @@ static u64 *entry_time_of(struct lttng_thread *thread)
 static void on_call_entry(struct lttng_frame *frame, struct lttng_thread *thread)
 {
 	if (!lttng_thread_is_spare(thread))
-		WRITE_ONCE(*entry_time_of(thread), ring_clock());
+		WRITE_ONCE(*entry_time_of(thread), lttng_clock());
 }
 
 static void on_call_exit(struct lttng_thread *thread)
@@ -44,7 +44,7 @@ int lttng_growth_open(struct lttng_growth *growth, enum lttng_growth_kind kind,
 	growth->kind = kind;
 	growth->of_time = !spec;
 	/* Partner: lttng_start_take(). Every CPU has the view by now. */
-	growth->opened = ring_clock();
+	growth->opened = lttng_clock();
 	return ret;
 }
 
@@ -60,7 +60,7 @@ void lttng_growth_close(const struct lttng_growth *growth)
 
 static u64 time_since(const struct lttng_growth *growth, u64 begin)
 {
-	return begin < growth->opened ? 0 : max(ring_clock(), begin) - begin;
+	return begin < growth->opened ? 0 : max(lttng_clock(), begin) - begin;
 }
 
 u64 lttng_growth_read(const struct lttng_growth *growth, struct lttng_frame *frame)

@@ -31,7 +31,7 @@ struct lttng_thread_cpu *lttng_threads_of(unsigned int cpu)
 }
 
 /* Returns the entry for a task that the table lacks, or that follows one which got the spare. */
-struct lttng_thread *lttng_thread_adopt(struct lttng_frame *frame, const struct task_struct *task)
+static struct lttng_thread *adopt(struct lttng_frame *frame, const struct task_struct *task)
 {
 	struct lttng_thread_cpu *cpu = frame->counting.threads;
 	struct lttng_thread *thread;
@@ -50,7 +50,7 @@ struct lttng_thread *lttng_thread_adopt(struct lttng_frame *frame, const struct 
 	return &cpu->spare;
 }
 
-void lttng_thread_retire(struct lttng_frame *frame, struct lttng_thread *thread)
+static void retire(struct lttng_frame *frame, struct lttng_thread *thread)
 {
 	if (lttng_thread_is_spare(thread))
 		return;
@@ -59,38 +59,52 @@ void lttng_thread_retire(struct lttng_frame *frame, struct lttng_thread *thread)
 	lttng_allow_self_events(frame, false);
 }
 
-void lttng_hooks_on_switch(struct lttng_frame *frame, struct lttng_thread *leaving,
-			   struct lttng_thread *coming)
+void lttng_hooks_after_switch(struct lttng_frame *frame)
 {
+	const struct lttng_thread_cpu *cpu = frame->counting.threads;
 	const struct lttng_hook *hook;
 
-	for_each_hook(hook, frame->counting.threads->switch_hooks)
-		hook->on_switch(frame, leaving, coming);
-}
-
-void lttng_hooks_on_interrupted_switch(struct lttng_frame *frame, struct lttng_thread *left)
-{
-	const struct lttng_hook *hook;
-
-	for_each_hook(hook, frame->counting.threads->switch_hooks)
+	if (!READ_ONCE(frame->stale))
+		return;
+	for_each_hook(hook, frame->cpu->switch_hooks)
 		if (hook->on_interrupted_switch)
-			hook->on_interrupted_switch(frame, left);
+			hook->on_interrupted_switch(frame, cpu->left);
 }
 
-void lttng_hooks_on_call_entry(struct lttng_frame *frame, unsigned long set)
+void lttng_run_switch_hooks(struct lttng_frame *frame, const struct task_struct *next, bool last)
+{
+	struct lttng_thread_cpu *cpu = frame->counting.threads;
+	struct lttng_thread *coming = lttng_thread_table_find(next);
+	const struct lttng_hook *hook;
+
+	lockdep_assert_irqs_disabled();
+	if (!coming || lttng_gap_is_open(&cpu->gaps))
+		coming = adopt(frame, next);
+	for_each_hook(hook, frame->cpu->switch_hooks)
+		hook->on_switch(frame, cpu->thread, coming);
+	lttng_track_switch(cpu, next, coming);
+	lttng_hooks_after_switch(frame);
+	if (last)
+		retire(frame, cpu->left);
+}
+
+void lttng_run_call_entry_hooks(struct lttng_frame *frame)
 {
 	const struct lttng_hook *hook;
 
-	for_each_hook(hook, set)
+	for_each_hook(hook, READ_ONCE(lttng_call_hooks))
 		hook->on_call_entry(frame, frame->counting.threads->thread);
 }
 
-void lttng_hooks_on_call_exit(struct lttng_thread *thread, unsigned long set)
+void lttng_run_call_exit_hooks(void)
 {
 	const struct lttng_hook *hook;
 
-	for_each_hook(hook, set)
-		hook->on_call_exit(thread);
+	/* Only what is read with preemption off is safe from a hook that is being stopped. */
+	preempt_disable_notrace();
+	for_each_hook(hook, READ_ONCE(lttng_call_hooks))
+		hook->on_call_exit(raw_cpu_ptr(thread_cpus)->thread);
+	preempt_enable_notrace();
 }
 
 int __init lttng_hook_register(struct lttng_hook *hook)
@@ -104,9 +118,11 @@ int __init lttng_hook_register(struct lttng_hook *hook)
 	return 0;
 }
 
-static void set_switch_hooks(struct lttng_thread_cpu *cpu)
+static void set_switch_hooks(unsigned int id)
 {
-	WRITE_ONCE(cpu->switch_hooks, switch_hooks);
+	struct lttng_thread_cpu *cpu = lttng_threads_of(id);
+
+	WRITE_ONCE(per_cpu(lttng_cpu.switch_hooks, id), switch_hooks);
 	if (switch_hooks)
 		return;
 	cpu->task = NULL;
@@ -122,11 +138,11 @@ static void set_switch_hooks_here(void *unused)
 	struct lttng_thread_cpu *cpu = raw_cpu_ptr(thread_cpus);
 
 	/* A CPU that has no frames runs no probes. */
-	if (frame && !cpu->switch_hooks) {
-		cpu->thread = lttng_thread_adopt(frame, current);
+	if (frame && !frame->cpu->switch_hooks) {
+		cpu->thread = adopt(frame, current);
 		cpu->task = current;
 	}
-	set_switch_hooks(cpu);
+	set_switch_hooks(smp_processor_id());
 	if (frame)
 		lttng_leave(frame);
 }
@@ -142,7 +158,7 @@ static void change_switch_hooks(unsigned long set)
 	on_each_cpu(set_switch_hooks_here, NULL, true);
 	for_each_possible_cpu(cpu)
 		if (!cpu_online(cpu))
-			set_switch_hooks(lttng_threads_of(cpu));
+			set_switch_hooks(cpu);
 	cpus_read_unlock();
 }
 
@@ -160,7 +176,7 @@ static void forget_threads(void)
 
 	for_each_possible_cpu(cpu) {
 		lttng_threads_of(cpu)->idle = &lttng_threads_of(cpu)->spare;
-		set_switch_hooks(lttng_threads_of(cpu));
+		set_switch_hooks(cpu);
 	}
 }
 
@@ -267,7 +283,7 @@ static int cpu_died(unsigned int id)
 	struct lttng_thread_cpu *cpu = lttng_threads_of(id);
 	const struct lttng_hook *hook;
 
-	for_each_hook(hook, cpu->switch_hooks)
+	for_each_hook(hook, per_cpu(lttng_cpu.switch_hooks, id))
 		if (hook->on_cpu_dead)
 			hook->on_cpu_dead(id, cpu->thread, cpu->idle);
 	cpu->task = cpu->idle->task;

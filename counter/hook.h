@@ -38,7 +38,6 @@ struct lttng_hook {
 
 /* Which thread runs on a CPU. That CPU alone writes to this. */
 struct lttng_thread_cpu {
-	unsigned long switch_hooks; /* 0 while no hook of either kind is in use */
 	const struct task_struct *task; /* the last that was switched to */
 	struct lttng_thread *thread; /* its entry */
 	struct lttng_thread *left; /* the entry of the one before */
@@ -88,13 +87,25 @@ int lttng_threads_get(void);
 void lttng_threads_put(void);
 unsigned long lttng_stateless_slices(void);
 
-/* For counter/run-hooks.h. */
-struct lttng_thread *lttng_thread_adopt(struct lttng_frame *frame, const struct task_struct *task);
-void lttng_thread_retire(struct lttng_frame *frame, struct lttng_thread *thread);
-void lttng_hooks_on_switch(struct lttng_frame *frame, struct lttng_thread *leaving,
-			   struct lttng_thread *coming);
-void lttng_hooks_on_interrupted_switch(struct lttng_frame *frame, struct lttng_thread *left);
-void lttng_hooks_on_call_entry(struct lttng_frame *frame, unsigned long set);
-void lttng_hooks_on_call_exit(struct lttng_thread *thread, unsigned long set);
+/* The moment at which @next, whose entry is @coming, becomes the CPU's thread for the hooks. */
+static __always_inline void lttng_track_switch(struct lttng_thread_cpu *cpu,
+					       const struct task_struct *next,
+					       struct lttng_thread *coming)
+{
+	cpu->left = cpu->thread;
+	/* Partner: lttng_thread_view_derive(). From here on an NMI uses @left alone. */
+	barrier();
+	WRITE_ONCE(cpu->task, next);
+	barrier();
+	cpu->thread = coming;
+}
+
+/* For probes. @last says that the current task has exited, and will never run again. */
+void lttng_run_switch_hooks(struct lttng_frame *frame, const struct task_struct *next, bool last);
+void lttng_hooks_after_switch(struct lttng_frame *frame);
+/* The frame must have no counter values yet, since the hooks overwrite them. */
+void lttng_run_call_entry_hooks(struct lttng_frame *frame);
+/* After the exit's records, in their frame or outside it. */
+void lttng_run_call_exit_hooks(void);
 
 #endif

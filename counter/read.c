@@ -8,6 +8,7 @@
  * add up to the true count. The functions that take a reading return false there, and give the
  * event's stored count.
  */
+#include "base/clock.h"
 #include "base/deferred.h"
 #include "base/part.h"
 #include "base/source.h"
@@ -16,7 +17,6 @@
 #include "counter/hook.h"
 #include "counter/pmu-reentry.h"
 #include "counter/read.h"
-#include "ring/ring.h"
 
 /* A read is timed as the best of a few rounds, since the host can interrupt a virtual CPU. */
 #define TIMED_ROUNDS 3
@@ -110,9 +110,11 @@ static bool count_by_pmu(const struct lttng_counter_cpu *counter, struct lttng_f
 
 static void drop_cache(struct lttng_counter_cpu *counter)
 {
-	/* No index of perf's is this low, so the fast path's test fails. */
+	if (counter->quick >= 0)
+		WRITE_ONCE(counter->quick, LTTNG_QUICK_NEVER);
+	/* No index of perf's is this low, which is how sums tell that nothing is cached. */
 	WRITE_ONCE(counter->cached_index, INT_MIN);
-	/* Partner: lttng_counter_read(). An NMI fails its test before anything else changes. */
+	/* Partner: lttng_counter_read_quickly(). An NMI gives up before anything else changes. */
 	barrier();
 }
 
@@ -122,11 +124,13 @@ static void cache_reading(struct lttng_counter_cpu *counter, u64 count, u64 prev
 	counter->number = lttng_register_of(counter->event);
 	counter->cached_total = counter->base + count;
 	counter->cached_raw = previous;
-	counter->cached_time = ring_clock();
+	counter->cached_time = lttng_clock();
 	WRITE_ONCE(counter->cached_count, count);
-	/* Partner: lttng_counter_read(). An NMI takes the fast path only with those above. */
+	/* Partner: lttng_counter_read_quickly(). An NMI takes that path only with those above. */
 	barrier();
 	WRITE_ONCE(counter->cached_index, counter->event->hw.idx);
+	if (counter->method == LTTNG_READ_REGISTER)
+		WRITE_ONCE(counter->quick, counter->number);
 }
 
 struct snapshot {
@@ -266,7 +270,8 @@ static void stop(struct lttng_counter_cpu *counter, struct lttng_frame *frame,
 	if (counter->method != LTTNG_READ_NONE)
 		read_total(counter, frame);
 	WRITE_ONCE(counter->method, LTTNG_READ_NONE);
-	/* The partner is an NMI, which can raise @last only until the store above. */
+	WRITE_ONCE(counter->quick, LTTNG_QUICK_NEVER);
+	/* The partner is an NMI, which can raise @last only until the stores above. */
 	barrier();
 	counter->floor = lttng_counter_last(counter);
 }
@@ -333,7 +338,7 @@ static u64 time_reads(const struct lttng_counter_cpu *counter, unsigned int read
 	u64 best = U64_MAX;
 
 	for (int round = 0; round < TIMED_ROUNDS; round++) {
-		u64 start = ring_clock();
+		u64 start = lttng_clock();
 
 		for (unsigned int i = 0; i < reads; i++) {
 			if (counter->access == LTTNG_READ_REGISTER)
@@ -341,7 +346,7 @@ static u64 time_reads(const struct lttng_counter_cpu *counter, unsigned int read
 			else if (counter->access == LTTNG_READ_PMU)
 				update(counter->event);
 		}
-		best = min(best, ring_clock() - start);
+		best = min(best, lttng_clock() - start);
 	}
 	return best;
 }
@@ -359,7 +364,7 @@ void lttng_counter_start(struct lttng_counter_cpu *counter, struct perf_event *e
 	drop_cache(counter);
 	counter->event = event;
 	counter->last = lttng_counter_last(counter);
-	counter->cached_time = ring_clock();
+	counter->cached_time = lttng_clock();
 	counter->access = choose_access(counter);
 	counter->lead = lead_of(event);
 	WRITE_ONCE(counter->read_ns, time_one_read(counter));
@@ -368,9 +373,11 @@ void lttng_counter_start(struct lttng_counter_cpu *counter, struct perf_event *e
 	 * it would all go to the thread and the call that this IPI has interrupted.
 	 */
 	counter->base = counter->last - update(event);
-	/* Partner: lttng_counter_read(). An NMI that sees the method finds the rest in place. */
+	/* Partner: lttng_counter_read(). An NMI that sees @method or @quick finds the rest set. */
 	barrier();
 	WRITE_ONCE(counter->method, counter->at_switch ? LTTNG_READ_AT_SWITCH : counter->access);
+	if (counter->method == LTTNG_READ_COUNT)
+		WRITE_ONCE(counter->quick, LTTNG_QUICK_COUNT);
 	lttng_gap_end(&counter->gaps);
 }
 

@@ -77,8 +77,11 @@ static __always_inline u64 lttng_register_read(unsigned int number)
 {
 	if (number >= LTTNG_CYCLE_REGISTER)
 		return read_sysreg(pmccntr_el0);
+	/* perf gives out registers from the lowest. */
+	if (likely(!number))
+		return read_sysreg(pmevcntr0_el0);
 	switch (number) {
-	LTTNG_REGISTER(0); LTTNG_REGISTER(1); LTTNG_REGISTER(2); LTTNG_REGISTER(3);
+	LTTNG_REGISTER(1); LTTNG_REGISTER(2); LTTNG_REGISTER(3);
 	LTTNG_REGISTER(4); LTTNG_REGISTER(5); LTTNG_REGISTER(6); LTTNG_REGISTER(7);
 	LTTNG_REGISTER(8); LTTNG_REGISTER(9); LTTNG_REGISTER(10); LTTNG_REGISTER(11);
 	LTTNG_REGISTER(12); LTTNG_REGISTER(13); LTTNG_REGISTER(14); LTTNG_REGISTER(15);
@@ -142,10 +145,10 @@ static inline bool lttng_regs_irqs_on(const struct pt_regs *regs)
 /* The kernel's own helper fires a tracepoint. */
 static __always_inline u64 lttng_register_read(unsigned int number)
 {
-	u32 low, high;
+	u64 low, high;
 
 	asm volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(number));
-	return (u64)high << 32 | low;
+	return high << 32 | low;
 }
 
 #else

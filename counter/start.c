@@ -2,11 +2,11 @@
 /* Takes starts, and keeps each thread's stack of them. */
 #include <linux/slab.h>
 
+#include "base/clock.h"
 #include "base/part.h"
 #include "counter/start.h"
 #include "counter/thread-view.h"
 #include "counter/view.h"
-#include "ring/ring.h"
 
 /* Any user can begin spans, so a stack has a limit. It doubles up to that as it fills. */
 #define FIRST_ROOM 4
@@ -46,7 +46,7 @@ void lttng_start_take(struct lttng_start *start, struct lttng_frame *frame)
 	const struct lttng_thread_views *views = frame->counting.thread_views;
 	unsigned long indexes;
 
-	start->time = lttng_starts_are_wanted() ? ring_clock() : 0;
+	start->time = lttng_starts_are_wanted() ? lttng_clock() : 0;
 	if (!start->time)
 		return;
 	/* Partner: lttng_growth_open(). A view that is older than this time is among these. */

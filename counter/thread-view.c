@@ -14,20 +14,18 @@ static struct view {
 	bool lags;
 } views[LTTNG_MAX_THREAD_COUNTERS];
 
-/* The switch that perf is about to count belongs to the thread that leaves. */
-void lttng_thread_view_move_lag(struct lttng_frame *frame, struct lttng_thread_totals *leaving,
-				struct lttng_thread_totals *coming)
-{
-	for_each_index(i, frame->counting.thread_views->lagging) {
-		frame->values[LTTNG_THREAD_VALUES + i] = ++leaving->totals[i];
-		coming->offsets[i]--;
-	}
-}
-
 static void on_switch(struct lttng_frame *frame, struct lttng_thread *leaving,
 		      struct lttng_thread *coming)
 {
-	lttng_thread_view_on_switch(frame, coming);
+	const struct lttng_thread_views *here = frame->counting.thread_views;
+
+	lttng_counters_read(frame, here->counters);
+	lttng_thread_view_end_slice(frame, leaving, coming);
+	/* The switch that perf is about to count belongs to the thread that leaves. */
+	for_each_index(i, here->lagging) {
+		frame->values[LTTNG_THREAD_VALUES + i] = ++lttng_totals_of(leaving)->totals[i];
+		lttng_totals_of(coming)->offsets[i]--;
+	}
 }
 
 /* The NMI may have recorded a later total. So that the total never falls, the slice ends there. */

@@ -35,33 +35,42 @@ int lttng_thread_view_get(unsigned int slot);
 void lttng_thread_view_put(unsigned int index);
 void lttng_threads_show(struct seq_file *file);
 
-void lttng_thread_view_move_lag(struct lttng_frame *frame, struct lttng_thread_totals *leaving,
-				struct lttng_thread_totals *coming);
-
 /* The indexes in use are mostly the lowest, so this is cheaper than finding each set bit. */
 #define for_each_index(i, indexes)                                         \
 	for (unsigned long rest = (indexes), i = 0; rest; rest >>= 1, i++) \
 		if (unlikely(!(rest & 1))) {                               \
 		} else
 
+/* The same for probes, where each index has its own copy of the body. It takes the low 8 bits. */
+/* clang-format off */
+#define for_each_index_unrolled(i, indexes) \
+	_Pragma("GCC unroll 8") \
+	for (unsigned long all = (indexes), i = 0; i < LTTNG_MAX_THREAD_COUNTERS; i++) \
+		if (i == LTTNG_FIRST_SLOTS && likely(!(all & 0xf0))) { \
+			break; \
+		} else if (unlikely(!(all & BIT(i)))) { \
+		} else
+/* clang-format on */
+
 static __always_inline struct lttng_thread_totals *lttng_totals_of(struct lttng_thread *thread)
 {
 	return (struct lttng_thread_totals *)thread->rooms;
 }
 
-/* Ends the current thread's slice, at the values that the frame's records will show. */
-static __always_inline void lttng_thread_view_on_switch(struct lttng_frame *frame,
+/*
+ * Ends the current thread's slice, at the values that the frame's records will show. The frame has
+ * the CPU's totals for the views' counters, and no other values. It leaves out the lag.
+ */
+static __always_inline void lttng_thread_view_end_slice(struct lttng_frame *frame,
+							struct lttng_thread *leaving,
 							struct lttng_thread *coming)
 {
+	struct lttng_thread_totals *from = lttng_totals_of(leaving), *to = lttng_totals_of(coming);
 	const struct lttng_thread_views *views = frame->counting.thread_views;
-	struct lttng_thread_totals *from, *to = lttng_totals_of(coming);
 	unsigned long indexes = views->indexes;
-	u64 counters = views->counters;
 
-	frame->have_values = counters | (u64)indexes << LTTNG_THREAD_VALUES;
-	lttng_counters_read(frame, counters);
-	from = lttng_totals_of(frame->counting.threads->thread);
-	for_each_index(i, indexes) {
+	frame->have_values = views->counters | (u64)indexes << LTTNG_THREAD_VALUES;
+	for_each_index_unrolled(i, indexes) {
 		u64 now = frame->values[views->slots[i]];
 		u64 total = now + from->offsets[i];
 
@@ -69,8 +78,18 @@ static __always_inline void lttng_thread_view_on_switch(struct lttng_frame *fram
 		from->totals[i] = total;
 		to->offsets[i] = to->totals[i] - now;
 	}
-	if (unlikely(views->lagging))
-		lttng_thread_view_move_lag(frame, from, to);
+}
+
+/* Returns the total of the running thread @own for index @i, and puts it into the frame. */
+static __always_inline u64 lttng_thread_view_show(struct lttng_frame *frame,
+						  const struct lttng_thread_views *views,
+						  struct lttng_thread_totals *own, unsigned long i)
+{
+	u64 total = frame->values[views->slots[i]] + own->offsets[i];
+
+	own->shown[i] = total;
+	frame->values[LTTNG_THREAD_VALUES + i] = total;
+	return total;
 }
 
 /*
@@ -84,16 +103,12 @@ static __always_inline struct lttng_thread *lttng_thread_view_derive(struct lttn
 	bool running = READ_ONCE(cpu->task) == current;
 	struct lttng_thread *thread = running ? cpu->thread : cpu->left;
 	struct lttng_thread_totals *own = lttng_totals_of(thread);
-	u64 *totals = frame->values + LTTNG_THREAD_VALUES;
-	const u8 *slots = frame->counting.thread_views->slots;
 
 	for_each_index(i, indexes) {
-		if (running) {
-			totals[i] = frame->values[slots[i]] + own->offsets[i];
-			own->shown[i] = totals[i];
-		} else {
-			totals[i] = max(own->totals[i], own->shown[i]);
-		}
+		if (running)
+			lttng_thread_view_show(frame, frame->counting.thread_views, own, i);
+		else
+			frame->values[LTTNG_THREAD_VALUES + i] = max(own->totals[i], own->shown[i]);
 	}
 	return thread;
 }

@@ -50,9 +50,7 @@ void lttng_view_close(const struct lttng_view *view)
 
 void lttng_views_derive(struct lttng_frame *frame, u64 wanted)
 {
-	struct lttng_thread *thread;
-
-	lttng_counters_read(frame, wanted & GENMASK_ULL(LTTNG_MAX_COUNTERS - 1, 0));
-	thread = lttng_thread_view_derive(frame, (u8)(wanted >> LTTNG_THREAD_VALUES));
-	lttng_call_view_derive(frame, thread, wanted >> LTTNG_CALL_VALUES);
+	lttng_counters_read(frame, wanted & LTTNG_CPU_VALUE_BITS);
+	if (wanted > LTTNG_CPU_VALUE_BITS)
+		lttng_thread_and_call_derive(frame, wanted);
 }

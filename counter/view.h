@@ -46,10 +46,10 @@ static __always_inline void lttng_views_read(struct lttng_frame *frame, u64 need
 {
 	u64 missing = needs & ~frame->have_values;
 
+	if (!missing)
+		return;
 	frame->have_values |= needs;
-	if (likely(missing < BIT_ULL(LTTNG_THREAD_VALUES)))
-		lttng_counters_read(frame, missing);
-	else
+	if (missing > LTTNG_CPU_VALUE_BITS || !lttng_counters_read_quickly(frame, missing, false))
 		lttng_views_derive(frame, missing);
 }
 

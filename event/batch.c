@@ -3,6 +3,7 @@
 #include <linux/sched.h>
 
 #include "event/batch.h"
+#include "event/match.h"
 
 static bool is_wanted(const struct lttng_event *event)
 {
@@ -63,37 +64,46 @@ static unsigned int scope_flags(const struct lttng_event *event)
 	return flags;
 }
 
+static const struct filter_window *precondition_of(const struct lttng_event *event)
+{
+	const struct lttng_match *match = hlist_entry_safe(event->filters.first, struct lttng_match,
+							   filter_node);
+
+	return match && !match->filter_node.next ? filter_precondition(match->program) :
+						   &filter_no_precondition;
+}
+
 static void set_flags(struct lttng_event *event)
 {
+	const struct lttng_sink_ops *ops = event->ops;
 	unsigned int flags = 0;
 
 	if (event->holds_source && is_wanted(event)) {
 		flags = LTTNG_EVENT_LIVE | scope_flags(event);
 		if (!event->nr_unfiltered)
 			flags |= LTTNG_EVENT_FILTERED;
-		else if (event->ops->ignores_payload)
+		else if (ops->ignores_payload)
 			flags |= LTTNG_EVENT_NO_PAYLOAD;
 	}
-	/* Partner: lttng_next_event(). A probe that sees the flags sees all that we set up. */
+	if ((flags & ~LTTNG_EVENT_FOLLOWS) == LTTNG_EVENT_LIVE && ops->may_be_direct &&
+	    ops->may_be_direct(event->sink))
+		flags |= LTTNG_EVENT_DIRECT;
+	if (flags & LTTNG_EVENT_FOLLOWS)
+		WRITE_ONCE(event->followed, event->sink->scope->followed);
+	/* Partner: lttng_direct_test(), whose loads depend on this pointer. */
+	smp_store_release(&event->precondition, precondition_of(event));
+	/* Partner: lttng_event_flags(). A probe that sees the flags sees all that we set up. */
 	smp_store_release(&event->flags, flags);
 }
 
-static void set_sole(struct lttng_source *source)
+static bool is_for_followed_only(const struct lttng_source *source)
 {
-	const struct lttng_event *event, *sole = NULL;
-	unsigned int count = 0;
+	const struct lttng_event *event;
 
-	hlist_for_each_entry(event, &source->events, source_node) {
-		if (event->flags)
-			sole = event;
-		if (event->flags && ++count > 1)
-			break;
-	}
-	if (count != 1 || sole->flags != LTTNG_EVENT_LIVE || !sole->ops->may_be_sole ||
-	    !sole->ops->may_be_sole(sole->sink))
-		sole = NULL;
-	/* Partner: lttng_offer_inline(). A probe that sees the event sees all that we set up. */
-	smp_store_release(&source->sole, sole);
+	hlist_for_each_entry(event, &source->events, source_node)
+		if (event->flags && !(event->flags & LTTNG_EVENT_FOLLOWS))
+			return false;
+	return true;
 }
 
 void lttng_batch_commit(struct list_head *batch)
@@ -107,7 +117,8 @@ void lttng_batch_commit(struct list_head *batch)
 		if (ops && ops->count_misses)
 			ops->count_misses(event->source);
 		set_flags(event);
-		set_sole(event->source);
+		if (ops && ops->narrow && event->source->users)
+			ops->narrow(event->source, is_for_followed_only(event->source));
 	}
 	list_for_each_entry(event, batch, batch_node) {
 		if (event->holds_source && !event->flags) {

@@ -29,7 +29,15 @@ EXPORT_SYMBOL_GPL(lttng_event_wants_payload);
 
 void lttng_emit(struct lttng_frame *frame, size_t size)
 {
-	lttng_emit_from(frame->event, frame, size, frame->event_flags);
+	const struct lttng_event *event = frame->event;
+	unsigned int flags = frame->event_flags;
+
+	do {
+		if (!(flags & LTTNG_EVENT_FILTERED) || lttng_event_accepts(event, frame, size))
+			event->ops->deliver(event, frame, size);
+		event = lttng_next_event(&event->source_node.next, frame, &flags);
+	} while (event);
+	lttng_leave(frame);
 }
 EXPORT_SYMBOL_GPL(lttng_emit);
 
@@ -43,8 +51,7 @@ static void count_lost(const struct lttng_source *source, long count, bool here,
 	const struct lttng_event *event;
 
 	hlist_for_each_entry_rcu_notrace(event, &source->events, source_node) {
-		/* Partner: set_flags(). The event and its sink are set up. */
-		unsigned int flags = smp_load_acquire(&event->flags);
+		unsigned int flags = lttng_event_flags(event);
 
 		if (flags && !(flags & served))
 			event->ops->count_lost(event, count, here);

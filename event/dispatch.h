@@ -16,8 +16,16 @@
 
 #include "event/match.h"
 
+#define LTTNG_EVENT_UNUSUAL (LTTNG_EVENT_TRACKED | LTTNG_EVENT_TARGETED | LTTNG_EVENT_NO_PAYLOAD)
+
 bool lttng_event_wants_payload(const struct lttng_event *event, unsigned int flags,
 			       struct lttng_frame *frame);
+
+static __always_inline unsigned int lttng_event_flags(const struct lttng_event *event)
+{
+	/* Partner: set_flags(). The event and its sink are set up. */
+	return smp_load_acquire(&event->flags);
+}
 
 /*
  * Finds the next event after @link that wants this occurrence's payload, and its @flags. Those on
@@ -34,27 +42,24 @@ static __always_inline const struct lttng_event *lttng_next_event(struct hlist_n
 		const struct lttng_event *event = hlist_entry(node, struct lttng_event,
 							      source_node);
 
-		/* Partner: set_flags(). The event and its sink are set up. */
-		*flags = smp_load_acquire(&event->flags);
-		/*
-		 * The usual event is live, has no scope and needs the payload, so it has no flags
-		 * but these two. Subtracting 1 lets the same comparison reject 0, which is an event
-		 * that is not live.
-		 */
-		if (likely(*flags - 1 < (LTTNG_EVENT_LIVE | LTTNG_EVENT_FILTERED)) ||
-		    (*flags && lttng_event_wants_payload(event, *flags, frame)))
+		*flags = lttng_event_flags(event);
+		/* The usual event is live, needs the payload, and has no scope but to follow. */
+		if (likely(!(*flags & LTTNG_EVENT_UNUSUAL)) ?
+			    *flags && (!(*flags & LTTNG_EVENT_FOLLOWS) ||
+				       lttng_follows_current(event->followed)) :
+			    lttng_event_wants_payload(event, *flags, frame))
 			return event;
 		node = READ_ONCE(node->next);
 	}
 	return NULL;
 }
 
-/* Offers an occurrence to its source's events. If none wants the payload, it ends the frame. */
-static __always_inline bool lttng_offer(const struct lttng_source *source,
-					struct lttng_frame *frame)
+/* Offers an occurrence to the events after @link. If none wants the payload, it ends the frame. */
+static __always_inline bool lttng_offer_from(struct hlist_node *const *link,
+					     struct lttng_frame *frame)
 {
 	unsigned int flags;
-	const struct lttng_event *event = lttng_next_event(&source->events.first, frame, &flags);
+	const struct lttng_event *event = lttng_next_event(link, frame, &flags);
 
 	if (!event) {
 		lttng_leave(frame);
@@ -63,6 +68,12 @@ static __always_inline bool lttng_offer(const struct lttng_source *source,
 	frame->event = event;
 	frame->event_flags = flags;
 	return true;
+}
+
+static __always_inline bool lttng_offer(const struct lttng_source *source,
+					struct lttng_frame *frame)
+{
+	return lttng_offer_from(&source->events.first, frame);
 }
 
 /**
@@ -101,19 +112,6 @@ static __always_inline bool lttng_event_accepts(const struct lttng_event *event,
 		if (filter_accepts(match->program, frame->payload, size, frame))
 			return true;
 	return false;
-}
-
-/* lttng_emit(), from an @event that lttng_next_event() has found with these @flags. */
-static __always_inline void lttng_emit_from(const struct lttng_event *event,
-					    struct lttng_frame *frame, size_t size,
-					    unsigned int flags)
-{
-	do {
-		if (!(flags & LTTNG_EVENT_FILTERED) || lttng_event_accepts(event, frame, size))
-			event->ops->deliver(event, frame, size);
-		event = lttng_next_event(&event->source_node.next, frame, &flags);
-	} while (event);
-	lttng_leave(frame);
 }
 
 /*

@@ -14,11 +14,28 @@
 int lttng_follow_none(unsigned long **set);
 int lttng_follow(unsigned long **set, pid_t pid);
 /* Accepts NULL. */
-void lttng_follow_end(unsigned long *set);
+void lttng_follow_end(unsigned long *bits);
+
+/*
+ * Every process that lttng_follow() has put into a set, with its descendants, and perhaps some
+ * that no set has any more. It is NULL until the first set is made, and then stays until the
+ * module is unloaded.
+ */
+extern unsigned long *lttng_followed_by_any;
 
 static __always_inline bool lttng_follows_current(const unsigned long *set)
 {
-	return test_bit(current->tgid, set);
+	unsigned long id = (unsigned int)current->tgid;
+
+	return READ_ONCE(set[id / BITS_PER_LONG]) >> id % BITS_PER_LONG & 1;
+}
+
+/* False if no set follows the current process. It needs no frame, and may be preempted. */
+static __always_inline bool lttng_may_follow_current(void)
+{
+	const unsigned long *set = READ_ONCE(lttng_followed_by_any);
+
+	return !set || lttng_follows_current(set);
 }
 
 #endif

@@ -11,6 +11,7 @@
 #include "base/source.h"
 #include "event/scope.h"
 
+struct filter_window;
 struct lttng_contexts;
 struct lttng_enabler;
 struct lttng_sink;
@@ -44,10 +45,10 @@ struct lttng_sink_ops {
 	 */
 	bool (*is_active)(const struct lttng_sink *sink);
 	/*
-	 * True if probes may skip @deliver and record in line: see @sole in struct lttng_source.
-	 * That code assumes a channel, so no other kind of sink may set this.
+	 * True if probes may skip @deliver and record in line, as sink/direct.h does. That code
+	 * assumes a channel, so no other kind of sink may set this.
 	 */
-	bool (*may_be_sole)(const struct lttng_sink *sink);
+	bool (*may_be_direct)(const struct lttng_sink *sink);
 };
 
 struct lttng_sink {
@@ -71,10 +72,11 @@ static inline void lttng_sink_init(struct lttng_sink *sink, const struct lttng_s
 enum lttng_event_flags {
 	LTTNG_EVENT_LIVE = BIT(0),
 	LTTNG_EVENT_FILTERED = BIT(1), /* one of @filters must accept an occurrence */
-	LTTNG_EVENT_TRACKED = BIT(2), /* the scope's trackers must pass the current task */
-	LTTNG_EVENT_FOLLOWS = BIT(3), /* the scope must follow the current process */
-	LTTNG_EVENT_TARGETED = BIT(4), /* the scope must be frame->target */
-	LTTNG_EVENT_NO_PAYLOAD = BIT(5),
+	LTTNG_EVENT_DIRECT = BIT(2), /* see @may_be_direct; of the others it has FOLLOWS at most */
+	LTTNG_EVENT_TRACKED = BIT(3), /* the scope's trackers must pass the current task */
+	LTTNG_EVENT_FOLLOWS = BIT(4), /* the scope must follow the current process */
+	LTTNG_EVENT_TARGETED = BIT(5), /* the scope must be frame->target */
+	LTTNG_EVENT_NO_PAYLOAD = BIT(6),
 };
 
 /* An event is one source in one sink. */
@@ -84,7 +86,9 @@ struct lttng_event {
 	bool holds_source;
 	const struct lttng_sink_ops *ops; /* the sink's, to save probes a load */
 	struct lttng_sink *sink;
+	const unsigned long *followed; /* its scope's, with LTTNG_EVENT_FOLLOWS */
 	struct hlist_head filters; /* of struct lttng_match, under RCU */
+	const struct filter_window *precondition; /* of its filter, if it has just one */
 
 	struct lttng_source *source;
 	struct list_head sink_node;

@@ -220,7 +220,7 @@ static int bind_predicate(struct filter_program *program, const struct filter_co
 		err = bind_token(&b, &code->tokens[i]);
 	err = err ?: pop_integer(&b);
 	if (!err)
-		filter_build_tests(program->tests, b.next_insn - 1);
+		filter_build_tests(program, b.next_insn - 1);
 	return err;
 }
 

@@ -7,6 +7,7 @@
 #ifndef TALLYTRACE_FILTER_H
 #define TALLYTRACE_FILTER_H
 
+#include <linux/compiler.h>
 #include <linux/types.h>
 
 #include "ctf/types.h"
@@ -70,6 +71,43 @@ int filter_code_each_variable(const struct filter_code *code,
 struct filter_program *filter_bind(const struct filter_code *code,
 				   const struct filter_symbols *symbols, struct filter_reason *why);
 void filter_program_destroy(struct filter_program *program);
+
+/* The values whose @mask bits lie at most @span above @low, wrapping around. */
+struct filter_range {
+	u64 mask;
+	u64 low;
+	u64 span;
+};
+
+static __always_inline bool filter_range_holds(const struct filter_range *range, u64 value)
+{
+	return (value & range->mask) - range->low <= range->span;
+}
+
+/* A test of the 8 bytes of a payload before @end, with no regard to width or sign. */
+struct filter_window {
+	size_t end;
+	struct filter_range range;
+};
+
+/* The payload has at least @window->end bytes. */
+static __always_inline bool filter_window_holds(const struct filter_window *window,
+						const u8 *payload)
+{
+	u64 bytes;
+
+	__builtin_memcpy(&bytes, payload + window->end - sizeof(bytes), sizeof(bytes));
+	return filter_range_holds(&window->range, bytes);
+}
+
+/* This holds for every payload. */
+extern const struct filter_window filter_no_precondition;
+
+/*
+ * Returns a test that holds for every payload which the FILTER_PREDICATE @program accepts, so that
+ * a probe can reject the others with no call. It lives as long as the program.
+ */
+const struct filter_window *filter_precondition(const struct filter_program *program);
 
 /* @program is a FILTER_PREDICATE. An error, such as an index out of range, rejects. */
 bool filter_accepts(const struct filter_program *program, const u8 *payload, size_t size,

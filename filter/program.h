@@ -60,13 +60,6 @@ static inline const struct filter_insn *filter_before_operand(const struct filte
 	return insn - 1 - insn[-1].length;
 }
 
-/* The values whose @mask bits lie at most @span above @low, wrapping around. */
-struct filter_range {
-	u64 mask;
-	u64 low;
-	u64 span;
-};
-
 /* Where an outcome leads: to @test, or if that is NULL to the verdict @accept. */
 struct filter_edge {
 	const struct filter_test *test;
@@ -77,12 +70,10 @@ struct filter_test {
 	struct filter_edge edges[2]; /* if false, if true */
 
 	/*
-	 * The shortcut for a field at a fixed place: test the 8 bytes before
-	 * @window_end against @window, with no regard to width or sign. It is
-	 * SIZE_MAX if there is no shortcut, so the bounds check tells that too.
+	 * The shortcut for a field at a fixed place. Its end is SIZE_MAX if there is no shortcut, so
+	 * the bounds check tells that too.
 	 */
-	size_t window_end;
-	struct filter_range window;
+	struct filter_window window;
 
 	/* Otherwise test @source against @range, or if there is none, evaluate @expression. */
 	const struct filter_source *source;
@@ -95,10 +86,11 @@ struct filter_program {
 	struct filter_source *sources;
 	struct filter_skip *skips;
 	struct filter_insn *insns;
+	struct filter_window precondition;
 	struct filter_test tests[];
 };
 
-/* Fills in @tests, which has room for one more than the jumps in @expression. */
-void filter_build_tests(struct filter_test *tests, const struct filter_insn *expression);
+/* Fills in the tests, which have room for one more than the jumps in @expression. */
+void filter_build_tests(struct filter_program *program, const struct filter_insn *expression);
 
 #endif

@@ -18,19 +18,6 @@ struct machine {
 	u64 stack[FILTER_MAX_DEPTH];
 };
 
-static __always_inline bool range_holds(const struct filter_range *range, u64 value)
-{
-	return (value & range->mask) - range->low <= range->span;
-}
-
-static __always_inline bool window_holds(const struct filter_test *test, const u8 *payload)
-{
-	u64 bytes;
-
-	__builtin_memcpy(&bytes, payload + test->window_end - sizeof(bytes), sizeof(bytes));
-	return range_holds(&test->window, bytes);
-}
-
 static __always_inline enum filter_ordering order_integers(s64 left, s64 right)
 {
 	return left == right ? ORDER_EQUAL : left < right ? ORDER_LESS : ORDER_GREATER;
@@ -154,11 +141,11 @@ static __always_inline int run_test(struct machine *m, const struct filter_test 
 {
 	u64 value;
 
-	if (m->input.size >= test->window_end)
-		return window_holds(test, m->input.payload);
+	if (m->input.size >= test->window.end)
+		return filter_window_holds(&test->window, m->input.payload);
 	if (!test->source)
 		return evaluate(m, test->expression);
-	return load(m, test->source, &value) ? range_holds(&test->range, value) : RUN_ERROR;
+	return load(m, test->source, &value) ? filter_range_holds(&test->range, value) : RUN_ERROR;
 }
 
 /*
@@ -187,8 +174,9 @@ bool filter_accepts(const struct filter_program *program, const u8 *payload, siz
 {
 	const struct filter_test *test = program->tests;
 
-	while (likely(size >= test->window_end)) {
-		const struct filter_edge *edge = &test->edges[window_holds(test, payload)];
+	while (likely(size >= test->window.end)) {
+		const struct filter_edge *edge =
+			&test->edges[filter_window_holds(&test->window, payload)];
 
 		if (likely(!edge->test))
 			return edge->accept;

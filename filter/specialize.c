@@ -138,22 +138,22 @@ static void add_window(struct filter_test *test, struct interval interval)
 	interval.low = max(interval.low, least);
 	interval.high = min(interval.high, most);
 
-	test->window_end = max_t(size_t, offset + field->bits / 8, sizeof(u64));
-	shift = 8 * (offset + sizeof(u64) - test->window_end);
+	test->window.end = max_t(size_t, offset + field->bits / 8, sizeof(u64));
+	shift = 8 * (offset + sizeof(u64) - test->window.end);
 	if (interval.low > interval.high) {
-		test->window = (struct filter_range){ .mask = 0, .low = 1 };
+		test->window.range = (struct filter_range){ .mask = 0, .low = 1 };
 		return;
 	}
-	test->window.mask = (interval.mask & field_mask) << shift;
-	test->window.low = (interval.low & field_mask) << shift;
-	test->window.span = ((interval.high & field_mask) << shift) - test->window.low;
+	test->window.range.mask = (interval.mask & field_mask) << shift;
+	test->window.range.low = (interval.low & field_mask) << shift;
+	test->window.range.span = ((interval.high & field_mask) << shift) - test->window.range.low;
 }
 
 static void specialize(struct filter_test *test)
 {
 	struct interval interval;
 
-	test->window_end = SIZE_MAX;
+	test->window.end = SIZE_MAX;
 	if (!find_interval(test, &interval))
 		return;
 	test->source = interval.source;
@@ -163,13 +163,42 @@ static void specialize(struct filter_test *test)
 	add_window(test, interval);
 }
 
-void filter_build_tests(struct filter_test *tests, const struct filter_insn *expression)
+const struct filter_window filter_no_precondition = { .end = sizeof(u64) };
+
+static bool rejects(const struct filter_edge *edge)
 {
-	struct filter_test *spare = tests + 1;
+	return !edge->test && !edge->accept;
+}
+
+/* The first test is a precondition if it has a window, and one of its outcomes rejects at once. */
+static struct filter_window precondition_of(const struct filter_test *first)
+{
+	struct filter_window window = first->window;
+
+	if (rejects(&first->edges[false]))
+		return window;
+	if (!rejects(&first->edges[true]) || window.range.span == U64_MAX)
+		window.end = SIZE_MAX;
+	/* A range wraps around, so all that lies outside it is a range too. */
+	window.range.low += window.range.span + 1;
+	window.range.span = ~window.range.span - 1;
+	return window;
+}
+
+void filter_build_tests(struct filter_program *program, const struct filter_insn *expression)
+{
+	struct filter_test *tests = program->tests, *spare = tests + 1;
 
 	tests[0] = (struct filter_test){ .expression = expression, .edges[true].accept = true };
 	for (struct filter_test *test = tests; test < spare; test++) {
 		spare = split(test, spare);
 		specialize(test);
 	}
+	program->precondition = precondition_of(tests);
+}
+
+const struct filter_window *filter_precondition(const struct filter_program *program)
+{
+	return program->precondition.end == SIZE_MAX ? &filter_no_precondition :
+						       &program->precondition;
 }

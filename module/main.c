@@ -15,6 +15,7 @@
 /* Each part, and whether it is built. It needs those before it, so the way in for users is last. */
 #define ALL_PARTS(PART) \
 	PART(refuse_lttng_modules, true) \
+	PART(clock, true) \
 	PART(deferred_calls, true) \
 	PART(pmu_reentry, true) \
 	PART(counters, true) \
@@ -24,10 +25,10 @@
 	PART(starts, true) \
 	PART(growth, true) \
 	PART(dispatch, true) \
+	PART(followed_sets, true) \
 	PART(ring_sets, true) \
 	PART(reads, WITH_PERF) \
 	PART(cpu_events, WITH_PERF) \
-	PART(sums_clock, true) \
 	PART(running, true) \
 	PART(sums, true) \
 	PART(typed, true) \
@@ -59,7 +60,7 @@ static void exit_parts(size_t count)
 static int __init tracer_init(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		int ret = parts[i] ? parts[i]->init() : 0;
+		int ret = parts[i] && parts[i]->init ? parts[i]->init() : 0;
 
 		if (ret) {
 			exit_parts(i);

@@ -2,7 +2,6 @@
 /* The reader's side of a ring: positions, and holding packets. */
 #include <linux/errno.h>
 #include <linux/kernel.h>
-#include <linux/ktime.h>
 #include <linux/string.h>
 
 #include "ring/ring.h"

@@ -19,9 +19,10 @@
 
 #include <linux/atomic.h>
 #include <linux/cache.h>
-#include <linux/ktime.h>
 #include <linux/types.h>
 
+#include "base/clock.h"
+#include "compat/cmpxchg.h"
 #include "ctf/packet.h"
 
 /* What all the rings of a channel have in common. */
@@ -71,11 +72,6 @@ struct ring {
 	unsigned long spare;
 };
 
-static __always_inline u64 ring_clock(void)
-{
-	return ktime_get_mono_fast_ns();
-}
-
 static inline unsigned long ring_packet_size(const struct ring_shape *shape)
 {
 	return 1UL << shape->order;
@@ -114,14 +110,22 @@ static inline struct tallytrace_packet *ring_subbuffer(const struct ring *ring, 
 }
 
 /*
- * Writing: ring_enter(), read the head, take the time and whatever else must
- * not go backwards, reserve, fill, ring_leave(). A reservation fails if anything
- * came in since the head was read, so the stream stays in order.
+ * Writing: ring_enter(), read the head, reserve, fill, ring_leave(). A reservation fails if anything
+ * came in since the head was read. So the stream stays in order if the time, and whatever else must
+ * not go backwards, is taken after the head, or is known to be as good as if it had been.
  */
 static __always_inline void ring_enter(struct ring *ring)
 {
 	/* This need not be atomic, because whoever interrupts it puts the value back. */
 	WRITE_ONCE(ring->nest, ring->nest + 1);
+	barrier();
+}
+
+/* ring_enter() for a writer in task context, which can have interrupted no other. */
+static __always_inline void ring_enter_first(struct ring *ring)
+{
+	WRITE_ONCE(ring->nest, 1);
+	/* The partner is an inner writer, which must know of us before we reserve. */
 	barrier();
 }
 
@@ -140,18 +144,16 @@ static __always_inline bool ring_reserve(struct ring *ring, unsigned long head, 
 {
 	unsigned long end = head + size;
 
-	if (unlikely(end >= ring->limit || cmpxchg_local(&ring->head, head, end) != head))
+	if (unlikely(end >= ring->limit || !compat_cmpxchg_local_weak(&ring->head, head, end)))
 		return false;
 	WRITE_ONCE(ring->last_time, now);
 	*record = (u8 *)(ring->window + head);
 	return true;
 }
 
-/* Returns true if the caller must call ring_publish(). */
-static __always_inline bool ring_leave(struct ring *ring)
+/* ring_leave() for a writer that knows how many it has interrupted. */
+static __always_inline bool ring_leave_to(struct ring *ring, unsigned int nest)
 {
-	unsigned int nest = ring->nest - 1;
-
 	/* The record is whole before an interrupt can take itself for the outermost writer... */
 	barrier();
 	WRITE_ONCE(ring->nest, nest);
@@ -160,10 +162,16 @@ static __always_inline bool ring_leave(struct ring *ring)
 	return unlikely(READ_ONCE(ring->unpublished)) && !nest;
 }
 
+/* Returns true if the caller must call ring_publish(). */
+static __always_inline bool ring_leave(struct ring *ring)
+{
+	return ring_leave_to(ring, ring->nest - 1);
+}
+
 /* The time for a slow reservation: the clock can step back a little in an NMI. */
 static inline u64 ring_now(const struct ring *ring)
 {
-	u64 now = ring_clock(), last = READ_ONCE(ring->last_time);
+	u64 now = lttng_clock(), last = READ_ONCE(ring->last_time);
 
 	return now > last ? now : last;
 }

@@ -112,10 +112,9 @@ static bool is_active(const struct lttng_sink *sink)
 	return channel->enabled && channel->session->active;
 }
 
-/* Probes that record in line leave out call stacks, to keep that code short. */
-static bool may_be_sole(const struct lttng_sink *sink)
+static bool may_be_direct(const struct lttng_sink *sink)
 {
-	return !lttng_channel_of(sink)->contexts.stacks;
+	return !lttng_channel_of(sink)->contexts.need_calls;
 }
 
 static const struct lttng_sink_ops channel_ops = {
@@ -125,12 +124,12 @@ static const struct lttng_sink_ops channel_ops = {
 	.init_event = init_event,
 	.prepare_event = prepare_event,
 	.is_active = is_active,
-	.may_be_sole = may_be_sole,
+	.may_be_direct = may_be_direct,
 };
 
 /*
  * An event with stacks has these in place of its channel's, so that no other event's path tests for
- * stacks. With no @may_be_sole, probes never record it in line.
+ * stacks. With no @may_be_direct, probes never record it in line.
  */
 static const struct lttng_sink_ops stack_event_ops = {
 	.deliver = lttng_deliver_with_stacks,
@@ -167,7 +166,6 @@ static struct lttng_channel *create_channel(struct lttng_session *session,
 		kvfree(channel);
 		return ERR_CAST(rings);
 	}
-	lttng_contexts_init(&channel->contexts);
 	channel->rings = rings;
 	channel->streams = rings->streams;
 	channel->session = session;

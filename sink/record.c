@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the hot path in sink/record.h leaves out: new packets, gaps and losses. */
+/* Writes a record of any event in a channel, and all that is rare: new packets, gaps and losses. */
 #include "context/counters.h"
 #include "context/event-stacks.h"
 #include "sink/record.h"
@@ -26,6 +26,7 @@ static bool refresh_counters(struct lttng_frame *frame, u64 wanted)
 	if (stale) {
 		WRITE_ONCE(frame->stale, false);
 		frame->have_values = 0;
+		frame->have_time = false;
 	}
 	lttng_views_read(frame, wanted);
 	return stale;
@@ -47,7 +48,7 @@ static enum ring_result write_slowly(const struct lttng_channel_event *event,
 	struct ring *ring = &stream->ring;
 	enum ring_result result;
 	bool extended;
-	u8 *out;
+	u8 *record, *out;
 	u64 now;
 
 	ring_enter(ring);
@@ -63,16 +64,18 @@ static enum ring_result write_slowly(const struct lttng_channel_event *event,
 		now = ring_now(ring);
 		extended = now - READ_ONCE(ring->last_time) >= event->header_span;
 		result = ring_reserve_slow(ring, head, now,
-					   ctf_header_size(channel->header, extended) + body, &out);
+					   ctf_header_size(channel->header, extended) + body,
+					   &record);
 	} while (result == RING_RACED && --attempts);
 
 	if (result == RING_DONE) {
-		u8 *end = lttng_fill(out, channel, event->id, frame, extended, now, payload, size);
-
+		out = ctf_put_header(record, channel->header, extended, event->id, now);
+		out = lttng_contexts_write(&channel->contexts, frame, out, true);
+		out = lttng_put_bytes(out, payload, size);
 		if (stacks)
-			lttng_event_stacks_write(stacks, frame, end);
+			lttng_event_stacks_write(stacks, frame, out);
 		if (gap_bits)
-			ring_set_gap_bits(ring, out, gap_bits);
+			ring_set_gap_bits(ring, record, gap_bits);
 	}
 	if (ring_leave(ring))
 		lttng_publish(stream, frame);
@@ -139,17 +142,29 @@ done:
 	lttng_irq_restore(frame, irqs);
 }
 
-void lttng_record_slowly(const struct lttng_channel_event *event, struct lttng_frame *frame,
-			 size_t size)
-{
-	lttng_record_with_stacks(event, frame, size, NULL);
-}
-
 void lttng_channel_deliver(const struct lttng_event *event, struct lttng_frame *frame, size_t size)
 {
 	const struct lttng_channel_event *own = lttng_channel_event_of(event);
+	const struct lttng_channel *channel = own->channel;
+	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
+	size_t stacks_size = lttng_stacks_size(&channel->contexts, frame);
+	bool has_room;
+	u8 *out;
 
-	lttng_record(own, frame, size, lttng_stacks_size(&own->channel->contexts, frame));
+	lttng_views_read(frame, channel->contexts.values);
+	if (!frame->have_time) {
+		frame->time = lttng_clock();
+		frame->have_time = true;
+	}
+	ring_enter(&stream->ring);
+	has_room = lttng_record_begin(own, channel, &stream->ring, frame, frame->time,
+				      stacks_size + size, true, &out);
+	if (likely(has_room))
+		lttng_put_short(out, frame->payload, size);
+	if (ring_leave(&stream->ring))
+		lttng_publish(stream, frame);
+	if (unlikely(!has_room))
+		lttng_record_with_stacks(own, frame, size, NULL);
 }
 
 /* Returns this CPU's ring if the channel records this CPU, or else the first that it does. */

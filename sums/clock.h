@@ -6,36 +6,28 @@
 #ifndef TALLYTRACE_SUMS_CLOCK_H
 #define TALLYTRACE_SUMS_CLOCK_H
 
-#include <linux/math64.h>
 #include <linux/sched/clock.h>
 
-#include "compat/timer.h"
+#include "base/clock.h"
 
-#define LTTNG_CLOCK_SHIFT 32
+/*
+ * On x86 the scheduler's clock is cheap with every clocksource, which that of traces is not. On
+ * arm64 it takes three times as many instructions.
+ */
+#define LTTNG_SUMS_USE_SCHEDULER_CLOCK IS_ENABLED(CONFIG_X86)
 
-struct lttng_clock_scale {
-	u64 factor; /* from the timer register's ticks; 0 while the scheduler's clock is used */
-	u64 offset;
-};
-
-extern struct lttng_clock_scale lttng_clock_scale;
-
-u64 lttng_sums_clock(void);
+static inline u64 lttng_sums_clock(void)
+{
+	return LTTNG_SUMS_USE_SCHEDULER_CLOCK ? local_clock() : lttng_clock();
+}
 
 /* Returns false if only lttng_sums_clock() can tell the time. */
 static __always_inline bool lttng_sums_clock_quickly(u64 *now)
 {
-	u64 factor;
-
-	if (!COMPAT_HAS_TIMER) {
-		*now = local_clock();
-		return true;
-	}
-	/* Partner: use_timer(). With the factor we find its offset. */
-	factor = smp_load_acquire(&lttng_clock_scale.factor);
-	*now = mul_u64_u64_shr(compat_timer_read(), factor, LTTNG_CLOCK_SHIFT) +
-	       lttng_clock_scale.offset;
-	return likely(factor);
+	if (!LTTNG_SUMS_USE_SCHEDULER_CLOCK)
+		return lttng_clock_quickly(now);
+	*now = local_clock();
+	return true;
 }
 
 /* How much later @now is than @then, which may come from another CPU; 0 if it is not later. */

@@ -16,8 +16,11 @@
 #include "sums/running.h"
 
 #define LTTNG_CGROUP_CLOCK_BITS 12
-/* A cgroup has one of this many places in a row. It takes that which was used longest ago. */
-#define LTTNG_CGROUP_CLOCK_PLACES 4
+/*
+ * A cgroup has one of this many places in a row. It takes that which was used longest ago. With
+ * fewer, some of 2,000 cgroups would keep taking each other's.
+ */
+#define LTTNG_CGROUP_CLOCK_PLACES 16
 
 struct lttng_cgroup_clock {
 	const struct cgroup *cgroup; /* only compared, since it may have been freed */
@@ -99,6 +102,9 @@ static __always_inline bool lttng_delay_on_switch_quickly(const struct lttng_run
 	ran = from->ran + slice;
 	own = (to == from ? ran : to->ran) - coming->clocks.own;
 	whole = busy - coming->clocks.busy;
+	/* The compiler would otherwise keep the terms of both, and run out of registers. */
+	OPTIMIZER_HIDE_VAR(own);
+	OPTIMIZER_HIDE_VAR(whole);
 	/* Another CPU's clock may have been ahead, or the cgroup's may have started anew. */
 	if (unlikely(own > whole || (s64)whole < 0))
 		return false;

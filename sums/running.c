@@ -50,7 +50,7 @@ void lttng_summed_retire(void)
 	struct lttng_thread *entry = lttng_thread_table_find(current);
 
 	/* While any hook is in use, the probe that runs the hooks needs the entry, and retires it. */
-	if (entry && !lttng_threads_of(smp_processor_id())->switch_hooks)
+	if (entry && !raw_cpu_ptr(&lttng_cpu)->switch_hooks)
 		lttng_thread_table_retire(entry);
 }
 

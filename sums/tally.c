@@ -147,7 +147,7 @@ static void charge_row(struct lttng_tally *tally, u64 now)
 	for (struct lttng_reading *reading = tally->readings; reading->counter; reading++) {
 		u64 total;
 
-		if (unlikely(!lttng_counter_read_quickly(reading->counter, &total)))
+		if (unlikely(!lttng_counter_read_quickly(reading->counter, true, &total)))
 			total = read_slowly(tally, reading);
 		tally->row->counters[reading - tally->readings] += total - reading->charged;
 		reading->charged = total;

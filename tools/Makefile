@@ -32,7 +32,7 @@ CLI_OBJECTS := $(CLI_SOURCES:%.c=$(O)/%.o) $(O)/page-files.o
 PROGRAMS := $(O)/tallytrace $(patsubst cli/cmd/%-main.c,$(O)/tallytrace-%,$(wildcard cli/cmd/*-main.c))
 # Relative to the top of the tree. The module has the C files of all other folders.
 NOT_MODULE := bench/% examples/% generated/% tests/% tools/% %.mod.c
-MODULE_SCRIPTS := compat/generate module/check-install
+MODULE_SCRIPTS := compat/generate compat/generate-probes module/check-install
 MODULE_FILES = Kbuild Makefile $(MODULE_SCRIPTS) $(filter-out $(NOT_MODULE),$(patsubst ../%,%, \
 	$(wildcard ../*.[ch] ../*/*.[ch] ../*/*/*.[ch] ../*/*/*/*.[ch])))
 

@@ -3,8 +3,10 @@
 /* checkpatch: ignore COMPLEX_MACRO: a list cannot be put in parentheses */
 #include <linux/moduleparam.h>
 #include <linux/poll.h>
+#include <linux/sched/task.h>
 #include <linux/slab.h>
 #include <trace/syscall.h>
+#include <asm/syscall.h>
 
 #include "probes/c-type.h"
 #include "probes/syscall/roles.h"
@@ -296,6 +298,29 @@ static void add_decoded(struct builder *builder, const char *call, bool exit)
 			decoders[i].decode(builder, decoders[i].has_mask, exit);
 }
 
+/* Finds each argument's place by asking for the arguments of registers that hold their places. */
+static void find_words(struct lttng_syscall_step *step)
+{
+	unsigned long words[LTTNG_SYSCALL_ARGS];
+	struct pt_regs regs;
+
+	for (size_t i = 0; i < sizeof(regs) / sizeof(long); i++)
+		((unsigned long *)&regs)[i] = i;
+	syscall_get_arguments(&init_task, &regs, words);
+	for (; step->action; step++)
+		step->word = words[step->index];
+}
+
+static int fixed_size_of(const struct lttng_syscall_step *step, bool exit)
+{
+	int size = exit ? sizeof(s64) : 0;
+
+	for (; step->action; size += step++->size)
+		if (step->action != LTTNG_ARG_INTEGER || step->size < sizeof(u32))
+			return -1;
+	return size;
+}
+
 static bool describe(struct lttng_syscall_side *side, const char *call,
 		     const struct syscall_metadata *metadata, bool compat, bool exit)
 {
@@ -310,6 +335,10 @@ static bool describe(struct lttng_syscall_side *side, const char *call,
 	else
 		add_entry(&builder, call, metadata);
 	add_decoded(&builder, call, exit);
+	side->fixed_size = compat || !strcmp(call, "unknown") ? -1 :
+								fixed_size_of(side->steps, exit);
+	if (side->fixed_size >= 0)
+		find_words(side->steps);
 	side->desc = (struct lttng_event_desc){
 		.name = name,
 		.alias = call,

@@ -36,12 +36,16 @@ struct lttng_syscall_step {
 	u8 action;
 	u8 index; /* of the argument */
 	u8 size; /* of an integer's field, or of the task's pointers */
+	u8 word; /* of struct pt_regs that has the argument, in a side with a fixed size */
 };
 
 struct lttng_syscall_side {
 	struct lttng_source source;
+	/* The size of a payload that is made of registers alone, and can be recorded directly; or -1. */
+	int fixed_size;
 	struct lttng_syscall_step steps[2 * LTTNG_SYSCALL_ARGS];
 	u16 slot; /* in the table of calls */
+	bool is_narrowed; /* to followed processes */
 	bool waits; /* its payload may take up to LTTNG_WAIT_PAYLOAD */
 	struct lttng_event_desc desc;
 };

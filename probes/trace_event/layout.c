@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <linux/trace_events.h>
 
+#include "base/frame.h"
 #include "ctf/names.h"
 #include "probes/c-type.h"
 #include "probes/trace_event/layout.h"
@@ -120,7 +121,7 @@ static int add(struct builder *builder, const struct trace_event_fields *from)
 					  .offset = offset,
 					  .size = from->size };
 
-	if (offset + from->size > PERF_MAX_TRACE_SIZE)
+	if (offset + from->size + LTTNG_LAYOUT_SLACK > min(PERF_MAX_TRACE_SIZE, LTTNG_MAX_RAW))
 		return -EINVAL;
 	layout->record_size = offset + from->size;
 	if (!from->size)

@@ -7,6 +7,9 @@
 
 struct trace_event_call;
 
+/* The fixed fields end at least this far before the end of a raw record's buffer. */
+#define LTTNG_LAYOUT_SLACK 16
+
 enum lttng_layout_action {
 	LTTNG_LAYOUT_END,
 	LTTNG_LAYOUT_COPY,

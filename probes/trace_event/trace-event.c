@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Records any TRACE_EVENT with no code of ours for it. The event's own perf probe builds the
- * record, and the perf tap hands it to us.
+ * Records any TRACE_EVENT with no code of ours for it. The kernel's raw record comes from a probe
+ * that classes.c has generated, or else from the event's own perf probe, through the perf tap.
  */
 #include <linux/idr.h>
 #include <linux/module.h>
@@ -9,21 +9,38 @@
 #include <linux/trace_events.h>
 
 #include "base/part.h"
+#include "base/refusal.h"
+#include "compat/sched.h"
 #include "probes/probes.h"
+#include "probes/trace_event/generated.h"
 #include "probes/trace_event/names.h"
 #include "probes/trace_event/payload.h"
 #include "probes/trace_event/perf-tap.h"
 #include "probes/tracefs.h"
 #include "probes/typed/typed.h"
-#include "sink/record.h"
 
 #define MAX_TRACE_EVENTS 8192
+
+static_assert(LTTNG_GENERATED_MAX == LTTNG_MAX_RAW);
+
+enum generated_use {
+	GENERATED_UNUSED,
+	GENERATED_USED,
+	GENERATED_COMPARED,
+};
+
+static unsigned int generated_probes = GENERATED_USED;
+module_param(generated_probes, uint, 0444);
+MODULE_PARM_DESC(
+	generated_probes,
+	"0 has perf deliver every trace event; 2 offers both ways, perf's as by_perf_NAME");
 
 struct traced_event {
 	struct lttng_source source;
 	struct lttng_layout layout;
 	struct lttng_event_desc desc;
 	const struct trace_event_call *real;
+	void *generated_probe; /* or NULL */
 	/* Its type is ours alone, or perf's users of the real event would get our records too. */
 	struct trace_event_call private;
 	struct list_head node;
@@ -46,13 +63,59 @@ static unsigned int index_of(u16 type)
 	return (U16_MAX - type) % MAX_TRACE_EVENTS;
 }
 
+static __always_inline const struct lttng_layout *layout_of(const struct lttng_frame *frame)
+{
+	return &container_of(frame->source, struct traced_event, source)->layout;
+}
+
+/* Goes on from the first dynamic field, so that events with none need no stack frame. */
+static noinline void emit_dynamic(struct lttng_frame *frame, const u8 *raw, size_t size,
+				  const struct lttng_layout_step *step, u8 *out)
+{
+	/* What the dynamic fields take leaves room for all the fixed ones. */
+	const u8 *end = frame->payload + sizeof(frame->payload) - layout_of(frame)->record_size -
+			LTTNG_LAYOUT_SLACK;
+
+	while (step->action) {
+		out = lttng_payload_step(out, end, step++, raw, size);
+		if (!out)
+			return lttng_lose(frame->source, frame);
+		out = lttng_put_fixed_fields(out, &step, raw);
+	}
+	lttng_emit(frame, out - frame->payload);
+}
+
+static __always_inline void emit_raw(struct lttng_frame *frame, const u8 *raw, size_t size)
+{
+	const struct lttng_layout_step *step = layout_of(frame)->steps;
+	u8 *out;
+
+	if (unlikely(size < layout_of(frame)->record_size || size > LTTNG_MAX_RAW))
+		return lttng_lose(frame->source, frame);
+	out = lttng_put_fixed_fields(frame->payload, &step, raw);
+	if (step->action)
+		emit_dynamic(frame, raw, size, step, out);
+	else
+		lttng_emit(frame, out - frame->payload);
+}
+
+void *lttng_generated_begin(void *source)
+{
+	struct lttng_frame *frame = lttng_enter(source);
+
+	return frame ? frame->raw : NULL;
+}
+
+void lttng_generated_end(void *raw, unsigned int size)
+{
+	emit_raw(container_of(raw, struct lttng_frame, raw), raw, size);
+}
+
 static void on_record(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
 {
 	const struct trace_entry *entry = data->raw->frag.data;
 	const struct traced_event *traced = by_index[index_of(entry->type)];
-	struct lttng_taker taker;
 	struct lttng_frame *frame;
-	u8 *end;
 
 	frame = traced ? lttng_take_frame(&traced->source) : NULL;
 	if (!frame)
@@ -61,15 +124,8 @@ static void on_record(struct perf_event *event, struct perf_sample_data *data, s
 	/* Newer kernels turn interrupts off before they call us. */
 	if (!(entry->flags & TRACE_FLAG_IRQS_OFF) && !(frame->cpu->state & LTTNG_STATE_IRQS_ON))
 		WRITE_ONCE(frame->cpu->state, frame->cpu->state | LTTNG_STATE_IRQS_HELD);
-	if (!lttng_offer_inline(&traced->source, frame, &taker))
-		return;
-	end = lttng_payload_from_record(frame, &traced->layout, (const u8 *)entry,
-					data->raw->frag.size);
-	if (end)
-		return lttng_emit_inline(taker, frame, end - frame->payload);
-	/* lttng_lose() goes on from there, and only lttng_offer() leaves it in the frame. */
-	frame->event = taker.event;
-	lttng_lose(&traced->source, frame);
+	if (lttng_offer(&traced->source, frame))
+		emit_raw(frame, (const u8 *)entry, data->raw->frag.size);
 }
 
 static int attach(struct lttng_source *source)
@@ -95,14 +151,32 @@ static void detach(struct lttng_source *source)
 	lttng_perf_tap_put();
 }
 
-static const struct lttng_source_ops traced_ops = { attach, detach };
+static int attach_generated(struct lttng_source *source)
+{
+	const struct traced_event *traced = container_of(source, struct traced_event, source);
 
-static unsigned int flags_of(const char *system)
+	return lttng_tracepoint_attach(traced->real->tp, traced->generated_probe, source);
+}
+
+static void detach_generated(struct lttng_source *source)
+{
+	const struct traced_event *traced = container_of(source, struct traced_event, source);
+
+	lttng_tracepoint_detach(traced->real->tp, traced->generated_probe, source);
+}
+
+static const struct lttng_source_ops perf_ops = { attach, detach };
+static const struct lttng_source_ops generated_ops = { attach_generated, detach_generated };
+
+static unsigned int flags_of(const char *system, bool is_generated)
 {
 	static const char *const system_wide[] = { "sched", "irq", "irq_vectors", "ipi", "nmi" };
-	unsigned int flags = LTTNG_SOURCE_TRACEPOINT | LTTNG_SOURCE_PINNED |
-			     LTTNG_SOURCE_TRACE_EVENT;
+	unsigned int flags = LTTNG_SOURCE_TRACEPOINT;
 
+	if (!is_generated)
+		flags |= LTTNG_SOURCE_PINNED | LTTNG_SOURCE_TRACE_EVENT;
+	else if (COMPAT_PROBES_PINNED)
+		flags |= LTTNG_SOURCE_PINNED;
 	if (match_string(system_wide, ARRAY_SIZE(system_wide), system) >= 0)
 		flags |= LTTNG_SOURCE_SYSTEM_WIDE;
 	return flags;
@@ -115,41 +189,52 @@ static void free_traced(struct traced_event *traced)
 	kfree(traced);
 }
 
-static int describe(struct traced_event *traced, const struct trace_event_call *call)
+/* A twin is the second event of a tracepoint, by which the two ways can be compared. */
+static int describe(struct traced_event *traced, const struct trace_event_call *call, bool is_twin)
 {
 	int ret = lttng_layout_create(&traced->layout, call);
+	const char *name;
 
 	if (ret)
 		return ret;
+	name = lttng_event_name(call->class->system, call->tp->name);
 	traced->real = call;
 	traced->desc = (struct lttng_event_desc){
-		.name = lttng_event_name(call->class->system, call->tp->name),
+		.name = name,
 		.alias = call->tp->name,
 		.fields = traced->layout.fields,
 		.nr_fields = traced->layout.nr_fields,
 	};
+	if (name && is_twin) {
+		traced->desc.name = kasprintf(GFP_KERNEL, "by_perf_%s", name);
+		kfree(name);
+	}
 	traced->source.desc = &traced->desc;
-	traced->source.ops = &traced_ops;
-	traced->source.flags = flags_of(call->class->system);
+	traced->source.ops = traced->generated_probe ? &generated_ops : &perf_ops;
+	traced->source.flags = flags_of(call->class->system, traced->generated_probe);
 	return traced->desc.name ? 0 : -ENOMEM;
 }
 
-static int add(struct trace_event_call *call)
+static bool is_to_be_offered(const struct trace_event_call *call)
 {
-	struct traced_event *traced;
-	int index;
-
 	lockdep_assert_held(&modules_lock);
 	/* The kernel gives no type to the events of a module that it does not trust. */
 	if (!call->event.type || test_bit(call->event.type, offered) || call->module == THIS_MODULE)
-		return 0;
-	if (!(call->flags & TRACE_EVENT_FL_TRACEPOINT) || !call->class->perf_probe ||
-	    lttng_typed_serves(call->tp))
-		return 0;
-	traced = kzalloc(sizeof(*traced), GFP_KERNEL);
+		return false;
+	return call->flags & TRACE_EVENT_FL_TRACEPOINT && call->class->perf_probe &&
+	       !lttng_typed_serves(call->tp);
+}
+
+static int add(struct trace_event_call *call, void *generated_probe, bool is_twin)
+{
+	struct traced_event *traced = kzalloc(sizeof(*traced), GFP_KERNEL);
+	int index;
+
 	if (!traced)
 		return -ENOMEM;
-	index = describe(traced, call) ?: ida_alloc_max(&indexes, MAX_TRACE_EVENTS - 1, GFP_KERNEL);
+	traced->generated_probe = generated_probe;
+	index = describe(traced, call, is_twin) ?:
+			ida_alloc_max(&indexes, MAX_TRACE_EVENTS - 1, GFP_KERNEL);
 	if (index < 0) {
 		free_traced(traced);
 		pr_warn("the event %s cannot be offered: %pe\n", call->tp->name, ERR_PTR(index));
@@ -163,6 +248,42 @@ static int add(struct trace_event_call *call)
 	lttng_source_add(&traced->source);
 	mutex_unlock(&lttng_lock);
 	return 0;
+}
+
+static bool __init are_alike(const struct trace_event_fields *a, const struct trace_event_fields *b)
+{
+	for (; a->type && b->type; a++, b++)
+		if (strcmp(a->type, b->type) || strcmp(a->name, b->name) || a->size != b->size ||
+		    a->align != b->align || a->is_signed != b->is_signed)
+			return false;
+	return !a->type && !b->type;
+}
+
+/*
+ * A module may have been built from other headers than the kernel's, and then its event could take
+ * other arguments than our probe does. So only the kernel's own events get generated probes.
+ */
+static void *__init find_generated(const struct trace_event_call *call)
+{
+	const struct lttng_generated_class *class;
+
+	if (generated_probes == GENERATED_UNUSED || call->module || !call->class->fields_array)
+		return NULL;
+	class = lttng_generated_class_of(call->tp->name);
+	return class && are_alike(class->fields, call->class->fields_array) ? class->probe : NULL;
+}
+
+static int __init add_at_load(struct trace_event_call *call)
+{
+	void *probe;
+	int ret;
+
+	if (!is_to_be_offered(call))
+		return 0;
+	probe = find_generated(call);
+	ret = add(call, probe, false);
+	return ret || !probe || generated_probes != GENERATED_COMPARED ? ret :
+									 add(call, NULL, true);
 }
 
 /* Removes the events of @module, or all of them if it is NULL. */
@@ -203,7 +324,8 @@ static int module_comes(struct notifier_block *block, unsigned long state, void 
 	mutex_lock(&modules_lock);
 	/* Tracing never keeps a module from loading. */
 	for (unsigned int i = 0; i < module->num_trace_events; i++)
-		add(module->trace_events[i]);
+		if (is_to_be_offered(module->trace_events[i]))
+			add(module->trace_events[i], NULL, false);
 	mutex_unlock(&modules_lock);
 	return NOTIFY_OK;
 }
@@ -236,12 +358,14 @@ static int __init trace_events_init(void)
 {
 	int ret;
 
+	if (generated_probes > GENERATED_COMPARED)
+		return lttng_refuse(-EINVAL, "generated_probes must be 0, 1 or 2");
 	lttng_perf_tap_init();
 	/* These fail only for a block that is registered already. */
 	register_module_notifier(&before_going);
 	register_module_notifier(&after_coming);
 	mutex_lock(&modules_lock);
-	ret = lttng_walk_events(false, add);
+	ret = lttng_walk_events(false, add_at_load);
 	mutex_unlock(&modules_lock);
 	if (ret == -ENOMEM) {
 		trace_events_exit();

@@ -6,9 +6,10 @@
 #include <trace/events/sched.h>
 
 #include "base/task.h"
+#include "compat/compiler.h"
 #include "counter/run-hooks.h"
 #include "probes/typed/typed.h"
-#include "sink/record.h"
+#include "sink/direct.h"
 
 #define TASK_FIELDS	  LTTNG_COMM("comm"), CTF_INT(s32, "tid")
 #define TASK_VALUES(task) LTTNG_POINTER((task)->comm), (task)->pid
@@ -37,22 +38,105 @@ static __always_inline u64 reported_state(bool preempt, const struct task_struct
 	return BIT(__task_state_index(state, task->exit_state)) >> 1;
 }
 
-static void on_switch(void *source, bool preempt, struct task_struct *prev,
-		      struct task_struct *next, unsigned int prev_state)
+#define SWITCH_SIZE (2 * (TASK_COMM_LEN + 2 * sizeof(s32)) + sizeof(s64))
+/* The functions of sink/direct.h's steps take the tasks as the probe does, so that none is moved. */
+#define SWITCH_PROTO u64 state, const struct task_struct *prev, const struct task_struct *next
+#define SWITCH_ARGS  state, prev, next
+
+static __always_inline void put_switch(u8 *out, SWITCH_PROTO)
 {
-	struct lttng_frame *frame = lttng_take_frame_as(source, 0);
-	struct lttng_taker taker;
-	u8 *out;
+	put_task(lttng_put_u64(put_task(out, prev), state), next);
+}
+
+static noinline void offer_switch(struct lttng_frame *frame, SWITCH_PROTO)
+{
+	if (!lttng_direct_offer(frame))
+		return;
+	put_switch(frame->payload, SWITCH_ARGS);
+	lttng_emit(frame, SWITCH_SIZE);
+}
+
+/* Serves one event. */
+static __always_inline enum lttng_direct_step record_switch(struct lttng_frame *frame, SWITCH_PROTO,
+							    struct hlist_node *const *link,
+							    unsigned int how)
+{
+	struct lttng_direct direct;
+	enum lttng_direct_step step = lttng_direct_begin(&direct, frame, link, SWITCH_SIZE, how);
+
+	if (step == LTTNG_DIRECT_WRITE) {
+		put_switch(direct.payload, SWITCH_ARGS);
+		return lttng_direct_end(&direct, frame);
+	}
+	if (step != LTTNG_DIRECT_TEST)
+		return step;
+	put_switch(frame->payload, SWITCH_ARGS);
+	return lttng_direct_test(&direct, frame);
+}
+
+static noinline void record_next_switch(struct lttng_frame *frame, SWITCH_PROTO)
+{
+	enum lttng_direct_step step;
+
+	do {
+		step = record_switch(frame, SWITCH_ARGS, frame->link, 0);
+	} while (step == LTTNG_DIRECT_NEXT);
+	if (step == LTTNG_DIRECT_DONE)
+		lttng_direct_leave(frame);
+	else
+		offer_switch(frame, SWITCH_ARGS);
+}
+
+static __always_inline void record_first_switch(struct lttng_frame *frame, SWITCH_PROTO,
+						struct hlist_node *const *link, unsigned int how)
+{
+	enum lttng_direct_step step = record_switch(frame, SWITCH_ARGS, link, how);
+
+	if (step == LTTNG_DIRECT_DONE)
+		lttng_direct_leave(frame);
+	else if (step == LTTNG_DIRECT_NEXT)
+		record_next_switch(frame, SWITCH_ARGS);
+	else
+		offer_switch(frame, SWITCH_ARGS);
+}
+
+static noinline void hook_switch_slowly(struct lttng_frame *frame, SWITCH_PROTO, bool last)
+{
+	lttng_run_switch_hooks(frame, next, last);
+	record_next_switch(frame, SWITCH_ARGS);
+}
+
+static noinline void hook_interrupted_switch(struct lttng_frame *frame, SWITCH_PROTO)
+{
+	lttng_hooks_after_switch(frame);
+	record_next_switch(frame, SWITCH_ARGS);
+}
+
+static noinline void hook_switch(struct lttng_frame *frame, SWITCH_PROTO)
+{
+	if (!lttng_run_switch_hooks_quickly(frame, next))
+		hook_switch_slowly(frame, SWITCH_ARGS, false);
+	else if (unlikely(READ_ONCE(frame->stale)))
+		hook_interrupted_switch(frame, SWITCH_ARGS);
+	else
+		record_first_switch(frame, SWITCH_ARGS, frame->link, 0);
+}
+
+static compat_flatten void on_switch(void *data, bool preempt, struct task_struct *prev,
+				     struct task_struct *next, unsigned int prev_state)
+{
+	const struct lttng_source *source = data;
+	u64 state = reported_state(preempt, prev, prev_state);
+	struct lttng_frame *frame = lttng_direct_enter(source, 0);
 
 	if (!frame)
 		return;
-	lttng_run_switch_hooks(frame, next, prev_state == TASK_DEAD);
-	if (!lttng_offer_inline(source, frame, &taker))
-		return;
-	out = put_task(frame->payload, prev);
-	out = lttng_put_u64(out, reported_state(preempt, prev, prev_state));
-	out = put_task(out, next);
-	lttng_emit_inline(taker, frame, out - frame->payload);
+	if (likely(!lttng_has_switch_hooks(frame)))
+		record_first_switch(frame, SWITCH_ARGS, &source->events.first, LTTNG_DIRECT_FIRST);
+	else if (prev_state == TASK_DEAD)
+		hook_switch_slowly(frame, SWITCH_ARGS, true);
+	else
+		hook_switch(frame, SWITCH_ARGS);
 }
 
 static const struct ctf_field wakeup_fields[] = {

@@ -7,6 +7,7 @@
 #include <linux/uaccess.h>
 
 #include "base/part.h"
+#include "compat/compiler.h"
 #include "compat/mm.h"
 #include "counter/start.h"
 #include "probes/probes.h"
@@ -55,32 +56,34 @@ static void track_span(struct lttng_frame *frame, u32 kind, const char *name, si
 
 static ssize_t mark_write(struct file *file, const char __user *from, size_t size, loff_t *position)
 {
+	/* Zeroing these two would take as long as writing the record. Only what is set is read. */
+	struct lttng_start start compat_uninitialized;
 	struct {
 		struct tallytrace_abi_mark header;
 		char name[TALLYTRACE_MARK_NAME_MAX];
-	} __packed mark;
+	} mark compat_uninitialized;
 	size_t length = size - sizeof(mark.header);
 	const struct lttng_source *source;
 	struct lttng_frame *frame;
-	struct lttng_start start;
 	u8 *out;
 
-	if (size < sizeof(mark.header) || size > sizeof(mark))
+	if (size < sizeof(mark.header) || length > sizeof(mark.name))
 		return -EINVAL;
 	if (copy_from_user(&mark, from, size))
 		return -EFAULT;
 	if (mark.header.kind >= ARRAY_SIZE(sources) || mark.header.reserved ||
-	    memchr(mark.name, 0, length))
+	    strnlen(mark.name, length) != length)
 		return -EINVAL;
 	source = &sources[array_index_nospec(mark.header.kind, ARRAY_SIZE(sources))];
 	if (mark.header.kind == TALLYTRACE_ABI_SPAN_BEGIN)
 		lttng_start_reserve();
-	frame = lttng_take_frame(source);
+	frame = lttng_take_first_frame(source, LTTNG_STATE_IRQS_ON);
 	if (!frame)
 		return size;
 	track_span(frame, mark.header.kind, mark.name, length, &start);
 	if (lttng_offer(source, frame)) {
-		out = lttng_put_string(frame->payload, mark.name, length);
+		out = lttng_put_short(frame->payload, (const u8 *)mark.name, length);
+		*out++ = '\0';
 		lttng_emit(frame, lttng_put_u64(out, mark.header.value) - frame->payload);
 	}
 	return size;

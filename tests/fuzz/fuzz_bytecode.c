@@ -36,7 +36,7 @@ static void run_filter(struct filter_program *program, unsigned int nr_tests, co
 	bool verdict = filter_accepts(program, payload, size, &frame);
 
 	for (unsigned int i = 0; i < nr_tests; i++)
-		program->tests[i].window_end = SIZE_MAX;
+		program->tests[i].window.end = SIZE_MAX;
 	assert(filter_accepts(program, payload, size, &frame) == verdict);
 }
 

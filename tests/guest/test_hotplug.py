@@ -185,6 +185,10 @@ def test_a_trace_and_a_wake_up_survive_the_last_step_of_suspend(guest: Guest) ->
     session.count("faults", abi.FAULTS)
     session.enable("suspend_resume")
     session.enable("getppid", abi.SYSCALL)
+    session.enable("lseek", abi.SYSCALL)
+    # The kernel's clock stands still between these two, while the timer register runs on.
+    for function in ("syscore_resume", "timekeeping_resume"):
+        session.enable("frozen_" + function, abi.KPROBE, abi.kprobe(function))
     session.start()
     queue, *rest = tracer.notifications(
         abi.event_request("late", abi.KPROBE, abi.kprobe("syscore_resume")))
@@ -195,8 +199,9 @@ def test_a_trace_and_a_wake_up_survive_the_last_step_of_suspend(guest: Guest) ->
         echo 0 >/sys/module/suspend/parameters/pm_test_delay
         echo core >/sys/power/pm_test
         echo mem >/sys/power/state
-        known cpu=1 mark touch=50 mark
+        known cpu=1 mark touch=50 mark busy=30 stamp=2
     """)
+    assert "clock: register" in tracer.state()
     assert len(tracer.remote.read(queue)) == 42
     tracer.remote.close(queue, *rest)
     recorded = session.finish()
@@ -204,6 +209,10 @@ def test_a_trace_and_a_wake_up_survive_the_last_step_of_suspend(guest: Guest) ->
     assert lttng.steps(marks_of(recorded), "faults")[0] >= 50
     assert [event.fields["start"] for event in recorded.named("power_suspend_resume")
             if event.fields["action"] == "syscore_suspend"] == [1, 0]
+    first, second = (event.time for event in recorded.events if event.name.startswith("frozen_"))
+    assert first == second
+    call, following = recorded.named("syscall_entry_lseek")[-2:]
+    assert first < call.fields["offset"] <= call.time <= following.fields["offset"]
 
 
 @pytest.mark.debug

@@ -58,7 +58,9 @@ def test_recorded_plus_discarded_is_emitted(guest: Guest, output: str) -> None:
         wait; sleep 0.3
         echo 0 >{EVENTS}/storm
     """)
-    assert recorded.discarded and len(recorded.events) + recorded.discarded == emitted(guest)
+    # An NMI in the middle of the clock's update makes a gap, which has an event of its own.
+    events = recorded.named("test_numbered")
+    assert recorded.discarded and len(events) + recorded.discarded == emitted(guest)
     numbers = series(recorded)
     assert {level for _, level in numbers} == set(range(3 if guest.machine.arch == "arm64" else 4))
     assert all(values == sorted(set(values)) for values in numbers.values())

@@ -13,6 +13,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/timex.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -271,6 +272,26 @@ static void show_nest(long unused)
 	printf("%p\n", nest);
 }
 
+/* Makes calls of lseek() whose offset is the time just before. */
+static void stamp(long count)
+{
+	struct timespec now;
+
+	while (count--) {
+		clock_gettime(CLOCK_MONOTONIC, &now);
+		syscall(SYS_lseek, -1, now.tv_sec * 1000000000L + now.tv_nsec, SEEK_SET);
+	}
+}
+
+/* Sets the microseconds that the clocks gain in a hundredth of a second. */
+static void set_tick(long length)
+{
+	struct timex request = { .modes = ADJ_TICK, .tick = length };
+
+	if (adjtimex(&request) < 0)
+		err(1, "adjtimex");
+}
+
 static const struct {
 	const char *name;
 	void (*act)(long value);
@@ -296,6 +317,8 @@ static const struct {
 	{ "nice", be_nice },
 	{ "become", become },
 	{ "pulse", pulse },
+	{ "stamp", stamp },
+	{ "tick", set_tick },
 };
 
 static void act(const char *step)

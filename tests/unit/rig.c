@@ -19,7 +19,7 @@ struct body {
 
 struct rig rig;
 
-u64 ktime_get_mono_fast_ns(void)
+u64 lttng_clock(void)
 {
 	return shim_access(++rig.clock);
 }
@@ -65,7 +65,7 @@ static bool write_quickly(struct body *body)
 
 	ring_enter(ring);
 	head = ring_head(ring);
-	body->time = ring_clock();
+	body->time = lttng_clock();
 	elapsed = body->time - READ_ONCE(ring->last_time);
 	extended = elapsed >= SPAN;
 	done = elapsed >= 0 &&

@@ -294,6 +294,7 @@ static struct results any_expression(void)
 /* Returns whether the program starts with a window. */
 static bool check_one(struct results (*generate)(void))
 {
+	const struct filter_window *precondition;
 	struct filter_program *program;
 	struct filter_reason why;
 	struct filter_code *code;
@@ -307,6 +308,7 @@ static bool check_one(struct results (*generate)(void))
 	program = IS_ERR(code) ? ERR_CAST(code) : filter_bind(code, &symbols, &why);
 	if (IS_ERR(program))
 		fail_msg("%s: %s", text, why.text);
+	precondition = filter_precondition(program);
 
 	for (int i = 0; i < NR_PAYLOADS; i++) {
 		u8 *exact = kmemdup(payloads[i].bytes, payloads[i].size, GFP_KERNEL);
@@ -314,9 +316,13 @@ static bool check_one(struct results (*generate)(void))
 		if (filter_accepts(program, exact, payloads[i].size, NULL) !=
 		    (expected.value[i] && !expected.error[i]))
 			fail_msg("wrong verdict on payload %d: %s", i, text);
+		if (precondition->end <= payloads[i].size &&
+		    !filter_window_holds(precondition, exact) && expected.value[i] &&
+		    !expected.error[i])
+			fail_msg("the precondition rejects payload %d: %s", i, text);
 		kfree(exact);
 	}
-	has_window = program->tests[0].window_end != SIZE_MAX;
+	has_window = program->tests[0].window.end != SIZE_MAX;
 	filter_program_destroy(program);
 	filter_code_destroy(code);
 	return has_window;
