@@ -17,7 +17,7 @@
 #include "record/fields.h"
 #include "util/message.h"
 
-#define CALLS	    500
+#define CALLS	    64
 #define PACKET_SIZE (64 << 10)
 
 struct measurement {

@@ -258,6 +258,25 @@ static void enable_defaults(struct tallytrace_channel *channel, const struct pla
 	g_ptr_array_unref(filtered);
 }
 
+/* A rule that is a pattern matches one of these as text only if all of its events do. */
+bool events_may_hold_addresses(const struct rule *rule)
+{
+	static const char *const without[] = {
+		"sched_switch", "sched_wak*",	 "sched_migrate_task", "sched_process_*",
+		"sched_stat_*", "irq_handler_*", "irq_softirq_*",      "softirq_*",
+		"block_rq_*",	"tallytrace_*",
+	};
+	const char *colon = strchr(rule->what, ':');
+
+	if (rule->source != TALLYTRACE_TRACEPOINT)
+		return !rule_is_syscall(rule);
+	for (size_t i = 0; i < G_N_ELEMENTS(without); i++) {
+		if (!fnmatch(without[i], colon ? colon + 1 : rule->what, 0))
+			return false;
+	}
+	return true;
+}
+
 bool events_have_all_calls(const struct plan *plan)
 {
 	return !plan->no_defaults && !plan_names_calls(plan);

@@ -16,5 +16,7 @@ bool events_enable(struct tallytrace_channel *channel, const struct plan *plan);
 void events_complain(enum tallytrace_source source, const char *what, int error);
 
 bool events_have_all_calls(const struct plan *plan);
+/* False only if no field of the rule's events is the address of code. */
+bool events_may_hold_addresses(const struct rule *rule);
 
 #endif

@@ -166,13 +166,13 @@ static bool has_samples_or_stacks(const struct plan *plan)
 }
 
 /*
- * Symbols take megabytes, so they are stored only if some event may hold a code address. The
- * default events hold none.
+ * Symbols take megabytes, and reading the kernel's takes longer than all the rest of the start. So
+ * they are stored only if some event may hold a code address. The default events hold none.
  */
 static bool may_hold_addresses(const struct plan *plan)
 {
 	for (size_t i = 0; i < plan->rules->len; i++) {
-		if (!rule_is_syscall(plan->rules->pdata[i]))
+		if (events_may_hold_addresses(plan->rules->pdata[i]))
 			return true;
 	}
 	return has_samples_or_stacks(plan);
