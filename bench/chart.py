@@ -3,9 +3,10 @@
 
 from pathlib import Path
 
-from cases import FTRACE, LTTNG, OURS, PERF, Case
+from cases import FLOOR, FTRACE, LTTNG, OURS, PERF, Case
 
-_COLOURS = {OURS: "#0072b2", LTTNG: "#d55e00", FTRACE: "#8c8c8c", PERF: "#cc79a7"}
+_COLOURS = {OURS: "#0072b2", FLOOR: "#009e73", LTTNG: "#d55e00", FTRACE: "#8c8c8c",
+            PERF: "#cc79a7"}
 _LEFT, _WIDTH, _BAR, _GAP = 130, 480, 16, 12
 
 

@@ -19,6 +19,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include <tallytrace.h>
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
 /* lttng-modules pays for each character of a task's name, so the shortest is its best case. */
@@ -55,6 +57,15 @@ static void loop_rename(long count)
 		prctl(PR_SET_NAME, TASK_NAME);
 }
 
+static void loop_span(long count)
+{
+	for (long i = 0; i < count; i++) {
+		if (tallytrace_span_begin("request", i) != 1 ||
+		    tallytrace_span_end("request", i) != 1)
+			errx(1, "nobody listens to spans");
+	}
+}
+
 static int paced(long count, long pause)
 {
 	while (count-- > 0) {
@@ -72,6 +83,7 @@ static const struct operation {
 	{ "switch", loop_switch },
 	{ "getppid", loop_getppid },
 	{ "rename", loop_rename },
+	{ "span", loop_span },
 };
 
 static const struct operation *find_operation(const char *name)
@@ -104,16 +116,32 @@ static long long now(void)
 	return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
+static long long time_loop(const struct operation *operation, long count)
+{
+	long long start, spent;
+	pid_t partner = 0;
+
+	if (operation->loop == loop_switch)
+		partner = start_partner();
+	start = now();
+	operation->loop(count);
+	spent = now() - start;
+	if (partner) {
+		kill(partner, SIGKILL);
+		waitpid(partner, NULL, 0);
+	}
+	return spent;
+}
+
 int main(int argc, char **argv)
 {
 	const struct sched_param priority = { .sched_priority = 1 };
 	const struct operation *operation;
 	long long best = 0;
 	long count, loops;
-	pid_t partner = 0;
 
 	if (argc != 4)
-		errx(2, "usage: cost-loop switch|getppid|rename COUNT LOOPS");
+		errx(2, "usage: cost-loop switch|getppid|rename|span COUNT LOOPS");
 	count = strtol(argv[2], NULL, 10);
 	loops = strtol(argv[3], NULL, 10);
 	if (!strcmp(argv[1], "paced"))
@@ -126,21 +154,11 @@ int main(int argc, char **argv)
 	/* Keeps the tracers' daemons out of the loops, and makes every yield a switch. */
 	if (sched_setscheduler(0, SCHED_FIFO, &priority))
 		err(1, "sched_setscheduler");
-	if (operation->loop == loop_switch)
-		partner = start_partner();
-
 	while (loops--) {
-		long long start = now(), spent;
+		long long spent = time_loop(operation, count);
 
-		operation->loop(count);
-		spent = now() - start;
 		if (!best || spent < best)
 			best = spent;
-	}
-
-	if (partner) {
-		kill(partner, SIGKILL);
-		waitpid(partner, NULL, 0);
 	}
 	/* Gives the case that traces some other system call something to record. */
 	syscall(SYS_getsid, 0);

@@ -2,7 +2,9 @@
 """Measure what tracing costs, print the tables of docs/cost.md, and check the targets."""
 
 import argparse
+from pathlib import Path
 
+import by_function
 import footprint
 import library
 import live_totals
@@ -10,7 +12,7 @@ import per_event
 import sampling
 import scaling
 import whole_path
-from cases import CASES, TRACERS
+from cases import CASES, OURS, TRACERS
 from harness import cli, packages
 
 PARTS = ("arm64", "x86_64", "sampling", "scaling", "disk", "footprint", "library", "sums")
@@ -26,13 +28,21 @@ def main() -> int:
     parser.add_argument("--case", action="append", choices=[case.name for case in CASES],
                         help="a row of the per-event tables; may be repeated")
     parser.add_argument("--chart", metavar="FILE", help="draw the arm64 table as SVG")
+    parser.add_argument("--profile", metavar="FOLDER", type=Path,
+                        help="count the per-event tables' instructions by function instead, and "
+                             "list them one by one in FOLDER")
     options = parser.parse_args()
     cases = [case for case in CASES if not options.case or case.name in options.case]
     tracers = options.only or list(TRACERS)
     if not any(tracer in case.tracers for tracer in tracers for case in cases):
         parser.error("bench/cases.py has none of these cases for these tracers")
+    if options.profile and not set(options.part or []) <= {"arm64", "x86_64"}:
+        parser.error("--profile is for the parts arm64 and x86_64")
 
     packages.install([*packages.for_guests(), *packages.REMOTE, *packages.PMU_MODEL])
+    if options.profile:
+        return max(by_function.run(arch, tracer, cases, options.profile)
+                   for arch in options.part or ["arm64"] for tracer in options.only or [OURS])
     parts = {"arm64": lambda: per_event.arm64(tracers, cases, options.chart),
              "x86_64": lambda: per_event.x86_64(tracers, cases), "scaling": scaling.run,
              "sampling": sampling.run,

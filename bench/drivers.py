@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Runs a case under each tracer, in overwrite mode with no reader, and proves that it recorded.
+"""Runs a case under each tracer, with no reader meanwhile, and proves that it recorded.
 
 Each driver returns the instructions per operation. It starts and stops tracing within one guest
 command: between commands the guest's clock races, and idle events would flood the buffer.
@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from cases import COUNTERS, FTRACE, LTTNG, OPERATIONS, OURS, PERF, SOFTWARE_COUNTERS, Case
+from cases import COUNTERS, FLOOR, FTRACE, LTTNG, OPERATIONS, OURS, PERF, SOFTWARE_COUNTERS, Case
 from harness import host
 from harness.client import abi
 from harness.traces import trace
@@ -19,6 +19,8 @@ _TIMEOUT = 300
 _BY_IOCTL = {"cycles": abi.CYCLES, "instructions": abi.INSTRUCTIONS, "page-fault": abi.FAULTS,
              "context-switches": abi.SWITCHES, "minor-faults": abi.MINOR_FAULTS}
 _ALWAYS_GROWING = ("cycles", "instructions")
+# The process that is followed while the loop is not. It gives the trace a few calls.
+_FOLLOWED = "cost-loop getppid 2 1 >/dev/null"
 
 
 def require(condition: bool, complaint: str) -> None:
@@ -31,20 +33,26 @@ def _counters(guest: Guest) -> dict[str, str]:
 
 
 def _require_count(case: Case, what: str, count: int, per_operation: int = 1) -> None:
-    if case.in_loop and not case.only_if:
+    if case.in_loop and case.followed and not case.only_if:
         require(count >= OPERATIONS * per_operation,
                 f"{count} records of {what} are less than one loop's")
-    else:
+    elif not case.prelude:
         require(0 < count < OPERATIONS / 10, f"{count} records of {what}, where a few were due")
 
 
+def favour_softirqs(guest: Guest) -> None:
+    """A real-time loop would starve ksoftirqd. While a softirq waits for that, each switch on
+    arm64 takes 66 instructions more, whether or not it is traced."""
+    guest.run("chrt --fifo --pid 2 $(grep -lx ksoftirqd/0 /proc/[0-9]*/comm | cut -d/ -f3)")
+
+
 def untraced(guest: Guest, case: Case) -> float:
-    return float(guest.run(case.command, _TIMEOUT).stdout)
+    """A span is there for the tracer alone, so all of its cost counts."""
+    return 0 if case.operation == "span" else float(guest.run(case.command, _TIMEOUT).stdout)
 
 
 def _check_snapshot(guest: Guest, case: Case, events: list[trace.Event]) -> None:
-    names = ([f"syscall_{end}_{case.event_name}" for end in ("entry", "exit")] if case.syscall
-             else [case.event_name])
+    names = case.event_names
     counts = Counter(event.name for event in events)
     require(set(counts) <= set(names), f"the trace holds other events: {dict(counts)}")
     for name in names:
@@ -54,7 +62,8 @@ def _check_snapshot(guest: Guest, case: Case, events: list[trace.Event]) -> None
         require(all(event.fields[field] == value for event in events), "the filter leaks")
     if case.counters:
         for counter in _counters(guest):
-            field = "perf_cpu_" + counter.replace("-", "_")
+            spelling = counter if case.record is None else _counters(guest)[counter]
+            field = "perf_cpu_" + spelling.replace("-", "_")
             values = [event.context.get(field, 0) for event in events]
             require(values == sorted(values) and values[-1] > 0, f"{field} does not count")
             # A stale value would be cheaper than a true one. Software counters may stand still.
@@ -86,15 +95,54 @@ def run_sessions(case: Case, sessions: list[abi.Session]) -> float:
     return cost
 
 
+def _record(guest: Guest, case: Case) -> float:
+    """The loop is a real-time task, so `record` reads its buffer only afterwards."""
+    record = f"tallytrace record -q -o /tmp/trace {case.record} --"
+    beside = f"""
+        mkfifo /tmp/begun /tmp/done
+        {record} sh -c '{_FOLLOWED}; echo >/tmp/begun; read -r _ </tmp/done' &
+        read -r _ </tmp/begun
+        {case.command}
+        echo >/tmp/done
+        wait $!
+    """
+    cost = guest.run(f"{record} {case.command}" if case.followed else beside, _TIMEOUT).stdout
+    guest.run("cp -r /tmp/trace /share", _TIMEOUT)
+    recorded = trace.read(guest.share / "trace")
+    require(not recorded.discarded, f"{recorded.discarded} events were lost")
+    _check_snapshot(guest, case,
+                    [event for event in recorded.events if event.name in case.event_names])
+    return float(cost)
+
+
+def _by_ioctl(guest: Guest, case: Case) -> float:
+    tracer = abi.Tracer(guest)
+    return run_sessions(case, [open_session(tracer, case) for _ in range(case.sessions)])
+
+
 def tallytrace(guest: Guest, case: Case) -> float:
     """Through the lttng command, wherever it can ask for the case."""
-    if not case.views and not case.untyped:
+    if case.record is None and not case.views and case.sessions == 1 and not case.parameters:
         return lttng(guest, case)
     guest.reset()
-    guest.run(f"modprobe lttng-tracer typed_probes={int(not case.untyped)}")
-    cost = run_sessions(case, [open_session(abi.Tracer(guest), case)])
+    guest.run(f"modprobe lttng-tracer {case.parameters}")
+    cost = _by_ioctl(guest, case) if case.record is None else _record(guest, case)
     guest.reset()
     return cost
+
+
+def floor(guest: Guest, case: Case) -> float:
+    cost = guest.run(f"""
+        modprobe tallytrace-floor calls={int(case.syscall)}
+        {case.command}
+        rmmod tallytrace-floor
+    """, _TIMEOUT).stdout
+    records, *counts = map(int, re.findall(
+        r"floor: records=(\d+) cycles=(\d+) instructions=(\d+) faults=(\d+)",
+        guest.kernel_log())[-1])
+    _require_count(case, case.event, records, len(case.event_names))
+    require(all(counts), f"one of the floor's counters stands still: {counts}")
+    return float(cost)
 
 
 def lttng(guest: Guest, case: Case) -> float:
@@ -103,6 +151,7 @@ def lttng(guest: Guest, case: Case) -> float:
     rule = f"--syscall {case.event_name}" if case.syscall else case.event_name
     if case.only_if:
         rule += f" --filter '{case.only_if[0]} == {case.only_if[1]}'"
+    tracking = f"sh -c 'lttng track --kernel --pid $$; exec {_FOLLOWED}'"
     guest.run(f"""
         pidof lttng-sessiond || lttng-sessiond --daemonize
         lttng create bench --snapshot --output /tmp/snapshot
@@ -110,6 +159,7 @@ def lttng(guest: Guest, case: Case) -> float:
         {f"lttng add-context --kernel --channel bench {contexts}" if case.counters else ""}
         lttng enable-event --kernel --channel bench {rule}
         lttng start
+        {"" if case.followed else tracking}
         {case.command} >/tmp/cost
         lttng stop
         lttng snapshot record
@@ -125,8 +175,10 @@ def lttng(guest: Guest, case: Case) -> float:
 
 
 def ftrace(guest: Guest, case: Case) -> float:
+    """set_event_pid is only truncated: any write to it makes each later record test the pid."""
     events = ([f"syscalls:sys_{end}_{case.event_name}" for end in ("enter", "exit")]
               if case.syscall else [case.event])
+    tracking = f"sh -c 'echo $$ >set_event_pid; exec {_FOLLOWED}'"
     cost, entries, samples = guest.run(f"""
         cd /sys/kernel/tracing
         echo 0 >tracing_on
@@ -134,9 +186,11 @@ def ftrace(guest: Guest, case: Case) -> float:
         echo >trace
         echo {" ".join(events)} >set_event
         echo 1 >tracing_on
+        {"" if case.followed else tracking}
         {case.command}
         echo 0 >tracing_on
         echo >set_event
+        : >set_event_pid
         sed -n 's/^entries: //p' per_cpu/cpu0/stats
         head -n 100 trace | grep -c {case.event_name}
     """, _TIMEOUT).stdout.split()
@@ -163,6 +217,7 @@ def perf(guest: Guest, case: Case) -> float:
 # For each row of the table: the modules that its guest needs, and its driver.
 DRIVERS: dict[str, tuple[str, Callable[[Guest, Case], float]]] = {
     OURS: ("tallytrace", tallytrace),
+    FLOOR: ("tallytrace", floor),
     LTTNG: ("lttng-modules", lttng),
     FTRACE: ("none", ftrace),
     PERF: ("none", perf),

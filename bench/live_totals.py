@@ -9,7 +9,7 @@ from functools import partial
 
 import table
 from cases import COUNTERS, LOOPS, OPERATIONS
-from drivers import require
+from drivers import favour_softirqs, require
 from harness import cache, debian, host
 from harness.arch import ARCHES
 from harness.client import sums
@@ -158,6 +158,7 @@ def run() -> int:
     costs, scrapes = {}, {}
     with Guest(MACHINE) as guest:
         install_bpf_tools(guest)
+        favour_softirqs(guest)
         for tasks in (FEW, SOME, MANY):
             with host.step(f"measuring sums among {tasks:,} cgroups"):
                 start_ring(guest, tasks)

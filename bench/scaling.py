@@ -82,6 +82,7 @@ def set_up(guest: Guest, kind: str, count: int) -> tuple[float, float]:
 
 def run() -> int:
     with host.step("measuring growth"), Guest(MACHINE) as guest:
+        drivers.favour_softirqs(guest)
         status = per_event(guest)
         usual = {"enablers": 100, "sessions": 10, "threads": 1000}
         rows = {(kind, count * times): set_up(guest, kind, count * times)

@@ -11,6 +11,7 @@ from harness.client import lttng
 from harness.vm.guest import Guest, Machine
 
 CALLS = 300_000
+JOB_TARGET = 0.03  # The most that `record` may add to the job.
 JOB = "tar -C /usr -c share | gzip >/dev/null"
 TRACEPOINTS = "sched_switch,sched_waking,irq_handler_*,irq_softirq_entry,irq_softirq_exit"
 DISK = "mke2fs -q /dev/vda 2>&- || mke2fs /dev/vda; modprobe ext4; mount -t ext4 /dev/vda /mnt"
@@ -47,8 +48,8 @@ class Recorder:
 
 UNTRACED, PERF = Recorder("untraced", "none"), Recorder("perf record", "none")
 REFERENCE = Recorder("lttng-modules, lttng-consumerd", "lttng-modules")
-OURS = (Recorder("tallytrace, lttng-consumerd",
-                 "tallytrace"), Recorder("tallytrace record", "tallytrace"))
+RECORD = Recorder("tallytrace record", "tallytrace")
+OURS = (Recorder("tallytrace, lttng-consumerd", "tallytrace"), RECORD)
 
 
 @dataclass
@@ -81,6 +82,13 @@ def record(guest: Guest, recorder: Recorder, work: str, flood: bool) -> Outcome:
     return outcome
 
 
+def with_start_and_stop(guest: Guest) -> float:
+    """The instructions of the whole guest, from before `record` is executed until it has exited."""
+    record(guest, UNTRACED, "tallytrace record -q -o /mnt/trace -- true", False)
+    return record(guest, UNTRACED, f'tallytrace record -q -o /mnt/trace -- sh -c "{JOB}"',
+                  False).instructions
+
+
 def flood(guest: Guest, recorder: Recorder) -> tuple[float, float, float]:
     """Instructions per event, events per billion instructions, and bytes per event."""
     for pause in (0, *(100 << power for power in range(8))):
@@ -97,7 +105,7 @@ def flood(guest: Guest, recorder: Recorder) -> tuple[float, float, float]:
 
 
 def run() -> int:
-    floods, jobs = {}, []
+    floods, jobs, added = {}, [], {}
     for recorder in (PERF, *OURS, REFERENCE):
         with host.step(f"measuring {recorder.name} to disk"):
             with Guest(Machine(smp=1, icount=True, tracer=recorder.modules)) as guest:
@@ -107,6 +115,12 @@ def run() -> int:
                 drivers.require(not job.lost, f"{recorder.name} lost events of the job")
                 jobs.append([recorder.name, alone / 1e6, job.instructions / 1e6,
                              f"{job.instructions / alone - 1:.1%}", job.events])
+                if recorder == RECORD:
+                    whole = with_start_and_stop(guest)
+                    added = {"while it runs": job.instructions / alone - 1,
+                             "with the start and the stop": whole / alone - 1}
+                    jobs.append(["tallytrace record, with its start and stop", alone / 1e6,
+                                 whole / 1e6, f"{whole / alone - 1:.1%}", None])
                 if recorder != PERF:
                     floods[recorder] = flood(guest, recorder)
                 guest.check_kernel()
@@ -116,7 +130,10 @@ def run() -> int:
     table.show("A tar and a compression, in millions of instructions:",
                ["", "Untraced", "Traced", "Added", "Events"], jobs)
     print()
-    return table.verdict(
+    status = max(
+        table.verdict(f"record adds {share:.1%} to the job {when}, target {JOB_TARGET:.0%}",
+                      share <= JOB_TARGET) for when, share in added.items())
+    return status | table.verdict(
         "cheaper and faster to disk than lttng-modules",
         all(floods[ours][0] < floods[REFERENCE][0] and floods[ours][1] > floods[REFERENCE][1]
             for ours in OURS))
