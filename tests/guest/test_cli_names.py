@@ -152,7 +152,8 @@ def test_probes_in_other_languages(guest: Guest) -> None:
     assert Counter(event.name for event in recorded.events) == {
         "cpp_entry": 6, "cpp_exit": 6, "shop__weigh": 2, "rust_entry": 2, "rust_exit": 2, "go": 201,
         "leaf_entry": 1, "leaf_exit": 1}
-    assert recorded.named("leaf_entry")[0].fields == recorded.named("leaf_exit")[0].fields
+    entered, left = (recorded.named(f"leaf_{end}")[0].fields for end in ("entry", "exit"))
+    assert entered == left | {"first": 1}
 
 
 @pytest.mark.only_with_all

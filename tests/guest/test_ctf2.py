@@ -17,7 +17,7 @@ from harness.client.abi import EVENTS, Session, Tracer, channel_request, refused
 from harness.traces import trace
 from harness.traces.reports import report, row
 from harness.vm.guest import Guest
-from harness.vm.machine import CURRENT_LTTNG, FULL_MATRIX, Machine
+from harness.vm.machine import CURRENT_LTTNG, DEBIAN_MATRIX, FULL_MATRIX, Machine
 
 pytestmark = pytest.mark.machines(Machine(), also=FULL_MATRIX)
 
@@ -43,14 +43,21 @@ def occurrences(events: list[trace.Event]) -> Counter[str]:
         for event in events)
 
 
+@pytest.mark.machines(Machine(), also=DEBIAN_MATRIX)
 def test_both_formats_have_the_same_names_and_values(guest: Guest) -> None:
-    """Two sessions record one shell at once, with all that `tallytrace list` shows."""
+    """Two sessions record one shell at once, with all that `tallytrace list` shows.
+
+    Under lockdep that has an event with two stacks for each lock, which takes a quarter of an hour.
+    """
     listed = {kind: guest.run(f"modprobe -a lttng-test tallytrace-plain; tallytrace list {kind}"
                               ).stdout.split() for kind in ("events", "syscalls", "contexts")}
     for name in ("preemptible", "migratable"):
         if "not in this kernel" in guest.run(f"tallytrace record -fo /tmp/t --context {name} true",
                                              check=False).stderr:
             listed["contexts"].remove(name)
+    # Walking a user stack can fault. That event is the tracer's own, and would count as lost.
+    if any(name.endswith("page_fault_kernel") for name in listed["events"]):
+        listed["contexts"].remove("callstack_user")
     own = """--filter '$ctx.procname == "compared"'"""
     options = f"""-q --no-defaults --counter faults:u --context {",".join(listed["contexts"])} \\
         -e '*' {own} --syscall '*' {own} --probe ksys_write {own} \\

@@ -8,7 +8,7 @@ import pytest
 
 from harness.traces import trace
 from harness.vm.guest import Guest, Machine
-from harness.vm.machine import MATRIX
+from harness.vm.machine import INTEL, MATRIX
 
 pytestmark = pytest.mark.machines(Machine(), also=MATRIX)
 
@@ -103,6 +103,7 @@ def test_no_module_and_no_right(guest: Guest) -> None:
     """, check=False).stderr
 
 
+@pytest.mark.machines(Machine(), also=[Machine(kernel="debug"), INTEL])
 def test_the_counting_example(guest: Guest) -> None:
     count, name = guest.run("count-own cycles").stdout.split()
     assert name == "cycles" and int(count) > 100_000

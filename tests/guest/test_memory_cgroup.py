@@ -11,9 +11,10 @@ from harness.client.abi import EVENTS, Session, Tracer, channel_request, refused
 from harness.client.maps import Map
 from harness.traces import trace
 from harness.vm.guest import Guest
-from harness.vm.machine import FULL_MATRIX, Machine
+from harness.vm.machine import DEBIAN_MATRIX, Machine
 
-pytestmark = pytest.mark.machines(Machine(), also=FULL_MATRIX)
+# The debug kernel has no memory controller.
+pytestmark = pytest.mark.machines(Machine(), also=DEBIAN_MATRIX)
 
 MIB = 1 << 20
 ROOT = "/sys/fs/cgroup"

@@ -217,8 +217,9 @@ def test_delay_is_the_schedulers_when_threads_move(guest: Guest) -> None:
 
 def test_an_idle_cpu_is_not_woken_and_an_absent_one_is_a_gap(guest: Guest) -> None:
     guest.run("modprobe lttng-tracer")
-    counted = sums.parse(
-        guest.run("taskset 1 " + sums.command(f"-b {CPU} -i 2 -e page-faults", "sleep 1")).stdout)
+    # The debug kernel reads far less often, and so needs longer for an interval with no tick.
+    command = sums.command(f"-b {CPU} -i 2 -e page-faults", f"sleep {guest.machine.slowness ** 2}")
+    counted = sums.parse(guest.run(f"taskset 1 {command}").stdout)
     # A read's IPI would give the CPU an interrupt's row in every interval.
     idle, interrupted = ({row["interval"] for row in counted.where(cpu=1, kind=kind)}
                          for kind in ("idle", "irq"))

@@ -120,6 +120,9 @@ def test_a_call_counts_its_multiples(guest: Guest) -> None:
         assert call["instructions"] > 1000 * 500
 
 
+# With no module loaded, Linux 6.1 warns in x86_pmu_stop() as it multiplexes these on a hybrid CPU.
+@pytest.mark.machines(INTEL, AMD, HYBRID, also=[each for each in OTHER_PMUS
+                                                if (each.kernel, each.pmu) != ("6.1", "hybrid")])
 @pytest.mark.usefixtures("watchdog")
 def test_every_read_of_the_library_agrees(guest: Guest) -> None:
     config, multiple = agreement.fast_event(guest.machine.pmu)
@@ -161,9 +164,12 @@ def test_a_real_job_agrees_with_perf_stat(guest: Guest) -> None:
         echo 1 >{WATCHDOG}
     """, 200)
     theirs = [line.split(",") for line in (guest.share / "perf").read_text().splitlines()[2:]]
-    result = report(guest.share / "trace")
+    threads = report(guest.share / "trace")["threads"]
+    # perf includes the interrupts that hit them, and a slower host makes more ticks.
+    tids = ",".join(str(row(threads, thread)["tid"]) for thread in ("tar", "gzip", "sh"))
+    with_interrupts = report(guest.share / "trace", "--tid", tids)["threads"]
     for name in counters:
-        ours = sum(row(result["threads"], thread)[name] for thread in ("tar", "gzip", "sh"))
+        ours = sum(each[name] for each in with_interrupts)
         assert ours == pytest.approx(sum(int(line[0]) for line in theirs
                                          if name in line[2] and line[0].isdigit()), rel=0.01)
 
@@ -212,7 +218,10 @@ def test_a_slow_read_is_told_and_can_be_left_to_switches(guest: Guest) -> None:
 
 
 @pytest.mark.machines(HYBRID, also=[INTEL, AMD, *OTHER_PMUS])
+@pytest.mark.usefixtures("watchdog")
 def test_doctor_verifies_the_model(guest: Guest) -> None:
+    # The legacy AMD PMU has no slot to spare for the watchdog.
+    guest.run(f"echo {int(guest.machine.pmu != 'amd')} >{WATCHDOG}")
     lines = guest.run("tallytrace doctor --verify", 200).stdout
     assert re.search("^note +CPU: .*\n.*kernel: .*\n.*hypervisor: ", lines, re.MULTILINE)
     assert len(re.findall(r"^ok +instructions: \w+ view", lines, re.MULTILINE)) == 9

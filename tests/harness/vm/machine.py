@@ -54,6 +54,7 @@ MATRIX = (Machine("arm64", "debug"), Machine("arm64", "6.1"), Machine("x86_64", 
 FULL_MATRIX = (*MATRIX, Machine("x86_64", "6.1"), Machine("arm64", "6.12"),
                Machine("arm64", "6.12-rt"), Machine("x86_64", "6.12-rt"),
                Machine("arm64", "newest"), Machine("x86_64", "newest"))
+DEBIAN_MATRIX = tuple(machine for machine in FULL_MATRIX if not machine.debug)
 
 CURRENT_LTTNG = Machine(lttng="2.16")
 
