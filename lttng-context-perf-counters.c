@@ -162,7 +162,9 @@ bool lttng_gap_pending(const struct lttng_contexts *contexts, unsigned int index
 		const struct lttng_gap_log *log = log_of(field, origin, raw_smp_processor_id());
 
 		notice->seen = &raw_cpu_ptr(field->seen)->serials[origin];
-		if (log && READ_ONCE(log->serial) != READ_ONCE(*notice->seen)) {
+		notice->earlier = READ_ONCE(*notice->seen);
+		if (log && READ_ONCE(log->serial) != notice->earlier) {
+			notice->bit = BIT_ULL(index);
 			describe_gap(notice, field->name, log);
 			return true;
 		}

@@ -40,7 +40,9 @@ extern const struct lttng_event_desc lttng_gap_desc;
 /* The payload of lttng_counter_gap, and what it reports. */
 struct lttng_gap_notice {
 	u32 *seen;
+	u32 earlier; /* *@seen, when this was filled in */
 	u32 serial;
+	u64 bit; /* the field's, among a packet's gap bits */
 	size_t size;
 	u8 payload[LTTNG_NAME_LEN + sizeof(u32) + sizeof(struct lttng_gap)];
 };
@@ -53,9 +55,16 @@ bool lttng_gap_pending(const struct lttng_contexts *contexts, unsigned int index
 /* Whether the last that was reported of that field is an open gap. */
 bool lttng_gap_reported_open(const struct lttng_contexts *contexts, unsigned int index);
 
+/* False if an NMI has reported that log since @notice was filled in. */
+static inline bool lttng_gap_is_due(const struct lttng_gap_notice *notice)
+{
+	return READ_ONCE(*notice->seen) == notice->earlier;
+}
+
+/* An NMI may have reported a later change by now, which must stand. */
 static inline void lttng_gap_reported(const struct lttng_gap_notice *notice)
 {
-	WRITE_ONCE(*notice->seen, notice->serial);
+	cmpxchg_local(notice->seen, notice->earlier, notice->serial);
 }
 
 #endif

@@ -33,12 +33,14 @@ static bool refresh_counters(struct lttng_frame *frame, u64 wanted)
 }
 
 /*
- * Writes any record that has room, and sets @gap_bits in its packet. Interrupts are off. Without
- * @gap_bits, it gives RING_RACED if reading the counters has opened a gap, which must be told first.
+ * Writes any record that has room. Interrupts are off. @notice is what a gap's event reports, and
+ * NULL for any other. The result is RING_RACED if an NMI has reported that meanwhile, or for another
+ * event, if reading the counters has opened a gap, which must be told first.
  */
 static enum ring_result write_slowly(const struct lttng_channel_event *event,
 				     struct lttng_frame *frame, const void *payload, size_t size,
-				     const struct lttng_event_stacks *stacks, u64 gap_bits)
+				     const struct lttng_event_stacks *stacks,
+				     const struct lttng_gap_notice *notice)
 {
 	const struct lttng_channel *channel = event->channel;
 	struct ring_stream *stream = raw_cpu_ptr(channel->streams);
@@ -57,7 +59,7 @@ static enum ring_result write_slowly(const struct lttng_channel_event *event,
 		unsigned long head = ring_head(ring);
 
 		refresh_counters(frame, channel->contexts.values);
-		if (!gap_bits && !lttng_gaps_reported(ring, frame)) {
+		if (notice ? !lttng_gap_is_due(notice) : !lttng_gaps_reported(ring, frame)) {
 			result = RING_RACED;
 			break;
 		}
@@ -69,13 +71,16 @@ static enum ring_result write_slowly(const struct lttng_channel_event *event,
 	} while (result == RING_RACED && --attempts);
 
 	if (result == RING_DONE) {
+		/* This comes first, or an NMI or the wake-up below would report the gap again. */
+		if (notice) {
+			lttng_gap_reported(notice);
+			ring_set_gap_bits(ring, record, notice->bit);
+		}
 		out = ctf_put_header(record, channel->header, extended, event->id, now);
 		out = lttng_contexts_write(&channel->contexts, frame, out, true);
 		out = lttng_put_bytes(out, payload, size);
 		if (stacks)
 			lttng_event_stacks_write(stacks, frame, out);
-		if (gap_bits)
-			ring_set_gap_bits(ring, record, gap_bits);
 	}
 	if (ring_leave(ring))
 		lttng_publish(stream, frame);
@@ -83,31 +88,33 @@ static enum ring_result write_slowly(const struct lttng_channel_event *event,
 }
 
 /*
- * Records the gaps that this CPU's stream has not reported yet. Returns false if there is no room.
- * No record may follow then, since a reader would take its values for true ones.
+ * Records the gaps that this CPU's stream has not reported yet. No record may follow unless it gives
+ * RING_DONE, since a reader would take that record's values for true ones.
  */
-static noinline bool report_gaps(const struct lttng_channel *channel, struct lttng_frame *frame)
+static noinline enum ring_result report_gaps(const struct lttng_channel *channel,
+					     struct lttng_frame *frame)
 {
 	struct ring *ring = &raw_cpu_ptr(channel->streams)->ring;
 	const struct lttng_contexts *contexts = &channel->contexts;
 	unsigned int epoch = READ_ONCE(frame->cpu->gap_epoch);
+	enum ring_result result = RING_DONE;
 	struct lttng_gap_notice notice;
 
-	for (unsigned int i = 0; i < contexts->nr_counter_fields; i++) {
-		u64 bit = BIT_ULL(i);
-
-		while (lttng_gap_pending(contexts, i, &notice)) {
-			if (write_slowly(&channel->gap_event, frame, notice.payload, notice.size,
-					 NULL, bit) != RING_DONE)
-				return false;
-			lttng_gap_reported(&notice);
-			WRITE_ONCE(ring->gap_bits,
-				   (ring->gap_bits & ~bit) |
-					   (lttng_gap_reported_open(contexts, i) ? bit : 0));
-		}
+	for (unsigned int i = 0; result == RING_DONE && i < contexts->nr_counter_fields; i++) {
+		while (result == RING_DONE && lttng_gap_pending(contexts, i, &notice))
+			result = write_slowly(&channel->gap_event, frame, notice.payload,
+					      notice.size, NULL, &notice);
+		/*
+		 * This may undo an NMI's change to the bits. That is either to a field still to
+		 * come, or later than @epoch, so it is made again before the next record.
+		 */
+		WRITE_ONCE(ring->gap_bits,
+			   (ring->gap_bits & ~BIT_ULL(i)) |
+				   (lttng_gap_reported_open(contexts, i) ? BIT_ULL(i) : 0));
 	}
-	WRITE_ONCE(ring->gap_epoch, epoch);
-	return true;
+	/* An NMI may have stored a newer epoch, so a failure stores one that cannot be current. */
+	WRITE_ONCE(ring->gap_epoch, result == RING_DONE ? epoch : epoch - 1);
+	return result;
 }
 
 void lttng_record_with_stacks(const struct lttng_channel_event *event, struct lttng_frame *frame,
@@ -132,9 +139,10 @@ void lttng_record_with_stacks(const struct lttng_channel_event *event, struct lt
 	    !lttng_event_accepts(&event->event, frame, size))
 		goto done;
 	for (int attempt = 0; result == RING_RACED && attempt < MAX_ATTEMPTS; attempt++) {
-		if (!lttng_gaps_reported(&stream->ring, frame) && !report_gaps(channel, frame))
-			break;
-		result = write_slowly(event, frame, frame->payload, size, stacks, 0);
+		result = lttng_gaps_reported(&stream->ring, frame) ? RING_DONE :
+								     report_gaps(channel, frame);
+		if (result == RING_DONE)
+			result = write_slowly(event, frame, frame->payload, size, stacks, NULL);
 	}
 	if (result != RING_DONE)
 		ring_count_lost(&stream->ring);

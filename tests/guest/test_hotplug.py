@@ -61,6 +61,21 @@ def test_counting_resumes_after_each_cycle(guest: Guest, pytestconfig: pytest.Co
                     assert any(begin < after.time and before.time < end for begin, end in gaps)
 
 
+@pytest.mark.machines(Machine(), also=[Machine(kernel="debug")])
+def test_a_gap_is_told_once_if_telling_it_wakes_the_reader(guest: Guest) -> None:
+    """The wake-up's IPI is recorded meanwhile. Long records make that event end many packets."""
+    counters = ["page-fault", "minor-faults", "major-faults", "context-switches", "cpu-migrations",
+                "alignment-faults", "emulation-faults", "cpu-clock"]
+    recorded = lttng.record(guest, f"""
+        lttng enable-channel -k small --subbuf-size 4k --num-subbuf 64 --read-timer 0
+        lttng add-context -k -c small {" ".join(f"-t perf:cpu:{name}" for name in counters)}
+        lttng add-context -k -c small -t callstack-kernel
+        lttng enable-event -k -c small 'ipi_*'
+    """, f"for round in $(seq 10); do {lttng.cycle(1)}; {lttng.counting(1)}; done")
+    steps = lttng.gap_steps(recorded)
+    assert len(steps) >= 9 * len(counters) and min(steps) > 0
+
+
 @pytest.mark.machines(Machine(smp=4, append="maxcpus=3"),
                       Machine("x86_64", "6.12", smp=4, append="maxcpus=3"))
 def test_cpus_that_are_missing_at_set_up(guest: Guest) -> None:

@@ -87,6 +87,7 @@ def witness(tracer: Tracer) -> Counter[str]:
         assert event.fields["number"] > last[event.cpu, event.fields["level"]]
         last[event.cpu, event.fields["level"]] = event.fields["number"]
     for trace in (recorded, samples):
+        assert min(lttng.gap_steps(trace, "clock", "faults", "cycles"), default=0) >= 0
         lttng.assert_never_falls(trace.events, *({"clock", "faults", "cycles"}
                                                  & trace.events[0].context.keys()))
         for cpu, group in lttng.by_cpu(trace.events).items():

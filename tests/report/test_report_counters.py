@@ -185,6 +185,25 @@ def test_one_record_with_an_old_value_marks_the_calls_on_both_sides(tmp_path: Pa
             for limit in (319, 320)] == [2, 0]
 
 
+@pytest.mark.parametrize("repeats", [[], [(2, False)], [(2, True), (2, False)],
+                                     [(1, False), (2, False)]], ids=str)
+def test_a_gap_that_is_told_again_spoils_no_more(tmp_path: Path,
+                                                 repeats: list[tuple[int, bool]]) -> None:
+    with Synthetic(tmp_path / "t") as trace:
+        cpu = trace.cpu()
+        cpu.switch(A)
+        for number in (1, 2):
+            cpu.gap(INSTRUCTIONS, "unread", True, number)
+            cpu.spend(20)
+            cpu.gap(INSTRUCTIONS, "unread", False, number)
+        for number, is_open in repeats:
+            cpu.gap(INSTRUCTIONS, "unread", is_open, number)
+        cpu.call("write", 4000)
+    result = report(trace.path)
+    assert column(result["threads"], "instructions") == {"a": 4000, "[unattributed]": 40}
+    assert "had gaps (unread)" in notes(result) and "not counted" not in notes(result)
+
+
 @pytest.mark.parametrize("reason", ["bad_read", "some_later_reason"])
 def test_a_gap_of_no_length_is_named_and_marks_its_call(tmp_path: Path, reason: str) -> None:
     with Synthetic(tmp_path / "t") as trace:

@@ -68,6 +68,17 @@ def steps(events: Iterable[Event], field: str) -> list[int]:
     return [after - before for before, after in zip(series, series[1:])]
 
 
+def gap_steps(recorded: trace.Trace, *counters: str) -> list[int]:
+    """How far each lttng_counter_gap is past its counter's last: 1 from an opening to its close."""
+    states = defaultdict(list)
+    for event in recorded.named("lttng_counter_gap"):
+        if not counters or event.fields["counter"] in counters:
+            states[event.cpu, event.fields["counter"]].append(
+                2 * event.fields["number"] + bool(event.fields["end"]))
+    return [after - before for series in states.values()
+            for before, after in zip(series, series[1:])]
+
+
 def assert_never_falls(events: Iterable[Event], *fields: str) -> None:
     for cpu, group in by_cpu(events).items():
         for field in fields:

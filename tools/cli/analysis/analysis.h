@@ -240,7 +240,8 @@ struct cpu {
 	uint64_t slice_missing; /* those read at switches that are invalid since the last switch */
 	uint64_t lacking, lacked; /* those that this CPU does not have now, and at any time */
 	uint64_t other_pmu; /* those that it lacks because it is another kind of core */
-	uint32_t gap_numbers[METRICS_MAX];
+	/* Twice the last gap's number, less 1 while that is open. */
+	uint32_t gap_serials[METRICS_MAX];
 	uint64_t readings[METRICS_MAX]; /* the totals at its last event */
 	uint64_t totals[METRICS_MAX];
 };

@@ -49,8 +49,10 @@ static void read_gap(struct analysis *analysis, struct step *step)
 	const char *reason = event_text(event, GAP_REASON);
 	uint32_t number = (uint32_t)event_number(event, GAP_NUMBER);
 	bool open = !event_number(event, GAP_END);
+	uint32_t serial = 2 * number - open;
 	struct cpu *cpu = step->cpu;
 	int metric = event_gap_metric(event);
+	uint32_t earlier;
 	uint64_t bit;
 
 	/*
@@ -59,6 +61,10 @@ static void read_gap(struct analysis *analysis, struct step *step)
 	 */
 	if (metric < 0)
 		return;
+	/* An NMI can repeat such an event, and in traces of older modules, an outdated one too. */
+	earlier = cpu->gap_serials[metric];
+	if (earlier && (int32_t)(serial - earlier) <= 0)
+		return;
 	bit = METRIC_BIT(metric);
 	cpu->gaps_unknown &= ~bit;
 	if (!strcmp(reason, "other_pmu")) {
@@ -66,7 +72,7 @@ static void read_gap(struct analysis *analysis, struct step *step)
 		cpu->lacking |= bit;
 	} else if (!(cpu->lacking & bit)) {
 		/* Gaps are numbered, so a jump shows gaps whose events were never written. */
-		bool skips = cpu->gap_numbers[metric] && number - cpu->gap_numbers[metric] > 1;
+		bool skips = earlier && number - (earlier + 1) / 2 > 1;
 		bool unread = !strcmp(reason, "unread");
 
 		if (!has_text(analysis->gap_reasons[metric], reason))
@@ -80,7 +86,7 @@ static void read_gap(struct analysis *analysis, struct step *step)
 			cpu->overdue |= bit;
 	}
 	step->missing |= bit;
-	cpu->gap_numbers[metric] = number;
+	cpu->gap_serials[metric] = serial;
 	cpu->in_gap = open ? cpu->in_gap | bit : cpu->in_gap & ~bit;
 	cpu->lacking &= open ? ALL_METRICS : ~bit;
 }
