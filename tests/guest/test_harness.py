@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import host
+from harness import host, planted, sources
 from harness.traces import trace
 from harness.vm.guest import CommandError, Guest, GuestError, Machine
 
@@ -148,3 +148,9 @@ def test_an_unreadable_trace_is_reported(tmp_path: Path) -> None:
     (tmp_path / "metadata").write_text("/* CTF 1.8 */ trace {")
     with pytest.raises(trace.TraceError):
         trace.read(tmp_path)
+
+
+def test_each_bug_of_the_soak_can_still_be_planted() -> None:
+    files = sources.read()
+    for bug in planted.BUGS.values():
+        assert bug.planted_in(files) != files
