@@ -34,14 +34,22 @@ def test_named_counters_are_sampled_as_by_perf(guest: Guest) -> None:
 def test_stacks_come_with_samples_and_max_is_the_kernels_limit(guest: Guest) -> None:
     guest.run("""
         tallytrace record -o /share/stacks --no-defaults -e sched_switch,cycles -g known busy=20
-        limit=/proc/sys/kernel/perf_event_max_sample_rate
-        trap "echo $(cat $limit) >$limit" EXIT
-        echo 500 >$limit
+        echo 500 >/proc/sys/kernel/perf_event_max_sample_rate
         tallytrace record -o /share/max --no-defaults -e cpu-clock -F max known busy=50
     """)
     assert {each["sampler"] for each in report(guest.share / "stacks")["symbols"]} == {"cycles"}
     samples = trace.read(guest.share / "max").named("sample_cpu_clock")
     assert {event.fields["period"] for event in samples} == {2_000_000}
+
+
+def test_only_the_default_rate_gives_way_to_the_kernels_limit(guest: Guest) -> None:
+    guest.run("echo 250 >/proc/sys/kernel/perf_event_max_sample_rate")
+    lowered = guest.run(f"{RECORD} --no-defaults --sample cpu-clock known busy=50")
+    assert "the default rate is lowered to 250 samples a second" in lowered.stderr
+    samples = trace.read(guest.share / "trace").named("sample_cpu_clock")
+    assert {event.fields["period"] for event in samples} == {4_000_000}
+    refused = guest.run(f"{RECORD} -e cpu-clock -F 1000 true", check=False)
+    assert refused.status and "perf_event_max_sample_rate (250)" in refused.stderr
 
 
 def test_tracepoints_go_by_perfs_names(guest: Guest) -> None:

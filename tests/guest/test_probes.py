@@ -221,7 +221,6 @@ def test_sampling_cycles_reports_throttling(guest: Guest) -> None:
     session.start()
     guest.run("known busy=500")
     recorded = session.finish()
-    guest.run(f"echo 100000 >{limit}")
     assert any(event.fields["throttled"] for event in recorded.named("tick"))
     assert len(recorded.named("tick")) > 20
     lttng.assert_never_falls(recorded.events, "cycles")

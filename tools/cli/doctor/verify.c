@@ -21,6 +21,7 @@
 #include "doctor/verify.h"
 #include "machine/affinity.h"
 #include "machine/meter.h"
+#include "machine/settings.h"
 #include "util/clock.h"
 #include "util/cpus.h"
 
@@ -203,6 +204,7 @@ static int check_migration(struct trial *trial)
 static int check_sampler(struct trial *trial)
 {
 	const unsigned int flags = TALLYTRACE_SAMPLE_FREQUENCY;
+	const uint64_t rate = allowed_frequency(SAMPLE_HZ);
 	struct tallytrace_session *session = NULL;
 	struct tallytrace_channel *channel;
 	int error = tallytrace_session_create("verify", TALLYTRACE_SESSION_OVERWRITE, &session);
@@ -210,10 +212,10 @@ static int check_sampler(struct trial *trial)
 	error = error ?:
 			tallytrace_channel_create(session, "verify", getpagesize(), 2, NULL, 0,
 						  &channel);
-	if (!error && tallytrace_channel_sample(channel, "sample", "cycles", SAMPLE_HZ, flags)) {
+	if (!error && tallytrace_channel_sample(channel, "sample", "cycles", rate, flags)) {
 		print_check(NOTE, trial->counter, "the sampler is cpu-clock: %s",
 			    tallytrace_error());
-		error = tallytrace_channel_sample(channel, "sample", "cpu-clock", SAMPLE_HZ, flags);
+		error = tallytrace_channel_sample(channel, "sample", "cpu-clock", rate, flags);
 	}
 	error = error ?: tallytrace_session_start(session);
 	error = error ?: on_each_cpu(trial, work_for_samples);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "machine/settings.h"
@@ -26,4 +27,12 @@ const char *lockdown_mode(char value[SETTING_SIZE])
 		return "";
 	chosen[strcspn(chosen, "]")] = '\0';
 	return chosen + 1;
+}
+
+uint64_t allowed_frequency(uint64_t wanted)
+{
+	char value[SETTING_SIZE];
+	uint64_t limit = strtoull(read_setting(MAX_SAMPLE_RATE, value), NULL, 10);
+
+	return limit && limit < wanted ? limit : wanted;
 }

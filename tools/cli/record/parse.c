@@ -518,7 +518,8 @@ static bool take_options(struct parser *parser, int argc, char **argv)
 	if (!choose_samples(parser) || !add_implied(parser) || !check_together(parser) ||
 	    (plan->when && !condition_apply(plan)))
 		return false;
-	if (!plan->sample_period && !plan->sample_frequency)
+	plan->has_default_frequency = !plan->sample_period && !plan->sample_frequency;
+	if (plan->has_default_frequency)
 		plan->sample_frequency = DEFAULT_FREQUENCY;
 	return true;
 }

@@ -49,6 +49,7 @@ struct plan {
 	bool ctf_2; /* in place of CTF 1.8 */
 	bool at_switch; /* hardware counters are read only at context switches */
 	uint64_t sample_period, sample_frequency; /* at most one is not 0 */
+	bool has_default_frequency; /* the user gave neither */
 	bool samples; /* with the default counter, if @samplers is empty */
 	bool samples_optional; /* only -g asks for them, so the recording can do without */
 	/* This is for samples, blocking switches and @rules. -g and --stacks alone are @contexts. */

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <glib.h>
 
 #include "machine/meter.h"
+#include "machine/settings.h"
 #include "record/samplers.h"
 #include "record/stacks.h"
 #include "util/message.h"
@@ -15,12 +17,26 @@ char *sample_event_name(const struct counter *sampler)
 	return g_strdup_printf("sample_%s", sampler->field + strlen("perf_cpu_"));
 }
 
-static int sample(struct tallytrace_channel *channel, const struct plan *plan,
+static uint64_t shared_frequency(struct plan *plan)
+{
+	uint64_t frequency = plan->sample_frequency;
+
+	if (plan->has_default_frequency)
+		frequency = allowed_frequency(frequency);
+	if (frequency < plan->sample_frequency)
+		add_note(plan->notes,
+			 "the default rate is lowered to %" PRIu64
+			 " samples a second, which is kernel.perf_event_max_sample_rate",
+			 frequency);
+	return frequency;
+}
+
+static int sample(struct tallytrace_channel *channel, struct plan *plan,
 		  const struct counter *sampler, bool follows)
 {
 	bool has_own = sampler->period || sampler->frequency;
 	uint64_t period = has_own ? sampler->period : plan->sample_period;
-	uint64_t frequency = has_own ? sampler->frequency : plan->sample_frequency;
+	uint64_t frequency = has_own ? sampler->frequency : shared_frequency(plan);
 	unsigned int flags = (period ? 0 : TALLYTRACE_SAMPLE_FREQUENCY) |
 			     (follows ? TALLYTRACE_SAMPLE_FOLLOWED : 0);
 	char *event = sample_event_name(sampler);

@@ -10,10 +10,9 @@
 #include "syntax/values.h"
 #include "util/message.h"
 
-#define DIGITS	   "0123456789"
-#define HOUR	   UINT64_C(3600000000000)
-#define HOURS_MAX  10000
-#define RATE_LIMIT "/proc/sys/kernel/perf_event_max_sample_rate"
+#define DIGITS	  "0123456789"
+#define HOUR	  UINT64_C(3600000000000)
+#define HOURS_MAX 10000
 
 struct unit {
 	const char *name;
@@ -118,9 +117,9 @@ bool parse_frequency(const char *option, const char *text, uint64_t *frequency)
 
 	if (strcasecmp(text, "max") != 0)
 		return parse_count(option, text, 1, INT32_MAX, frequency);
-	if (*read_setting(RATE_LIMIT, limit))
-		return parse_count(RATE_LIMIT, limit, 1, INT32_MAX, frequency);
-	complain("%s max: cannot read " RATE_LIMIT "; give a number", option);
+	if (*read_setting(MAX_SAMPLE_RATE, limit))
+		return parse_count(MAX_SAMPLE_RATE, limit, 1, INT32_MAX, frequency);
+	complain("%s max: cannot read " MAX_SAMPLE_RATE "; give a number", option);
 	return false;
 }
 
