@@ -84,6 +84,8 @@ BESIDE_LTTNG = """
     if dkms install $module -k $release; then exit 1; fi
     [ -z "$(find /lib/modules -name 'lttng-tracer*')" ]
     rm /lib/modules/$release/extra/lttng-wrapper.ko
+    # This root has none of the kernel's own modules, so DKMS has deleted the index as empty.
+    depmod $release
     dkms install $module -k $release
 
     for example in /usr/share/doc/libtallytrace-dev/examples/*.c; do
