@@ -12,7 +12,7 @@ class Bug(NamedTuple):
     right: str
     wrong: str
     test: tuple[str, str]
-    complaint: str  # A part of what the test must say.
+    complaint: str  # A pattern for what the test must say.
 
     def planted_in(self, files: dict[str, bytes]) -> dict[str, bytes]:
         text, right = files[self.file], self.right.encode()
@@ -24,9 +24,10 @@ class Bug(NamedTuple):
 BUGS = {
     "a loss is not counted": Bug("sink/record.c", "ring_count_lost(&stream->ring);", "barrier();",
                                  TORTURE, "recorded.discarded == after - before"),
+    # The sums are checked before the trace, and in some runs they show the fall as a huge total.
     "a total starts again after hotplug": Bug(
         "counter/read.c", "counter->last = lttng_counter_last(counter);", "counter->last = 0;",
-        TORTURE, "falls on CPU"),
+        TORTURE, "falls on CPU|< 1 << 50"),
     "the wrong register is read": Bug(
         "counter/counter.h", "lttng_register_read(quick);", "lttng_register_read(quick ^ 1);",
         AGREEMENT, "the counters disagree"),
