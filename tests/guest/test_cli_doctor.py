@@ -41,6 +41,12 @@ def test_verify_agrees_with_perf(guest: Guest) -> None:
     assert found["instructions"].startswith("note not checked")
 
 
+def test_verify_samples_within_a_lowered_limit(guest: Guest) -> None:
+    guest.run("echo 250 >/proc/sys/kernel/perf_event_max_sample_rate")
+    found = findings(guest, "tallytrace doctor --verify cycles")
+    assert "PROBLEM" not in str(found) and found["cycles"].count("ok ") == 9
+
+
 def test_verify_says_what_it_cannot_check(guest: Guest) -> None:
     for counter in ("perf:cpu:raw:r0:instructions", "cycles:u", "r11"):
         result = guest.run(f"tallytrace doctor --verify {counter}", check=False)
