@@ -144,7 +144,7 @@ def kernel_build(arch: str, kernel_name: str) -> str:
         return warnings.replace(f"{path}/source/", "")
 
 
-CHECKS: dict[str, Callable[[], str]] = {
+SOURCE_CHECKS: dict[str, Callable[[], str]] = {
     "clang-format": clang_format,
     "checkpatch": checkpatch,
     "includes": includes,
@@ -152,9 +152,12 @@ CHECKS: dict[str, Callable[[], str]] = {
     "flake8": flake8,
     "mypy": mypy,
     "clang-tidy": clang_tidy,
-    **{f"build-{arch}-{name}": functools.partial(kernel_build, arch, name)
-       for arch in ARCHES for name in kernels.LINTED},
 }
+# These lock the builds that the guests boot with.
+BUILD_CHECKS: dict[str, Callable[[], str]] = {
+    f"build-{arch}-{name}": functools.partial(kernel_build, arch, name)
+    for arch in ARCHES for name in kernels.LINTED}
+CHECKS = SOURCE_CHECKS | BUILD_CHECKS
 
 
 def run(names: list[str]) -> tuple[int, int]:
