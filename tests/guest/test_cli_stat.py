@@ -218,7 +218,11 @@ def test_the_recipes(guest: Guest) -> None:
         return result.stdout + result.stderr
 
     assert "page-faults" in run("sudo tallytrace stat tar")
-    assert " execve " in run("sudo tallytrace stat --by syscall")
+    # Which three calls took longest depends on when the host ran the guest.
+    counts = re.findall(r"^  (?:\w+|\[\d+ more]|\[total]) +([\d,]+) ",
+                        run("sudo tallytrace stat --by syscall"), re.MULTILINE)
+    *shown, more, calls = (int(count.replace(",", "")) for count in counts)
+    assert len(shown) == 3 and sum(shown) + more == calls > 100
     assert "Workload" in run("sudo tallytrace stat -r")
     guest.run(containers.NEIGHBOURS)
     assert re.search(r"throttled.*\n  /noisy .*\n  /", run("sudo tallytrace stat -a"))
