@@ -61,6 +61,7 @@ def test_the_calibration_is_what_tracing_adds(guest: Guest) -> None:
         ("time", "perf_cpu_cycles", "perf_cpu_instructions"), (traced - untraced) / 2), rel=0.05)
 
 
+@pytest.mark.only_with_all
 def test_a_real_job_loses_nothing(guest: Guest) -> None:
     size, said = guest.run("""
         tallytrace record -o /share/trace -- sh -c 'tar -C / -c usr | gzip -1 | wc -c'

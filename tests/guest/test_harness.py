@@ -98,6 +98,7 @@ def test_a_kernel_fault_is_reported(fault: str, report: str) -> None:
 
 
 @pytest.mark.own_build
+@pytest.mark.only_with_all
 def test_the_fixture_fails_what_it_should(tmp_path: Path) -> None:
     shutil.copy(host.CHECKOUT / "tests/conftest.py", tmp_path)
     shutil.copy(host.CHECKOUT / "pytest.ini", tmp_path)
