@@ -138,7 +138,8 @@ def test_the_waits_are_those_of_perf_sched_timehist(guest: Guest) -> None:
         assert len(lines) > 2
         perf = {"running": 0.0, "runnable": 0.0, "blocked": 0.0}
         for before, (_, _, wait, delay, run, _) in zip(lines, lines[1:]):
-            runnable = float(wait if before[5] == "R" else delay)
+            # perf 6.1 prints W for a thread that was preempted in the kernel.
+            runnable = float(wait if before[5] in "RW" else delay)
             perf["running"] += float(run) * 1e6
             perf["runnable"] += runnable * 1e6
             perf["blocked"] += (float(wait) - runnable) * 1e6

@@ -34,6 +34,9 @@ _SLOW = "KASAN|UBSAN|PROVE_|DEBUG_(?!FS|KERNEL|INFO|BUG)|SAMPLE|LKDTM"
 _EXTRAS = f"{_SLOW}|FAULT_|FAIL|EXT4|IPV6|SWAP|HIBERNATION|NUMA|NETDEVICES|NET_CORE|DUMMY|VETH"
 _LOCKDOWN = ("CONFIG_SECURITY=y", "CONFIG_SECURITYFS=y", "CONFIG_SECURITY_LOCKDOWN_LSM=y",
              "CONFIG_MODULE_SIG=y", "CONFIG_MODULE_SIG_SHA256=y")
+# Some tests need these, and otherwise run only on Debian's kernels.
+_AS_IN_DEBIAN = ("CONFIG_MEMCG=y", "CONFIG_CGROUP_SCHED=y", "CONFIG_FAIR_GROUP_SCHED=y",
+                 "CONFIG_CFS_BANDWIDTH=y", "CONFIG_IO_URING=y")
 # Each feature, with the options that need it.
 FEATURES = {
     "kprobes": "KPROBE|KRETPROBE",
@@ -64,7 +67,7 @@ VARIANTS = {
     "debug": Variant(quick_build=True),
     "cfi": Variant(_EXTRAS, ("CONFIG_CFI_CLANG=y", *_LOCKDOWN), (f"LLVM={LLVM}", )),
     # gcov derives most counts from others, so one lost increment could show a line as run.
-    "gcov": Variant(_SLOW, ("CONFIG_GCOV_KERNEL=y", ), module_variables=(
+    "gcov": Variant(_SLOW, ("CONFIG_GCOV_KERNEL=y", *_AS_IN_DEBIAN), module_variables=(
         "GCOV_PROFILE=y", "CFLAGS_MODULE=-fprofile-update=atomic -mno-outline-atomics")),
     "bare": Variant("|".join([_EXTRAS, *FEATURES.values()])),
     **{
